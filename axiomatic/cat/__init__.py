@@ -1,0 +1,1 @@
+"""The cat language, compiled into a graph of relation operators."""

@@ -1,0 +1,1 @@
+"""Searches over the candidate executions of an unrolled program."""

@@ -1,0 +1,20 @@
+"""Reading the user's files and our own."""
+
+import os
+from importlib import import_module
+
+from axiomatic.errors import InputError, Source
+
+
+def read(path: str) -> Source:
+    try:
+        # A stray byte can only be in a comment or a title; anywhere else the parser points at it.
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            return Source(path, file.read())
+    except OSError as error:
+        raise InputError(f"{path}: error: {error.strerror}") from None
+
+
+def shipped(package: str, *parts: str) -> str:
+    """The path of a file under grammar/ or catalogs/, without the start-up cost of importlib.resources."""
+    return os.path.join(import_module(f"axiomatic.{package}").__path__[0], *parts)

@@ -1,0 +1,1 @@
+"""From source text to programs. Only these modules know mnemonics."""

@@ -1,0 +1,1 @@
+"""Execution graphs: guarded events, their values, and the relation algebra over them."""

@@ -1,0 +1,76 @@
+"""Lark parsers for the grammars in grammar/, with positioned errors."""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from axiomatic.errors import Source, SourceError
+from axiomatic.files import shipped
+
+
+class ParseError(Exception):
+    """A fault at an offset into the parsed text. It names no file, so that parses can be cached."""
+
+    def __init__(self, offset: int | None, message: str) -> None:
+        super().__init__(offset, message)
+        self.offset = offset or 0
+        self.message = message
+
+    def within(self, source: Source, start: int = 0) -> SourceError:
+        """The error for a piece of `source` that begins at `start`."""
+        return SourceError(source.span(start + self.offset), self.message)
+
+
+class Grammar:
+    """An LALR parser, built on first use. A transformer runs as the text is parsed."""
+
+    def __init__(self, name: str, *starts: str, transformer: object = None) -> None:
+        self.name, self.starts, self.transformer = name, list(starts or ["start"]), transformer
+
+    @cached_property
+    def _lark(self) -> Lark:
+        return Lark.open(
+            shipped("grammar", f"{self.name}.lark"),
+            parser="lalr",
+            start=self.starts,
+            transformer=self.transformer,
+            cache=_cache_file(self.name),
+        )
+
+    def parse(self, text: str, start: str | None = None) -> Any:
+        try:
+            return self._lark.parse(text, start)
+        except UnexpectedInput as error:
+            raise self._describe(error, text) from None
+
+    def _describe(self, error: UnexpectedInput, text: str) -> ParseError:
+        if isinstance(error, UnexpectedCharacters):
+            return ParseError(error.pos_in_stream, f"unexpected character {error.char!r}")
+        assert isinstance(error, UnexpectedToken)
+        wanted = sorted(map(self._spell, error.accepts or error.expected))
+        hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 4 else ""
+        if error.token.type == "$END":
+            return ParseError(len(text.rstrip()), f"unexpected end{hint}")
+        return ParseError(error.token.start_pos, f"unexpected {error.token.value!r}{hint}")
+
+    def _spell(self, terminal: str) -> str:
+        if terminal == "$END":
+            return "the end"
+        pattern = self._lark.get_terminal(terminal).pattern
+        return repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+
+
+def _cache_file(name: str) -> str | bool:
+    """Building LALR tables takes longer than checking a test, so Lark keeps them on disk.
+
+    It unpickles that file, so the file lives in the user's own folder, not in Lark's shared default.
+    """
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    folder = os.path.join(home, "axiomatic")
+    with suppress(OSError):
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    return os.access(folder, os.W_OK) and os.path.join(folder, f"{name}.{sys.implementation.cache_tag}")

@@ -1,0 +1,80 @@
+"""A whole program: threads, shared memory, and what is asked of them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias
+
+from axiomatic.errors import Source, Span
+from axiomatic.program.expressions import Address, Expr, Register, Value
+from axiomatic.program.ops import Code
+
+Language: TypeAlias = Literal["X86", "X86_64", "PPC", "AArch64", "RISCV", "C", "ax", "automata"]
+Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
+
+
+class Thread(NamedTuple):
+    name: str
+    code: Code
+    registers: tuple[tuple[Register, Value], ...]  # Initial values; other registers start at 0.
+    sites: Sequence[Span]
+
+
+class Variable(NamedTuple):
+    """A shared variable. Its cells are at offsets 0, `stride`, 2 * `stride` and so on."""
+
+    initial: tuple[Value, ...] = (0,)
+    stride: int = 1
+    array: bool = False
+
+
+class Observable(NamedTuple):
+    """What a name in a condition stands for.
+
+    `of` is a memory cell when `thread` is None. Otherwise it is an expression over that thread's registers
+    or, if `label` is set, unused: the value is 1 while the thread's next statement has that label.
+    """
+
+    thread: int | None
+    of: Expr
+    bits: int = 64  # The value prints and compares at this width.
+    signed: bool = True
+    label: str | None = None
+
+
+class Property(NamedTuple):
+    """`never` speaks of any moment, and the other quantifiers of final states."""
+
+    quantifier: Quantifier
+    condition: Expr  # Its registers are keys of `Program.observables`.
+    text: str  # The condition as herd7's log spells it, without the quantifier and outer parentheses.
+
+
+class Program(NamedTuple):
+    name: str
+    language: Language
+    source: Source
+    threads: tuple[Thread, ...]
+    variables: Mapping[str, Variable]
+    observables: Mapping[str, Observable]  # By their name in a state line, such as 0:EAX or [x].
+    shown: tuple[str, ...] = ()  # The observables of a state line, in order.
+    properties: tuple[Property, ...] = ()
+    filter: Expr = 1
+    warnings: tuple[str, ...] = ()
+
+    def initial(self, address: Value) -> Value | None:
+        """The first value of the cell at `address`, or None if there is no such cell."""
+        if isinstance(address, int):
+            return 0 if self.language == "automata" else None  # Their memory is all the integers.
+        variable = self.variables.get(address.name)
+        if variable is None:
+            return None
+        index, misaligned = divmod(address.offset, variable.stride)
+        return variable.initial[index] if 0 <= index < len(variable.initial) and not misaligned else None
+
+    def spell(self, value: Value) -> str:
+        """A value as users write it: 3, x or ring[1]."""
+        if not isinstance(value, Address):
+            return str(value)
+        variable = self.variables.get(value.name, Variable())
+        if variable.array and value.offset % variable.stride == 0:
+            return f"{value.name}[{value.offset // variable.stride}]"
+        return f"{value.name}{value.offset:+}" if value.offset else value.name

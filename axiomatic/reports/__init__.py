@@ -1,0 +1,1 @@
+"""From results to text: logs, JSON, stories and pictures."""

@@ -1,0 +1,1 @@
+"""The built-in models, cat library, litmus tests and programs."""
