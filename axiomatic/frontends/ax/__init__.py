@@ -1,0 +1,5 @@
+"""The .ax language; see docs/language.md."""
+
+from axiomatic.frontends.ax.program import parse
+
+__all__ = ["parse"]

@@ -1,0 +1,91 @@
+"""The syntax tree of grammar/ax.lark."""
+
+from typing import Any, NamedTuple, TypeAlias
+
+from axiomatic.frontends.structured import syntax
+from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, offset
+from axiomatic.frontends.structured.types import LONG
+from axiomatic.program.program import Quantifier
+
+
+class Constant(NamedTuple):
+    name: str
+    value: Expression
+    at: int
+
+
+class Parameter(NamedTuple):
+    name: str
+    by_reference: bool
+    at: int
+
+
+class Function(NamedTuple):
+    name: str
+    parameters: tuple[Parameter, ...]
+    body: Block
+    at: int
+
+
+class Template(NamedTuple):
+    """One thread or, with a `parameter`, one for each value in `range`."""
+
+    name: str
+    parameter: str | None
+    range: tuple[Expression, Expression] | None
+    body: Block
+    at: int
+
+
+class Claim(NamedTuple):
+    quantifier: Quantifier
+    condition: Expression
+    end: int  # The offset after the condition.
+
+
+Item: TypeAlias = Constant | Declarator | Function | Template | Claim
+
+
+class _Builder:
+    def start(self, items: list[Item]) -> list[Item]:
+        return items
+
+    def constant(self, parts: list[Any]) -> Constant:
+        return Constant(parts[0].value, parts[1], offset(parts[0]))
+
+    def declarator(self, parts: list[Any]) -> Declarator:
+        name, length, bounds, initial = parts
+        return Declarator(name.value, length, bounds or LONG, initial, offset(name))
+
+    def range(self, parts: list[Expression]) -> tuple[Expression, Expression]:
+        return parts[0], parts[1]
+
+    def function(self, parts: list[Any]) -> Function:
+        return Function(parts[0].value, tuple(parts[1:-1]), parts[-1], offset(parts[0]))
+
+    def parameter(self, parts: list[Any]) -> Parameter:
+        return Parameter(parts[1].value, parts[0] is not None, offset(parts[1]))
+
+    def thread(self, parts: list[Any]) -> Template:
+        name, parameter, bounds, body = parts
+        return Template(name.value, parameter and parameter.value, bounds, body, offset(name))
+
+    def claim(self, parts: list[Any]) -> Claim:
+        return Claim(parts[0].value, parts[1], offset(parts[2]))
+
+    def local(self, parts: list[Any]) -> syntax.Declaration:
+        return syntax.Declaration(tuple(parts[1:]), offset(parts[0]))
+
+    def for_(self, parts: list[Any]) -> syntax.Range:
+        keyword, counter, (low, high), body = parts
+        return syntax.Range(Name(counter.value, offset(counter)), low, high, body, offset(keyword))
+
+    def await_(self, parts: list[Any]) -> syntax.Loop:
+        at = offset(parts[0])
+        return syntax.Loop(syntax.Unary("!", parts[1], at), Block((), at), at)
+
+    def member(self, parts: list[Any]) -> syntax.Member:
+        return syntax.Member(parts[0], parts[1].value, parts[2].value, parts[0].at)
+
+
+GRAMMAR = syntax.grammar("ax", _Builder())

@@ -1,0 +1,78 @@
+"""Types, and C's arithmetic on them. An integer type is the range of its values."""
+
+from typing import Literal, NamedTuple
+
+from axiomatic.program.expressions import Expr, apply
+
+
+class Type(NamedTuple):
+    """A "word" is a pointer or a value of unknown type: nothing is narrowed to fit it."""
+
+    low: int
+    high: int
+    kind: Literal["integer", "bool", "word"] = "integer"
+    pointee: "Type | None" = None
+
+    def within(self, low: int, high: int) -> bool:
+        # Every variable starts at 0, even if its range lacks that.
+        return low <= min(self.low, 0) and max(self.high, 0) <= high
+
+
+class Typed(NamedTuple):
+    expr: Expr
+    type: Type
+
+
+def integer(bits: int, signed: bool = True) -> Type:
+    return Type(-(1 << bits - 1), (1 << bits - 1) - 1) if signed else Type(0, (1 << bits) - 1)
+
+
+INT, UNSIGNED, LONG, UNSIGNED_LONG = integer(32), integer(32, False), integer(64), integer(64, False)
+BOOL = Type(0, 1, "bool")
+WORD = LONG._replace(kind="word")
+
+
+def pointer(pointee: Type) -> Type:
+    return Type(WORD.low, WORD.high, "word", pointee)
+
+
+def wrap(value: Expr, to: Type) -> Expr:
+    """The value in the range of `to` that is congruent to `value`."""
+    size = to.high - to.low + 1
+    bits = size.bit_length() - 1
+    if bits >= 64:
+        return value
+    if size == 1 << bits and to.low in (0, -size // 2) and bits:
+        return apply("signed" if to.low else "unsigned", value, bits)
+    offset = apply("%", apply("+", apply("%", value, size), size + -to.low % size), size)
+    return apply("+", offset, to.low) if to.low else offset
+
+
+def convert(value: Typed, to: Type) -> Expr:
+    # Litmus tests keep pointers in ints, so a word is taken to fit in one.
+    source = INT if value.type.kind == "word" else value.type
+    if to.kind == "word" or source.within(to.low, to.high):
+        return value.expr
+    return apply("!=", value.expr, 0) if to.kind == "bool" else wrap(value.expr, to)
+
+
+def promote(a: Type, b: Type, least: Type) -> Type:
+    """C's usual arithmetic conversions, in a language whose `int` is `least`."""
+    if "word" in (a.kind, b.kind):
+        return a if a.pointee else b if b.pointee else WORD
+    widest = a if a.high >= b.high else b
+    return widest if widest.high > least.high else least
+
+
+def calculate(operator: str, left: Typed, right: Typed, least: Type) -> Typed:
+    """Applies any of C's binary operators that evaluates both sides."""
+    if operator in (">", ">="):
+        return calculate(operator.replace(">", "<"), right, left, least)
+    shift = operator in ("<<", ">>")
+    common = promote(left.type, left.type if shift else right.type, least)
+    if common == UNSIGNED_LONG and operator in ("/", "%", "<", "<=", ">>"):
+        operator = f"u{operator}"
+    result = apply(operator, convert(left, common), right.expr if shift else convert(right, common))
+    if operator.removeprefix("u") in ("==", "!=", "<", "<="):
+        return Typed(result, BOOL)
+    return Typed(wrap(result, common) if operator in ("+", "-", "*", "<<") else result, common)
