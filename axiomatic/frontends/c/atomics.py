@@ -1,0 +1,180 @@
+"""C11's stdatomic.h, with herd7's events. Each function is a row of a table."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from axiomatic.frontends.structured import syntax
+from axiomatic.frontends.structured.emitter import negate, suggest
+from axiomatic.frontends.structured.expressions import check_arity
+from axiomatic.frontends.structured.places import Cell, Place
+from axiomatic.frontends.structured.statements import Statements
+from axiomatic.frontends.structured.syntax import Call
+from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
+from axiomatic.parsing import ParseError
+from axiomatic.program.expressions import Expr, Register, apply
+from axiomatic.program.ops import Assume, Choose, Effect, Tags, Update
+
+_ORDERS = {
+    "memory_order_relaxed": "RLX",
+    "memory_order_consume": "CON",
+    "memory_order_acquire": "ACQ",
+    "memory_order_release": "REL",
+    "memory_order_acq_rel": "ACQ_REL",
+    "memory_order_seq_cst": "SC",
+}
+_FETCH = {"add": "+", "sub": "-", "or": "|", "xor": "^", "and": "&"}
+
+
+def pointee_and_values(
+    code: Statements, arguments: tuple[syntax.Expression, ...]
+) -> tuple[Cell, list[Typed]]:
+    """The location that the first argument points to, and the values of the others."""
+    address, *values = code.values(arguments)
+    return code.dereference(address, arguments[0].at), values
+
+
+def modified(old: Register, operator: str, operand: Typed, cell: Cell) -> Expr:
+    """What a fetch-and-modify writes. It wraps around, even in a signed type."""
+    return convert(calculate(operator, Typed(old, cell.type), operand, INT), cell.type)
+
+
+def _order(node: syntax.Expression) -> str:
+    name = node.name if isinstance(node, syntax.Name) else ""
+    if name not in _ORDERS:
+        hint = suggest(name, _ORDERS) or ", such as memory_order_relaxed"
+        raise ParseError(node.at, f"expected a memory order{hint}")
+    return _ORDERS[name]
+
+
+def _update(
+    code: Statements, call: Call, old: Register, cell: Cell, new: Expr, *orders: Tags, when: Expr = 1
+) -> None:
+    code.emit(Update(old, cell.expr, new, when, orders[0] | {"RMW"}, orders[-1], None, code.site(call.at)))
+
+
+def _load(code: Statements, call: Call, order: Tags) -> Typed:
+    cell, _ = pointee_and_values(code, call.arguments)
+    return code.read(cell, call.at, order)
+
+
+def _store(code: Statements, call: Call, order: Tags | None = None) -> None:
+    """With no value it clears a flag or frees a mutex; with no order it is atomic_init."""
+    cell, values = pointee_and_values(code, call.arguments)
+    code.write(cell, values[0] if values else Typed(0, INT), call.at, order)
+
+
+def _exchange(code: Statements, call: Call, order: Tags) -> Typed:
+    cell, (value,) = pointee_and_values(code, call.arguments)
+    old, operator = code.fresh(), _FETCH.get(call.name.rpartition("_")[2])
+    new = convert(value, cell.type) if operator is None else modified(old, operator, value, cell)
+    _update(code, call, old, cell, new, order)
+    return Typed(old, cell.type)
+
+
+def _test_and_set(code: Statements, call: Call, order: Tags) -> Typed:
+    cell, _ = pointee_and_values(code, call.arguments)
+    old = code.fresh()
+    _update(code, call, old, cell, 1, order)
+    return Typed(apply("!=", old, 0), BOOL)
+
+
+def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags) -> Typed:
+    target, pointer, desired = call.arguments
+    expected: Place
+    if isinstance(pointer, syntax.Unary) and pointer.operator == "&":
+        # No other thread learns this address, so a local can stay in its register.
+        expected = code.place(pointer.operand)
+        cell, (new,) = pointee_and_values(code, (target, desired))
+    else:
+        cell, (address, new) = pointee_and_values(code, (target, pointer, desired))
+        expected = code.dereference(address, pointer.at)
+    old, succeeded = code.fresh(), code.fresh()
+    equal = apply("==", old, code.read(expected, call.at).expr)
+    when = equal
+    if call.name.endswith("weak"):
+        code.emit(Choose(succeeded, 0, 1))
+        when = apply("&&", succeeded, equal)
+    _update(code, call, old, cell, convert(new, cell.type), success, failure, when=when)
+    if when is not equal:
+        # Otherwise a real failure would be counted twice, once for each choice.
+        code.emit(Assume(apply("||", negate(succeeded), equal), code.site(call.at)))
+    result = code.save(when)
+    with code.only_if(negate(result), call.at):
+        code.write(expected, Typed(old, cell.type), call.at)
+    return Typed(result, BOOL)
+
+
+def _fence(code: Statements, call: Call) -> None:
+    order = _order(call.arguments[0])
+    if call.name == "atomic_thread_fence":  # A signal fence binds only the compiler.
+        code.emit(Effect(frozenset({"F", order}), code.site(call.at)))
+
+
+def _lock(code: Statements, call: Call) -> None:
+    cell, _ = pointee_and_values(code, call.arguments)
+    old = code.fresh()
+    free = apply("==", old, 0)
+    _update(code, call, old, cell, 1, frozenset({"A", "ACQ"}), frozenset({"A", "RLX"}), when=free)
+    code.emit(Assume(free, code.site(call.at)))
+
+
+def _unlock(code: Statements, call: Call) -> None:
+    _store(code, call, frozenset({"A", "REL"}))
+
+
+def _identity(code: Statements, call: Call) -> Typed:
+    return code.value(call.arguments[0])
+
+
+def _is_lock_free(code: Statements, call: Call) -> Typed:
+    code.perform(call.arguments[0])
+    return Typed(1, BOOL)
+
+
+class _Form(NamedTuple):
+    lower: Callable[..., Typed | None]
+    operands: int
+    orders: int = 0  # With any, there is also an _explicit form that takes them as further arguments.
+
+
+_FORMS = {
+    "atomic_load": _Form(_load, 1, 1),
+    "atomic_store": _Form(_store, 2, 1),
+    "atomic_exchange": _Form(_exchange, 2, 1),
+    **{f"atomic_fetch_{name}": _Form(_exchange, 2, 1) for name in _FETCH},
+    "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2),
+    "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2),
+    "atomic_flag_test_and_set": _Form(_test_and_set, 1, 1),
+    "atomic_flag_clear": _Form(_store, 1, 1),
+    "atomic_init": _Form(_store, 2),
+    "atomic_thread_fence": _Form(_fence, 1),
+    "atomic_signal_fence": _Form(_fence, 1),
+    "atomic_is_lock_free": _Form(_is_lock_free, 1),
+    "kill_dependency": _Form(_identity, 1),
+    "ATOMIC_VAR_INIT": _Form(_identity, 1),
+    "mtx_lock": _Form(_lock, 1),
+    "mtx_unlock": _Form(_unlock, 1),
+    "assert": _Form(Statements.claim, 1),
+    "assume": _Form(Statements.claim, 1),
+}
+_SHORT_NAMES = {  # herd7's own.
+    "SCAS": "atomic_compare_exchange_strong",
+    "WCAS": "atomic_compare_exchange_weak",
+    "lock": "mtx_lock",
+    "unlock": "mtx_unlock",
+}
+FUNCTIONS = {
+    **{name: name for name in _FORMS},
+    **{f"{name}_explicit": name for name, form in _FORMS.items() if form.orders},
+    **_SHORT_NAMES,
+}
+
+
+def lower(code: Statements, call: Call) -> Typed | None:
+    name = FUNCTIONS[call.name]
+    form = _FORMS[name]
+    explicit = call.name.endswith("_explicit")
+    check_arity(call, form.operands + form.orders * explicit)
+    orders = map(_order, call.arguments[form.operands :]) if explicit else ["SC"] * form.orders
+    tags = [frozenset({"A", order}) for order in orders]
+    return form.lower(code, Call(name, call.arguments[: form.operands], call.at), *tags)
