@@ -1,0 +1,1 @@
+"""Machine instructions: for each architecture, a table from mnemonics to operations."""

@@ -1,0 +1,65 @@
+"""What an architecture provides: its registers, and a table row for each mnemonic."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+from axiomatic.program.expressions import Register
+from axiomatic.program.ops import Effect, Jump, Op
+from axiomatic.program.program import Language
+
+HERE = -1  # The site of an instruction's operations, until the assembler places it in a thread.
+END = "end of thread"  # A label that every thread has and no test can spell.
+PLAIN: frozenset[str] = frozenset()
+
+Ops: TypeAlias = Iterable[Op]
+Reader: TypeAlias = Callable[[Any], Any]  # Checks an operand's syntax and gives its meaning.
+
+
+class Form(NamedTuple):
+    """One way to write an instruction. `lower` takes what the readers made of the operands.
+
+    Registers and labels that start with $ are the instruction's own, or flags.
+    """
+
+    operands: tuple[Reader, ...]
+    lower: Callable[..., Ops]
+
+
+Row: TypeAlias = tuple[Form, ...]  # At most one form for each number of operands.
+
+
+def form(lower: Callable[..., Ops], *operands: Reader, optional: int = 0) -> Row:
+    """A row whose last `optional` operands may be left out. Rows add up with +."""
+    return tuple(Form(operands[: len(operands) - dropped], lower) for dropped in range(optional + 1))
+
+
+def fence(*names: str) -> Row:
+    return form(lambda: [Effect(frozenset({"F", *names}), HERE)])
+
+
+NOTHING = form(lambda: ())
+RETURN = form(lambda: [Jump(1, END, HERE)])
+
+
+class RegisterName(NamedTuple):
+    name: Register  # As a state line spells it.
+    rank: int  # Its place in a state line.
+
+
+class Architecture:
+    """It hashes by identity, which makes it a cheap key for caches."""
+
+    def __init__(
+        self,
+        language: Language,
+        registers: Mapping[str, RegisterName],
+        row: Callable[[str], Row | None],
+        refusals: Mapping[str, str],
+    ) -> None:
+        """`registers` and `row` take lower case. `refusals` says what kind each pattern of mnemonics is."""
+        self.language, self.row, self.refusals = language, row, refusals
+        self._registers = registers
+        self.registers_are = f"a general-purpose register of {language}"
+
+    def register(self, spelling: str) -> RegisterName | None:
+        return self._registers.get(spelling.lower())

@@ -1,0 +1,149 @@
+"""From the text of a thread's instructions to its code. Both recur across tests, so both are cached."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from axiomatic.frontends.assembly.architecture import END, Architecture
+from axiomatic.frontends.assembly.operands import parse_operands
+from axiomatic.parsing import ParseError
+from axiomatic.program.expressions import Address, Apply
+from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement
+
+LABELS = re.compile(r"^(?:[\w.]++\s*+:\s*+)*+")
+# An x86 prefix counts as part of the mnemonic. A trailing sign is a Power branch hint.
+_MNEMONIC = re.compile(r"((?i:lock\s+)?[\w.]+)(?:[+-](?=\s))?\s*")
+
+
+class CellError(ParseError):
+    """A fault at an offset into the cell `site` of a thread."""
+
+    def __init__(self, site: int, offset: int, message: str) -> None:
+        super().__init__(offset, message)
+        self.site = site
+
+
+class Assembled(NamedTuple):
+    code: Code
+    registers: frozenset[str]  # Those that it reads or writes.
+    locations: tuple[str, ...]  # Those that it names.
+
+
+class _Cell(NamedTuple):
+    ops: tuple[Op, ...]
+    registers: frozenset[str]  # Except flags and temporaries that it only assigns.
+    locations: tuple[str, ...]
+    assigned: frozenset[str]  # Flags and temporaries.
+    labels: tuple[str, ...]
+    targets: tuple[str, ...]
+
+
+@lru_cache(maxsize=4096)
+def assemble(architecture: Architecture, texts: tuple[str, ...]) -> Assembled:
+    ops: list[Op] = []
+    registers: set[str] = set()
+    assigned: set[str] = set()
+    locations: list[str] = []
+    labels = {END}
+    targets: dict[str, int] = {}
+    for site, text in enumerate(texts):
+        cell = _placed(architecture, text, site)
+        ops += cell.ops
+        registers |= cell.registers
+        assigned |= cell.assigned
+        locations += cell.locations
+        for name in cell.labels:
+            if name in labels:
+                raise CellError(site, text.find(name), f"this thread already has a label {name}")
+            labels.add(name)
+        for name in cell.targets:
+            targets.setdefault(name, site)
+    for name, site in targets.items():
+        if name not in labels:
+            raise CellError(site, texts[site].rfind(name), f"this thread has no label {name}")
+    if END in targets:
+        ops.append(Label(END))
+    # Most instructions set flags that no other tests.
+    if unread := assigned - registers:
+        ops = [op for op in ops if type(op) is not Assign or op.target not in unread]
+    return Assembled(Code(ops), frozenset(registers), tuple(dict.fromkeys(locations)))
+
+
+@lru_cache(maxsize=8192)
+def _placed(architecture: Architecture, text: str, site: int) -> _Cell:
+    try:
+        cell = _cell(architecture, text)
+    except ParseError as error:
+        raise CellError(site, error.offset, error.message) from None
+    return _Cell(tuple([_place(op, site) for op in cell.ops]), *cell[1:])
+
+
+def _place(op: Any, site: int) -> Any:
+    if type(op) is Label:
+        return Label(f"{op.name}{site}") if op.name[0] == "$" else op
+    if type(op) is Jump and op.label[0] == "$":
+        return Jump(op.condition, f"{op.label}{site}", site)
+    return op._replace(site=site) if "site" in op._fields else op
+
+
+@lru_cache(maxsize=4096)
+def _cell(architecture: Architecture, text: str) -> _Cell:
+    start = len(text) - len(LABELS.sub("", text, count=1)) if ":" in text else 0
+    labels = tuple(text[:start].replace(":", " ").split())
+    ops: list[Op] = [Label(name) for name in labels]
+    if start < len(text):
+        ops += [Statement(0), *_instruction(architecture, text, start)]
+    registers: set[str] = set()
+    locations: dict[str, None] = {}
+    assigned, targets = set(), []
+    for op in ops:
+        if isinstance(op, Assign) and op.target[0] == "$":
+            assigned.add(op.target)
+            _collect([op.value], registers, locations)
+        elif isinstance(op, Jump | Assert):
+            _collect([op.condition], registers, locations)
+            if isinstance(op, Jump) and op.label[0] != "$":
+                targets.append(op.label)
+        elif not isinstance(op, Label):
+            _collect(op, registers, locations)
+    return _Cell(
+        tuple(ops), frozenset(registers), tuple(locations), frozenset(assigned), labels, tuple(targets)
+    )
+
+
+def _collect(fields: Iterable[object], registers: set[str], locations: dict[str, None]) -> None:
+    for field in fields:
+        if type(field) is str:
+            registers.add(field)
+        elif type(field) is Apply:
+            _collect(field.operands, registers, locations)
+        elif type(field) is Address:
+            locations[field.name] = None
+
+
+def _instruction(architecture: Architecture, text: str, start: int) -> list[Op]:
+    found = _MNEMONIC.match(text, start)
+    if not found:
+        raise ParseError(start, "expected an instruction or a label")
+    mnemonic = " ".join(found[1].split())
+    row = architecture.row(mnemonic.lower())
+    if row is None:
+        raise ParseError(start, _refusal(architecture, mnemonic))
+    try:
+        operands = parse_operands(text[found.end() :])
+        for readers, lower in row:
+            if len(readers) == len(operands):
+                return list(lower(*[read(operand) for read, operand in zip(readers, operands, strict=True)]))
+    except ParseError as error:
+        hint = "; is a ';' missing?" if "\n" in text[start:] else ""
+        raise ParseError(found.end() + error.offset, error.message + hint) from None
+    counts = " or ".join(map(str, sorted(len(readers) for readers, _ in row)))
+    raise ParseError(start, f"{mnemonic} takes {counts} operand{'s' * (counts != '1')}, not {len(operands)}")
+
+
+def _refusal(architecture: Architecture, mnemonic: str) -> str:
+    for kind, pattern in architecture.refusals.items():
+        if re.fullmatch(pattern, mnemonic.lower()):
+            return f"{mnemonic}: {kind} are not supported"
+    return f"unknown {architecture.language} instruction {mnemonic}"

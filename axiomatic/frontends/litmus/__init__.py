@@ -1,0 +1,5 @@
+"""herd7's litmus format."""
+
+from axiomatic.frontends.litmus.reader import parse
+
+__all__ = ["parse"]

@@ -1,0 +1,131 @@
+"""Puts the sections of a litmus test together into a program."""
+
+from collections.abc import Set
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeAlias
+
+from axiomatic.errors import Source, SourceError
+from axiomatic.frontends.assembly.architecture import Architecture
+from axiomatic.frontends.assembly.assembler import CellError, assemble
+from axiomatic.frontends.litmus.conditions import Conditions, conditions
+from axiomatic.frontends.litmus.sections import Section, split
+from axiomatic.frontends.litmus.state import State, initial_state
+from axiomatic.frontends.litmus.table import Sites, columns
+from axiomatic.parsing import ParseError
+from axiomatic.program.program import Observable, Program, Thread, Variable
+
+_MODULES = {"X86": "x86", "X86_64": "x86", "PPC": "ppc", "AArch64": "aarch64", "RISCV": "riscv"}
+_WORD = Variable(stride=4)
+
+# The threads, the locations that they name, and the registers that each of them uses.
+_Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], list[Set[str]]]
+
+
+def parse(source: Source, macros: Any = None) -> Program:
+    """Reads a litmus test. `macros` are those of a .def file, for C tests."""
+    start = 0  # Of the section that a ParseError counts from.
+    try:
+        sections = split(source.text)
+        start, word = sections.architecture
+        architecture = _architecture(word)
+        start, text = sections.state
+        state = initial_state(architecture, text)
+        if architecture is None:
+            threads, variables, used = _functions(source, sections.threads, state, macros)
+        else:
+            threads, variables, used = _table(source, sections.threads, state, architecture)
+        if state.last_thread[0] >= len(threads):
+            raise ParseError(state.last_thread[1], f"there is no thread P{state.last_thread[0]}")
+        start, text = sections.ending
+        asked = conditions(architecture, text, state.types)
+    except ParseError as error:
+        raise error.within(source, start) from None
+    variables.update(state.variables)
+    program = Program(
+        sections.name,
+        architecture.language if architecture else "C",
+        source,
+        tuple(threads),
+        variables,
+        asked.observables,
+        asked.shown,
+        (asked.property,),
+        asked.filter,
+    )
+    return _check_names(program, asked, used, start)
+
+
+@cache
+def _architecture(word: str) -> Architecture | None:
+    if word == "C":
+        return None
+    if word not in _MODULES:
+        raise ParseError(0, f"the architecture {word} is not supported; expected C, {', '.join(_MODULES)}")
+    found: Architecture = getattr(
+        import_module(f"axiomatic.frontends.assembly.{_MODULES[word]}"), word.upper()
+    )
+    return found
+
+
+def _table(source: Source, section: Section, state: State, architecture: Architecture) -> _Threads:
+    try:
+        table = columns(section.text)
+    except ParseError as error:
+        raise error.within(source, section.start) from None
+    threads: list[Thread] = []
+    variables: dict[str, Variable] = {}
+    used: list[Set[str]] = []
+    for index, cells in enumerate(table):
+        sites = Sites(source, section.start, section.text, index)
+        try:
+            code, registers, locations = assemble(architecture, cells)
+        except CellError as error:
+            raise error.within(source, sites.cells[error.site][0]) from None
+        initial = state.registers.get(index, ())
+        if state.symbolic:
+            initial += tuple(pair for pair in state.symbolic if pair[0] in registers)
+        threads.append(Thread(f"P{index}", code, initial, sites))
+        used.append(registers)
+        for name in locations:
+            variables[name] = _WORD
+    return threads, variables, used
+
+
+def _functions(source: Source, section: Section, state: State, macros: Any) -> _Threads:
+    from axiomatic.frontends.c.threads import parse_threads
+
+    arrays = frozenset(name for name, variable in state.variables.items() if variable.array)
+    found = parse_threads(source, section.start, section.start + len(section.text), macros, arrays)
+    threads = [
+        thread._replace(registers=thread.registers + state.registers.get(index, ()))
+        for index, thread in enumerate(found.threads)
+    ]
+    return threads, dict(found.variables), list(found.locals)
+
+
+def _check_names(program: Program, asked: Conditions, used: list[Set[str]], start: int) -> Program:
+    """A misspelt name must not turn into the verdict Never."""
+    for thread, name, at, required in asked.mentions:
+        real = False
+        if thread is None:
+            if name in program.variables:
+                continue
+            fault = f"{name} is not a location of this test"
+            program = program._replace(variables={**program.variables, name: Variable()})
+        elif thread >= len(used):
+            fault = f"there is no thread P{thread}"
+            program = program._replace(
+                observables={**program.observables, f"{thread}:{name}": Observable(0, 0)}
+            )
+        elif name in used[thread] or name in dict(program.threads[thread].registers):
+            continue
+        elif program.language == "C":
+            fault = f"P{thread} has no variable {name}"
+        else:
+            fault, real = f"P{thread} does not use {name}", name[0] != "%"
+        span = program.source.span(start + at)
+        if required and not real:
+            raise SourceError(span, fault)
+        program = program._replace(warnings=(*program.warnings, f"{span}: warning: {fault}; it reads 0"))
+    return program

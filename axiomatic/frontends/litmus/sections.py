@@ -1,0 +1,132 @@
+"""Cuts a litmus test into its sections. Comments become spaces, so offsets stay those of the file."""
+
+import re
+from typing import NamedTuple
+
+from axiomatic.parsing import ParseError
+
+_TITLE = re.compile(r"(\w+)[ \t]+([^\s\"{(;]+)")
+_SPACE = re.compile(r"\s*")
+# Anything may stand between the title and the initial state. This stops at its brace or at a comment.
+_HEADER = re.compile(
+    r'(?:\n[ \t]*[A-Za-z][\w/.-]*[ \t]*=[^\n]*|"[^"]*"|//[^\n]*|[^{("/\n]+|(?![(/]\*)[^{])*+'
+)
+_COMMENT = re.compile(r"\(\*|/\*|//")
+_NESTING = re.compile(r"\(\*|\*\)")
+_ENDING = r"(?:locations|filter|(?:~\s*+|not\s++)?exists|forall|final)\b(?!\s*:)"
+_AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={_ENDING}|<<)")
+# Only C tests and commented ones need these, so `re` compiles them on first use.
+_IN_STATE = r"[{}]|\(\*|/\*|//"
+_IN_FUNCTIONS = rf"[{{}}]|\(\*|/\*|//|<<|(?<!\w){_ENDING}"
+
+
+class Section(NamedTuple):
+    start: int
+    text: str
+
+
+class Sections(NamedTuple):
+    architecture: Section
+    name: str
+    state: Section  # Without its braces.
+    threads: Section  # C functions keep their comments: there, (* can be code.
+    ending: Section  # The locations, the filter and the condition.
+
+
+def split(text: str) -> Sections:
+    title = _TITLE.match(text, _skip_blank(text, 0))
+    if not title:
+        raise ParseError(_skip_blank(text, 0), "expected an architecture and a test name, as in 'X86 SB'")
+    start = _state_start(text, title.end())
+    end = _state_end(text, start)
+    state = Section(start, _blank(text, start, end))
+    start = end + 1 + text.startswith(";", end + 1)
+    if title[1] == "C":
+        end = _functions_end(text, start)
+        threads, ending = text[start:end], _blank(text, end, len(text))
+    else:
+        rest = _blank(text, start, len(text))
+        found = _AFTER_TABLE.search(rest)
+        length = found.end() if found else len(rest)
+        threads, ending, end = rest[:length], rest[length:], start + length
+    return Sections(
+        Section(title.start(), title[1]),
+        title[2].removesuffix(".litmus"),
+        state,
+        Section(start, threads),
+        Section(end, ending.partition("<<")[0].rstrip()),
+    )
+
+
+def _comment_end(text: str, start: int) -> int:
+    if text.startswith("//", start):
+        end = text.find("\n", start)
+        return len(text) if end < 0 else end
+    if text.startswith("/*", start):
+        if (end := text.find("*/", start + 2)) >= 0:
+            return end + 2
+    else:
+        depth = 0
+        for mark in _NESTING.finditer(text, start):
+            depth += 1 if mark[0] == "(*" else -1
+            if depth == 0:
+                return mark.end()
+    raise ParseError(start, "this comment is never closed")
+
+
+def _skip_blank(text: str, at: int) -> int:
+    while (space := _SPACE.match(text, at)) and _COMMENT.match(text, at := space.end()):
+        at = _comment_end(text, at)
+    return at
+
+
+def _blank(text: str, start: int, end: int) -> str:
+    """text[start:end] with spaces for comments, up to any << block, which is another tool's input."""
+    piece = text[start:end]
+    if "*" not in piece and "//" not in piece:
+        return piece
+    parts = []
+    while (comment := _COMMENT.search(text, start, end)) and text.find("<<", start, comment.start()) < 0:
+        parts.append(text[start : comment.start()])
+        start = _comment_end(text, comment.start())
+        parts.append("\n".join(" " * len(line) for line in text[comment.start() : start].split("\n")))
+    return "".join(parts) + text[start:end]
+
+
+def _state_start(text: str, at: int) -> int:
+    while (header := _HEADER.match(text, at)) and (at := header.end()) < len(text):
+        if text[at] == "{":
+            return at + 1
+        at = _comment_end(text, at)
+    raise ParseError(len(text.rstrip()), "expected the initial state, in braces")
+
+
+def _state_end(text: str, start: int) -> int:
+    end = text.find("}", start)
+    inside = text[start:end]
+    if end >= 0 and "{" not in inside and "*" not in inside and "/" not in inside:
+        return end
+    marks, at, depth = re.compile(_IN_STATE), start, 0
+    while mark := marks.search(text, at):
+        at = mark.end()
+        if mark[0] == "{":
+            depth += 1
+        elif mark[0] != "}":
+            at = _comment_end(text, mark.start())
+        elif (depth := depth - 1) < 0:
+            return mark.start()
+    raise ParseError(start - 1, "the initial state is never closed")
+
+
+def _functions_end(text: str, at: int) -> int:
+    """Where the C code ends: at the first keyword outside every function and comment."""
+    marks, depth = re.compile(_IN_FUNCTIONS), 0
+    while mark := marks.search(text, at):
+        at = mark.end()
+        if mark[0] in "{}":
+            depth += 1 if mark[0] == "{" else -1
+        elif mark[0] in ("/*", "//") or (mark[0] == "(*" and depth <= 0):
+            at = _comment_end(text, mark.start())
+        elif depth <= 0:
+            return mark.start()
+    return len(text)

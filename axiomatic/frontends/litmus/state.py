@@ -1,0 +1,123 @@
+"""The initial state: what locations and registers hold at first, and their types."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple, TypeAlias
+
+from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
+from axiomatic.frontends.litmus.datatypes import INT, Type, named
+from axiomatic.frontends.litmus.syntax import Operand, Place, parse_entry
+from axiomatic.parsing import ParseError
+from axiomatic.program.expressions import Address, Register, Value, signed
+from axiomatic.program.program import Variable
+
+MAX_ARRAY = 1 << 16
+
+Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
+Types: TypeAlias = frozenset[tuple[Key, Type]]
+
+
+class State(NamedTuple):
+    variables: Mapping[str, Variable]
+    registers: Mapping[int, tuple[tuple[Register, Value], ...]]  # By thread.
+    symbolic: tuple[tuple[Register, Value], ...]  # Such as %a: they belong to whichever thread uses them.
+    types: Types  # Those other than int.
+    last_thread: tuple[int, int]  # The highest thread number, and where it is written.
+
+
+class _Setting(NamedTuple):
+    """What one entry says."""
+
+    key: Key
+    type: Type | None
+    values: tuple[Value, ...] | None
+    pointees: tuple[str, ...]
+
+
+def register_named(architecture: Architecture | None, place: Place) -> RegisterName:
+    """In C, which has no architecture, any name can be a thread's variable."""
+    if architecture is None or (place.name[0] == "%" and not architecture.register(place.name)):
+        return RegisterName(place.name, 1 << 16)
+    if register := architecture.register(place.name):
+        return register
+    raise ParseError(place.at, f"{place.name} is not {architecture.registers_are}")
+
+
+def constant(operand: Operand) -> Value:
+    if isinstance(operand, int):
+        return signed(operand)
+    if operand.kind != "name":
+        raise ParseError(operand.at, "expected a number or the name of a location")
+    return Address(operand.name, operand.element or 0)
+
+
+@lru_cache(maxsize=4096)
+def _setting(architecture: Architecture | None, text: str) -> _Setting:
+    words, place, value = parse_entry(text)
+    declared = named(words, place.at) if words else None
+    name = place.name
+    if place.kind == "register":
+        name = register_named(architecture, place).name
+        if place.thread is None and (architecture is None or name[0] != "%"):
+            raise ParseError(place.at, f"expected a thread before the register, as in 0:{name.lstrip('%')}")
+    length = place.element
+    if length is not None:
+        if declared is None or isinstance(value, int | Place):
+            raise ParseError(place.at, f"an array is declared whole, as in int {name}[2] = {{1, 2}}")
+        if not 0 < length <= MAX_ARRAY:
+            raise ParseError(place.at, f"an array must have from 1 to {MAX_ARRAY} elements")
+        declared = declared._replace(length=length)
+    if value is None:
+        return _Setting((place.thread, name), declared, None, ())
+    values = tuple(map(constant, value if isinstance(value, list) else [value]))
+    if len(values) > (length or 1):
+        raise ParseError(place.at, f"{name} has room for {length or 1} of these {len(values)} values")
+    pointees = tuple(value.name for value in values if isinstance(value, Address))
+    return _Setting((place.thread, name), declared, values, pointees)
+
+
+@lru_cache(maxsize=1024)
+def _variable(declared: Type, values: tuple[Value, ...], in_bytes: bool) -> Variable:
+    cells = values + (0,) * ((declared.length or 1) - len(values))
+    return Variable(cells, declared.bits // 8 if in_bytes else 1, declared.length is not None)
+
+
+@lru_cache(maxsize=1024)
+def initial_state(architecture: Architecture | None, text: str) -> State:
+    types: dict[Key, Type] = {}
+    contents: dict[Key, tuple[Value, ...]] = {}
+    variables: dict[str, Variable] = {}
+    last_thread, end = (-1, 0), 0
+    for piece in text.split(";"):
+        end += len(piece) + 1
+        if not (entry := piece.lstrip()):
+            continue
+        try:
+            key, declared, values, pointees = _setting(architecture, entry)
+            if values and contents.get(key) not in (None, (), values):
+                raise ParseError(0, f"{key[1]} already has another initial value")
+        except ParseError as error:
+            raise ParseError(end - 1 - len(entry) + error.offset, error.message) from None
+        if declared:
+            types[key] = declared
+        if values or key not in contents:
+            contents[key] = values or ()
+        for name in pointees:
+            variables[name] = _variable(INT, (), architecture is not None)
+        if key[0] is not None and key[0] > last_thread[0]:
+            last_thread = key[0], end - 1 - len(entry)
+
+    registers: dict[int, tuple[tuple[Register, Value], ...]] = {}
+    symbolic = []
+    for key, values in contents.items():
+        thread, name = key
+        if values and key in types:
+            values = tuple(map(types[key].narrow, values))
+        if thread is not None:
+            registers[thread] = (*registers.get(thread, ()), (name, values[0] if values else 0))
+        elif name[0] == "%":
+            symbolic.append((name, values[0] if values else 0))
+        else:
+            variables[name] = _variable(types.get(key, INT), values, architecture is not None)
+    unusual = frozenset([item for item in types.items() if item[1] != INT])
+    return State(variables, registers, tuple(symbolic), unusual, last_thread)

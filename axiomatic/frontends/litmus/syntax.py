@@ -1,0 +1,156 @@
+"""Syntax trees for the initial state and the final conditions."""
+
+import re
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from lark import Token
+
+from axiomatic.frontends.numerals import integer
+from axiomatic.parsing import Grammar, ParseError
+from axiomatic.program.program import Quantifier
+
+MAX_NESTING = 100
+
+# What system-level tests write where we expect a place or a value.
+_UNSUPPORTED = (
+    (r"\b(?:PTE|TTD|PA)\s*\(|\(\s*(?:oa|valid|af|db|dbm|attrs)\s*:", "translation tables are"),
+    (r"(?i:\btag)\s*\(|:\s*(?:green|red|blue|black|white|cyan|yellow|magenta)\b", "memory tags are"),
+    (r"\b[Ff]ault\s*\(", "faults are"),
+    (r'\b(?:instr|label):"|=\s*NOP\b', "instructions as values are"),
+)
+
+
+class Place(NamedTuple):
+    """A register or a location. As a value, a bare location stands for its address."""
+
+    kind: Literal["register", "name", "content"]  # 0:r1 or %a; x or x[1]; [x]
+    name: str
+    at: int
+    thread: int | None = None
+    element: int | None = None
+
+
+Operand: TypeAlias = int | Place
+
+
+class Entry(NamedTuple):
+    type: tuple[str, ...]  # Its words and stars.
+    place: Place
+    value: Operand | list[Operand] | None
+
+
+class Equal(NamedTuple):
+    place: Place
+    value: Operand | list[Operand]
+
+
+class Formula(NamedTuple):
+    operator: Literal["not", "/\\", "\\/", "=>", "true", "false"]
+    parts: tuple["Formula | Equal", ...] = ()
+    depth: int = 0
+
+
+Proposition: TypeAlias = Formula | Equal
+
+
+class Ending(NamedTuple):
+    locations: list[Entry]
+    filter: Proposition | None
+    quantifier: Quantifier = "forall"
+    condition: Proposition = Formula("true")
+
+
+def _formula(operator: Any, parts: list[Proposition]) -> Formula:
+    depth = 1 + max([part.depth if type(part) is Formula else 0 for part in parts])
+    if depth > MAX_NESTING:
+        raise ParseError(0, f"the condition is nested more than {MAX_NESTING} deep")
+    return Formula(operator, tuple(parts), depth)
+
+
+class _Builder:
+    """Lark calls the method that a rule names as it reduces the rule."""
+
+    def entry(self, children: list[Any]) -> Entry:
+        *words, place, value = children
+        if not isinstance(place, Place):
+            raise ParseError(place.start_pos, "expected a name after '*'")
+        for word in words:
+            if isinstance(word, Place) and (word.kind != "name" or word.element is not None):
+                raise ParseError(place.at, "expected ';' before this")
+        return Entry(tuple("*" if word == "*" else word.name for word in words), place, value)
+
+    def ending(self, children: list[Any]) -> Ending:
+        locations, keep, claim = children
+        return Ending(locations or [], keep, *(claim or ()))
+
+    def shown(self, children: list[Any]) -> Entry:
+        return Entry(tuple(map(str, children[1:])), children[0], None)
+
+    def quantifier(self, words: list[Token]) -> Quantifier:
+        return "~exists" if len(words) == 2 else "forall" if words[0] == "forall" else "exists"
+
+    locations = claim = values = list
+
+    def disjunction(self, parts: list[Proposition]) -> Formula:
+        return _formula("\\/", parts)
+
+    def conjunction(self, parts: list[Proposition]) -> Formula:
+        return _formula("/\\", parts)
+
+    def implication(self, parts: list[Proposition]) -> Formula:
+        return _formula("=>", parts)
+
+    def negated(self, parts: list[Proposition]) -> Formula:
+        return _formula("not", parts)
+
+    def true(self, _: object) -> Formula:
+        return Formula("true")
+
+    def false(self, _: object) -> Formula:
+        return Formula("false")
+
+    def equal(self, children: list[Any]) -> Equal:
+        return Equal(*children)
+
+    def unequal(self, children: list[Any]) -> Formula:
+        return _formula("not", [Equal(*children)])
+
+    def register(self, tokens: list[Token]) -> Place:
+        thread, _, name = tokens[0].rpartition(":")
+        at = tokens[0].start_pos or 0
+        return Place("register", name.lstrip(), at, integer(thread.lstrip("P"), at) if thread else None)
+
+    def name(self, tokens: list[Token]) -> Place:
+        return Place("name", tokens[0].value, tokens[0].start_pos or 0)
+
+    def content(self, tokens: list[Token]) -> Place:
+        return self.name(tokens)._replace(kind="content")
+
+    def element(self, tokens: list[Token]) -> Place:
+        return self.name(tokens)._replace(element=self.number(tokens[1:]))
+
+    def number(self, tokens: list[Token]) -> int:
+        return integer(tokens[0].value, tokens[0].start_pos)
+
+
+_GRAMMAR = Grammar("litmus", "entry", "ending", transformer=_Builder())
+
+
+def _parse(text: str, start: str) -> Any:
+    try:
+        return _GRAMMAR.parse(text, start)
+    except ParseError:
+        for pattern, feature in _UNSUPPORTED:
+            if found := re.search(pattern, text):
+                raise ParseError(found.start(), f"{feature} not supported") from None
+        raise
+
+
+def parse_entry(text: str) -> Entry:
+    entry: Entry = _parse(text, "entry")
+    return entry
+
+
+def parse_ending(text: str) -> Ending:
+    ending: Ending = _parse(text, "ending")
+    return ending

@@ -1,0 +1,89 @@
+"""The table of an assembly test: a column for each thread, a cell for each instruction."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import overload
+
+from axiomatic.errors import Source, Span
+from axiomatic.frontends.assembly.assembler import LABELS
+from axiomatic.parsing import ParseError
+
+MAX_THREADS = 1024
+
+# In x86's `lock; add`, the semicolon does not end the row.
+_LOCK = r"(?i)([|;:\n][ \t]*+lock[ \t]*+);(?=[ \t]*+[a-z])"
+
+
+def _rows(text: str) -> list[str]:
+    if "ock" in text or "OCK" in text:
+        text = re.sub(_LOCK, r"\1 ", text)
+    return text.split(";")
+
+
+def _cells(text: str) -> Iterator[list[tuple[int, str]]]:
+    """Each row that is not blank, with the offset of each cell's first character."""
+    at = 0
+    for row in _rows(text):
+        cells = []
+        for cell in row.split("|"):
+            at += len(cell) + 1
+            cells.append((at - 1 - len(cell.lstrip()), cell.strip()))
+        if row.strip():
+            yield cells
+
+
+@lru_cache(maxsize=MAX_THREADS)
+def _headings(count: int) -> list[str]:
+    return [f"P{index}" for index in range(count)]
+
+
+def columns(text: str) -> list[tuple[str, ...]]:
+    """The cells of each thread, without the empty ones."""
+    rows = [row.split("|") for row in _rows(text) if row and not row.isspace()]
+    count = len(rows[0]) if rows else 0
+    if not 0 < count <= MAX_THREADS or len(set(map(len, rows))) > 1:
+        raise _fault(text)
+    if list(map(str.strip, rows[0])) != _headings(count):
+        raise _fault(text)
+    return [tuple(filter(None, map(str.strip, column[1:]))) for column in zip(*rows, strict=True)]
+
+
+def _fault(text: str) -> ParseError:
+    rows = _cells(text)
+    headings = next(rows, [(len(text), "")])
+    for index, (at, heading) in enumerate(headings):
+        if index == MAX_THREADS:
+            return ParseError(at, f"a test can have at most {MAX_THREADS} threads")
+        if heading != f"P{index}":
+            handler = "; fault handlers are not supported" if heading.endswith(".F") else ""
+            return ParseError(at, f"expected the heading P{index}{handler}")
+    row = next(row for row in rows if len(row) != len(headings))
+    hint = "is a '|' missing, or is a keyword misspelt?" if len(row) < len(headings) else "is a ';' missing?"
+    return ParseError(row[0][0], f"expected {len(headings)} columns in this row, not {len(row)}: {hint}")
+
+
+class Sites(Sequence[Span]):
+    """Where a column's instructions are. Few runs ever ask, so nothing is computed until one does."""
+
+    def __init__(self, source: Source, start: int, text: str, column: int) -> None:
+        self.source, self.start, self.text, self.column = source, start, text, column
+
+    @cached_property
+    def cells(self) -> list[tuple[int, str]]:
+        """The offset in the file and the text of each."""
+        cells = [row[self.column] for row in _cells(self.text)][1:]
+        return [(self.start + at, cell) for at, cell in cells if cell]
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @overload
+    def __getitem__(self, index: int) -> Span: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Span]: ...
+    def __getitem__(self, index: int | slice) -> Span | list[Span]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        at, cell = self.cells[index]
+        return self.source.span(at + len(cell) - len(LABELS.sub("", cell, count=1) or cell))
