@@ -74,8 +74,6 @@ class _Builder:
         return _Term(value)
 
     def register(self, parts: list[Token]) -> _Term:
-        if parts[0] in ("transition", "end"):
-            raise ParseError(offset(parts[0]), f"an operand is missing before '{parts[0]}'")
         return _Term(parts[0].value)
 
     def expression(self, parts: list[Any]) -> _Term:

@@ -27,7 +27,7 @@ from axiomatic.frontends.structured.places import (
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.types import INT, LONG, UNSIGNED, WORD, Type, Typed, pointer
 from axiomatic.parsing import ParseError
-from axiomatic.program.expressions import Address
+from axiomatic.program.expressions import Address, Expr
 from axiomatic.program.ops import Assign, Code
 
 _CONSTANTS = {
@@ -54,7 +54,7 @@ class Function(NamedTuple):
     parameters: tuple[str, ...]
     locals: frozenset[str]
     in_memory: tuple[tuple[str, int | None], ...]  # Locals kept at the register &NAME, with array lengths.
-    unset: tuple[tuple[str, int], ...]  # Names that are used, at this offset, but never declared or assigned.
+    unset: tuple[tuple[str, int], ...]  # Names used as pointers but never declared or assigned, and where.
     uses_srcu: bool
 
 
@@ -112,6 +112,7 @@ class _Body(Statements):
         self.locals: dict[str, Local | LocalArray] = {}
         self.in_memory: dict[str, Cell | SharedArray] = {}
         self.unset: dict[str, int] = {}
+        self.pointers: set[Expr] = set()
 
     def lower(self, text: str) -> None:
         brace = text.index("{")
@@ -144,7 +145,7 @@ class _Body(Statements):
             tuple(self.parameters),
             frozenset(register for variable in self.locals.values() for register in registers(variable)),
             tuple((name, getattr(variable, "length", None)) for name, variable in self.in_memory.items()),
-            tuple(self.unset.items()),
+            tuple((name, at) for name, at in self.unset.items() if name in self.pointers),
             any(isinstance(op, Assign) and op.target == SRCU_COOKIE for op in self.ops),
         )
 
@@ -177,6 +178,10 @@ class _Body(Statements):
         if isinstance(node, syntax.Name):
             self.unset.pop(node.name, None)
         return place
+
+    def dereference(self, address: Typed, at: int) -> Cell:
+        self.pointers.add(address.expr)
+        return super().dereference(address, at)
 
     def address_of(self, variable: Place | Array, at: int) -> Typed:
         if isinstance(variable, Cell | SharedArray):

@@ -126,7 +126,7 @@ class Kernel:
         return meaning
 
     def _address(self) -> Expr:
-        return self.code.value(self.call.arguments[0]).expr
+        return pointee_and_values(self.code, self.call.arguments)[0].expr
 
     def _fence(self, *annotations: str) -> None:
         self.code.emit(Effect(_tags(annotations, "F"), self.site))

@@ -1,14 +1,14 @@
 """Finds the thread functions of a C litmus test."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from axiomatic.errors import Source, SourceError
 from axiomatic.frontends.c.function import compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
-from axiomatic.frontends.structured.emitter import MAX_THREADS, Sites
+from axiomatic.frontends.structured.emitter import MAX_THREADS, Sites, suggest
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.program import Thread, Variable
@@ -26,9 +26,14 @@ class CThreads(NamedTuple):
 
 
 def parse_threads(
-    source: Source, start: int, end: int, macros: Macros | None, arrays: frozenset[str]
+    source: Source,
+    start: int,
+    end: int,
+    macros: Macros | None,
+    arrays: frozenset[str],
+    initial: Mapping[int, Iterable[tuple[Register, Value]]],
 ) -> CThreads:
-    """Reads `source.text[start:end]`. `arrays` are the names that the initial state declares as arrays."""
+    """Reads `source.text[start:end]`. The initial state declares `arrays`, and sets `initial` variables."""
     found: dict[int, tuple[Thread, frozenset[str]]] = {}
     variables: dict[str, Variable] = {}
     for number, offset, text in _functions(source, start, end):
@@ -40,13 +45,19 @@ def parse_threads(
             function = compile_function(text, macros, arrays)
         except ParseError as error:
             raise error.within(source, offset) from None
+        registers = dict(initial.get(number, ()))
+        for unset, at in function.unset:
+            if unset not in registers:
+                hint = suggest(unset, function.parameters)
+                raise SourceError(source.span(offset + at), f"'{unset}' is not a parameter of {name}{hint}")
         variables.update(dict.fromkeys(function.parameters, Variable()))
         # What differs between threads is in registers, so that they can share their code.
-        registers: list[tuple[Register, Value]] = [(SRCU_COOKIE, 307 * (number + 1))] * function.uses_srcu
+        if function.uses_srcu:
+            registers[SRCU_COOKIE] = 307 * (number + 1)
         for local, length in function.in_memory:
             variables[f"{name}.{local}"] = Variable((0,) * (length or 1), array=length is not None)
-            registers.append((f"&{local}", Address(f"{name}.{local}")))
-        thread = Thread(name, function.code, tuple(registers), Sites(source, function.sites, offset))
+            registers[f"&{local}"] = Address(f"{name}.{local}")
+        thread = Thread(name, function.code, tuple(registers.items()), Sites(source, function.sites, offset))
         found[number] = thread, function.locals
     missing = next(number for number in range(len(found) + 1) if number not in found)
     if missing < len(found) or not found:

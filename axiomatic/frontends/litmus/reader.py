@@ -96,12 +96,9 @@ def _functions(source: Source, section: Section, state: State, macros: Any) -> _
     from axiomatic.frontends.c.threads import parse_threads
 
     arrays = frozenset(name for name, variable in state.variables.items() if variable.array)
-    found = parse_threads(source, section.start, section.start + len(section.text), macros, arrays)
-    threads = [
-        thread._replace(registers=thread.registers + state.registers.get(index, ()))
-        for index, thread in enumerate(found.threads)
-    ]
-    return threads, dict(found.variables), list(found.locals)
+    end = section.start + len(section.text)
+    found = parse_threads(source, section.start, end, macros, arrays, state.registers)
+    return list(found.threads), dict(found.variables), list(found.locals)
 
 
 def _check_names(program: Program, asked: Conditions, used: list[Set[str]], start: int) -> Program:

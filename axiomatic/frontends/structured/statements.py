@@ -10,7 +10,7 @@ from axiomatic.frontends.structured.syntax import Expression, Node
 from axiomatic.frontends.structured.types import INT, Typed, convert, promote
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
-from axiomatic.program.ops import BODY, Assert, Assume, Jump, Label, Statement
+from axiomatic.program.ops import BODY, Assert, Assume, Label, Statement
 
 
 def initialisers(declarator: syntax.Declarator, length: int | None) -> list[Expression]:
@@ -30,6 +30,7 @@ class Statements(Expressions):
         self.in_macro = False  # No fence can be inserted between a macro's statements.
         self.gotos: dict[str, int] = {}  # An offset at which each label is wanted.
         self._cases: dict[int | None, str] | None = None
+        self._used_exits: set[str] = set()
 
     @abstractmethod
     def declare(self, declarator: syntax.Declarator) -> Place | Array: ...
@@ -89,9 +90,8 @@ class Statements(Expressions):
 
     def finish(self) -> None:
         """Ends a thread or function: `return` comes here."""
-        end = self.exits["return"]
-        if any(isinstance(op, Jump) and op.label == end for op in reversed(self.ops)):
-            self.land(end)
+        if self.exits["return"] in self._used_exits:
+            self.land(self.exits["return"])
 
     def _initialise(self, declarator: syntax.Declarator) -> None:
         variable = self.declare(declarator)
@@ -148,11 +148,11 @@ class Statements(Expressions):
             return 1 if node.test is None else self.value(node.test).expr
 
         def body() -> None:
-            outer, start = self.exits, len(self.ops)
+            outer = self.exits
             self.exits = {**outer, "break": end, "continue": again}
             self.statement(node.body)
             self.exits = outer
-            if any(isinstance(op, Jump) and op.label == again for op in self.ops[start:]):
+            if again in self._used_exits:
                 self.land(again)
             if node.step is not None:
                 self.perform(node.step)
@@ -221,6 +221,7 @@ class Statements(Expressions):
             self.gotos.setdefault(label, self.origin + node.operand.at)
         elif node.keyword in self.exits:
             label = self.exits[node.keyword]
+            self._used_exits.add(label)
             if node.operand is not None and self.result is not None:
                 self.write(self.result, self.value(node.operand), node.at)
             elif node.operand is not None:
