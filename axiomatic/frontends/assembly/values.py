@@ -54,6 +54,10 @@ def rotate_left(value: Expr, count: Expr, bits: int) -> Expr:
     )
 
 
+def rotate_right(value: Expr, count: Expr, bits: int) -> Expr:
+    return rotate_left(value, apply("-", 0, count), bits)
+
+
 def extreme(a: Expr, b: Expr, bits: int, signed: bool, greatest: bool) -> Expr:
     less = apply("<" if signed else "u<", extend(a, bits, signed), extend(b, bits, signed))
     return apply("?:", less, b, a) if greatest else apply("?:", less, a, b)

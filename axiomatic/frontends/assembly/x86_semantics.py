@@ -66,7 +66,7 @@ def _spills(low: Expr, high: Expr, bits: int, signed: bool) -> Expr:
 
 def _shifted(kind: str, a: Expr, count: Expr, bits: int) -> Outcome:
     if kind in ("rol", "ror"):
-        result = values.rotate_left(a, count if kind == "rol" else apply("-", 0, count), bits)
+        result = (values.rotate_left if kind == "rol" else values.rotate_right)(a, count, bits)
         carry = bit(result, 0 if kind == "rol" else bits - 1)
         beside = bit(result, bits - 1 if kind == "rol" else bits - 2)
         return result, [Assign(CF, carry), Assign(OF, apply("^", carry, beside))]

@@ -97,7 +97,11 @@ def _state_start(text: str, at: int) -> int:
     while (header := _HEADER.match(text, at)) and (at := header.end()) < len(text):
         if text[at] == "{":
             return at + 1
-        at = _comment_end(text, at)
+        try:
+            at = _comment_end(text, at)
+        except ParseError:  # herd7 lets an unclosed comment pass here, and published tests have them.
+            if (at := text.find("{", at)) < 0:
+                raise
     raise ParseError(len(text.rstrip()), "expected the initial state, in braces")
 
 
