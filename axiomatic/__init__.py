@@ -1,0 +1,35 @@
+"""Check concurrent programs under weak memory models.
+
+>>> import axiomatic
+>>> axiomatic.check("SB", "tso").verdict
+'reachable'
+"""
+
+from axiomatic.api import check, run
+from axiomatic.cat.model import Model
+from axiomatic.clock import LimitError
+from axiomatic.engines.execution import Execution, Step
+from axiomatic.errors import InputError, SourceError
+from axiomatic.loading import load, load_model, parse, parse_model
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Answer, ProgramError
+from axiomatic.questions.run import Outcomes
+
+__all__ = [
+    "Answer",
+    "Execution",
+    "InputError",
+    "LimitError",
+    "Model",
+    "Outcomes",
+    "Program",
+    "ProgramError",
+    "SourceError",
+    "Step",
+    "check",
+    "load",
+    "load_model",
+    "parse",
+    "parse_model",
+    "run",
+]

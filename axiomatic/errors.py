@@ -31,6 +31,8 @@ class Source(NamedTuple):
 class InputError(Exception):
     """An input or option that cannot be used."""
 
+    file = ""  # The argument that led to it, where that is not plain from elsewhere.
+
 
 class SourceError(InputError):
     """An input error with a position."""

@@ -28,14 +28,18 @@ class ParseError(Exception):
 class Grammar:
     """An LALR parser, built on first use. A transformer runs as the text is parsed."""
 
-    def __init__(self, name: str, *starts: str, transformer: object = None) -> None:
+    def __init__(
+        self, name: str, *starts: str, transformer: object = None, lexer: str = "contextual"
+    ) -> None:
         self.name, self.starts, self.transformer = name, list(starts or ["start"]), transformer
+        self.lexer = lexer  # "basic" starts faster: it compiles one pattern, not one for each parser state.
 
     @cached_property
     def _lark(self) -> Lark:
         return Lark.open(
             shipped("grammar", f"{self.name}.lark"),
             parser="lalr",
+            lexer=self.lexer,
             start=self.starts,
             transformer=self.transformer,
             cache=_cache_file(self.name),

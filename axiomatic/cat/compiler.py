@@ -1,0 +1,239 @@
+"""Compiles the statements of .cat and .bell files into a model."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, cast
+
+from lark import Token
+
+from axiomatic import files
+from axiomatic.cat import nodes, primitives, values
+from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax
+from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
+from axiomatic.cat.values import CatError, Cross, Events, Family, Linearisations, Members, Tag
+from axiomatic.errors import InputError, Source, SourceError
+from axiomatic.parsing import Grammar, ParseError
+
+MAX_INCLUDE_DEPTH = 50
+_GRAMMAR = Grammar("cat", lexer="basic")
+_COMMENT_PART = re.compile(r'\(\*|\*\)|"[^"\n]*"|(?://|#).*')
+
+
+def compile_model(
+    name: str,
+    sources: Sequence[Source],
+    variants: frozenset[str] = frozenset(),
+    search: Sequence[str] = (),
+    skipped: frozenset[str] = frozenset(),
+) -> Model:
+    """Compiles the sources in order, a bell file first. Includes are looked for in `search` too."""
+    compiler = _Compiler(Model(name), variants, search)
+    for source in sources:
+        try:
+            compiler.load(source, compiler.names)
+        except RecursionError:
+            raise SourceError(source.span(0), "expressions are nested too deeply") from None
+    model = compiler.model
+    known = {axiom.name for axiom in model.axioms} | {axiom.name for _, axiom in model.flags}
+    if unknown := skipped - known:
+        raise InputError(
+            f"error: {name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
+        )
+    model.axioms = [axiom for axiom in model.axioms if axiom.name not in skipped]
+    model.flags = [flag for flag in model.flags if flag[1].name not in skipped]
+    model.definitions = {key: v.node for key, v in compiler.names.items() if isinstance(v, Events)}
+    return model
+
+
+def _without_comments(source: Source) -> str:
+    """The text with its comments blanked, so that positions stay as they are."""
+    text, pieces, kept, depth, at = source.text, [], 0, 0, 0
+    while found := _COMMENT_PART.search(text, at):
+        part, at = found[0], found.end()
+        if depth and part not in ("(*", "*)"):
+            at = found.start() + 1
+        elif depth:
+            depth += 1 if part == "(*" else -1
+        elif part[0] in '"*':
+            continue
+        else:
+            pieces.append(text[kept : found.start()])
+            kept, depth = found.start(), int(part == "(*")
+        if not depth:
+            pieces.append(" " * (at - kept))
+            kept = at
+    if depth:
+        raise SourceError(source.span(kept), "this comment is never closed")
+    return "".join(pieces) + text[kept:]
+
+
+class _Compiler:
+    def __init__(self, model: Model, variants: frozenset[str], search: Sequence[str]) -> None:
+        self.model, self.search = model, search
+        self.expressions = Expressions(variants)
+        self.including = 0
+        self.call_name: str | None = None
+        self.names: Names = dict(values.BUILTINS)
+        self.names |= {name: Events(nodes.primitive(name, is_set=True), "set") for name in primitives.SETS}
+        self.names |= {name: Events(nodes.primitive(name), "relation") for name in primitives.RELATIONS}
+        self.load(files.read(files.shipped("catalogs", "library", "stdlib.cat")), self.names)
+        self.initial_and_final = self.names["co0"].node
+
+    def load(self, source: Source, names: Names) -> None:
+        try:
+            title, block = _GRAMMAR.parse(_without_comments(source)).children
+        except ParseError as error:
+            raise error.within(source) from None
+        self.model.files.append(source.file)
+        if not self.including:
+            words = [word for word in (title.children if title else []) if word]
+            self.model.title = words[-1].strip('"') if words else ""
+            self.model.architecture = str(words[0]) if words and words[0].type == "NAME" else None
+        outer, self.expressions.source = self.expressions.source, source
+        self._block(block, names)
+        self.expressions.source = outer
+
+    def _block(self, block: Syntax, names: Names) -> None:
+        for statement in block.children:
+            if statement.data in ("show", "instructions", "debug"):
+                continue
+            try:
+                getattr(self, f"_{statement.data}")(names, *statement.children)
+            except CatError as error:
+                raise SourceError(self.expressions.span(statement), str(error)) from None
+
+    def _define(self, names: Names, bound: Names) -> None:
+        for name, value in bound.items():
+            if isinstance(value, Events) and value.node.operands:
+                self.model.names.setdefault(value.node, name)
+        names |= bound
+
+    def _let(self, names: Names, bindings: Syntax) -> None:
+        bound = self.expressions.bind(bindings, names)
+        if isinstance(bound.get("cross"), Closure) and self._is_cross_product(bound["cross"]):
+            bound["cross"] = values.cross
+        self._define(names, bound)
+
+    def _is_cross_product(self, function: Closure) -> bool:
+        """herd7's library spells `cross` as an enumeration. One that acts like ours can stay symbolic."""
+        a, b, c, d, e = (Events(nodes.variable(is_set=False), "relation") for _ in range(5))
+        sample = Members((Members((a, b)), Members((c, d)), Members((e,))))
+
+        def meaning(result: Any) -> set[frozenset[nodes.Node]]:
+            return {frozenset(nodes.alternatives(values.relation(item))) for item in result.items}
+
+        try:
+            result = self.expressions.call(function, sample)
+            return isinstance(result, Members) and meaning(result) == meaning(values.cross(sample))
+        except (CatError, SourceError):
+            return False
+
+    def _let_rec(self, names: Names, bindings: Syntax, check: Syntax | None) -> None:
+        self._define(names, self.expressions.bind_recursively(bindings, names))
+        if check:
+            self._check(names, *check.children)
+
+    def _check(self, names: Names, *parts: Any) -> None:
+        role, negation, test, expression, name = parts
+        value = self.expressions.value(expression, names)
+        if test == "empty" and isinstance(value, Members) and value.items:
+            value = Events(nodes.IDENTITY, "set")
+        relation = values.events(value, None if test == "empty" else "relation").node
+        span = self.expressions.span(role or negation or test)
+        label = str(name or self.call_name or f"{test}@{span.line}")
+        axiom = Axiom(label, cast(Test, str(test)), relation, bool(negation), span)
+        if role == "flag":
+            self.model.flags.append((label, axiom))
+        elif role:  # A failed `assert` is a fault of the model, which is worth a flag at least.
+            flag = UNDEFINED if role == "undefined_unless" else f"failed-assertion-{label}"
+            self.model.flags.append((flag, axiom._replace(negated=not negation)))
+        else:
+            self.model.axioms.append(axiom)
+
+    def _include(self, names: Names, quoted: Token) -> None:
+        name = quoted.strip('"')
+        beside = os.path.dirname(self.expressions.source.file)
+        shipped = [files.shipped("catalogs", folder) for folder in ("library", "models")]
+        paths = (os.path.normpath(os.path.join(folder, name)) for folder in (beside, *self.search, *shipped))
+        path = next(filter(os.path.isfile, paths), None)
+        if path is None:
+            raise CatError(f"cannot find {name}; -I adds a folder to look in")
+        if self.including >= MAX_INCLUDE_DEPTH:
+            raise CatError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
+        if path not in map(os.path.normpath, self.model.files):
+            self.including += 1
+            self.load(files.read(path), names)
+            self.including -= 1
+
+    def _procedure(self, names: Names, name: Token, pattern: Any, body: Syntax) -> None:
+        names[str(name)] = procedure = Closure(pattern, body, dict(names), self.expressions.source)
+        procedure.names.setdefault(str(name), procedure)
+
+    def _call(self, names: Names, name: Token, argument: Syntax, label: Token | None) -> None:
+        procedure = names.get(name)
+        if not isinstance(procedure, Closure) or procedure.body.data != "block":
+            raise CatError(f"{name} is not a procedure")
+        outer, self.call_name = self.call_name, label or self.call_name
+        self.expressions.enter(procedure, self.expressions.value(argument, names), self._block)
+        self.call_name = outer
+
+    def _forall(self, names: Names, name: Token, among: Syntax, body: Syntax) -> None:
+        items = self.expressions.value(among, names)
+        if isinstance(items, Members):
+            for item in items.items:
+                self._block(body, names | {str(name): item})
+            return
+        family, model = values.as_family(items), self.model
+        first, others = len(model.axioms), (len(model.flags), len(model.choices))
+        self._block(body, names | {str(name): family.body})
+        if others != (len(model.flags), len(model.choices)) or any(a.negated for a in model.axioms[first:]):
+            raise CatError("`forall` over events can hold only plain checks")
+        for n, axiom in enumerate(model.axioms[first:], first):
+            failures = values.over_all("each", family, offenders(axiom.test, axiom.relation))
+            model.axioms[n] = axiom._replace(test="empty", relation=failures)
+
+    def _with_from(self, names: Names, name: Token, among: Syntax) -> None:
+        options = self.expressions.value(among, names)
+        if self._adopt_coherence(options, name):
+            names[str(name)] = Events(nodes.CO, "relation")
+            return
+        value = values.chosen(options)
+        self.model.choices.append(getattr(value, "singleton", value).node)
+        self._define(names, {str(name): value})
+
+    def _adopt_coherence(self, options: Any, name: Token) -> bool:
+        """Engines enumerate one order of each location's writes themselves, initial write first."""
+        family = options.sets if isinstance(options, Cross) else None
+        if self.model.ordered or not isinstance(family, Family) or family.over != "locations":
+            return False
+        orders, sets = family.body, set(nodes.alternatives(family.domain))
+        if not (
+            isinstance(orders, Linearisations)
+            and orders.events is family.variable
+            and not orders.base.free
+            and self.initial_and_final in nodes.alternatives(orders.base)
+            and {part.detail for part in sets} in ({"W"}, {"W", "LKW"})
+        ):
+            return False
+        self.model.ordered = frozenset(part.detail for part in sets)
+        if orders.base is not self.initial_and_final:
+            within = nodes.sequence(family.domain, nodes.plus(orders.base), family.domain)
+            unmet = nodes.difference(nodes.intersection(within, nodes.LOC), nodes.CO)
+            self.model.axioms.append(
+                Axiom(f"{name}-base", "empty", unmet, False, self.expressions.span(name))
+            )
+        return True
+
+    def _if_variant(self, names: Names, variant: Syntax, yes: Syntax, no: Syntax | None) -> None:
+        if block := yes if self.expressions.value(variant, names) else no:
+            self._block(block, names)
+
+    def _match_block(self, names: Names, subject: Syntax, *clauses: Syntax) -> None:
+        self._block(self.expressions.select(self.expressions.value(subject, names), clauses), names)
+
+    def _enum(self, names: Names, name: Token, *spellings: Token) -> None:
+        tags = [Tag(str(spelling)) for spelling in spellings]
+        names[str(name)] = values.members(tags)
+        names |= {tag.name[1].upper() + tag.name[2:]: values.tagged(tag) for tag in tags}
+        self.model.annotations |= {tag.name for tag in tags}

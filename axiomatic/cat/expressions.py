@@ -1,0 +1,304 @@
+"""Evaluates cat expressions at compile time. Functions are applied now; only relation operators remain."""
+
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
+
+from lark import Token, Tree
+
+from axiomatic.cat import nodes, values
+from axiomatic.cat.values import CatError, Element, Events, Family, Members, Tag, Tuple, relation
+from axiomatic.errors import Source, SourceError, Span
+
+Syntax: TypeAlias = Tree[Any]
+Names: TypeAlias = dict[str, Any]
+MAX_CALL_DEPTH = 100
+
+
+class UnboundError(SourceError):
+    """A name with no definition, which `try` recovers from."""
+
+
+class Closure:
+    """A function or a procedure."""
+
+    def __init__(self, pattern: Any, body: Syntax, names: Names, source: Source) -> None:
+        self.pattern, self.body, self.names, self.source = pattern, body, names, source
+
+
+class _Rest(NamedTuple):
+    """The rest of a set of events, while a recursion over it is followed for one symbolic step."""
+
+    match: int
+    names: Names
+
+
+class _Folded(NamedTuple):
+    """`item` joined by `operator` to the result of the recursive call."""
+
+    operator: str | None = None
+    item: Any = None
+
+
+class Expressions:
+    def __init__(self, variants: frozenset[str]) -> None:
+        self.variants = variants
+        self.source = Source("", "")
+        self.depth = 0
+
+    def span(self, tree: Syntax | Token) -> Span:
+        tokens = [tree] if isinstance(tree, Token) else tree.scan_values(lambda v: isinstance(v, Token))
+        return self.source.span(next((token.start_pos or 0 for token in tokens), 0))
+
+    def value(self, tree: Syntax, names: Names) -> Any:
+        try:
+            return getattr(self, f"_{tree.data}")(tree, names, *tree.children)
+        except CatError as error:
+            if not any(tree.scan_values(lambda v: isinstance(v, Token))):
+                raise  # An enclosing expression has a position.
+            raise SourceError(self.span(tree), str(error)) from None
+
+    def match_pattern(self, pattern: Any, value: Any) -> Names:
+        if isinstance(pattern, Token):
+            return {} if pattern == "_" else {str(pattern): value}
+        if not isinstance(value, Tuple) or len(value.items) != len(pattern.children):
+            raise CatError(f"expected {len(pattern.children)} values")
+        pairs = zip(pattern.children, value.items, strict=True)
+        return {name: v for part, item in pairs for name, v in self.match_pattern(part, item).items()}
+
+    def bind(self, bindings: Syntax, names: Names) -> Names:
+        bound: Names = {}
+        for binding in bindings.children:
+            if binding.data == "function_binding":
+                name, pattern, body = binding.children
+                bound[str(name)] = Closure(pattern, body, dict(names), self.source)
+            else:
+                pattern, body = binding.children
+                bound |= self.match_pattern(pattern, self.value(body, names))
+        return bound
+
+    def bind_recursively(self, bindings: Syntax, names: Names) -> Names:
+        parts = [binding.children for binding in bindings.children]
+        if all(len(part) == 3 or part[1].data == "function" for part in parts):
+            closures = self.bind(bindings, names)
+            for closure in closures.values():
+                closure.names.update(closures)
+            return closures
+        if not all(len(part) == 2 and isinstance(part[0], Token) for part in parts):
+            raise CatError("`let rec` defines either functions or sets and relations, one name each")
+        bodies = [values.NOTHING] * len(parts)
+        for _ in range(2):  # The first pass finds out which are sets and which are relations.
+            unknowns = [Events(nodes.variable(body.kind == "set"), body.kind) for body in bodies]
+            inner = names | {str(name): x for (name, _), x in zip(parts, unknowns, strict=True)}
+            bodies = [values.events(self.value(body, inner)) for _, body in parts]
+        solved = nodes.fixpoint([x.node for x in unknowns], [body.node for body in bodies])
+        return {str(p[0]): Events(n, body.kind) for p, n, body in zip(parts, solved, bodies, strict=True)}
+
+    def enter(self, function: Closure, argument: Any, evaluate: Any) -> Any:
+        if self.depth >= MAX_CALL_DEPTH:
+            raise CatError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
+        names = function.names | self.match_pattern(function.pattern, argument)
+        caller, self.source = self.source, function.source
+        self.depth += 1
+        try:
+            return evaluate(function.body, names)
+        finally:
+            self.source = caller
+            self.depth -= 1
+
+    def call(self, function: Any, argument: Any) -> Any:
+        if isinstance(function, Closure) and function.body.data != "block":
+            return self.enter(function, argument, self.value)
+        if not callable(function):
+            raise CatError("this is not a function; an operator may be missing after it")
+        return function(argument)
+
+    def select(self, subject: Any, clauses: tuple[Syntax, ...]) -> Any:
+        """The body of the first clause for a tag."""
+        for clause in clauses:
+            if isinstance(subject, Tag) and clause.children[0] in ("_", subject.name):
+                return clause.children[1]
+        raise CatError("no clause matches")
+
+    def _name(self, _: Syntax, names: Names, name: Token) -> Any:
+        if name not in names:
+            from difflib import get_close_matches
+
+            close = get_close_matches(name, names, n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
+            hint = '; include "cos.cat" defines it' if name in ("co", "fr", "coe", "fre") else hint
+            raise UnboundError(self.span(name), f"{name} is not defined{hint}")
+        return names[name]
+
+    def _zero(self, *_: Any) -> Any:
+        return values.NOTHING
+
+    def _universe(self, *_: Any) -> Any:
+        return Events(nodes.IDENTITY, "set")
+
+    def _tag(self, _: Syntax, names: Names, tag: Token) -> Any:
+        return Tag(str(tag))
+
+    def _tuple(self, _: Syntax, names: Names, *items: Syntax) -> Any:
+        return Tuple(tuple(self.value(item, names) for item in items))
+
+    def _members(self, _: Syntax, names: Names, *items: Syntax) -> Any:
+        return values.members([self.value(item, names) for item in items])
+
+    def _operand(self, tree: Syntax, names: Names, kind: values.Kind) -> nodes.Node:
+        try:
+            return values.events(self.value(tree, names), kind).node
+        except CatError as error:
+            raise SourceError(self.span(tree), str(error)) from None
+
+    def _identity(self, _: Syntax, names: Names, members: Syntax) -> Any:
+        return Events(self._operand(members, names, "set"), "relation")
+
+    def _union(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+        parts = [self.value(operand, names) for operand in operands]
+        rest = [part for part in parts if not isinstance(part, _Folded)]
+        if len(rest) < len(parts):
+            return _Folded("|", values.pointwise(nodes.union, rest)) if _Folded() in parts else None
+        if all(isinstance(part, Members) for part in parts):
+            return values.members([item for part in parts for item in part.items])
+        return values.pointwise(nodes.union, parts)
+
+    def _add(self, _: Syntax, names: Names, first: Syntax, second: Syntax) -> Any:
+        item, rest = self.value(first, names), self.value(second, names)
+        if isinstance(rest, _Folded):
+            return _Folded("++", item) if rest.operator is None else None
+        if isinstance(item, Element):
+            return values.pointwise(nodes.union, [item.singleton, rest])
+        if not (isinstance(rest, Members) or values.is_empty(rest)):
+            raise CatError("expected a set after ++")
+        return values.members([item, *getattr(rest, "items", ())])
+
+    def _intersection(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+        parts = [self.value(operand, names) for operand in operands]
+        if all(isinstance(part, Members) for part in parts):
+            return values.members([item for item in parts[0].items if all(item in p.items for p in parts)])
+        return values.pointwise(lambda *rs: reduce(nodes.intersection, rs), parts)
+
+    def _difference(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+        a, b = (self.value(operand, names) for operand in operands)
+        if isinstance(a, Members) and isinstance(b, Members):
+            return values.members([item for item in a.items if item not in b.items])
+        return values.pointwise(nodes.difference, [a, b])
+
+    def _sequence(self, _: Syntax, names: Names, *steps: Syntax) -> Any:
+        return Events(nodes.sequence(*(self._operand(step, names, "relation") for step in steps)), "relation")
+
+    def _product(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+        return Events(nodes.product(*(self._operand(side, names, "set") for side in sides)), "relation")
+
+    def _complement_of(self, _: Syntax, names: Names, operand: Syntax) -> Any:
+        value = self.value(operand, names)
+        kind = "set" if isinstance(value, Members) else values.events(value).kind
+        everything = nodes.IDENTITY if kind == "set" else nodes.ALL_PAIRS
+        return Events(nodes.difference(everything, values.events(value).node), kind)
+
+    def _plus(self, _: Syntax, names: Names, r: Syntax) -> Any:
+        return Events(nodes.plus(relation(self.value(r, names))), "relation")
+
+    def _star(self, _: Syntax, names: Names, r: Syntax) -> Any:
+        return Events(nodes.optional(nodes.plus(relation(self.value(r, names)))), "relation")
+
+    def _optional(self, _: Syntax, names: Names, r: Syntax) -> Any:
+        return Events(nodes.optional(relation(self.value(r, names))), "relation")
+
+    def _inverse(self, _: Syntax, names: Names, r: Syntax) -> Any:
+        return Events(nodes.inverse(relation(self.value(r, names))), "relation")
+
+    def _apply(self, _: Syntax, names: Names, function: Syntax, argument: Syntax) -> Any:
+        return self.call(self.value(function, names), self.value(argument, names))
+
+    def _function(self, _: Syntax, names: Names, pattern: Any, body: Syntax) -> Any:
+        return Closure(pattern, body, dict(names), self.source)
+
+    def _let_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
+        return self.value(body, names | self.bind(bindings, names))
+
+    def _let_rec_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
+        return self.value(body, names | self.bind_recursively(bindings, names))
+
+    def _attempt(self, _: Syntax, names: Names, first: Syntax, second: Syntax) -> Any:
+        try:
+            return self.value(first, names)
+        except UnboundError:
+            return self.value(second, names)
+
+    def _conditional(self, _: Syntax, names: Names, condition: Syntax, yes: Syntax, no: Syntax) -> Any:
+        objection = self.value(condition, names)  # True, False, or a node that is empty if it holds.
+        if isinstance(objection, bool) or objection is nodes.EMPTY:
+            return self.value(no if objection is False else yes, names)
+        fails = nodes.domain(nodes.sequence(nodes.ALL_PAIRS, objection, nodes.ALL_PAIRS))
+        holds = nodes.difference(nodes.IDENTITY, fails)
+        return values.pointwise(
+            lambda a, b: nodes.union(nodes.sequence(holds, a), nodes.sequence(fails, b)),
+            [self.value(yes, names), self.value(no, names)],
+        )
+
+    def _subset(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+        return _outside(*(self.value(side, names) for side in sides))
+
+    def _member(self, _: Syntax, names: Names, item: Syntax, among: Syntax) -> Any:
+        return _outside(values.members([self.value(item, names)]), self.value(among, names))
+
+    def _equal(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+        a, b = (self.value(side, names) for side in sides)
+        if not isinstance(a, Members | Events):
+            return a == b
+        there, back = _outside(a, b), _outside(b, a)
+        return there and back if isinstance(there, bool) else nodes.union(there, back)
+
+    def _variant_set(self, _: Syntax, names: Names, name: Token) -> bool:
+        return name.strip('"') in self.variants
+
+    def _variant_not(self, _: Syntax, names: Names, operand: Syntax) -> bool:
+        return not self.value(operand, names)
+
+    def _variant_both(self, _: Syntax, names: Names, *operands: Syntax) -> bool:
+        return all(self.value(operand, names) for operand in operands)
+
+    def _variant_either(self, _: Syntax, names: Names, *operands: Syntax) -> bool:
+        return any(self.value(operand, names) for operand in operands)
+
+    def _match(self, tree: Syntax, names: Names, scrutinee: Syntax, *clauses: Syntax) -> Any:
+        subject = self.value(scrutinee, names)
+        by_form = {str(clause.data): clause.children for clause in clauses}
+        if "clause" in by_form:
+            return self.value(self.select(subject, clauses), names)
+        if len(by_form) != 2:
+            raise CatError("a match on a set needs a clause for {} and one for `element ++ rest`")
+        [base], (head, tail, step) = by_form["empty_clause"], by_form["element_clause"]
+        if values.is_empty(subject):
+            return self.value(base, names)
+        if isinstance(subject, Members):
+            return self.value(step, names | {head: subject.items[0], tail: Members(subject.items[1:])})
+        if isinstance(subject, _Rest):
+            unchanged = all(v is subject or v is subject.names.get(name) for name, v in names.items())
+            return _Folded() if unchanged and subject.match == id(tree) else None
+        family = values.as_family(subject)
+        folded = self.value(step, names | {head: family.body, tail: _Rest(id(tree), names)})
+        return _fold(family, folded, self.value(base, names))
+
+
+def _outside(a: Any, b: Any) -> Any:
+    if isinstance(a, Members) and isinstance(b, Members):
+        return set(a.items) <= set(b.items)
+    return values.pointwise(nodes.difference, [a, b]).node
+
+
+def _fold(family: Family, folded: Any, base: Any) -> Any:
+    """The result of a whole recursion over events, from one step of it."""
+    if not isinstance(folded, _Folded) or folded.operator is None:
+        raise CatError(
+            "a recursion over events must have the form `f(e) ++ recur(rest)` or `f(e) | recur(rest)`"
+        )
+    if folded.operator == "++" and not isinstance(folded.item, Element):
+        if not values.is_empty(base):
+            raise CatError("a recursion that maps over events must end in {}")
+        return family._replace(body=folded.item)
+    body = folded.item.singleton if isinstance(folded.item, Element) else folded.item
+    return values.pointwise(
+        nodes.union, [Events(values.over_all("each", family, body.node), body.kind), base]
+    )

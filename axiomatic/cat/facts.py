@@ -1,0 +1,118 @@
+"""What a model is proved to forbid. Engines prune by these facts, and assume nothing else.
+
+A fact is proved by evaluating the model, in three-valued logic, on a few events that show the forbidden
+shape. All else about them is unknown, and one further event stands for the rest of the execution.
+"""
+
+from typing import Any, NamedTuple
+
+from axiomatic.cat import nodes
+from axiomatic.cat.evaluator import Evaluator, cheapest_form
+from axiomatic.cat.model import Model
+from axiomatic.cat.nodes import Node
+from axiomatic.graphs import algebra
+from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation
+from axiomatic.graphs.candidates import Threads
+from axiomatic.graphs.events import Event, Run
+
+# Alglave, Maranget and Tautschnig's five shapes, and an update that reads from a co-later write.
+_INCOHERENT = (
+    "a po b, b co a",
+    "a po b, b rf a",
+    "a po b, b co s, s rf a",
+    "a po b, s co a, s rf b",
+    "a po b, s rf a, t rf b, t co s",
+    "s rf a, a co s",
+)
+# A write between an update's source and its own write, for one event and for a pair.
+_NOT_ATOMIC = (
+    "s rf a, s co t, t co a, s co a",
+    "s rf a, s co t, t co b, s co b, a rmw b, a po b, a ext t, t ext b",
+)
+
+
+class Facts(NamedTuple):
+    coherent: bool  # Each location on its own is sequentially consistent.
+    atomic: bool
+    causal: bool  # po | rf has no cycle.
+
+
+def facts_of(model: Model) -> Facts:
+    facts: Facts | None = model.cache.get(Facts)
+    if facts is None:
+        coherent = model.ordered != frozenset() and all(_forbids(model, shape) for shape in _INCOHERENT)
+        atomic = coherent and all(_forbids(model, shape) for shape in _NOT_ATOMIC)
+        forms = [cheapest_form(axiom) for axiom in model.axioms if not axiom.negated]
+        causal = any(cyclic and _covers_causality(r, coherent) for cyclic, r in forms)
+        facts = model.cache[Facts] = Facts(coherent, atomic, causal)
+    return facts
+
+
+def _forbids(model: Model, shape: str) -> bool:
+    probe = _Probe(_Shape(shape))
+    return any(probe.holds(axiom) == FALSE for axiom in model.axioms)
+
+
+def _covers_causality(r: Node, coherent: bool) -> bool:
+    parts = set(nodes.alternatives(r))
+    if {nodes.PO, nodes.RF} <= parts:
+        return True
+    # Under coherence rfi is in po, so a cycle alternates between rfe and po from a read to a write.
+    if not coherent or nodes.intersection(nodes.RF, nodes.EXT) not in parts:
+        return False
+    shape = _Shape("a po b", same_location=False, sets={"a": "R", "b": "W"})
+    return bool(_Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["b"]) == TRUE)
+
+
+class _Shape(Threads):
+    def __init__(self, edges: str, same_location: bool = True, sets: dict[str, str] | None = None) -> None:
+        run = Run()
+        super().__init__([run])
+        triples = [edge.split() for edge in edges.split(",")]
+        self.named = {name: Event(0, 0, 0, {}) for x, _, y in triples for name in (x, y)}
+        self.other = Event(0, 0, 0, {})
+        run.events = [*self.named.values(), self.other]
+        self.executed = {self.other: MAYBE}
+        known: dict[tuple[str, str, str], Bit] = {(s, x, x): TRUE for x, s in (sets or {}).items()}
+        for x, name, y in triples:
+            known[name, x, y] = TRUE
+            if name in ("rf", "co"):
+                known["W", x, x] = known["R" if name == "rf" else "W", y, y] = TRUE
+            if name in ("po", "ext"):
+                for pair in ((x, y), (y, x)):
+                    known["int", *pair], known["ext", *pair] = (
+                        (TRUE, FALSE) if name == "po" else (FALSE, TRUE)
+                    )
+        for x in self.named:
+            known["id", x, x] = known["M", x, x] = TRUE
+            if ("R", x, x) in known and ("W", x, x) in known:
+                known["RMW", x, x] = TRUE
+            known |= {("loc", x, y): TRUE for y in self.named if same_location}
+        self.known = {(name, self.named[x], self.named[y]): bit for (name, x, y), bit in known.items()}
+
+    def unknown(self, node: Node) -> Relation:
+        return {
+            x: row
+            for x in self.events
+            if (
+                row := {
+                    y: bit for y in ([x] if node.diagonal else self.events) if (bit := self._edge(node, x, y))
+                }
+            )
+        }
+
+    def _edge(self, node: Node, x: Event, y: Event) -> Bit:
+        return self.known.get((node.detail, x, y), MAYBE) if node.operator == "primitive" else MAYBE
+
+
+class _Probe(Evaluator[_Shape]):
+    def _primitive(self, node: Node, *_: Any) -> Relation:
+        return self.base.unknown(node)
+
+    _each = _some = _either = _order = _different_values = _primitive
+
+    def _external(self, _: Node, scope: Any, r: Node) -> Relation:
+        return algebra.intersection(self.value(r, scope), self.value(nodes.EXT))
+
+    def _internal(self, _: Node, scope: Any, r: Node) -> Relation:
+        return algebra.intersection(self.value(r, scope), self.value(nodes.INT))

@@ -1,0 +1,56 @@
+"""A compiled memory model."""
+
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from axiomatic.cat import nodes
+from axiomatic.cat.nodes import Node
+from axiomatic.errors import Span
+
+Test: TypeAlias = Literal["acyclic", "irreflexive", "empty"]
+UNDEFINED = "*undef*"  # herd7's flag for a failed `undefined_unless`.
+
+
+class Axiom(NamedTuple):
+    """A check as the model states it. A flag is one too, but labels executions instead of rejecting them."""
+
+    name: str
+    test: Test
+    relation: Node
+    negated: bool
+    span: Span
+
+
+def offenders(test: Test, r: Node) -> Node:
+    """A relation that is empty exactly when r passes the test, and is as cheap as we can make it."""
+    if test == "empty":
+        return r
+    if test == "acyclic":
+        return nodes.intersection(nodes.plus(r), nodes.IDENTITY)
+    if r.operator == "union":
+        return nodes.union(*(offenders(test, part) for part in r.operands))
+    if r.operator == "sequence":
+        return nodes.intersection(nodes.inverse(r.operands[1]), r.operands[0])
+    return nodes.intersection(r, nodes.IDENTITY)
+
+
+class Model:
+    """What a .cat file, with its includes and its bell file, comes to."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.title = ""
+        self.architecture: str | None = None  # The word before the title.
+        self.axioms: list[Axiom] = []
+        self.flags: list[tuple[str, Axiom]] = []  # Each is raised where its check holds.
+        self.choices: list[Node] = []  # What each `with … from` picks.
+        # The sets that `co` orders within each location; none if the model has no coherence order.
+        self.ordered: frozenset[str] = frozenset()
+        self.definitions: dict[str, Node] = {}  # The last meaning of each name.
+        self.names: dict[Node, str] = {}  # The first name of each node.
+        self.annotations: set[str] = set()  # The tags that its enums declare.
+        self.macros: Any = None  # From its .def file, for the C front end.
+        self.files: list[str] = []
+        self.cache: dict[Any, Any] = {}  # What has been worked out about it.
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name}>"

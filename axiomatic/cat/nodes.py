@@ -1,0 +1,186 @@
+"""The graph of relation operators that a model compiles to.
+
+Constructors simplify, and equal nodes are one object, so equal subterms are evaluated once.
+A set is the identity relation on its members.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import groupby
+from typing import Any
+
+_POINTWISE = frozenset(
+    {"union", "intersection", "difference", "inverse", "from", "to", "external", "internal"}
+)
+_WITHIN_THREADS = frozenset({"sequence", "plus", "domain", "fixpoint", "component"})
+
+
+class Node:
+    """An operator with its operands. `detail` is a primitive's name, or what else the operator needs."""
+
+    def __init__(self, operator: str, operands: tuple["Node", ...], detail: Any, diagonal: bool) -> None:
+        self.operator, self.operands, self.detail, self.diagonal = operator, operands, detail, diagonal
+        self.method = "_" + operator.replace("-", "_")  # Of the evaluator.
+        # The variables that it mentions, and those of them that it may shrink with.
+        self.free: frozenset[Node] = frozenset().union(*(o.free for o in operands))
+        self.negated: frozenset[Node] = frozenset().union(*(o.negated for o in operands))
+        # Confined: its part within one thread depends on that thread alone. Local: it has no other part.
+        self.confined = all(o.confined for o in operands)
+        self.local = all(o.local for o in operands)
+        if operator == "variable":
+            self.free = frozenset({self})
+        elif operator == "primitive":
+            self.confined = detail not in ("rf", "co", "FW")
+            self.local = self.confined and detail not in ("loc", "ext")
+        elif operator == "product":
+            self.local = False
+        elif operator in _WITHIN_THREADS:
+            self.confined = self.local
+        elif operator not in _POINTWISE:
+            self.confined = self.local = False
+        elif operator == "intersection":
+            self.local = self.confined and any(o.local for o in operands)
+        elif operator == "difference":
+            self.local = self.confined and operands[0].local
+            self.negated |= operands[1].free
+        if operator in ("fixpoint", "each", "some"):
+            self.free -= set(detail[0])
+        # How dear it is, roughly; 0 if each thread's share of it can be cached.
+        self.cost: int = 0 if self.local and not self.free else 1 + sum(o.cost for o in operands)
+
+
+_known: dict[tuple[str, tuple[Node, ...], Any], Node] = {}
+
+
+def node(operator: str, *operands: Node, detail: Any = None, diagonal: bool = False) -> Node:
+    key = operator, operands, detail
+    if key not in _known:
+        _known[key] = Node(operator, operands, detail, diagonal)
+    return _known[key]
+
+
+def primitive(name: str, is_set: bool = False) -> Node:
+    return node("primitive", detail=name, diagonal=is_set)
+
+
+def variable(is_set: bool) -> Node:
+    return Node("variable", (), None, is_set)
+
+
+EMPTY = node("union", diagonal=True)
+IDENTITY = primitive("id", is_set=True)  # Also the set of all events.
+PO, RF, CO, LOC, INT, EXT = map(primitive, ("po", "rf", "co", "loc", "int", "ext"))
+ALL_PAIRS = node("product", IDENTITY, IDENTITY)
+
+
+def union(*parts: Node) -> Node:
+    kept = [part for part in dict.fromkeys(parts) if part is not EMPTY]
+    local = [part for part in kept if part.local and not part.free and part is not IDENTITY]
+    if 1 < len(local) < len(kept):  # One node, so that each thread's share of it is cached.
+        kept = [union(*local), *(part for part in kept if part not in local)]
+    return kept[0] if len(kept) == 1 else node("union", *kept, diagonal=all(p.diagonal for p in kept))
+
+
+def intersection(a: Node, b: Node) -> Node:
+    if a is b or EMPTY in (a, b):
+        return a if a is b else EMPTY
+    for r, s in ((a, b), (b, a)):
+        if s.operator == "product":
+            return sequence(s.operands[0], r, s.operands[1])
+        if s in (EXT, INT):
+            return node("external" if s is EXT else "internal", r, diagonal=r.diagonal)
+        if s is IDENTITY and r.diagonal:
+            return r
+    # The cheaper operand goes first: if it is empty, the other is never evaluated.
+    a, b = sorted((a, b), key=lambda part: (part.operator == "sequence" and not part.local, part.cost))
+    return node("intersection", a, b, diagonal=a.diagonal or b.diagonal)
+
+
+def difference(a: Node, b: Node) -> Node:
+    if a is b or EMPTY in (a, b):
+        return EMPTY if a is b else a
+    return node("difference", a, b, diagonal=a.diagonal)
+
+
+def sequence(*steps: Node) -> Node:
+    runs = groupby(steps, key=lambda step: step.local and not step.free)
+    return reduce(_then, [s for local, run in runs for s in ([reduce(_then, run)] if local else run)])
+
+
+def _then(a: Node, b: Node) -> Node:
+    if EMPTY in (a, b):
+        return EMPTY
+    if IDENTITY in (a, b):
+        return b if a is IDENTITY else a
+    if a.diagonal or b.diagonal:
+        return node("from" if a.diagonal else "to", a, b, diagonal=a.diagonal and b.diagonal)
+    if rest := _without_identity(b):
+        return union(a, _then(a, rest))
+    if rest := _without_identity(a):
+        return union(b, _then(rest, b))
+    return node("sequence", a, b)
+
+
+def _without_identity(r: Node) -> Node | None:
+    if r.operator == "union" and IDENTITY in r.operands:
+        return union(*(part for part in r.operands if part is not IDENTITY))
+    return None
+
+
+def inverse(r: Node) -> Node:
+    return r if r.diagonal else r.operands[0] if r.operator == "inverse" else node("inverse", r)
+
+
+def plus(r: Node) -> Node:
+    return r if r.diagonal else node("plus", generator(r))
+
+
+def optional(r: Node) -> Node:
+    return union(IDENTITY, r)
+
+
+def domain(r: Node) -> Node:
+    return r if r.diagonal else node("domain", r, diagonal=True)
+
+
+def product(a: Node, b: Node) -> Node:
+    return EMPTY if EMPTY in (a, b) else node("product", a, b)
+
+
+def generator(r: Node) -> Node:
+    """A relation with the same transitive closure as r, and no needless closure in it."""
+    if r.operator == "union":
+        return union(*map(generator, r.operands))
+    return r.operands[0] if r.operator == "plus" else r
+
+
+def alternatives(r: Node) -> Iterator[Node]:
+    """The parts of a union, however it is nested."""
+    if r.operator == "union":
+        for part in r.operands:
+            yield from alternatives(part)
+    else:
+        yield r
+
+
+def fixpoint(variables: list[Node], bodies: list[Node]) -> list[Node]:
+    """The solutions of `let rec`, for variables that stand in the bodies for the relations being defined."""
+    if len(variables) == 1:
+        [x], parts = variables, list(alternatives(bodies[0]))
+        rest = union(*(part for part in parts if part is not _then(x, x)))
+        if x not in rest.free:
+            return [plus(rest) if _then(x, x) in parts else bodies[0]]
+    monotone = not any(x in body.negated for x in variables for body in bodies)
+    group = node("fixpoint", *bodies, detail=(tuple(variables), monotone))
+    return [node("component", group, detail=n, diagonal=x.diagonal) for n, x in enumerate(variables)]
+
+
+def descendants(roots: Iterable[Node]) -> list[Node]:
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for parent in found:
+        for operand in parent.operands:
+            if operand not in seen:
+                seen.add(operand)
+                found.append(operand)
+    return found

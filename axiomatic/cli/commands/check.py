@@ -1,0 +1,37 @@
+from typing import Any
+
+import click
+
+from axiomatic import files
+from axiomatic.cat.model import Model
+from axiomatic.cli.jobs import Job, Result
+from axiomatic.cli.options import ask_each, expect_option, question_options
+from axiomatic.program.program import Program
+from axiomatic.questions.check import check, formula
+
+
+def ask(job: Job, program: Program, model: Model) -> Result:
+    if path := job.extra["dimacs"]:
+        files.write(path, formula(program, model, 2 if job.options.unroll is None else job.options.unroll))
+    return job.answered(check(program, model, job.options))
+
+
+@click.command("check")
+@question_options
+@expect_option("reachable", "unreachable")
+@click.option(
+    "--dimacs", metavar="FILE", help="Also write the formula, for one input, unrolled twice or to --unroll."
+)
+def command(**given: Any) -> None:
+    """Decide whether the target can be reached.
+
+    The target is the exists, ~exists or never condition, the negation of a forall, or a failing assert.
+
+    \b
+    Examples:
+      axiomatic check SB -m tso
+      axiomatic check lock.ax -m ra -D N=4 --expect unreachable
+    """
+    if given["dimacs"] and len(given["inputs"]) > 1:
+        raise click.UsageError("--dimacs takes one input")
+    ask_each(ask, given)

@@ -1,0 +1,34 @@
+from time import process_time
+from typing import Any
+
+import click
+
+from axiomatic.cat.model import Model
+from axiomatic.cli.jobs import Job, Result
+from axiomatic.cli.options import ask_each, question_options
+from axiomatic.program.program import Program
+from axiomatic.questions.run import run
+from axiomatic.reports.log import log
+from axiomatic.reports.records import outcomes_record
+
+
+def ask(job: Job, program: Program, model: Model) -> Result:
+    started = process_time()
+    outcomes = run(program, model, job.options, job.extra["count"])
+    if job.as_json:
+        return Result(outcomes.observation, record=outcomes_record(outcomes))
+    return Result(outcomes.observation, text=log(outcomes, process_time() - started))
+
+
+@click.command("run")
+@question_options
+@click.option("--count/--no-count", default=True, help="Count executions, or only list states.")
+def command(**given: Any) -> None:
+    """List the final states, as herd7 does.
+
+    \b
+    Examples:
+      axiomatic run tests/ -j 4
+      axiomatic run MP -m power --json
+    """
+    ask_each(ask, given)

@@ -1,0 +1,42 @@
+"""The `axiomatic` command."""
+
+import gc
+import os
+from importlib import import_module
+
+import click
+
+from axiomatic.cli import commands
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(name[:-3] for name in os.listdir(commands.__path__[0]) if not name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(package_name="axiomatic-checker")
+def cli() -> None:
+    """Check concurrent programs under weak memory models.
+
+    Commands take .litmus, .ax and .txt files, folders, @index files, and names from the catalogue.
+
+    \b
+    Examples:
+      axiomatic run tests/
+      axiomatic check SB -m tso
+    """
+
+
+def main() -> None:
+    # Most objects live until their test ends, so frequent collections find nothing.
+    gc.set_threshold(200_000, 20, 20)
+    cli()

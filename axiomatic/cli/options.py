@@ -1,0 +1,100 @@
+"""The options that commands share, and how they become a job."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import click
+
+from axiomatic.api import DEFAULT_TIMEOUT
+from axiomatic.cat.model import Model
+from axiomatic.cli.jobs import Job, ModelSpec, Result
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> dict[str, int]:
+    defines = {}
+    for item in items:
+        name, _equals, value = item.partition("=")
+        try:
+            defines[name.strip()] = int(value, 0)
+        except ValueError:
+            raise click.BadParameter(f"{item!r} is not of the form NAME=INT") from None
+    return defines
+
+
+def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+model_option = click.option(
+    "-m", "--model", metavar="NAME|FILE", help="A built-in model or a .cat file. Default: the architecture's."
+)
+model_files = stacked(
+    click.option(
+        "--conf", metavar="FILE", help="A herd7 .cfg file that names a model, a bell file and macros."
+    ),
+    click.option("--bell", metavar="FILE", help="A .bell file, read before the model."),
+    click.option("--macros", metavar="FILE", help="A .def file, for kernel-style C."),
+    click.option(
+        "--variant", "variants", multiple=True, metavar="NAME", help="Switch on a variant of the model."
+    ),
+    click.option("-I", "include", multiple=True, metavar="FOLDER", help="Look for model files here too."),
+    click.option("--skip-check", "skip", multiple=True, metavar="NAME", help="Leave out an axiom or a flag."),
+)
+search_options = stacked(
+    click.option(
+        "-D", "defines", multiple=True, metavar="NAME=INT", callback=_definitions, help="Override a const."
+    ),
+    click.option(
+        "--engine", type=click.Choice(["auto", "table", "sat"]), default="auto", help="Default: auto."
+    ),
+    click.option("--unroll", type=click.IntRange(min=0), metavar="K", help="Repeat a loop at most K times."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help=f"For each file. Default: {DEFAULT_TIMEOUT:g}.",
+    ),
+)
+batch_options = stacked(
+    click.argument("inputs", nargs=-1, required=True, type=click.Path(readable=False)),
+    click.option(
+        "-j", "processes", type=click.IntRange(min=1), metavar="N", help="Processes. Default: all cores."
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for each input."),
+)
+question_options = stacked(model_option, model_files, search_options, batch_options)
+
+
+def expect_option(*verdicts: str) -> Callable[[F], F]:
+    return click.option("--expect", type=click.Choice(verdicts), help="Exit with 1 on the opposite verdict.")
+
+
+def job_from(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> Job:
+    """Takes the shared options out of a command's arguments. Those that remain are the job's `extra`."""
+    spec = ModelSpec(**{field: given.pop(field) for field in ModelSpec._fields if field in given})
+    options = Options(**{field: given.pop(field) for field in Options._fields if field in given})
+    shared = (
+        given.pop("defines"),
+        given.pop("timeout"),
+        given.pop("as_json", False),
+        given.pop("expect", None),
+    )
+    return Job(ask, spec, options, *shared, given)
+
+
+def ask_each(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> None:
+    """Runs a command that has `question_options`, and exits."""
+    from axiomatic.cli.batch import run_batch
+
+    inputs, processes = given.pop("inputs"), given.pop("processes")
+    raise SystemExit(run_batch(job_from(ask, given), inputs, processes))

@@ -1,0 +1,119 @@
+"""What can be settled before encoding: part of co, each read's sources, and each read's values."""
+
+from collections.abc import Sequence
+
+from axiomatic.cat.facts import Facts
+from axiomatic.clock import tick
+from axiomatic.graphs.algebra import TRUE
+from axiomatic.graphs.digraphs import members, reachable
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Symbol, Term, subterms
+from axiomatic.graphs.values import Partition, PossibleValues, Values
+from axiomatic.program.expressions import Value
+
+
+class Bounds:
+    """Bounds for the executions in which every term of `given` holds, up to swapping threads of a group."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        facts: Facts,
+        ordered: frozenset[str],
+        given: Sequence[Symbol],
+        groups: Sequence[Sequence[int]],
+    ) -> None:
+        self.graph, self.facts, self.given = graph, facts, set(given)
+        self.writers = {
+            cell: [event for event in events if not event.tags.keys().isdisjoint(ordered or {"W"})]
+            for cell, events in graph.cells.items()
+        }
+        # For each cell and writer, the writers that come later in every order that is looked at.
+        self.later: dict[Value, dict[Event, set[Event]]] = {}
+        if ordered:
+            first = [pair for group in groups for pair in self._first_writes(group)]
+            self.later = {cell: self._fixed_order(cell, first) for cell in self.writers}
+        self._updates = {
+            read: write
+            for write in graph.events
+            for read, when in write.incoming.get("rmw", {}).items()
+            if when == 1
+        }
+        self.sources = {read: self._readable(read, writes) for read, writes in graph.sources().items()}
+        self.limits: dict[Event, Partition] = {}
+        self.possible = PossibleValues(self.sources, not facts.causal)
+        while self._narrow(given):
+            self.possible = PossibleValues(self.sources, not facts.causal, self.limits)
+
+    def _first_writes(self, group: Sequence[int]) -> list[tuple[Event, Event]]:
+        """Equal threads can be renamed so that their first writes to some cell are in thread order."""
+        runs = [self.graph.runs[thread] for thread in group]
+        for event in runs[0].events:
+            writers = [w for w in self.writers.get(event.address, ()) if w.thread == event.thread]  # type: ignore[arg-type]
+            if writers and writers[0] is event:
+                firsts = [run.events[event.index] for run in runs]
+                return list(zip(firsts, firsts[1:], strict=False))
+        return []
+
+    def _fixed_order(self, cell: Value, pairs: list[tuple[Event, Event]]) -> dict[Event, set[Event]]:
+        writers = self.writers[cell]
+        broken = {pair for pair in pairs if pair[0].address == cell}
+
+        def precedes(a: Event, b: Event) -> bool:
+            in_program_order = self.facts.coherent and "W" in a.tags and "W" in b.tags and b.follows(a)
+            return a is not b and (a is writers[0] or in_program_order or (a, b) in broken)
+
+        rows = [sum(precedes(a, b) << n for n, b in enumerate(writers)) for a in writers]
+        return {
+            a: {writers[n] for n in members(row)} for a, row in zip(writers, reachable(rows), strict=True)
+        }
+
+    def _writes_whenever(self, write: Event, read: Event) -> bool:
+        conditions: tuple[Term, ...] = (*write.path, write.tags.get("W", 0))
+        return write not in self.graph.places and all(
+            c == 1 or c in self.given or c in read.path for c in conditions
+        )
+
+    def _readable(self, read: Event, writes: list[Event]) -> list[Event]:
+        tick()
+        if self.facts.coherent or self.facts.causal:
+            writes = [write for write in writes if not write.follows(read)]
+        if not self.facts.coherent or read in self.graph.places:
+            return writes
+        assert not isinstance(read.address, Symbol) and read.address is not None
+        later = self.later[read.address]
+        sure = [write for write in later if self._writes_whenever(write, read)]
+        hiding = {write for write in sure if read.follows(write)}
+        update = self._updates.get(read, read)
+        if update in sure:
+            writes = [write for write in writes if write not in later[update]]
+            if self.facts.atomic:
+                hiding |= {w for w in sure if update in later[w] and w.thread != read.thread}
+        return [write for write in writes if hiding.isdisjoint(later[write])]
+
+    def _narrow(self, given: Sequence[Symbol]) -> bool:
+        """Uses each given term that has one unknown read to rule out values and sources of that read."""
+        narrowed = False
+        for term in given:
+            leaves = [symbol for symbol in subterms(term) if symbol.operator in ("read", "choice", "final")]
+            if any(leaf.operator != "read" for leaf in leaves):
+                continue
+            known = {leaf.operands[0]: self.possible.value(leaf) for leaf in leaves}
+            unknown = [read for read, values in known.items() if len(values) != 1]
+            if len(unknown) != 1 or not all(self.executes(read) for read in known):
+                continue
+            [read], values = unknown, Values({}, {}, {})
+            # A truth table with a row for each of the read's values.
+            rows = {value: 1 << n for n, value in enumerate(known[read])}
+            values.reads = known | {read: rows}
+            allowed = {value: TRUE for value, row in rows.items() if values.truth(term) & row}
+            allowed = {value: TRUE for value in allowed if value in self.limits.get(read, allowed)}
+            if len(allowed) < len(rows):
+                self.limits[read], narrowed = allowed, True
+                sources = self.sources[read]
+                self.sources[read] = [w for w in sources if allowed.keys() & self.possible.value(w.value)]
+        return narrowed
+
+    def executes(self, event: Event) -> bool:
+        return all(literal in self.given for literal in event.path)

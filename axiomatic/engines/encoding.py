@@ -1,0 +1,142 @@
+"""Candidate executions as a formula: variables for rf, co and choices, and what makes them well formed."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import combinations
+
+from axiomatic.cat.evaluator import Evaluator
+from axiomatic.clock import tick
+from axiomatic.engines.bounds import Bounds
+from axiomatic.engines.circuit import Circuit
+from axiomatic.engines.gates import DEFINED, Formula, Gate
+from axiomatic.engines.search import Search
+from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, Row, same, some
+from axiomatic.graphs.candidates import Candidates, Decisions
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.terms import Symbol
+from axiomatic.graphs.values import Partition, Values
+from axiomatic.program.expressions import Value
+
+
+def well_formed(candidates: Candidates) -> Iterator[Bit]:
+    """Executed reads, and no others, read a write to their cell; an observed cell ends with its last write."""
+    graph, decisions = candidates.graph, candidates.decisions
+    for read in (event for event in graph.events if event.read):
+        tick()
+        sources = decisions.sources.get(read, {})
+        yield same(candidates.executed.get(read, TRUE), some(sources.values()))
+        cells = candidates.places(read)
+        for write, bit in sources.items():
+            yield ~bit | some(here & candidates.writes(write, cell) for cell, here in cells.items())
+    for cell, row in decisions.last.items():
+        initial, *others = graph.cells[cell]
+        for write, bit in row.items():
+            if candidates.ordered:
+                later = decisions.orders[cell].get(write, {})
+            else:
+                later = dict.fromkeys(others if write is initial else (), TRUE)
+            overwritten = some(after & candidates.writes(other, cell) for other, after in later.items())
+            yield ~bit | (candidates.writes(write, cell) & ~overwritten)
+
+
+class _GateValues(Values):
+    """Each read has a Bit for each value in its bounds. The given terms count as true from the start."""
+
+    def __init__(self, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]) -> None:
+        super().__init__(decisions.sources, decisions.picks, decisions.last)
+        self._arriving: dict[Event, Partition] = {}
+        self.promises: list[Bit] = []  # What was taken for granted, and so has to be required.
+        for term in given:
+            self._truths[term] = TRUE
+            if term.operator == "!":
+                self._truths[term.operands[0]] = FALSE
+        settled = []
+        for read, values in bounds.possible.reads.items():
+            if len(values) == 1 and bounds.executes(read):
+                self.reads[read] = values
+                settled.append(read)
+            else:
+                self.reads[read] = {v: Gate(DEFINED, partial(self._arrives, read, v)) for v in values}
+        for read in dict.fromkeys([*settled, *bounds.limits]):
+            self.promises.append(some(self._arrives(read, value) for value in self.reads[read]))
+        for term in given:
+            self.promises.append(
+                ~self.decide(term.operands[0]) if term.operator == "!" else self.decide(term)
+            )
+
+    def _arrives(self, read: Event, value: Value) -> Bit:
+        if read not in self._arriving:
+            self._arriving[read] = self.incoming(read)
+        return self._arriving[read].get(value, FALSE)
+
+
+class Encoding:
+    """The well-formed candidates in which the `given` terms hold. Axioms are added as they are needed."""
+
+    def __init__(
+        self, search: Search, given: Sequence[Symbol], groups: Sequence[Sequence[int]], record: bool
+    ) -> None:
+        graph, model = search.graph, search.model
+        self.formula = formula = Formula(record)
+        self.bounds = bounds = Bounds(graph, search.facts, model.ordered, given, groups)
+        self.decisions = decisions = Decisions(
+            {read: row for read, writes in bounds.sources.items() if (row := self._sources(read, writes))},
+            {cell: self._order(later) for cell, later in bounds.later.items()},
+            {cell: formula.one_of(bounds.writers[cell]) for cell in graph.finals},
+            {key: formula.one_of(options) for key, options in search.choices.items()},
+        )
+        values = _GateValues(decisions, bounds, given)
+        candidates = Candidates(graph, decisions, values, model.ordered)
+        self.evaluator = Evaluator(candidates, Circuit(formula), decisions.picks)
+        for bit in (
+            *values.promises,
+            *well_formed(candidates),
+            *candidates.requirements(search.circular_tests),
+        ):
+            formula.require(bit)
+        formula.require(self.evaluator.well_chosen(model, search.plan))
+        self.missing = list(model.axioms)
+
+    def _sources(self, read: Event, writes: list[Event]) -> Row:
+        tick()
+        if self.bounds.executes(read):
+            return self.formula.one_of(writes)
+        row = {write: self.formula.input() for write in writes}
+        self.formula.at_most_one(row.values())
+        return row
+
+    def _order(self, later: dict[Event, set[Event]]) -> Relation:
+        """A total order: one variable for each open pair, and no cycle of three."""
+        formula, order = self.formula, {event: {} for event in later}
+        literal: dict[tuple[Event, Event], int] = {}  # 0 if the first surely precedes; absent if it cannot.
+        for a, b in combinations(later, 2):
+            if a in later[b]:
+                a, b = b, a
+            if b in later[a]:
+                order[a][b], literal[a, b] = TRUE, 0
+            else:
+                order[a][b] = gate = formula.input()
+                order[b][a], literal[a, b], literal[b, a] = ~gate, gate.variable, -gate.variable
+        rank = {event: n for n, event in enumerate(later)}
+        for (a, b), first in literal.items():
+            tick()
+            for c in order[b] if rank[a] < rank[b] else ():
+                if rank[a] < rank[c] and (c, a) in literal:
+                    formula.add([-n for n in (first, literal[b, c], literal[c, a]) if n])
+        return {event: row for event, row in order.items() if row}
+
+    def solution(self) -> Decisions:
+        return self.decisions.map(lambda bit: -self.formula.holds(bit))
+
+    def same_as(self, found: Candidates) -> Iterator[Bit]:
+        """The decisions that make up `found`. The order of writes that did not happen is not among them."""
+        mine, its = self.decisions, found.decisions
+        for read, row in mine.sources.items():
+            chosen = its.sources.get(read)
+            yield from (row[write] for write in chosen) if chosen else (~bit for bit in row.values())
+        for cell, order in its.orders.items():
+            happened = [write for write in self.bounds.writers[cell] if found.writes(write, cell)]
+            happened.sort(key=lambda write: -len(order.get(write, ())))
+            yield from (mine.orders[cell][a][b] for a, b in zip(happened, happened[1:], strict=False))
+        yield from (mine.last[cell][write] for cell, row in its.last.items() for write in row)
+        yield from (mine.picks[key][option] for key, row in its.picks.items() for option in row)

@@ -1,0 +1,73 @@
+"""What the two engines have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+from axiomatic.cat.evaluator import Evaluator
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Model
+from axiomatic.graphs.algebra import Bit
+from axiomatic.graphs.candidates import Candidates, Decisions, Outline
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.graphs.values import Values, options_of
+
+Evaluated: TypeAlias = Evaluator[Candidates]
+# A condition on relations, such as "has a cycle". It must work for any kind of Bit.
+Goal: TypeAlias = Callable[[Evaluated], Bit]
+
+
+class Batch(NamedTuple):
+    """Some consistent executions: the candidates of `evaluator` whose bits are set in `mask`."""
+
+    evaluator: Evaluated
+    mask: int
+
+
+class Search(ABC):
+    """A search among the executions of `graph` that `model` allows."""
+
+    name: str
+
+    def __init__(self, graph: Graph, model: Model) -> None:
+        self.graph, self.model, self.facts = graph, model, facts_of(model)
+        self.circular_tests = [] if self.facts.causal else graph.circular_tests()
+        self.plan: dict[Hashable, list[Any]] = {}  # The options of the model's choices.
+        if model.choices:
+            planner = Evaluator(Outline(graph))
+            planner.well_chosen(model, {})
+            self.plan = planner.plan
+
+    @abstractmethod
+    def batches(self, target: Term, goal: Goal | None = None) -> Iterator[Batch]:
+        """Every execution in which `target` and `goal` hold, each exactly once."""
+
+    def samples(self, target: Term, terms: list[Term]) -> Iterator[Batch]:
+        """Enough of those executions to show every value of `terms` together, and every flag."""
+        return self.batches(target)
+
+    def find(self, target: Term, goal: Goal | None = None, symmetric: bool = False) -> Evaluated | None:
+        """One such execution. `symmetric` promises that swapping equal threads changes neither condition."""
+        return None if target == 0 else next(self.executions(target, goal), None)
+
+    def executions(self, target: Term, goal: Goal | None = None) -> Iterator[Evaluated]:
+        for evaluator, mask in self.batches(target, goal):
+            while mask:
+                lowest = mask & -mask
+                yield self.evaluate(evaluator.base.decisions.map(lambda bit, at=lowest: -bool(bit & at)))  # type: ignore[misc]
+                mask ^= lowest
+
+    @cached_property
+    def choices(self) -> dict[Hashable, Any]:
+        """The options of everything that is picked, apart from rf and co."""
+        own = {c.symbol: options_of(c.symbol) for run in self.graph.runs for c in run.choices}
+        return {**dict.fromkeys(self.circular_tests, (0, 1)), **own, **self.plan}
+
+    def evaluate(self, decisions: Decisions) -> Evaluated:
+        """The model's view of candidates whose Bits are integers."""
+        values = Values(decisions.sources, decisions.picks, decisions.last)
+        if self.graph.computes:
+            values.settle(thin_air=not self.facts.causal)
+        return Evaluator(Candidates(self.graph, decisions, values, self.model.ordered), picks=decisions.picks)

@@ -1,0 +1,53 @@
+"""The one module that knows PySAT."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from time import monotonic
+
+import pysolvers
+from pysat.solvers import Cadical195
+
+from axiomatic.clock import tick
+
+_SLICE = 0.2  # Seconds between looks at the clock.
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    try:
+        yield
+    except pysolvers.error:  # How PySAT reports Ctrl-C.
+        raise KeyboardInterrupt from None
+
+
+class Solver:
+    def __init__(self) -> None:
+        self._solver = Cadical195()
+        self.add = self._solver.add_clause
+        self._budget = 500
+
+    def solve(self, assumptions: Sequence[int] = ()) -> bool:
+        """CaDiCaL cannot be interrupted, so it runs on conflict budgets that are fitted to the clock."""
+        while True:
+            tick()
+            started = monotonic()
+            self._solver.conf_budget(self._budget)
+            with _interruptible():
+                answer: bool | None = self._solver.solve_limited(assumptions)
+            if answer is not None:
+                return answer
+            scale = min(2.0, _SLICE / max(monotonic() - started, 1e-3))
+            self._budget = max(200, int(self._budget * scale))
+
+    def true_literals(self) -> set[int]:
+        return set(self._solver.get_model() or ())
+
+    def core(self) -> set[int]:
+        """Assumptions that suffice for the last refutation."""
+        return set(self._solver.get_core() or ())
+
+    def prefer(self, literals: Iterable[int]) -> None:
+        self._solver.set_phases(list(literals))
+
+    def __del__(self) -> None:
+        self._solver.delete()

@@ -1,0 +1,103 @@
+"""Guarded events: everything that a thread may do, and under which conditions."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from axiomatic.graphs.terms import Symbol, Term, Terms, subterms
+from axiomatic.program.expressions import Register, Value
+
+INITIAL = -1  # The thread of the initial writes.
+
+
+class Event:
+    """An event, which is part of an execution exactly when its guard holds."""
+
+    def __init__(self, thread: int, index: int, site: int, tags: dict[str, Term]) -> None:
+        self.thread = thread
+        self.index = index  # Within the thread.
+        self.site = site
+        self.tags = tags  # The sets it is in, and when: a compare-and-swap is in W only if it succeeds.
+        self.guard: Term = 1
+        self.path: tuple[Term, ...] = ()  # The guard's conjuncts.
+        self.before = 0  # The indices of the events that may precede it in po, as a bit set.
+        self.address: Term | None = None
+        self.bits = 0
+        self.read: Symbol | None = None
+        self.value: Term | None = None  # What it writes, or carries.
+        self.incoming: dict[
+            str, dict[Event, Term]
+        ] = {}  # For addr, data, ctrl and rmw: from where, and when.
+
+    def follows(self, other: "Event") -> bool:
+        """Whether `other` is po-before this event, when both execute."""
+        return self.thread == other.thread and self.before >> other.index & 1 == 1
+
+    @cached_property
+    def inputs(self) -> list["Event"]:
+        """The reads from which its value is computed."""
+        return [symbol.operands[0] for symbol in subterms(self.value) if symbol.operator == "read"]
+
+    def __repr__(self) -> str:
+        return f"<{'.'.join(self.tags)} {self.thread}:{self.index}>"
+
+
+class Choice(NamedTuple):
+    """A nondeterministic value, picked when `guard` holds."""
+
+    symbol: Symbol
+    guard: Term
+    store: Event | None = None  # The store-conditional that happens exactly when it is 1.
+
+
+class Failure(NamedTuple):
+    """An assertion that fails when `guard` holds, after the first `position` events of its thread."""
+
+    guard: Term
+    site: int
+    position: int
+    fault: str | None
+
+
+class Run:
+    """All the ways through one thread, up to a loop bound."""
+
+    def __init__(self) -> None:
+        self.terms = Terms()
+        self.events: list[Event] = []
+        self.choices: list[Choice] = []
+        self.failures: list[Failure] = []
+        self.done: Term = 1  # It ran to its end.
+        self.resting: Term = 1  # It ran to its end or chose to stop; `registers` are as they were then.
+        self.cut: Term = 0  # It would go on past the loop bound.
+        self.at: dict[str, Term] = {}  # It chose to stop at this label.
+        self.registers: dict[Register, Term] = {}
+        self.cache: dict[Any, Any] = {}  # Work on this thread alone, shared by the tests that contain it.
+
+    @cached_property
+    def cells(self) -> dict[Value, list[Event]]:
+        """The events with a constant address, by address."""
+        cells: dict[Value, list[Event]] = {}
+        for event in self.events:
+            if event.address is not None and not isinstance(event.address, Symbol):
+                cells.setdefault(event.address, []).append(event)
+        return cells
+
+    @cached_property
+    def roaming(self) -> list[Event]:
+        """The events with a computed address."""
+        return [event for event in self.events if isinstance(event.address, Symbol)]
+
+    @cached_property
+    def computes(self) -> bool:
+        """Whether it writes a value that it computed from a read."""
+        return any(event.inputs for event in self.events)
+
+    @cached_property
+    def straight(self) -> bool:
+        """Whether its events and their relations are the same in every execution."""
+        return not self.roaming and all(
+            condition == 1
+            for event in self.events
+            for conditions in ({0: event.guard}, event.tags, *event.incoming.values())
+            for condition in conditions.values()
+        )

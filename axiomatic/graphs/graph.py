@@ -1,0 +1,193 @@
+"""A whole program, unrolled: its threads' events, the cells that they may access, and what is observed."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from axiomatic.errors import SourceError, Span
+from axiomatic.graphs.events import INITIAL, Event, Run
+from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
+from axiomatic.graphs.unroll import Unrolling, unroll
+from axiomatic.graphs.values import PossibleValues, dataflow
+from axiomatic.program.expressions import Address, Expr, Value
+from axiomatic.program.program import Program
+
+NOWHERE = Address("(no location)")  # The one cell behind every invalid computed address.
+
+
+class Fault(NamedTuple):
+    """An error in the program, which happens when `guard` holds."""
+
+    guard: Term
+    span: Span
+    message: str
+
+
+class Graph:
+    def __init__(self, program: Program, how: Unrolling | Sequence[Unrolling]) -> None:
+        self.program = program
+        self.terms = Terms()
+        self.runs = [
+            unroll(thread.code, thread.registers, n, how if isinstance(how, Unrolling) else how[n])
+            for n, thread in enumerate(program.threads)
+        ]
+        self.straight = all(run.straight for run in self.runs)
+        self.computes = any(run.computes for run in self.runs)
+        self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
+        self.observed = {name: self._observe(name) for name in program.observables}
+        self.places: dict[Event, list[Value]] = {}  # The cells that each computed address may name.
+        self.faults = [
+            Fault(failure.guard, thread.sites[failure.site], failure.fault)
+            for thread, run in zip(program.threads, self.runs, strict=True)
+            for failure in run.failures
+            if failure.fault
+        ]
+        self._lay_out()
+        if not self.straight and any(run.roaming for run in self.runs):
+            self._resolve_addresses()
+        self._check_accesses()
+
+    def condition(self, expression: Expr) -> Term:
+        """The term for a condition over the program's observables."""
+        return self.terms.test(self.terms.lift(expression, self.observed.__getitem__))
+
+    def span(self, event: Event) -> Span:
+        return self.program.threads[event.thread].sites[event.site]
+
+    @cached_property
+    def events(self) -> list[Event]:
+        return [event for run in (self.initial, *self.runs) for event in run.events]
+
+    @property
+    def done(self) -> Term:
+        return self.terms.both(run.done for run in self.runs)
+
+    @property
+    def cut(self) -> Term:
+        return self.terms.some(run.cut for run in self.runs)
+
+    @property
+    def assertion_fails(self) -> Term:
+        return self.terms.some(f.guard for run in self.runs for f in run.failures if not f.fault)
+
+    @property
+    def faults_occur(self) -> Term:
+        return self.terms.some(fault.guard for fault in self.faults)
+
+    def sources(self) -> dict[Event, list[Event]]:
+        """The writes that each read may read from, whatever the model."""
+        sources: dict[Event, dict[Event, None]] = {e: {} for e in self.events if e.read}
+        for events in self.cells.values():
+            writes = [event for event in events if "W" in event.tags]
+            for read in events:
+                if read.read:
+                    sources[read] |= {w: None for w in writes if w is not read and not is_half(w, read)}
+        return {read: list(writes) for read, writes in sources.items()}
+
+    def circular_tests(self) -> list[Symbol]:
+        """The tests that choose a written value and may themselves depend on that value."""
+        sources = self.sources() if self.computes else {}
+        tests: dict[Symbol, None] = {}
+        for group in (group for group, cyclic in dataflow(sources) if cyclic):
+            inside = {read.read for read in group}
+            for write in dict.fromkeys(write for read in group for write in sources[read]):
+                for symbol in subterms(write.value):
+                    if symbol.operator == "?:" and not inside.isdisjoint(subterms(symbol.operands[0])):
+                        tests[symbol.operands[0]] = None
+        return list(tests)
+
+    def _observe(self, name: str) -> Term:
+        thread, of, bits, signed, label = self.program.observables[name]
+        if thread is None:
+            assert isinstance(of, int | Address)
+            term: Term = self.finals.setdefault(of, Symbol("final", of))
+        elif label:
+            return self.runs[thread].at.get(label, 0)
+        else:
+            registers = self.runs[thread].registers
+            term = self.terms.lift(of, lambda register: registers.get(register, 0))
+        return term if bits == 64 else self.terms.apply("signed" if signed else "unsigned", term, bits)
+
+    def _lay_out(self) -> None:
+        """For each cell, its accesses thread by thread, and all of them after its initial write."""
+        self.accesses: dict[Value, list[tuple[Run, list[Event]]]] = {}
+        for run in self.runs:
+            cells = run.cells
+            if self.places:
+                cells = {cell: list(events) for cell, events in cells.items()}
+                for event in run.roaming:
+                    for cell in self.places[event]:
+                        cells[cell] = sorted([*cells.get(cell, ()), event], key=lambda e: e.index)
+            for cell, events in cells.items():
+                self.accesses.setdefault(cell, []).append((run, events))
+        for cell in self.finals:
+            self.accesses.setdefault(cell, [])
+        self.initial = _initial_writes(tuple((cell, self.program.initial(cell)) for cell in self.accesses))
+        self.cells = {
+            cell: [first, *[event for _, events in parts for event in events]]
+            for first, (cell, parts) in zip(self.initial.events, self.accesses.items(), strict=True)
+        }
+        self.__dict__.pop("events", None)
+
+    def _resolve_addresses(self) -> None:
+        """Addresses decide what can be read, and reads decide addresses, so both grow together."""
+        roaming = [event for run in self.runs for event in run.roaming]
+        self.places = {event: self._cells_near(event) for event in roaming}
+        while True:
+            self._lay_out()
+            possible = PossibleValues(self.sources(), thin_air=False)
+            addresses = {event: list(possible.value(event.address)) for event in roaming}
+            needed = {event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in roaming}
+            if all(set(needed[event]) <= set(self.places[event]) for event in roaming):
+                break
+            self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in roaming}
+        self.places = needed
+        self._lay_out()
+        for event in roaming:
+            assert event.address is not None
+            for address in addresses[event]:
+                if self.cell(address) is NOWHERE and address != THIN_AIR:
+                    self._invalid(event, self.terms.apply("==", event.address, address), address)
+
+    def _cells_near(self, event: Event) -> list[Value]:
+        """The variables named in an address. Starting from them admits indices that justify themselves."""
+        names = {o.name: None for s in subterms(event.address) for o in s.operands if isinstance(o, Address)}
+        variables = ((name, self.program.variables[name]) for name in names)
+        return [Address(name, n * v.stride) for name, v in variables for n in range(len(v.initial))]
+
+    def cell(self, address: Value) -> Value:
+        return NOWHERE if self.program.initial(address) is None else address
+
+    def _invalid(self, event: Event, when: Term, address: Value) -> None:
+        what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
+        guard = self.terms.apply("&&", event.guard, when)
+        self.faults.append(Fault(guard, self.span(event), f"access through {what}"))
+
+    def _check_accesses(self) -> None:
+        for cell, (first, *events) in self.cells.items():
+            if first.site < 0:
+                for event in events:
+                    if event not in self.places:
+                        self._invalid(event, 1, cell)
+            elif len({event.bits for event in events} - {0}) > 1:
+                fixed = [event for event in events if event.bits and event not in self.places]
+                if other := next((event for event in fixed if event.bits != fixed[0].bits), None):
+                    sizes = f"{fixed[0].bits} and {other.bits} bits"
+                    message = f"mixed-size accesses are not supported: {self.program.spell(cell)} has {sizes}"
+                    raise SourceError(self.span(other), message)
+
+
+def is_half(write: Event, read: Event) -> bool:
+    """Whether the two are the halves of one instruction."""
+    return read in write.incoming.get("amo", ())
+
+
+@lru_cache(maxsize=1024)
+def _initial_writes(cells: tuple[tuple[Value, Value | None], ...]) -> Run:
+    """A cell that does not exist gets a write too, with a negative site, so that a faulty run goes on."""
+    run = Run()
+    for index, (cell, value) in enumerate(cells):
+        event = Event(INITIAL, index, -1 if value is None else 0, {"M": 1, "W": 1, "IW": 1})
+        event.address, event.value = cell, value or 0
+        run.events.append(event)
+    return run

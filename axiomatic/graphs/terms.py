@@ -1,0 +1,135 @@
+"""Symbolic values: what a thread computes, as a function of what it reads and chooses."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Register, Value
+
+# The value of a read that copies itself round a cycle. herd7 prints such a value as a symbol too.
+THIN_AIR = Address("S0")
+NARROWING = ("signed", "unsigned")
+_BOOLEAN = frozenset({"==", "<", "<=", "u<", "u<=", "!", "&&", "||"})
+_OF_EQUALS = {"^": 0, "-": 0, "==": 1, "<": 0, "<=": 1, "u<": 0, "u<=": 1}
+
+
+class Symbol:
+    """An operator applied to terms, or a leaf: "read" (an event), "choice" (low, high) or "final" (a cell)."""
+
+    __slots__ = ("boolean", "operands", "operator")
+
+    def __init__(self, operator: str, *operands: Any) -> None:
+        self.operator = operator
+        self.operands = operands
+        self.boolean = operator in _BOOLEAN or (operator == "choice" and operands == (0, 1))
+
+
+Term: TypeAlias = Value | Symbol
+LEAVES = frozenset({"read", "choice", "final"})
+
+
+class Terms:
+    """Builds simplified terms. Equal terms are one object, so that `r ^ r` and `c && !c` can be seen."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[str, tuple[Term, ...]], Term] = {}
+
+    def lift(self, expression: Expr, register: Callable[[Register], Term]) -> Term:
+        if isinstance(expression, Apply):
+            return self.apply(expression.operator, *[self.lift(e, register) for e in expression.operands])
+        return register(expression) if isinstance(expression, str) else expression
+
+    def apply(self, operator: str, *operands: Term) -> Term:
+        term = self._known.get((operator, operands))
+        if term is None:
+            if Symbol not in map(type, operands):
+                return OPERATORS[operator](*operands)
+            term = self._simplify(operator, operands)
+            if term is None:
+                term = Symbol(operator, *operands)
+            self._known[operator, operands] = term
+        return term
+
+    def test(self, term: Term) -> Term:
+        """1 if `term` is not 0, else 0."""
+        return term if isinstance(term, Symbol) and term.boolean else self.apply("!=", term, 0)
+
+    def both(self, terms: Iterable[Term]) -> Term:
+        return self._fold("&&", 1, terms)
+
+    def some(self, terms: Iterable[Term]) -> Term:
+        return self._fold("||", 0, terms)
+
+    def _fold(self, operator: str, result: Term, terms: Iterable[Term]) -> Term:
+        for term in terms:
+            result = self.apply(operator, result, term)
+        return result
+
+    def _simplify(self, operator: str, operands: tuple[Term, ...]) -> Term | None:
+        a, b = operands[0], operands[-1]
+        if operator == "!=":
+            return self.apply("!", self.apply("==", a, b))
+        if operator in ("?:", "select"):
+            return self._conditional(*operands)
+        if operator == "!":
+            assert isinstance(a, Symbol)
+            return a.operands[0] if a.operator == "!" else None if a.boolean else self.apply("==", a, 0)
+        if operator in NARROWING:
+            assert isinstance(a, Symbol) and isinstance(b, int)
+            if a.operator in NARROWING and a.operands[1] >= b:
+                return self.apply(operator, a.operands[0], b)
+            return a if a.boolean else None
+        if a is b:
+            return a if operator in ("&", "|") else _OF_EQUALS.get(operator)
+        if operator == "||" and opposite(a, b):
+            return 1
+        if isinstance(a, Symbol):
+            return None if isinstance(b, Symbol) else self._with_constant(operator, a, b)
+        if operator in ("+", "*", "&", "|", "^", "==", "&&", "||"):
+            return self.apply(operator, b, a)
+        return None
+
+    def _with_constant(self, operator: str, a: Symbol, b: Value) -> Term | None:
+        if operator == "&&":
+            return 0 if b == 0 else self.test(a)
+        if operator == "||":
+            return self.test(a) if b == 0 else 1
+        if operator == "==" and a.boolean:
+            return a if b == 1 else self.apply("!", a) if b == 0 else 0
+        if operator == "==" and a.operator == "?:" and Symbol not in map(type, a.operands[1:]):
+            return self._conditional(a.operands[0], int(a.operands[1] == b), int(a.operands[2] == b))
+        if b == 0:
+            return 0 if operator in ("&", "*") else a if operator in ("+", "-", "|", "^") else None
+        return None
+
+    def _conditional(self, test: Term, yes: Term, no: Term) -> Term:
+        if not isinstance(test, Symbol) or yes == no:
+            return no if test == 0 else yes
+        return Symbol("?:", self.test(test), yes, no)
+
+
+def opposite(a: object, b: object) -> bool:
+    if not (isinstance(a, Symbol) and isinstance(b, Symbol)):
+        return False
+    return (a.operator == "!" and a.operands[0] is b) or (b.operator == "!" and b.operands[0] is a)
+
+
+def conjuncts(term: Term) -> Iterator[Term]:
+    stack = [term]
+    while stack:
+        term = stack.pop()
+        if isinstance(term, Symbol) and term.operator == "&&":
+            stack += term.operands
+        else:
+            yield term
+
+
+def subterms(term: Term | None) -> list[Symbol]:
+    """Every symbol in `term`, once."""
+    found = [term] if isinstance(term, Symbol) else []
+    seen = set(found)
+    for symbol in found:
+        for operand in symbol.operands:
+            if isinstance(operand, Symbol) and operand not in seen:
+                seen.add(operand)
+                found.append(operand)
+    return found

@@ -1,0 +1,211 @@
+"""Unrolls a thread's control flow into guarded events.
+
+Paths merge wherever they meet, so the result grows with the code and not with the number of its paths.
+"""
+
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from axiomatic.clock import LimitError, tick
+from axiomatic.graphs.events import Event, Run
+from axiomatic.graphs.paths import Origin, Path, joined, merge
+from axiomatic.graphs.semantics import Semantics
+from axiomatic.graphs.terms import Symbol, Term
+from axiomatic.program import ops
+from axiomatic.program.expressions import Register, Value, registers_of
+from axiomatic.program.liveness import live_registers
+
+MAX_EVENTS = 5_000  # In one thread.
+MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
+
+
+class Unrolling(NamedTuple):
+    bound: int = 2  # How often a loop may repeat, unless its trip count is constant.
+    # Drop the iterations that only read and leave the state as it was. That keeps every reachable state,
+    # but not every execution, so it is for safety alone.
+    skip_spins: bool = False
+    stop_at: frozenset[str] = frozenset()  # The thread may stop at these labels,
+    stop_anywhere: bool = False  # or before any statement or event.
+    watched: frozenset[Register] = frozenset()  # Registers that are observed wherever it stops.
+
+
+@lru_cache(maxsize=1024)
+def unroll(code: ops.Code, registers: tuple[tuple[Register, Value], ...], thread: int, how: Unrolling) -> Run:
+    endless: set[int] = set()
+    while True:
+        try:
+            return _Unroller(code, thread, how, endless).unroll(dict(registers))
+        except _EndlessError as error:
+            endless.add(error.args[0])
+
+
+def loops_of(code: ops.Code) -> dict[int, int]:
+    """The first and last index of each loop. Loops that overlap are widened until they nest."""
+    ends = {}
+    for index, op in enumerate(code.ops):
+        if isinstance(op, ops.Jump) and code.labels[op.label] <= index:
+            ends[code.labels[op.label]] = index
+    for start in sorted(ends, reverse=True):
+        ends[start] = max(end for inner, end in ends.items() if start <= inner <= ends[start])
+    return ends
+
+
+class _EndlessError(Exception):
+    """The loop at this index tests only constants, yet does not end: it needs the bound after all."""
+
+
+class _Iteration:
+    def __init__(self, start: int, end: int, head: Path | None, first_event: int, last: bool) -> None:
+        self.start, self.end, self.first_event, self.last = start, end, first_event, last
+        self.registers = head and dict(head.registers)  # None if it may be entered part-way.
+        self.counted = False  # An exit test came out constant, so the bound does not apply.
+        self.again: list[Path] = []
+
+
+class _Unroller:
+    def __init__(self, code: ops.Code, thread: int, how: Unrolling, endless: set[int]) -> None:
+        self.code, self.how, self.endless = code, how, endless
+        self.run = Run()
+        self.terms = self.run.terms
+        self.semantics = Semantics(self.run, thread)
+        self.loops = loops_of(code)
+        self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
+        self.iterations: list[_Iteration] = []
+        self.stopped: list[Path] = []
+
+    def unroll(self, registers: dict[Register, Term]) -> Run:
+        run = self.run
+        end = self._block(0, len(self.code.ops), Path(self.terms, registers))
+        run.done = end.guard if end else 0
+        rest = merge([*self.stopped, end] if end else self.stopped)
+        run.resting, run.registers = (rest.guard, rest.registers) if rest else (0, {})
+        return run
+
+    def _block(self, index: int, stop: int, path: Path | None) -> Path | None:
+        while index < stop:
+            op = self.code.ops[index]
+            if isinstance(op, ops.Label):
+                path = merge([*self.waiting.pop(index, ()), *([path] if path else [])])
+                if path and path.control:
+                    path.control = {o: when for o, when in path.control.items() if self._inside(o, index)}
+                if index in self.loops:
+                    path, index = self._loop(index, path), self.loops[index]
+            elif path:
+                path = self._step(op, index, path)
+            index += 1
+        return path
+
+    def _inside(self, origin: Origin, index: int) -> bool:
+        return origin.scope is None or index < self.code.labels[origin.scope]
+
+    def _step(self, op: ops.Op, index: int, path: Path) -> Path | None:
+        if isinstance(op, ops.Statement):
+            return self._offer_stop(self._labels_before(index), path)
+        if isinstance(op, ops.Jump):
+            return self._jump(op, index, path)
+        if isinstance(op, ops.Assume):
+            return path.given(self.semantics.test(op.condition, path))
+        if isinstance(op, ops.Mark):
+            return self._mark(op, path)
+        if self.how.stop_anywhere and hasattr(op, "tags"):
+            path = self._offer_stop([], path)
+        self.semantics.steps[type(op)](op, path)
+        return path
+
+    def _labels_before(self, index: int) -> list[str]:
+        labels = []
+        while self.how.stop_at and index and isinstance(op := self.code.ops[index - 1], ops.Label):
+            labels += [op.name] if op.name in self.how.stop_at else []
+            index -= 1
+        return labels
+
+    def _offer_stop(self, labels: list[str], path: Path) -> Path:
+        if not (labels or self.how.stop_anywhere):
+            return path
+        stop = self.semantics.choice(path, 0, 1)
+        stopped, onward = path.given(stop), path.given(self.terms.apply("!", stop))
+        assert stopped and onward
+        self.stopped.append(stopped)
+        for label in labels:
+            self.run.at[label] = self.terms.apply("||", self.run.at.get(label, 0), stopped.guard)
+        return onward
+
+    def _mark(self, mark: ops.Mark, path: Path) -> Path | None:
+        if mark == ops.FORK:
+            path.forks += (path.before,)
+        elif mark == ops.NEXT:
+            path.forks, path.before = (*path.forks[:-1], path.before), path.forks[-1]
+        elif mark == ops.JOIN:
+            path.forks, path.before = path.forks[:-1], path.before | path.forks[-1]
+        elif self.iterations and self._cuts(self.iterations[-1], path):
+            return None
+        return path
+
+    def _jump(self, op: ops.Jump, index: int, path: Path) -> Path | None:
+        if taint := self.semantics.taint(op.condition, path):
+            control = ({Origin(o.event, o.picked and not op.scope, op.scope): c} for o, c in taint.items())
+            path.control = joined(self.terms, path.control, *control)
+        target = self.code.labels[op.label]
+        if target == index + 1:
+            return path
+        test = self.semantics.test(op.condition, path)
+        if self.iterations and not isinstance(test, Symbol) and not isinstance(op.condition, int):
+            iteration = self.iterations[-1]
+            leaves = target > iteration.end or index == iteration.end
+            iteration.counted |= leaves and iteration.start not in self.endless
+        if taken := path.given(test):
+            if target > index:
+                self.waiting.setdefault(target, []).append(taken)
+            else:
+                iteration = next(i for i in self.iterations if i.start == target)
+                if not self._spins(iteration, taken) and not self._cuts(iteration, taken):
+                    iteration.again.append(taken)
+        return path.given(self.terms.apply("!", test))
+
+    def _cuts(self, iteration: _Iteration, path: Path) -> bool:
+        if iteration.last and not iteration.counted:
+            self.run.cut = self.terms.apply("||", self.run.cut, path.guard)
+            return True
+        return False
+
+    def _loop(self, start: int, path: Path | None) -> Path | None:
+        end, exits, trips = self.loops[start], [], 0
+        seen = set()
+        while path or trips == 0:
+            tick()
+            head = None if any(start < index <= end for index in self.waiting) else path
+            iteration = _Iteration(start, end, head, len(self.run.events), trips >= self.how.bound)
+            self.iterations.append(iteration)
+            if fallen := self._block(start + 1, end + 1, path):
+                exits.append(fallen)
+            self.iterations.pop()
+            path, trips = merge(iteration.again), trips + 1
+            too_large = len(self.run.events) > MAX_EVENTS
+            if path and iteration.counted and iteration.last:
+                constants = tuple(item for item in path.registers.items() if not isinstance(item[1], Symbol))
+                if constants in seen or trips > MAX_TRIPS or too_large:
+                    raise _EndlessError(start)
+                seen.add(constants)
+            elif too_large and not any(outer.counted for outer in self.iterations):
+                raise LimitError(f"a thread unrolls to more than {MAX_EVENTS} events")
+        return merge(exits)
+
+    def _spins(self, iteration: _Iteration, path: Path) -> bool:
+        if not self.how.skip_spins or iteration.registers is None:
+            return False
+        live = self._live[iteration.start] | self.how.watched
+        return all(path.read(r) == iteration.registers.get(r, 0) for r in live) and not any(
+            _changes_memory(event, path) for event in self.run.events[iteration.first_event :]
+        )
+
+    @cached_property
+    def _live(self) -> list[frozenset[Register]]:
+        written = {r for op in self.code.ops for r in registers_of(getattr(op, "target", None))}
+        return live_registers(self.code, frozenset(r for r in written if not r.startswith("$")))
+
+
+def _changes_memory(event: Event, path: Path) -> bool:
+    if not path.before >> event.index & 1 or event.tags.keys() & {"F", "LF", "RL", "RU"}:
+        return False
+    writes = event.tags.get("W", 0 if event.read else 1)
+    return writes != 0 and not path.excludes((*event.path, writes))

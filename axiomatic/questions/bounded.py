@@ -1,0 +1,83 @@
+"""Reachability in the program unrolled to one loop bound."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import Engine, search_for
+from axiomatic.engines.search import Search
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.graphs.unroll import Unrolling
+from axiomatic.program.expressions import Apply, Expr, registers_of
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Answer, error_in, faulty, witness_for
+
+
+class Target(NamedTuple):
+    search: Search
+    term: Term
+    claimed: bool  # The program claims that it cannot be reached.
+
+
+class Unrolled:
+    """`program` must be compiled for `model` already."""
+
+    def __init__(self, program: Program, model: Model, bound: int, engine: Engine = "auto") -> None:
+        self.program, self.model, self.bound, self.engine = program, model, bound, engine
+        # Dropping an idle iteration removes events, which only an axiom that demands an edge can object to.
+        self.how = Unrolling(bound, skip_spins=not any(axiom.negated for axiom in model.axioms))
+        self.graph = Graph(program, self.how)
+        self.search = search_for(self.graph, model, engine)
+
+    def targets(self) -> Iterator[Target]:
+        """The claims, then the questions."""
+        graph, terms, properties = self.graph, self.graph.terms, self.program.properties
+        yield Target(self.search, terms.apply("||", graph.assertion_fails, faulty(graph)), True)
+        for claim in sorted(properties, key=lambda p: p.quantifier == "exists"):
+            if claim.quantifier == "never":
+                yield self._at_any_moment(claim.condition)
+                continue
+            reached = graph.condition(claim.condition)
+            reached = terms.apply("!", reached) if claim.quantifier == "forall" else reached
+            complete = terms.both([graph.done, graph.condition(self.program.filter), reached])
+            yield Target(self.search, complete, claim.quantifier != "exists")
+
+    def _at_any_moment(self, condition: Expr) -> Target:
+        named = [self.program.observables[name] for name in registers_of(condition)]
+        # Running on cannot spoil "these threads are at these labels", so then the others need not stop.
+        anywhere = not (all(observable.label for observable in named) and _is_positive(condition))
+        hows = [
+            self.how._replace(
+                stop_at=frozenset(o.label for o in named if o.thread == n and o.label),
+                stop_anywhere=anywhere,
+                watched=frozenset(
+                    r for o in named if o.thread == n and not o.label for r in registers_of(o.of)
+                ),
+            )
+            for n in range(len(self.program.threads))
+        ]
+        graph = Graph(self.program, hows)
+        resting = [run.resting for run in graph.runs if anywhere]
+        term = graph.terms.both([*resting, graph.condition(condition)])
+        return Target(search_for(graph, self.model, self.engine), term, True)
+
+    def answer(self) -> Answer:
+        """`reachable`; `unreachable` if no execution passes the bound; or else `bounded`."""
+        answer = Answer(self.program, self.model, "unreachable", self.search.name)
+        for search, term, claimed in self.targets():
+            if witness := witness_for(search, term):
+                if witness.holds(witness.graph.faults_occur) and not witness.failed_assertions:
+                    raise error_in(witness)
+                return answer._replace(
+                    verdict="reachable", method=search.name, witness=witness, refutes=claimed
+                )
+        if witness_for(self.search, self.graph.cut):
+            return answer._replace(verdict="bounded", bound={"unroll": self.bound})
+        return answer
+
+
+def _is_positive(condition: Expr) -> bool:
+    return not isinstance(condition, Apply) or (
+        condition.operator in ("&&", "||") and all(map(_is_positive, condition.operands))
+    )

@@ -1,0 +1,125 @@
+"""Which final states are there, and in how many executions?"""
+
+from functools import cache
+from typing import NamedTuple
+
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import search_for
+from axiomatic.engines.search import Batch, Search
+from axiomatic.graphs.algebra import some
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.graphs.unroll import Unrolling
+from axiomatic.mappings.compile import compile_for
+from axiomatic.program.expressions import Address, Value
+from axiomatic.program.program import Program, Property
+from axiomatic.questions.common import Options, error_in, faulty, witness_for
+
+_NO_CONDITION = Property("forall", 1, "true")
+ASSERTION_FLAG = "assertion-fails"
+
+
+class Outcomes(NamedTuple):
+    program: Program
+    model: Model
+    condition: Property
+    values: list[tuple[Value, ...]]  # For each final state, the value of each name in `program.shown`.
+    observation: str  # Never, Sometimes or Always.
+    positive: int | None  # The executions that satisfy the condition; None if they were not counted.
+    negative: int | None
+    flags: list[str]
+    loop: bool  # A loop was cut at the bound, so states may be missing.
+
+    @property
+    def states(self) -> list[str]:
+        """The final states, as herd7 prints them."""
+        columns = [
+            self._column(name, {state[n] for state in self.values})
+            for n, name in enumerate(self.program.shown)
+        ]
+        return [" ".join(map(dict.__getitem__, columns, state)) for state in self.values]
+
+    def _column(self, name: str, values: set[Value]) -> dict[Value, str]:
+        wrap = not self.program.observables[name].signed
+        spell = self.program.spell
+        return {v: f"{name}={v % (1 << 64) if wrap and isinstance(v, int) else spell(v)};" for v in values}
+
+
+def run(program: Program, model: Model, options: Options, count: bool = True) -> Outcomes:
+    graph = Graph(compile_for(program, model), Unrolling(2 if options.unroll is None else options.unroll))
+    search = search_for(graph, model, options.engine, listing=True)
+    if witness := graph.faults and witness_for(search, faulty(graph)):
+        raise error_in(witness)
+    condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
+    tally = _Tally(
+        model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
+    )
+    complete = graph.terms.apply("&&", graph.done, graph.condition(program.filter))
+    for batch in search.batches(complete) if count else search.samples(complete, tally.terms):
+        tally.add(batch)
+    if witness_for(search, graph.assertion_fails):
+        tally.flags.add(ASSERTION_FLAG)
+    positive, negative = tally.positive, tally.negative
+    return Outcomes(
+        program,
+        model,
+        condition,
+        _sorted(tally.states),
+        "Never" if not positive else "Sometimes" if negative else "Always",
+        positive if count else None,
+        negative if count else None,
+        sorted(tally.flags),
+        _cuts_a_loop(search),
+    )
+
+
+class _Tally:
+    def __init__(self, model: Model, terms: list[Term], condition: Term) -> None:
+        self.model, self.terms, self.condition = model, terms, condition
+        self.states: set[tuple[Value, ...]] = set()
+        self.flags: set[str] = set()
+        self.positive = self.negative = 0
+
+    def add(self, batch: Batch) -> None:
+        evaluator, mask = batch
+        values = evaluator.base.values
+        rows: list[tuple[tuple[Value, ...], int]] = [((), mask)]
+        for term in self.terms:
+            parts = values.value(term).items()
+            rows = [
+                ((*state, value), both)
+                for state, bits in rows
+                for value, bit in parts
+                if (both := bits & bit)
+            ]
+        if (
+            values.unsettled
+        ):  # A register computed from a value out of thin air has none, and nor has its state.
+            mask = some(bits for _, bits in rows)
+        self.states.update([state for state, _ in rows])
+        satisfying = mask & values.truth(self.condition)
+        self.positive += satisfying.bit_count()
+        self.negative += (mask ^ satisfying).bit_count()
+        for name, check in self.model.flags:
+            if name not in self.flags and mask & evaluator.holds(check):
+                self.flags.add(name)
+
+
+def _sorted(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
+    try:
+        return sorted(states)
+    except TypeError:  # Numbers go before pointers.
+        return sorted(states, key=lambda state: [(isinstance(value, Address), value) for value in state])
+
+
+@cache
+def _anything_goes() -> Model:
+    return Model("no axioms")
+
+
+def _cuts_a_loop(search: Search) -> bool:
+    """As in herd7, a cut counts even if the model rejects the candidate that reaches it."""
+    cut = search.graph.cut
+    if cut == 0:
+        return False
+    return bool(search.find(cut) or search_for(search.graph, _anything_goes(), "auto").find(cut))

@@ -1,0 +1,34 @@
+"""herd7's log."""
+
+from axiomatic.cat.model import UNDEFINED
+from axiomatic.questions.run import Outcomes
+
+_KINDS = {"exists": "Allowed", "~exists": "Forbidden", "forall": "Required"}
+
+
+def log(outcomes: Outcomes, seconds: float = 0) -> str:
+    """Without counts, the lines and fields that would hold them are left out."""
+    name, quantifier = outcomes.program.name, outcomes.condition.quantifier
+    positive, negative = outcomes.positive, outcomes.negative
+    ok = {
+        "exists": outcomes.observation != "Never",
+        "~exists": outcomes.observation == "Never",
+        "forall": outcomes.observation == "Always" or not outcomes.values,
+    }[quantifier]
+    result = "Undef" if UNDEFINED in outcomes.flags else "Ok" if ok else "No"
+    witnesses, counts = [], ""
+    if positive is not None:
+        first, second = (negative, positive) if quantifier == "~exists" else (positive, negative)
+        witnesses, counts = ["Witnesses", f"Positive: {first} Negative: {second}"], f" {positive} {negative}"
+    lines = [
+        f"Test {name} {_KINDS[quantifier]}",
+        f"States {len(outcomes.values)}",
+        *outcomes.states,
+        f"Loop {result}" if outcomes.loop else result,
+        *witnesses,
+        *[f"Flag {flag}" for flag in outcomes.flags],
+        f"Condition {quantifier} ({outcomes.condition.text})",
+        f"Observation {name} {outcomes.observation}{counts}",
+        f"Time {name} {seconds:.2f}",
+    ]
+    return "\n".join(lines) + "\n\n"

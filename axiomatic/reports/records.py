@@ -1,0 +1,41 @@
+"""Results as JSON objects."""
+
+from typing import Any, TypeAlias
+
+from axiomatic.engines.execution import Execution, Step
+from axiomatic.questions.common import Answer
+from axiomatic.questions.run import Outcomes
+
+Record: TypeAlias = dict[str, Any]
+
+
+def outcomes_record(outcomes: Outcomes) -> Record:
+    record: Record = {"states": outcomes.states, "observation": outcomes.observation}
+    if outcomes.positive is not None:
+        record |= {"positive": outcomes.positive, "negative": outcomes.negative}
+    return record | {"flags": outcomes.flags, "loop": outcomes.loop}
+
+
+def answer_record(answer: Answer) -> Record:
+    record: Record = {"verdict": answer.verdict, "method": answer.method}
+    if answer.bound:
+        record["bound"] = dict(answer.bound)
+    if answer.witness:
+        record["witness"] = execution_record(answer.witness)
+    return record
+
+
+def execution_record(execution: Execution) -> Record:
+    relations = ["rf", *(["co"] if "co" in execution.model.definitions else [])]
+    return {
+        "events": [_step_record(step) for step in execution.events],
+        **{name: [[x.id, y.id] for x, y in execution.relation(name)] for name in relations},
+        "state": execution.state,
+        "flags": execution.flags,
+        "failed_assertions": [span.line for span in execution.failed_assertions],
+    }
+
+
+def _step_record(step: Step) -> Record:
+    fields = step._asdict() | {"span": None, "line": step.span and step.span.line}
+    return {key: value for key, value in fields.items() if value not in (None, ())}
