@@ -300,7 +300,7 @@ AARCH64 = Architecture(
         "system instructions": r"dc|ic|mrs|msr|sysl?|[sh]vc|smc|eret|udf|brk|hlt|wfi|(pac|aut|xpac|gcs)\w*",
         "calls, indirect branches and code addresses": r"blr?|br|adrp?",
         "exclusive and atomic pairs, which are mixed-size accesses,": r"lda?xp|stl?xp|(casp|swpp)a?l?",
-        "vector and floating-point instructions": r"f\w+|(ld|st)(nt|ff|ap|l)?[1-4]\w*|movi|mova|dup|ins|[su]mov"
-        r"|u?addv|add[hv][al]|ptrue|while\w+|index|(cnt|inc)[bhwd]|rdvl|movprfx|smst\w+",
+        "vector and floating-point instructions": r"f[a-z0-9]{2,7}|(ld|st)(nt|ff|ap|l)?[1-4]\w*|mov[ia]|dup"
+        r"|ins|[su]mov|u?addv|add[hv][al]|ptrue|while\w+|index|(cnt|inc)[bhwd]|rdvl|movprfx|smst.+",
     },
 )

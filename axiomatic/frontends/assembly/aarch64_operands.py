@@ -17,6 +17,7 @@ ZERO = "$zero"  # Where writes to the zero register go.
 REGISTERS = {f"{width}{n}": RegisterName(f"X{n}", n) for n in range(31) for width in "xw"}
 REGISTERS |= {"fp": REGISTERS["x29"], "lr": REGISTERS["x30"]}
 REGISTERS |= dict.fromkeys(("sp", "wsp"), RegisterName("SP", 31))
+REGISTERS |= dict.fromkeys(("xzr", "wzr"), RegisterName("XZR", 32))
 
 CONDITIONS: dict[str, Expr] = {"al": 1, "nv": 1}
 for _holds, _fails, _test in (
@@ -69,9 +70,7 @@ def register(operand: Operand) -> View:
     name = word(operand)
     bits = 32 if name.startswith("w") else 64
     if name in REGISTERS:
-        return View(REGISTERS[name].name, bits)
-    if name in ("xzr", "wzr"):
-        return View(ZERO, bits)
+        return View(ZERO if name.endswith("zr") else REGISTERS[name].name, bits)
     if isinstance(operand, Name) and "%" in name:
         return View(operand.text.lstrip("WwXx"), bits)
     if re.fullmatch(r"[bhsdqvzp]\d+(\..*)?", name):

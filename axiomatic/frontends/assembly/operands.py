@@ -142,7 +142,7 @@ def number_below(limit: int, operand: Operand) -> int:
 
 def label(operand: Operand) -> str:
     if not isinstance(operand, Name) or operand.text[0] == "%":
-        raise ParseError(operand.at, "expected a label; indirect jumps are not supported")
+        raise ParseError(operand.at, "expected a label; relative and indirect jumps are not supported")
     return operand.text
 
 

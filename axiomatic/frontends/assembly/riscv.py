@@ -18,6 +18,7 @@ from axiomatic.frontends.assembly.architecture import (
 )
 from axiomatic.frontends.assembly.operands import (
     Name,
+    Number,
     Operand,
     Parentheses,
     label,
@@ -57,6 +58,11 @@ def _target(operand: Operand) -> Register:
 def _source(operand: Operand) -> Expr:
     register = _target(operand)
     return 0 if register == _DISCARDED else register
+
+
+def _second(operand: Operand) -> Expr:
+    """Assemblers take `add x5,x6,1` for addi."""
+    return operand.value if isinstance(operand, Number) else _source(operand)
 
 
 def _memory(operand: Operand) -> Expr:
@@ -182,21 +188,21 @@ _ARITHMETIC: dict[str, _Function] = {
 }
 
 _TABLE: dict[str, Row] = {
-    **{name: _binary(function, 64, _source) for name, function in (_ARITHMETIC | _LOGIC | _EXTREMES).items()},
-    **{f"{name}w": _binary(function, 32, _source) for name, function in _ARITHMETIC.items()},
+    **{name: _binary(function, 64, _second) for name, function in (_ARITHMETIC | _LOGIC | _EXTREMES).items()},
+    **{f"{name}w": _binary(function, 32, _second) for name, function in _ARITHMETIC.items()},
     **{f"{name}i": _binary(function, 64, number) for name, function in _LOGIC.items()},
     **{f"{name}i": _binary(function, 64, partial(number_below, 64)) for name, function in _SHIFTS.items()},
     **{f"{name}iw": _binary(function, 32, partial(number_below, 32)) for name, function in _SHIFTS.items()},
     "addi": _compute(plus, _source, number),
     "addiw": _binary(_plain("+"), 32, number),
-    "slt": _binary(_plain("<"), 64, _source),
-    "sltu": _binary(_plain("u<"), 64, _source),
+    "slt": _binary(_plain("<"), 64, _second),
+    "sltu": _binary(_plain("u<"), 64, _second),
     "slti": _binary(_plain("<"), 64, number),
     "sltiu": _binary(_plain("u<"), 64, number),
     "sgt": _compute(lambda a, b: apply("<", b, a), _source, _source),
     "sgtu": _compute(lambda a, b: apply("u<", b, a), _source, _source),
-    "mulh": _binary(partial(values.high_product, signed=True), 64, _source),
-    "mulhu": _binary(partial(values.high_product, signed=False), 64, _source),
+    "mulh": _binary(partial(values.high_product, signed=True), 64, _second),
+    "mulhu": _binary(partial(values.high_product, signed=False), 64, _second),
     "mulhsu": _compute(_high_mixed, _source, _source),
     "andn": _compute(lambda a, b: apply("&", a, invert(b)), _source, _source),
     "orn": _compute(lambda a, b: apply("|", a, invert(b)), _source, _source),

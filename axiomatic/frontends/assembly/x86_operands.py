@@ -94,6 +94,8 @@ class Mode:
         total: Expr = terms.constant
         for name, scale in terms.terms:
             part = self._part(name)
+            if part and 0 < part.bits < 32 and name.text[0] != "%":
+                part = None  # Too narrow to hold a pointer, so [bl] is a location.
             term: Expr = read(part._replace(bits=part.bits or 64)) if part else Address(name.text)
             total = plus(total, term if scale * factor == 1 else apply("*", term, scale * factor))
         return total

@@ -47,7 +47,7 @@ def constant(operand: Operand) -> Value:
     if isinstance(operand, int):
         return signed(operand)
     if operand.kind != "name":
-        raise ParseError(operand.at, "expected a number or the name of a location")
+        raise ParseError(operand.at, "expected a number or a location; code addresses are not supported")
     return Address(operand.name, operand.element or 0)
 
 

@@ -13,8 +13,9 @@ MAX_NESTING = 100
 
 # What system-level tests write where we expect a place or a value.
 _UNSUPPORTED = (
-    (r"\b(?:PTE|TTD|PA)\s*\(|\(\s*(?:oa|valid|af|db|dbm|attrs)\s*:", "translation tables are"),
-    (r"(?i:\btag)\s*\(|:\s*(?:green|red|blue|black|white|cyan|yellow|magenta)\b", "memory tags are"),
+    (r"\b(?:PTE|TTD|PA)\s*\(|\(\s*(?:oa|valid|af|db|dbm|el0|attrs)\s*:", "translation tables are"),
+    (r"(?i:\btag)\s*\(|=\s*(?:[a-z]\w*)?:[a-z]", "memory tags are"),
+    (r"\b[VZvz]\d+\.\d*[BHSDbhsd]\b", "vector registers are"),
     (r"\b[Ff]ault\s*\(", "faults are"),
     (r'\b(?:instr|label):"|=\s*NOP\b', "instructions as values are"),
 )
