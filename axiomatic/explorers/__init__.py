@@ -1,0 +1,1 @@
+"""Operational engines for programs with loops."""

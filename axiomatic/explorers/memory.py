@@ -1,0 +1,146 @@
+"""What the forward explorer needs of a memory model, and the simplest one: SC."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Generic, TypeAlias, TypeVar
+
+from axiomatic.explorers.cells import load, store
+from axiomatic.explorers.system import Communication, Step, System
+from axiomatic.explorers.threads import LOCAL, READ, UPDATE, WRITE, Node
+
+S = TypeVar("S")  # The part of a memory that belongs to no thread. For symmetry's sake, it names none.
+P = TypeVar("P")  # One thread's part. These must be comparable.
+T = TypeVar("T")
+
+State: TypeAlias = tuple[tuple[Node, ...], S, tuple[P, ...]]
+Option: TypeAlias = tuple[int, int, S, tuple[P, ...]]  # A step's value and note, and the memory after it.
+
+
+def put(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
+    return (*items[:index], item, *items[index + 1 :])
+
+
+class Memory(ABC, Generic[S, P]):
+    """An operational memory model. Its states are immutable and hashable."""
+
+    def __init__(self, system: System) -> None:
+        self.system = system
+
+    @abstractmethod
+    def initial(self) -> State[S, P]: ...
+
+    @abstractmethod
+    def access(self, state: State[S, P], thread: int) -> Sequence[Option[S, P]]:
+        """The ways to perform the thread's next access or fence."""
+
+    @abstractmethod
+    def latest(self, state: State[S, P], cell: int) -> Sequence[int]:
+        """The values that conditions may see in a cell; none while stores are on their way."""
+
+    @abstractmethod
+    def explain(self, steps: Sequence[Step]) -> Communication:
+        """The rf and co of a run."""
+
+    def options(self, state: State[S, P], thread: int) -> Sequence[Option[S, P]]:
+        nodes, shared, private = state
+        node = nodes[thread]
+        if node.kind < LOCAL:
+            return self.access(state, thread)
+        return [(branch, 0, shared, private) for branch in node.branches()] if node.kind == LOCAL else ()
+
+    def silent(self, state: State[S, P], thread: int) -> Iterable[Option[S, P]]:
+        """The steps that the memory can take by itself on the thread's behalf."""
+        return ()
+
+    def commutes(self, state: State[S, P], thread: int) -> bool:
+        """Whether the thread's next access or fence is independent of all that others can do before it."""
+        nodes = state[0]
+        node = nodes[thread]
+        if node.kind > UPDATE:
+            return True
+        bit = 1 << node.cell
+        for other, peer in enumerate(nodes):
+            if other != thread and (peer.writes & bit or (node.kind != READ and peer.reads & bit)):
+                return False
+        return True
+
+    def tidy(self, state: State[S, P]) -> State[S, P] | None:
+        """Forgets what can no longer matter. None abandons the state."""
+        return state
+
+    def size(self, state: State[S, P]) -> int:
+        """How far the memory has grown. There are finitely many memories of each size."""
+        return 0
+
+    def is_real(self, state: State[S, P]) -> bool:
+        """False while the threads' positions rest on guesses."""
+        return True
+
+
+class Sequential(Memory[int, None]):
+    """Sequential consistency."""
+
+    def initial(self) -> State[int, None]:
+        return self.system.start, 0, (None,) * len(self.system.start)
+
+    def access(self, state: State[int, None], thread: int) -> Sequence[Option[int, None]]:
+        nodes, memory, private = state
+        value, memory = perform(nodes[thread], memory)
+        return ((value, 0, memory, private),)
+
+    def latest(self, state: State[int, None], cell: int) -> Sequence[int]:
+        return (load(state[1], cell),)
+
+    def explain(self, steps: Sequence[Step]) -> Communication:
+        return by_moments(steps, {})
+
+
+def perform(node: Node, memory: int) -> tuple[int, int]:
+    """Runs an access or fence directly on a packed memory. Gives the edge taken, and the new memory."""
+    if node.kind == WRITE:
+        return 0, store(memory, node.cell, node.value)
+    if node.kind > UPDATE:
+        return 0, memory
+    value = load(memory, node.cell)
+    written = node.written(value)
+    return value, memory if written is None else store(memory, node.cell, written)
+
+
+def by_moments(steps: Sequence[Step], late: Mapping[int, int]) -> Communication:
+    """rf and co where every access meets one memory at one moment: its position, unless it is `late`."""
+    accesses = [
+        (position, thread, node, value)
+        for position, (thread, node, value, _) in enumerate(steps)
+        if node is not None and node.kind <= UPDATE
+    ]
+    moment = {position: late.get(position, position) for position, *_ in accesses}
+    coherence: dict[int, list[int]] = {}
+    for position, _, node, value in sorted(accesses, key=lambda access: moment[access[0]]):
+        if node.written(value) is not None:
+            coherence.setdefault(node.cell, []).append(position)
+    sources = {}
+    for position, thread, node, _ in accesses:
+        if node.kind != WRITE:
+            visible = (
+                write
+                for write in reversed(coherence.get(node.cell, ()))
+                if moment[write] < moment[position] or (write < position and steps[write].thread == thread)
+            )
+            sources[position] = next(visible, None)
+    return Communication(sources, coherence)
+
+
+def by_queues(steps: Sequence[Step]) -> Communication:
+    """rf and co where an access noted 1 joins a queue for its thread and cell.
+
+    A silent step, whose value is a cell, performs the oldest entry. What is left is performed at the end.
+    """
+    queues: dict[tuple[int, int], list[int]] = {}
+    late = {}
+    for position, (thread, node, value, note) in enumerate(steps):
+        if node is None:
+            late[queues[thread, value].pop(0)] = position
+        elif note == 1:
+            queues.setdefault((thread, node.cell), []).append(position)
+            late[position] = len(steps) + position
+    return by_moments(steps, late)

@@ -1,0 +1,81 @@
+"""The answers that searches return, and the errors that they raise."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from axiomatic.errors import SourceError, Span
+from axiomatic.explorers.trace import EventId, Link, Trace
+from axiomatic.program.expressions import Value
+from axiomatic.program.program import Property
+
+
+class UnsupportedError(Exception):
+    """This explorer cannot model the program. Another method may."""
+
+
+class InfiniteValuesError(UnsupportedError):
+    """No finite set of values was found for `variable`."""
+
+    def __init__(self, variable: str) -> None:
+        super().__init__(variable)
+        self.variable = variable
+
+    def __str__(self) -> str:
+        return f"{self.variable} may take unboundedly many values"
+
+
+class FaultError(SourceError):
+    """The program can make an error, such as using an invalid address. `trace` leads up to it."""
+
+    def __init__(self, span: Span, message: str, trace: Trace | None = None) -> None:
+        super().__init__(span, message)
+        self.trace = trace
+
+
+class Place(NamedTuple):
+    thread: int
+    site: int
+
+
+class Proved(NamedTuple):
+    """The target is unreachable, or the program robust, race-free or live, with no bound at all."""
+
+    states: int
+
+
+class Bounded(NamedTuple):
+    """Nothing was found within `size`, and that bound cut the search.
+
+    The size counts the stores in one thread's buffer, or the overwritten messages of one location.
+    """
+
+    size: int
+
+
+class Reachable(NamedTuple):
+    trace: Trace
+    cause: Property | Place  # The property whose target was met, or the assertion that failed.
+    observed: Mapping[str, Value]  # The values of that property's observables.
+
+
+class Violation(NamedTuple):
+    """An execution that is not sequentially consistent."""
+
+    trace: Trace
+    cycle: tuple[Link, ...]
+    places: frozenset[Place]  # Statements, of which any repair must fence one more.
+
+
+class Race(NamedTuple):
+    """Two writes to one location that happens-before does not order."""
+
+    trace: Trace
+    first: EventId
+    second: EventId
+
+
+class Trap(NamedTuple):
+    """After `trace`, no run reaches the goal."""
+
+    trace: Trace
+    stuck: tuple[Place, ...]  # Where each thread that has not ended is.

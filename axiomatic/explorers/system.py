@@ -1,0 +1,125 @@
+"""A program's threads side by side, and the way back from a search's steps to a trace."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from axiomatic.explorers.cells import Cells
+from axiomatic.explorers.results import FaultError, UnsupportedError
+from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
+from axiomatic.explorers.trace import Event, EventId, Run, Trace
+from axiomatic.program.ops import Effect, Load, Store, Update
+from axiomatic.program.program import Program
+
+
+class Step(NamedTuple):
+    """A thread leaves `node` by its edge `value`. Without a node, it is a silent step of the memory."""
+
+    thread: int
+    node: Node | None
+    value: int
+    note: int  # Which of its options the memory took.
+
+
+class Communication(NamedTuple):
+    """rf and co, with events named by their positions in a sequence of steps."""
+
+    sources: Mapping[int, int | None]
+    coherence: Mapping[int, Sequence[int]] | None  # By cell.
+
+
+class System:
+    def __init__(self, program: Program, watches: Sequence[Watch]) -> None:
+        self.program = program
+        self.cells = Cells(program)
+        shared: dict[object, Process] = {}
+        self.processes = []
+        for thread, watch in zip(program.threads, watches, strict=True):
+            # Operations are tuples, and those of different types can be equal.
+            key = (thread.code.ops, tuple(map(type, thread.code.ops)), watch)
+            if key not in shared:
+                shared[key] = Process(thread.code, self.cells, watch)
+            self.processes.append(shared[key])
+        self.entries = [
+            process.start(dict(thread.registers))
+            for process, thread in zip(self.processes, program.threads, strict=True)
+        ]
+        self.start = tuple(edge.target for edge in self.entries)
+        self.has_lock = any(isinstance(op, Effect) and "LOCK" in op.tags for op in self.ops())
+
+    def ops(self) -> Iterable[object]:
+        return (op for thread in self.program.threads for op in thread.code.ops)
+
+    def refuse_lock(self, where: str) -> None:
+        if self.has_lock:
+            raise UnsupportedError(f"the global lock is not modelled {where}")
+
+    def symmetries(self, interchangeable: Callable[[int, int], bool]) -> list[list[int]]:
+        """The groups of two or more threads that have equal code, and that the question cannot tell apart."""
+        groups: list[list[int]] = []
+        for thread, process in enumerate(self.processes):
+            for group in groups:
+                if self.processes[group[0]] is process and interchangeable(group[0], thread):
+                    group.append(thread)
+                    break
+            else:
+                groups.append([thread])
+        return [group for group in groups if len(group) > 1]
+
+    def trace(self, steps: Sequence[Step], communication: Communication) -> Trace:
+        names: dict[int | None, EventId] = {}
+        events: list[list[Event]] = [[] for _ in self.start]
+        edges = [[entry] for entry in self.entries]
+        for thread, entry in enumerate(self.entries):
+            events[thread] += self._effects(thread, entry.path)
+        for position, (thread, node, value, _) in enumerate(steps):
+            if node is not None:
+                if node.kind <= UPDATE:
+                    names[position] = (thread, len(events[thread]))
+                    events[thread].append(self._access(node, value))
+                edges[thread].append(node.edge(value))
+                events[thread] += self._effects(thread, node.edge(value).path)
+        for position, source in communication.sources.items():
+            thread, index = names[position]
+            events[thread][index] = events[thread][index]._replace(source=names.get(source))
+        runs = tuple(
+            Run(
+                tuple(done),
+                tuple(choice for edge in taken for choice in edge.choices),
+                tuple(pc for edge in taken for pc in edge.path),
+                taken[-1].target.pc,
+            )
+            for done, taken in zip(events, edges, strict=True)
+        )
+        if communication.coherence is None:
+            return Trace(runs, None)
+        orders = communication.coherence.items()
+        return Trace(runs, {self.cells.addresses[c]: tuple(names[w] for w in order) for c, order in orders})
+
+    def nodes_after(self, steps: Iterable[Step]) -> list[Node]:
+        nodes = list(self.start)
+        for thread, node, value, _ in steps:
+            if node is not None:
+                nodes[thread] = node.edge(value).target
+        return nodes
+
+    def raise_fault(self, steps: Sequence[Step], trace: Trace) -> None:
+        """Raises if `steps` lead a thread into an error of the program."""
+        for thread, node in zip(self.program.threads, self.nodes_after(steps), strict=True):
+            if node.fault:
+                raise FaultError(thread.sites[node.site()], f"{node.fault} in {thread.name}", trace)
+
+    def _effects(self, thread: int, path: Iterable[int]) -> list[Event]:
+        ops = self.processes[thread].code.ops
+        return [Event(pc, op) for pc in path if isinstance(op := ops[pc], Effect)]
+
+    def _access(self, node: Node, value: int) -> Event:
+        op = node.process.code.ops[node.pc]
+        assert isinstance(op, Load | Store | Update)
+        values, written = self.cells.values[node.cell], node.written(value)
+        return Event(
+            node.pc,
+            op,
+            self.cells.addresses[node.cell],
+            values[value] if node.kind in (READ, UPDATE) else None,
+            None if written is None else values[written],
+        )

@@ -1,0 +1,305 @@
+"""A thread as a transition system, built as far as a search asks for it.
+
+Its nodes are the local states at which something can be seen from outside: an access, a fence, a watched
+label or register. All other operations are folded into the edges.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+from axiomatic.clock import LimitError, tick
+from axiomatic.explorers import dataflow
+from axiomatic.explorers.cells import Cells
+from axiomatic.explorers.results import UnsupportedError
+from axiomatic.program.expressions import Register, Value, evaluate
+from axiomatic.program.ops import (
+    FORK,
+    Assert,
+    Assign,
+    Assume,
+    Choose,
+    Code,
+    Effect,
+    Jump,
+    Label,
+    Load,
+    Mark,
+    Op,
+    Statement,
+    Store,
+    StoreConditional,
+    Update,
+)
+
+# What a thread does next. Plain integers, because every search tests them in its inner loop.
+READ, WRITE, UPDATE, FENCE, SFENCE, LOCAL, HALTED, BLOCKED, FAILED = range(9)
+
+Registers = dict[Register, Value]
+
+_HOLDS_LOCK = "holds the lock"  # A register that no program can name.
+_LAPS = 200  # Iterations of a local loop in one edge.
+_MERGED_CHOICES = 256
+_MAX_CHOICE = 1 << 16
+_MAX_WORDS = 30_000_000  # Roughly, the machine words of one thread's nodes and edges.
+
+
+class Watch(NamedTuple):
+    """What a thread's transition system must keep."""
+
+    labels: frozenset[str] = frozenset()
+    always: frozenset[Register] = frozenset()  # Registers observed at any moment.
+    at_end: frozenset[Register] = frozenset()
+    assertions: bool = False  # Otherwise only faults stop the thread.
+    fences: bool = False  # Whether MFENCE and SFENCE mean anything.
+    dead_ends: bool = False  # Whether a choice that leads nowhere matters, as it does for liveness.
+
+
+class Edge(NamedTuple):
+    target: "Node"
+    path: tuple[int, ...]  # The operations executed.
+    choices: tuple[int, ...]
+    sites: int  # The mask of the Statements passed.
+
+    def then(self, other: "Edge") -> "Edge":
+        return Edge(
+            other.target, self.path + other.path, self.choices + other.choices, self.sites | other.sites
+        )
+
+
+class Node:
+    """A local state. Its edges are indexed by the value read, or by the branch taken, or else by 0."""
+
+    __slots__ = (
+        "_branches", "_edges", "_written", "atomic", "cell", "fault", "kind", "labels", "number", "pc",
+        "process", "reads", "registers", "seen", "value", "writes",
+    )  # fmt: skip
+
+    def __init__(
+        self, process: "Process", number: int, pc: int, registers: Registers, labels: frozenset[str]
+    ) -> None:
+        self.process = process
+        self.number = number
+        self.pc = pc
+        self.registers = registers
+        self.labels = labels
+        self.kind = BLOCKED
+        self.cell = 0
+        self.value = 0  # What a WRITE writes.
+        self.fault: str | None = None  # Why it FAILED, unless by the user's assertion.
+        self.atomic = _HOLDS_LOCK in registers
+        self.seen = (labels, self.atomic, *(registers.get(name, 0) for name in process.watch.always))
+        self.reads = process.reads[pc]  # The cells that it may yet read without writing them.
+        self.writes = process.writes[pc]
+        self._edges: dict[int, Edge] = {}
+        self._written: dict[int, int | None] = {}
+        self._branches: range | None = None
+
+    def edge(self, value: int) -> Edge:
+        edge = self._edges.get(value)
+        if edge is None:
+            edge = self._edges[value] = self.process.follow(self, value)
+        return edge
+
+    def branches(self) -> range:
+        """The indices of the edges of a LOCAL node."""
+        if self._branches is None:
+            self._edges = dict(enumerate(self.process.branch(self)))
+            self._branches = range(len(self._edges))
+        return self._branches
+
+    def written(self, value: int) -> int | None:
+        """What the node's access writes if the cell holds `value`; None if it only reads."""
+        if self.kind != UPDATE:
+            return self.value if self.kind == WRITE else None
+        if value not in self._written:
+            self._written[value] = self.process.update(self, value)
+        return self._written[value]
+
+    def site(self) -> int:
+        """The site of the next operation that has one, or else of the last."""
+        ops = self.process.code.ops
+        around = (*ops[self.pc :], *reversed(ops[: self.pc]))
+        return next((op.site for op in around if not isinstance(op, Assign | Choose | Label | Mark)), 0)
+
+
+class Process:
+    """The transition system of one piece of code. Threads with equal code share it."""
+
+    def __init__(self, code: Code, cells: Cells, watch: Watch) -> None:
+        for op in code.ops:
+            if isinstance(op, StoreConditional):
+                raise UnsupportedError("the explorers do not model store-conditionals")
+            if isinstance(op, Mark) and op == FORK:
+                raise UnsupportedError("the explorers do not model operands that run in no fixed order")
+        self.code = code
+        self.cells = cells
+        self.watch = watch
+        self.footprints = dataflow.footprints(code, cells)
+        self.reads = dataflow.future(code, self.footprints, dataflow.may_only_read)
+        self.writes = dataflow.future(code, self.footprints, dataflow.may_write)
+        self.kinds = [self._kind(op) for op in code.ops]
+        live = dataflow.live_registers(code, watch.always, watch.at_end, watch.assertions)
+        self._live = [(*sorted(names), _HOLDS_LOCK) for names in live]
+        self._nodes: dict[object, Node] = {}
+        self._words = 0
+        self.idle = Node(self, -1, len(code.ops), {}, frozenset())  # Stands for a thread that was stopped.
+
+    def start(self, registers: Registers) -> Edge:
+        return self._skip_forced(self._run(0, registers))
+
+    def follow(self, node: Node, value: int) -> Edge:
+        op = self.code.ops[node.pc]
+        registers = dict(node.registers)
+        if isinstance(op, Load | Update):
+            registers[op.target] = self.cells.values[node.cell][value]
+        elif isinstance(op, Effect):
+            self._compute(op, registers)
+        return self._skip_forced(self._run(node.pc + 1, registers, (node.pc,)))
+
+    def update(self, node: Node, value: int) -> int | None:
+        op = self.code.ops[node.pc]
+        assert isinstance(op, Update)
+        registers = {**node.registers, op.target: self.cells.values[node.cell][value]}
+        if evaluate(op.condition, registers) == 0:
+            return None
+        return self.cells.number(node.cell, evaluate(op.value, registers))
+
+    def branch(self, node: Node) -> list[Edge]:
+        """The ways on from a LOCAL node, through any further choices that nothing can observe."""
+        budget = 0 if self.watch.dead_ends else _MERGED_CHOICES
+        # The transitions of an automaton are guarded: one whose check fails is not taken at all.
+        keep_blocked = self.watch.dead_ends and self.cells.program.language != "automata"
+        edges = []
+        passed: dict[Node, list[int]] = {node: [0]} if budget else {}
+        queue = deque(self._choices(node))
+        while queue:
+            edge = queue.popleft()
+            target = edge.target
+            earlier = passed.setdefault(target, [])
+            if any(sites & ~edge.sites == 0 for sites in earlier):  # No easier to reach past fences.
+                continue
+            earlier.append(edge.sites)
+            if budget and self._is_hidden_choice(target) and target.seen == node.seen:
+                budget -= 1
+                queue.extend(edge.then(further) for further in self._choices(target))
+            elif target.kind != BLOCKED or keep_blocked or target.seen != node.seen:
+                edges.append(edge)
+        return edges
+
+    def _choices(self, node: Node) -> list[Edge]:
+        op = self.code.ops[node.pc]
+        if not isinstance(op, Choose):
+            return [self._run(node.pc, dict(node.registers), resume=True)]
+        values = range(op.low, op.high + 1)
+        if op.target not in self._live[node.pc + 1]:
+            values = values[:1]
+        if values[_MAX_CHOICE:]:
+            raise UnsupportedError(f"a choice among more than {_MAX_CHOICE:,} values is too wide to explore")
+        return [
+            self._run(node.pc + 1, {**node.registers, op.target: value}, (node.pc,), (value,))
+            for value in values
+        ]
+
+    def _is_hidden_choice(self, node: Node) -> bool:
+        if node.kind != LOCAL or node.labels:
+            return False
+        op = self.code.ops[node.pc]
+        return isinstance(op, Choose) and op.target not in self.watch.always
+
+    def _skip_forced(self, edge: Edge) -> Edge:
+        node = edge.target
+        if self._is_hidden_choice(node) and len(node.branches()) == 1:
+            return edge.then(node.edge(0))
+        return edge
+
+    def _run(
+        self,
+        pc: int,
+        registers: Registers,
+        done: tuple[int, ...] = (),
+        choices: tuple[int, ...] = (),
+        resume: bool = False,
+    ) -> Edge:
+        """Runs up to the next node. With `resume`, it first leaves the LOCAL node at `pc`."""
+        tick()
+        ops, watch = self.code.ops, self.watch
+        path, sites, laps = list(done), 0, 0
+        labels: frozenset[str] = frozenset()
+        kind = HALTED
+        while pc < len(ops):
+            op, following = ops[pc], pc + 1
+            if isinstance(op, Statement):
+                sites |= 1 << op.site
+            elif isinstance(op, Label):
+                if op.name in watch.labels:
+                    labels |= {op.name}
+            elif not isinstance(op, Mark):
+                stop = self.kinds[pc]
+                if stop is None and (labels or laps == _LAPS):
+                    stop = LOCAL
+                if stop is not None and not resume:
+                    kind = stop
+                    break
+                resume = False
+                if isinstance(op, Jump):
+                    if evaluate(op.condition, registers) != 0:
+                        following = self.code.labels[op.label]
+                        laps += following < pc
+                elif isinstance(op, Assume | Assert):
+                    checked = isinstance(op, Assume) or op.fault or watch.assertions
+                    if checked and evaluate(op.condition, registers) == 0:
+                        kind = BLOCKED if isinstance(op, Assume) else FAILED
+                        break
+                elif isinstance(op, Assign | Effect):
+                    self._compute(op, registers)
+            path.append(pc)
+            pc = following
+        self._words += 120 + len(path)
+        if self._words > _MAX_WORDS:
+            raise LimitError(f"the memory limit was reached after {len(self._nodes):,} states of one thread")
+        return Edge(self._node(kind, pc, registers, labels), tuple(path), choices, sites)
+
+    @staticmethod
+    def _compute(op: Assign | Effect, registers: Registers) -> None:
+        if op.target is not None and op.value is not None:
+            registers[op.target] = evaluate(op.value, registers)
+        if isinstance(op, Effect) and op.tags & {"LOCK", "UNLOCK"}:
+            registers[_HOLDS_LOCK] = int("LOCK" in op.tags)
+
+    def _kind(self, op: Op) -> int | None:
+        """The kind of the node before `op`, if there always is one."""
+        if isinstance(op, Load | Store | Update):
+            return READ if isinstance(op, Load) else WRITE if isinstance(op, Store) else UPDATE
+        if isinstance(op, Effect):
+            if op.tags & {"LOCK", "UNLOCK"} or (self.watch.fences and "MFENCE" in op.tags):
+                return FENCE
+            if self.watch.fences and "SFENCE" in op.tags:
+                return SFENCE
+        return LOCAL if isinstance(op, Choose) or dataflow.target_of(op) in self.watch.always else None
+
+    def _node(self, kind: int, pc: int, registers: Registers, labels: frozenset[str]) -> Node:
+        kept = {name: value for name in self._live[pc] if (value := registers.get(name, 0)) != 0}
+        key = (kind, pc, labels, *kept.items())
+        if key not in self._nodes:
+            node = self._nodes[key] = Node(self, len(self._nodes), pc, kept, labels)
+            node.kind = kind
+            if kind != HALTED:
+                self._decode(node, self.code.ops[pc])
+            if node.kind > LOCAL:
+                node.reads = node.writes = 0
+        return self._nodes[key]
+
+    def _decode(self, node: Node, op: Op) -> None:
+        if isinstance(op, Load | Store | Update):
+            address = evaluate(op.address, node.registers)
+            cell = self.cells.at(address)
+            if cell is None:
+                node.kind, node.fault = FAILED, f"invalid address {self.cells.program.spell(address)}"
+                return
+            node.cell = cell
+            if isinstance(op, Store):
+                node.value = self.cells.number(cell, evaluate(op.value, node.registers))
+        elif isinstance(op, Assert) and node.kind == FAILED:
+            node.fault = op.fault
+        elif isinstance(op, Effect) and ("LOCK" if node.atomic else "UNLOCK") in op.tags:
+            node.kind = BLOCKED
