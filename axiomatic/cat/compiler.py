@@ -161,10 +161,9 @@ class _Compiler:
             raise CatError(f"cannot find {name}; -I adds a folder to look in")
         if self.including >= MAX_INCLUDE_DEPTH:
             raise CatError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
-        if path not in map(os.path.normpath, self.model.files):
-            self.including += 1
-            self.load(files.read(path), names)
-            self.including -= 1
+        self.including += 1
+        self.load(files.read(path), names)
+        self.including -= 1
 
     def _procedure(self, names: Names, name: Token, pattern: Any, body: Syntax) -> None:
         names[str(name)] = procedure = Closure(pattern, body, dict(names), self.expressions.source)
@@ -212,7 +211,7 @@ class _Compiler:
             isinstance(orders, Linearisations)
             and orders.events is family.variable
             and not orders.base.free
-            and self.initial_and_final in nodes.alternatives(orders.base)
+            and set(nodes.alternatives(self.initial_and_final)) <= set(nodes.alternatives(orders.base))
             and {part.detail for part in sets} in ({"W"}, {"W", "LKW"})
         ):
             return False
