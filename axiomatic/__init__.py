@@ -5,7 +5,8 @@
 'reachable'
 """
 
-from axiomatic.api import check, run
+from axiomatic.api.safety import check
+from axiomatic.api.states import run
 from axiomatic.cat.model import Model
 from axiomatic.clock import LimitError
 from axiomatic.engines.execution import Execution, Step

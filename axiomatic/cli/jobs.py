@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
-from axiomatic import api, loading
+from axiomatic import loading
+from axiomatic.api.arguments import resolve
 from axiomatic.cat.model import Model
 from axiomatic.clock import LimitError, TimeLimit
 from axiomatic.errors import InputError
@@ -78,7 +79,7 @@ class Job(NamedTuple):
                 program = loading.load(file, defines=self.defines, model=model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
                 model = model or model_for(self.spec._replace(model=loading.default_model(program)))
-                result = self.ask(self, *api.resolve(program, model))
+                result = self.ask(self, *resolve(program, model))
         except InputError as error:
             result = _refusal(error)
         except (LimitError, MemoryError, RecursionError) as error:

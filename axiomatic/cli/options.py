@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from axiomatic.api import DEFAULT_TIMEOUT
+from axiomatic.api.arguments import DEFAULT_TIMEOUT
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import Job, ModelSpec, Result
 from axiomatic.program.program import Program

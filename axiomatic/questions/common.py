@@ -1,11 +1,11 @@
 """What every question takes and gives."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine
-from axiomatic.engines.execution import Execution
+from axiomatic.engines.execution import Execution, Step
 from axiomatic.engines.search import Search
 from axiomatic.errors import SourceError
 from axiomatic.graphs.graph import Graph
@@ -20,6 +20,18 @@ class Options(NamedTuple):
     unroll: int | None = None  # None deepens until there is an answer.
 
 
+class Explanation(Protocol):
+    """Why a verdict is what it is."""
+
+    @property
+    def cycle(self) -> Sequence[tuple[Step, str, Step]]:
+        """The edges of the witness that a picture should stress, each with its relation."""
+
+    def lines(self) -> list[str]: ...
+
+    def record(self) -> dict[str, Any]: ...
+
+
 class Answer(NamedTuple):
     """A verdict. `bounded` means that nothing was found within `bound`; `unknown`, that a limit came first."""
 
@@ -29,7 +41,7 @@ class Answer(NamedTuple):
     method: str  # The argument that decided or, for `unknown`, the limit.
     bound: Mapping[str, int] | None = None
     witness: Execution | None = None
-    explanation: Any = None
+    explanation: Explanation | None = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
 
 

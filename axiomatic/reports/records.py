@@ -22,6 +22,8 @@ def answer_record(answer: Answer) -> Record:
         record["bound"] = dict(answer.bound)
     if answer.witness:
         record["witness"] = execution_record(answer.witness)
+    if answer.explanation:
+        record["explanation"] = answer.explanation.record()
     return record
 
 

@@ -62,4 +62,5 @@ def headline(answer: Answer) -> str:
 
 def text(answer: Answer) -> str:
     body = story(answer.witness) if answer.witness else []
+    body += answer.explanation.lines() if answer.explanation else []
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])

@@ -1,0 +1,1 @@
+"""The questions, for Python programs. Each takes a program and a model, or what names them."""

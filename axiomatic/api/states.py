@@ -1,0 +1,21 @@
+"""Final states."""
+
+from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
+from axiomatic.clock import TimeLimit
+from axiomatic.engines.choose import Engine
+from axiomatic.questions import run as running
+from axiomatic.questions.common import Options
+
+
+def run(
+    program: ProgramLike,
+    model: ModelLike = None,
+    *,
+    count: bool = True,
+    engine: Engine = "auto",
+    unroll: int | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> running.Outcomes:
+    """Lists the final states and counts the executions. Raises LimitError if time runs out."""
+    with TimeLimit(timeout):
+        return running.run(*resolve(program, model), Options(engine, unroll), count)
