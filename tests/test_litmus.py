@@ -158,7 +158,7 @@ def test_c_functions_end_at_the_condition():
         ("y=0)", "y=0) (* x", "(* x", "never closed"),
         ("1:r4=y;", "1:r4=y; 2:r1=1", "2:r1", "no thread P2"),
         ("1:r4=y;", "y=1; y=2", "y=2", "another initial value"),
-        ("1:r4=y;", "int y[99999]", "y[", "elements"),
+        ("1:r4=y;", "int y[99999]", "int y[", "elements"),
         ("1:r4=y;", "int y[1]={1,2}", "y[", "room for 1"),
         ("1:r4=y;", "y=x:green", "=x:green", "memory tags"),
         ("1:r4=y;", "[PTE(y)]=(valid:0)", "PTE", "translation tables"),

@@ -64,7 +64,9 @@ def _displacement(operand: Operand | None) -> Expr:
 def _memory(operand: Operand) -> tuple[Expr, Expr]:
     if not isinstance(operand, Parentheses) or len(operand.parts) != 1 or operand.parts[0] is None:
         raise ParseError(operand.at, "expected an address such as 0(r2)")
-    return _base(operand.parts[0]), _displacement(operand.offset)
+    offset = _displacement(operand.offset)
+    # A bare number is no location, so 8(r0) can only mean the register, as it does to herd7.
+    return (_register if isinstance(offset, int) else _base)(operand.parts[0]), offset
 
 
 def _field(operand: Operand) -> int:
@@ -182,7 +184,11 @@ def _load_reserve(bits: int, target: Register, base: Expr, index: Expr, _hint: i
 
 
 def _store_conditional(bits: int, source: Register, base: Expr, index: Expr) -> Ops:
-    yield StoreConditional("$cr0.eq", plus(base, index), zero_extend(source, bits), _EXCLUSIVE, HERE, bits)
+    address = plus(base, index)
+    yield StoreConditional("$cr0.eq", address, zero_extend(source, bits), _EXCLUSIVE, HERE, bits)
+    # As in herd7, the outcome depends on the operands, so `bne; isync` waits for the loads behind them.
+    nothing = apply("|", apply("^", source, source), apply("^", address, address))
+    yield Assign("$cr0.eq", apply("|", "$cr0.eq", nothing))
     yield Assign("$cr0.lt", 0)
     yield Assign("$cr0.gt", 0)
 

@@ -247,13 +247,14 @@ for _name, _operator in {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": "<
 def _access_rows(size: str, ordering: str) -> dict[str, Row]:
     """The instructions that access memory with this size and ordering, by their stem."""
     bits, tags = _SIZES[size], frozenset(_ORDERINGS[ordering])
-    reserved, atomic = tags | {"X"}, tags | {"X", "AMO"}
+    # The manual promises no ordering for lr.rl or sc.aq.
+    reserving, conditional, atomic = tags - {"Rel"} | {"X"}, tags - {"Acq"} | {"X"}, tags | {"X", "AMO"}
     return {
         f"l{size}": form(partial(_load, bits, True, tags), _target, _memory),
         f"l{size}u": form(partial(_load, bits, False, tags), _target, _memory),
         f"s{size}": form(partial(_store, bits, tags), _source, _memory),
-        f"lr.{size}": form(partial(_load, bits, True, reserved), _target, _memory),
-        f"sc.{size}": form(partial(_store_conditional, bits, reserved), _target, _source, _memory),
+        f"lr.{size}": form(partial(_load, bits, True, reserving), _target, _memory),
+        f"sc.{size}": form(partial(_store_conditional, bits, conditional), _target, _source, _memory),
         f"amocas.{size}": form(partial(_compare_and_swap, bits, atomic), _target, _source, _memory),
         **{
             f"amo{name}.{size}": form(partial(_amo, function, bits, atomic), _target, _source, _memory)

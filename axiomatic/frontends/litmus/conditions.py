@@ -13,6 +13,8 @@ from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
 
+MAX_WHOLE_ARRAY = 1024
+
 _CONNECTIVES = {"/\\": "&&", "\\/": "||"}
 # The operators that herd7 puts in parentheses below each operator.
 _LOOSER = {"/\\": ("\\/", "=>"), "\\/": ("=>",), "=>": ("/\\", "\\/")}
@@ -95,7 +97,7 @@ class _Translator:
         """The test, and the text of its two sides."""
         key, declared = self.observe(place)
         if isinstance(value, int):
-            return Apply("==", (key, declared.narrow(value))), key, str(value)
+            return Apply("==", (key, declared.narrow(value))), key, str(constant(value))
         if value.kind != "name":
             other, _ = self.observe(value)
             return Apply("==", (key, other)), key, other
@@ -108,6 +110,8 @@ class _Translator:
         length = self.types.get((place.thread, place.name), INT).length
         if length is None or place.element is not None:
             return [place]
+        if length > MAX_WHOLE_ARRAY:
+            raise ParseError(place.at, f"name single elements of an array longer than {MAX_WHOLE_ARRAY}")
         return [place._replace(element=index) for index in range(length)]
 
     def key(self, place: Place) -> tuple[Key, int]:

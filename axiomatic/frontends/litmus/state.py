@@ -11,7 +11,7 @@ from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value, signed
 from axiomatic.program.program import Variable
 
-MAX_ARRAY = 1 << 16
+MAX_ELEMENTS = 1 << 16  # In all arrays together.
 
 Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
 Types: TypeAlias = frozenset[tuple[Key, Type]]
@@ -64,8 +64,8 @@ def _setting(architecture: Architecture | None, text: str) -> _Setting:
     if length is not None:
         if declared is None or isinstance(value, int | Place):
             raise ParseError(place.at, f"an array is declared whole, as in int {name}[2] = {{1, 2}}")
-        if not 0 < length <= MAX_ARRAY:
-            raise ParseError(place.at, f"an array must have from 1 to {MAX_ARRAY} elements")
+        if length < 1:
+            raise ParseError(place.at, "an array needs at least one element")
         declared = declared._replace(length=length)
     if value is None:
         return _Setting((place.thread, name), declared, None, ())
@@ -87,7 +87,7 @@ def initial_state(architecture: Architecture | None, text: str) -> State:
     types: dict[Key, Type] = {}
     contents: dict[Key, tuple[Value, ...]] = {}
     variables: dict[str, Variable] = {}
-    last_thread, end = (-1, 0), 0
+    last_thread, end, elements = (-1, 0), 0, 0
     for piece in text.split(";"):
         end += len(piece) + 1
         if not (entry := piece.lstrip()):
@@ -96,6 +96,8 @@ def initial_state(architecture: Architecture | None, text: str) -> State:
             key, declared, values, pointees = _setting(architecture, entry)
             if values and contents.get(key) not in (None, (), values):
                 raise ParseError(0, f"{key[1]} already has another initial value")
+            if declared and declared.length and (elements := elements + declared.length) > MAX_ELEMENTS:
+                raise ParseError(0, f"the arrays of a test can have {MAX_ELEMENTS} elements in all")
         except ParseError as error:
             raise ParseError(end - 1 - len(entry) + error.offset, error.message) from None
         if declared:
@@ -107,17 +109,18 @@ def initial_state(architecture: Architecture | None, text: str) -> State:
         if key[0] is not None and key[0] > last_thread[0]:
             last_thread = key[0], end - 1 - len(entry)
 
-    registers: dict[int, tuple[tuple[Register, Value], ...]] = {}
+    registers: dict[int, list[tuple[Register, Value]]] = {}
     symbolic = []
     for key, values in contents.items():
         thread, name = key
         if values and key in types:
             values = tuple(map(types[key].narrow, values))
         if thread is not None:
-            registers[thread] = (*registers.get(thread, ()), (name, values[0] if values else 0))
+            registers.setdefault(thread, []).append((name, values[0] if values else 0))
         elif name[0] == "%":
             symbolic.append((name, values[0] if values else 0))
         else:
             variables[name] = _variable(types.get(key, INT), values, architecture is not None)
     unusual = frozenset([item for item in types.items() if item[1] != INT])
-    return State(variables, registers, tuple(symbolic), unusual, last_thread)
+    by_thread = {thread: tuple(pairs) for thread, pairs in registers.items()}
+    return State(variables, by_thread, tuple(symbolic), unusual, last_thread)
