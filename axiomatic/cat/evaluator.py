@@ -96,9 +96,8 @@ class Evaluator(Generic[T]):
     def _intersection(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
         if b.operator == "sequence" and b.cost and b not in self._memo:
             wanted = self.value(a, scope)
-            return wanted and algebra.compose_within(
-                wanted, *self._both(*b.operands[:2], scope), self.executed
-            )
+            r, s = self._both(b.operands[0], b.operands[1], scope) if wanted else ({}, {})
+            return algebra.compose_within(wanted, r, s, self.executed)
         return algebra.intersection(*self._both(a, b, scope))
 
     def _difference(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:

@@ -273,12 +273,14 @@ class Expressions:
         if values.is_empty(subject):
             return self.value(base, names)
         if isinstance(subject, Members):
-            return self.value(step, names | {head: subject.items[0], tail: Members(subject.items[1:])})
+            return self.value(
+                step, names | {str(head): subject.items[0], str(tail): Members(subject.items[1:])}
+            )
         if isinstance(subject, _Rest):
             unchanged = all(v is subject or v is subject.names.get(name) for name, v in names.items())
             return _Folded() if unchanged and subject.match == id(tree) else None
         family = values.as_family(subject)
-        folded = self.value(step, names | {head: family.body, tail: _Rest(id(tree), names)})
+        folded = self.value(step, names | {str(head): family.body, str(tail): _Rest(id(tree), names)})
         return _fold(family, folded, self.value(base, names))
 
 

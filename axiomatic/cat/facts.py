@@ -109,7 +109,7 @@ class _Probe(Evaluator[_Shape]):
     def _primitive(self, node: Node, *_: Any) -> Relation:
         return self.base.unknown(node)
 
-    _each = _some = _either = _order = _different_values = _primitive
+    _each = _some = _either = _order = _different_values = _primitive  # type: ignore[assignment]
 
     def _external(self, _: Node, scope: Any, r: Node) -> Relation:
         return algebra.intersection(self.value(r, scope), self.value(nodes.EXT))

@@ -25,8 +25,8 @@ class Node:
         self.free: frozenset[Node] = frozenset().union(*(o.free for o in operands))
         self.negated: frozenset[Node] = frozenset().union(*(o.negated for o in operands))
         # Confined: its part within one thread depends on that thread alone. Local: it has no other part.
-        self.confined = all(o.confined for o in operands)
-        self.local = all(o.local for o in operands)
+        self.confined: bool = all(o.confined for o in operands)
+        self.local: bool = all(o.local for o in operands)
         if operator == "variable":
             self.free = frozenset({self})
         elif operator == "primitive":

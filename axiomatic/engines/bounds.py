@@ -1,6 +1,7 @@
 """What can be settled before encoding: part of co, each read's sources, and each read's values."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from axiomatic.cat.facts import Facts
 from axiomatic.clock import tick
@@ -49,11 +50,11 @@ class Bounds:
     def _first_writes(self, group: Sequence[int]) -> list[tuple[Event, Event]]:
         """Equal threads can be renamed so that their first writes to some cell are in thread order."""
         runs = [self.graph.runs[thread] for thread in group]
-        for event in runs[0].events:
-            writers = [w for w in self.writers.get(event.address, ()) if w.thread == event.thread]  # type: ignore[arg-type]
-            if writers and writers[0] is event:
+        for cell, events in runs[0].cells.items():
+            event = next((w for w in self.writers[cell] if w.thread == group[0]), None)
+            if event is not None and event in events:
                 firsts = [run.events[event.index] for run in runs]
-                return list(zip(firsts, firsts[1:], strict=False))
+                return list(pairwise(firsts))
         return []
 
     def _fixed_order(self, cell: Value, pairs: list[tuple[Event, Event]]) -> dict[Event, set[Event]]:

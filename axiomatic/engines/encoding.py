@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.clock import tick
@@ -19,7 +19,7 @@ from axiomatic.program.expressions import Value
 
 
 def well_formed(candidates: Candidates) -> Iterator[Bit]:
-    """Executed reads, and no others, read a write to their cell; an observed cell ends with its last write."""
+    """Just the executed reads read a write, to their cell; an observed cell ends with its last write."""
     graph, decisions = candidates.graph, candidates.decisions
     for read in (event for event in graph.events if event.read):
         tick()
@@ -107,7 +107,8 @@ class Encoding:
 
     def _order(self, later: dict[Event, set[Event]]) -> Relation:
         """A total order: one variable for each open pair, and no cycle of three."""
-        formula, order = self.formula, {event: {} for event in later}
+        formula = self.formula
+        order: Relation = {event: {} for event in later}
         literal: dict[tuple[Event, Event], int] = {}  # 0 if the first surely precedes; absent if it cannot.
         for a, b in combinations(later, 2):
             if a in later[b]:
@@ -137,6 +138,6 @@ class Encoding:
         for cell, order in its.orders.items():
             happened = [write for write in self.bounds.writers[cell] if found.writes(write, cell)]
             happened.sort(key=lambda write: -len(order.get(write, ())))
-            yield from (mine.orders[cell][a][b] for a, b in zip(happened, happened[1:], strict=False))
+            yield from (mine.orders[cell][a][b] for a, b in pairwise(happened))
         yield from (mine.last[cell][write] for cell, row in its.last.items() for write in row)
         yield from (mine.picks[key][option] for key, row in its.picks.items() for option in row)

@@ -62,8 +62,9 @@ class Search(ABC):
     @cached_property
     def choices(self) -> dict[Hashable, Any]:
         """The options of everything that is picked, apart from rf and co."""
-        own = {c.symbol: options_of(c.symbol) for run in self.graph.runs for c in run.choices}
-        return {**dict.fromkeys(self.circular_tests, (0, 1)), **own, **self.plan}
+        choices: dict[Hashable, Any] = dict.fromkeys(self.circular_tests, (0, 1))
+        choices |= {c.symbol: options_of(c.symbol) for run in self.graph.runs for c in run.choices}
+        return choices | self.plan
 
     def evaluate(self, decisions: Decisions) -> Evaluated:
         """The model's view of candidates whose Bits are integers."""

@@ -15,7 +15,7 @@ from axiomatic.clock import tick
 from axiomatic.engines.cells import Shape, TooLargeError, cell_factor, shape_of
 from axiomatic.engines.factors import Factor, listed
 from axiomatic.engines.search import Batch, Goal, Search
-from axiomatic.graphs.algebra import every, same
+from axiomatic.graphs.algebra import every, same, some
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event, Run
 from axiomatic.graphs.graph import Graph
@@ -135,9 +135,8 @@ class Table(Search):
             picks[key] = {option: bits for option, bits in factor.widened(stride, total).items() if bits}
             stride *= factor.size
         for symbol, store in self.stores.items():
-            stored = 0
-            for cell in self.graph.places.get(store, [store.address]):
-                stored |= columns[cell].get(("writes", self.graph.cells[cell].index(store)), 0)
+            cells = ((cell, events) for cell, events in self.graph.cells.items() if store in events)
+            stored = some(columns[cell].get(("writes", events.index(store)), 0) for cell, events in cells)
             picks[symbol] = {0: ~stored, 1: stored}
         return decisions, columns
 

@@ -1,6 +1,7 @@
 """Guarded events: everything that a thread may do, and under which conditions."""
 
 from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from axiomatic.graphs.terms import Symbol, Term, Terms, subterms
@@ -98,6 +99,7 @@ class Run:
         return not self.roaming and all(
             condition == 1
             for event in self.events
-            for conditions in ({0: event.guard}, event.tags, *event.incoming.values())
-            for condition in conditions.values()
+            for condition in chain(
+                [event.guard], event.tags.values(), *map(dict.values, event.incoming.values())
+            )
         )

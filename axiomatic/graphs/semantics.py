@@ -137,7 +137,7 @@ class Semantics:
         if op.write_tags is None:
             read.tags |= {"W": success, "RMW": success}
         else:
-            write = self._event(stored, op._replace(tags=op.write_tags, address=None), "M", "W")
+            write = self._event(stored, ops.Effect(op.write_tags, op.site), "M", "W")
             write.address, write.bits = address, op.bits
             self._depend(write, "addr", address_taint)
             write.incoming |= {"rmw": {read: 1}, "amo": {read: 1}}

@@ -13,7 +13,7 @@ _OF_EQUALS = {"^": 0, "-": 0, "==": 1, "<": 0, "<=": 1, "u<": 0, "u<=": 1}
 
 
 class Symbol:
-    """An operator applied to terms, or a leaf: "read" (an event), "choice" (low, high) or "final" (a cell)."""
+    """An operator on terms, or a leaf: "read" (an event), "choice" (low, high) or "final" (a cell)."""
 
     __slots__ = ("boolean", "operands", "operator")
 

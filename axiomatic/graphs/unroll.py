@@ -57,7 +57,7 @@ class _EndlessError(Exception):
 class _Iteration:
     def __init__(self, start: int, end: int, head: Path | None, first_event: int, last: bool) -> None:
         self.start, self.end, self.first_event, self.last = start, end, first_event, last
-        self.registers = head and dict(head.registers)  # None if it may be entered part-way.
+        self.registers = dict(head.registers) if head else None  # None if it may be entered part-way.
         self.counted = False  # An exit test came out constant, so the bound does not apply.
         self.again: list[Path] = []
 

@@ -33,7 +33,8 @@ def mixture(parts: Iterable[tuple[Bit, Partition]]) -> Partition:
 
 
 def applied(operator: str, a: Partition, b: Partition | None) -> Partition:
-    function, result = OPERATORS[operator], {}
+    function = OPERATORS[operator]
+    result: Partition = {}
     # No arithmetic is possible on a value out of thin air, so the result is left without one.
     opaque = None if operator in NARROWING else THIN_AIR
     for x, first in a.items():
@@ -165,8 +166,9 @@ class Values:
                 solved = _agreeing(solved, attempt(seed, 66 * len(group)))
         for read in group:
             symbolic = copies[read].get(THIN_AIR, FALSE) & stuck[read]
-            parts = (TRUE, known[read]), (stuck[read] & ~symbolic, solved[read]), (symbolic, {THIN_AIR: TRUE})
-            self.reads[read] = mixture(parts)
+            self.reads[read] = mixture(
+                [(TRUE, known[read]), (stuck[read] & ~symbolic, solved[read]), (symbolic, {THIN_AIR: TRUE})]
+            )
         self.forget()
 
 

@@ -10,7 +10,7 @@ BRANCH = "branch"  # On the value just read, for the control dependency.
 
 
 class Recipe(NamedTuple):
-    """Fences before an access, its tags (an update's read has the first, its write the second), fences after."""
+    """The fences before an access, the tags of its read and of its write, and the fences after it."""
 
     before: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
@@ -30,6 +30,7 @@ class Scheme(NamedTuple):
     hosts: tuple[str, ...] = ()  # Other assembly languages that it gives a meaning to.
 
 
+_NOTHING = Recipe()
 ORDERS = ("NA", "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC")
 _ACQUIRING, _RELEASING = ("CON", "ACQ", "ACQ_REL", "SC"), ("REL", "ACQ_REL", "SC")
 ORDER_NAMES = {"relaxed": "RLX", "consume": "CON", "acquire": "ACQ", "release": "REL", "acq_rel": "ACQ_REL"}
@@ -52,8 +53,8 @@ def _fences(
 
 
 def _by_order(
-    acquire: Recipe = Recipe(), release: Recipe = Recipe(), **exact: Recipe
-) -> dict[str | None, Recipe]:  # noqa: B008
+    acquire: Recipe = _NOTHING, release: Recipe = _NOTHING, **exact: Recipe
+) -> dict[str | None, Recipe]:
     """Orders that both acquire and release get both recipes, unless `exact` has one for them."""
     table: dict[str | None, Recipe] = {}
     for order in ORDERS:
@@ -100,7 +101,9 @@ _ARM_ORDERS = _by_order(Recipe(read=("A",)), Recipe(write=("L",)))
 _ARM_FENCES = {tag.lower(): tag for tag in ("DMB.SY", "DMB.LD", "DMB.ST", "DSB.SY", "ISB")}
 _AARCH64 = Scheme(
     _fences("DMB.SY", "DMB.LD", "DMB.SY", "DMB.SY", **_ARM_FENCES),
-    *[_ARM_ORDERS] * 3,
+    _ARM_ORDERS,
+    _ARM_ORDERS,
+    _ARM_ORDERS,
     update_tags=(),
     paired=True,
     hardware=True,
@@ -126,7 +129,9 @@ _CAUSAL = Scheme(_fences(HIDDEN), _LEADING, _LEADING, _LEADING, hosts=("X86", "X
 _AS_WRITTEN: dict[str | None, Recipe] = {
     order: Recipe((), *[("NA",) if order == "NA" else (order or "RLX", "A")] * 2) for order in (None, *ORDERS)
 }
-_C11 = Scheme({"FULL": ("SC",)} | {o: (o,) for o in ORDERS[1:]}, *[_AS_WRITTEN] * 3, native=("C",))
+_C11 = Scheme(
+    {"FULL": ("SC",)} | {o: (o,) for o in ORDERS[1:]}, _AS_WRITTEN, _AS_WRITTEN, _AS_WRITTEN, native=("C",)
+)
 
 _ONCE, _MB = Recipe(read=("'once",), write=("'once",)), ("'mb",)
 _MARKED: dict[str | None, Recipe] = {
@@ -137,7 +142,7 @@ _MARKED: dict[str | None, Recipe] = {
     "SC": _ONCE._replace(before=_MB, after=_MB),
 }
 _LINUX = Scheme(
-    _fences(*_MB * 4, mb="'mb", rmb="'rmb", wmb="'wmb"), *[_MARKED] * 3, paired=True, native=("C",)
+    _fences(*_MB * 4, mb="'mb", rmb="'rmb", wmb="'wmb"), _MARKED, _MARKED, _MARKED, paired=True, native=("C",)
 )
 
 # By the word that begins a model's file.

@@ -33,7 +33,7 @@ class Explanation(Protocol):
 
 
 class Answer(NamedTuple):
-    """A verdict. `bounded` means that nothing was found within `bound`; `unknown`, that a limit came first."""
+    """A verdict. `bounded`: nothing was found within `bound`. `unknown`: a limit came first."""
 
     program: Program
     model: Model
@@ -81,4 +81,4 @@ def error_in(witness: Execution) -> ProgramError:
 def witness_for(search: Search, target: Term) -> Execution | None:
     """An execution that reaches a target which treats equal threads alike."""
     found = search.find(target, symmetric=True)
-    return found and Execution(found, search.model)
+    return Execution(found, search.model) if found else None
