@@ -85,15 +85,19 @@ class Graph:
         return {read: list(writes) for read, writes in sources.items()}
 
     def circular_tests(self) -> list[Symbol]:
-        """The tests that choose a written value and may themselves depend on that value."""
-        sources = self.sources() if self.computes else {}
+        """The branch conditions that decide a written value, and may themselves depend on that value."""
+        if not self.computes:
+            return []
+        sources = self.sources()
+        branches = {test for event in self.events for test in (*event.path[-1:], event.tags.get("W"))}
         tests: dict[Symbol, None] = {}
         for group in (group for group, cyclic in dataflow(sources) if cyclic):
             inside = {read.read for read in group}
             for write in dict.fromkeys(write for read in group for write in sources[read]):
                 for symbol in subterms(write.value):
-                    if symbol.operator == "?:" and not inside.isdisjoint(subterms(symbol.operands[0])):
-                        tests[symbol.operands[0]] = None
+                    test = symbol.operands[0] if symbol.operator == "?:" else symbol
+                    if (test is not symbol or test in branches) and not inside.isdisjoint(subterms(test)):
+                        tests[test] = None
         return list(tests)
 
     def _observe(self, name: str) -> Term:

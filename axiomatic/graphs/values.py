@@ -70,7 +70,7 @@ class Values:
             return {} if term is None else {term: TRUE}
         partition = self._values.get(term)
         if partition is None:
-            partition = self._values[term] = self._compute(term.operator, term)
+            partition = self._values[term] = self.picks.get(term) or self._compute(term.operator, term)
         return partition
 
     def _compute(self, operator: str, term: Symbol) -> Partition:
@@ -80,7 +80,7 @@ class Values:
         if operator == "final":
             return mixture((bit, self.value(write.value)) for write, bit in self.last[first].items())
         if operator == "choice":
-            return self.choice(term)
+            return dict.fromkeys(options_of(term), TRUE)  # Nothing picked it, so it may be anything.
         if operator == "?:":
             yes, no = self.branches(first)
             return mixture(((yes, self.value(term.operands[1])), (no, self.value(term.operands[2]))))
@@ -88,9 +88,6 @@ class Values:
 
     def incoming(self, read: Event) -> Partition:
         return mixture((bit, self.value(write.value)) for write, bit in self.sources.get(read, {}).items())
-
-    def choice(self, symbol: Symbol) -> Partition:
-        return self.picks[symbol]
 
     def branches(self, test: Symbol) -> tuple[Bit, Bit]:
         """A test that may depend on its own outcome is guessed, and the guess is checked afterwards."""
@@ -116,7 +113,8 @@ class Values:
         if operator == "==":
             a, b = self.value(operands[0]), self.value(operands[1])
             return some(bit & a[value] for value, bit in b.items() if value in a)
-        return some(bit for value, bit in self.value(term).items() if value != 0)
+        partition = self.value(term) if operator == "choice" else self._compute(operator, term)  # No guess.
+        return some(bit for value, bit in partition.items() if value != 0)
 
     def forget(self) -> None:
         self._values, self._truths = {}, {}
@@ -186,7 +184,7 @@ class PossibleValues(Values):
         limits: Mapping[Event, Partition] | None = None,
     ) -> None:
         super().__init__({read: dict.fromkeys(writes, TRUE) for read, writes in sources.items()}, {}, {})
-        self.limits = limits or {}
+        self.thin_air, self.limits = thin_air, limits or {}
         self.groups = dataflow(self.sources)
         self._seeds: Partition = {}
         for group, cyclic in self.groups:
@@ -204,8 +202,8 @@ class PossibleValues(Values):
             raise TooManyValuesError
         return {v: TRUE for v in values if v in self.limits[read]} if read in self.limits else values
 
-    def choice(self, symbol: Symbol) -> Partition:
-        return dict.fromkeys(options_of(symbol), TRUE)
+    def _compute(self, operator: str, term: Symbol) -> Partition:
+        return {0: TRUE, 1: TRUE} if term.boolean and self.thin_air else super()._compute(operator, term)
 
     def branches(self, test: Symbol) -> tuple[Bit, Bit]:
         return TRUE, TRUE
