@@ -19,6 +19,7 @@ class Explorer(Generic[S, P]):
     alone (an ample set). Such a step must move forward in the code, so no thread is put off for ever.
     `observed` is the mask of the cells that the goal looks at. The threads of each group in `symmetries`
     are kept sorted. States larger than `bound` are left out, and `cut` says whether there were any.
+    `propagate` adds the steps that fairness needs, but that can never help to reach a state.
     """
 
     def __init__(
@@ -29,12 +30,14 @@ class Explorer(Generic[S, P]):
         reduce: bool = True,
         observed: int = 0,
         bound: int | None = None,
+        propagate: bool = False,
     ) -> None:
         self.memory = memory
         self.symmetries = symmetries
         self.reduce = reduce
         self.observed = observed
         self.bound = bound
+        self.propagate = propagate
         self.cut = False
         self.parents: dict[State[S, P], State[S, P] | None] = {}
         self._threads = range(len(memory.system.start))
@@ -115,6 +118,9 @@ class Explorer(Generic[S, P]):
                 for value, note, shared, private in memory.silent(state, thread):
                     if following := memory.tidy((nodes, shared, private)):
                         yield ((thread, None, value, note),), following
+        for plain in memory.propagated(state) if self.propagate else ():
+            if following := memory.tidy(plain):
+                yield ((0, None, 0, 0),), following
 
     def _take(
         self, state: State[S, P], thread: int, options: Sequence[Option[S, P]]

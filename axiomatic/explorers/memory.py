@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic, TypeAlias, TypeVar
 
 from axiomatic.explorers.cells import load, store
+from axiomatic.explorers.results import FaultError
 from axiomatic.explorers.system import Communication, Step, System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, WRITE, Node
 
@@ -75,6 +76,18 @@ class Memory(ABC, Generic[S, P]):
     def is_real(self, state: State[S, P]) -> bool:
         """False while the threads' positions rest on guesses."""
         return True
+
+    def propagated(self, state: State[S, P]) -> Iterable[State[S, P]]:
+        """The states left once every write has reached every thread, if `silent` steps do not lead there."""
+        return ()
+
+    def raise_fault(self, steps: Sequence[Step]) -> None:
+        """Raises if `steps` lead a thread into an error of the program."""
+        system = self.system
+        for thread, node in zip(system.program.threads, system.nodes_after(steps), strict=True):
+            if node.fault:
+                trace = system.trace(steps, self.explain(steps))
+                raise FaultError(thread.sites[node.site()], f"{node.fault} in {thread.name}", trace)
 
 
 class Sequential(Memory[int, None]):

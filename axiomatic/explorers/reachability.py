@@ -1,46 +1,67 @@
 """Can an assertion fail, or a property's target be reached?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
-from axiomatic.explorers.buffers import StoreBuffers
-from axiomatic.explorers.causal import Causal
-from axiomatic.explorers.forward import Explorer
-from axiomatic.explorers.memory import Memory, Sequential, State
-from axiomatic.explorers.results import Bounded, Place, Proved, Reachable, UnsupportedError
+from axiomatic.explorers import dataflow
+from axiomatic.explorers.automata import Automata
+from axiomatic.explorers.backward import Goal
+from axiomatic.explorers.memory import Memory, State
+from axiomatic.explorers.models import Query, watch_for
+from axiomatic.explorers.results import Bounded, Place, Proved, Reachable
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.targets import Probe, conditions_of, watches_of
-from axiomatic.explorers.threads import FAILED, Watch
+from axiomatic.explorers.threads import FAILED, HALTED, Node
+from axiomatic.program.ops import Load
 from axiomatic.program.program import Program
 
 
-def has_fences(model: str) -> bool:
-    return model not in ("sc", "ra", "sra", "wra")
+def search_forward(
+    program: Program, model: str, *, bound: int | None = None, speculation: int = 1, reduce: bool = True
+) -> Search[Reachable | Proved | Bounded]:
+    """Explores the states, those with small memories first.
+
+    Without a `bound` on that size, it goes on until it has an answer or meets a limit.
+    """
+    target = Target(program, model, speculation)
+    return target.qualify((yield from target.forward(bound, reduce)))
 
 
-def memory_for(system: System, model: str, observed: int = 0) -> Memory[Any, Any]:
-    match model:
-        case "sc":
-            return Sequential(system)
-        case "tso" | "pso":
-            return StoreBuffers(system, partial=model == "pso")
-        case "ra" | "sra" | "wra":
-            return Causal(system, model, observed)
-    raise UnsupportedError(f"no explorer knows the model {model}")
+def search_backward(
+    program: Program, model: str, *, speculation: int = 1, reduce: bool = True
+) -> Search[Reachable | Proved | Bounded]:
+    """Decides the question for finite data, under any of the models but RA.
+
+    The answer is `Bounded` only by `speculation`, when a thread could have more reads pending than that.
+    """
+    target = Target(program, model, speculation)
+    return target.qualify((yield from target.backward(reduce)))
 
 
-class Target:
+class Target(Query[Reachable]):
     """A program's failing assertions and faults, and the targets of its properties."""
 
-    def __init__(self, program: Program, model: str) -> None:
-        self.system = System(program, watches_of(program, Watch(assertions=True, fences=has_fences(model))))
-        self.probes = [Probe(self.system, condition) for condition in conditions_of(program)]
+    def __init__(self, program: Program, model: str, speculation: int = 1) -> None:
+        system = System(program, watches_of(program, watch_for(model)._replace(assertions=True)))
+        super().__init__(system, model, speculation)
+        self.probes = [Probe(system, condition) for condition in conditions_of(program)]
+        for probe in self.probes:
+            cells = sum(1 << cell for cell in probe.cells)
+            self.observed |= cells
+            self.always_observed |= 0 if probe.final else cells
 
-    def cells(self, final: bool = True) -> int:
-        """The mask of the observed cells; without `final`, only of those observed at any moment."""
-        return sum({1 << cell for probe in self.probes if final or not probe.final for cell in probe.cells})
+    def qualify(self, answer: Reachable | Proved | Bounded) -> Reachable | Proved | Bounded:
+        if self.model == "speculative" and isinstance(answer, Proved):
+            for process in self.system.processes:
+                if dataflow.most_executions(process.code, lambda op: isinstance(op, Load)) > self.speculation:
+                    return Bounded(self.speculation)
+        return answer
+
+    def interchangeable(self, a: int, b: int) -> bool:
+        return all(probe.condition.is_symmetric(a, b) for probe in self.probes)
 
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
         nodes = state[0]
@@ -52,9 +73,25 @@ class Target:
                 return memory.is_real(state)
         return False
 
+    def goals(self, automata: Automata) -> Iterator[Goal | None]:
+        yield from automata.failures()
+        resting = [list(automata.resting(thread)) for thread in range(len(automata.nodes))]
+        halted = [[node for node in nodes if node.kind == HALTED] for nodes in automata.nodes]
+        for probe in self.probes:
+            # Nodes that look alike are tested once.
+            classes: list[dict[object, list[Node]]] = [{} for _ in resting]
+            for thread, nodes in enumerate(halted if probe.final else resting):
+                for node in nodes:
+                    classes[thread].setdefault(node if probe.final else node.seen, []).append(node)
+            for choice in product(*(alike.values() for alike in classes)):
+                yield None
+                sample = [alike[0] for alike in choice]
+                for contents in probe.matches(sample, lambda cell: sorted(automata.domains[cell])):
+                    for placed in product(*choice):
+                        yield placed, dict(zip(probe.cells, contents, strict=True))
+
     def witness(self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Step]) -> Reachable:
         trace = self.system.trace(steps, memory.explain(steps))
-        self.system.raise_fault(steps, trace)
         nodes = self.system.nodes_after(steps)
         for thread, node in enumerate(nodes):
             if node.kind == FAILED:
@@ -64,31 +101,3 @@ class Target:
             for probe in self.probes
             for contents in probe.matches(nodes, partial(memory.latest, state))
         )
-
-    def explore(
-        self, memory: Memory[Any, Any], bound: int | None = None, reduce: bool = True
-    ) -> Search[Reachable | Proved | Bounded]:
-        """The forward search under any memory system over `self.system`."""
-        groups = self.system.symmetries(lambda a, b: all(p.condition.is_symmetric(a, b) for p in self.probes))
-        explorer = Explorer(
-            memory,
-            symmetries=groups if reduce else (),
-            reduce=reduce,
-            observed=self.cells(final=False),
-            bound=bound,
-        )
-        found = yield from explorer.search(partial(self.is_met, memory))
-        if found is not None:
-            return self.witness(memory, found, explorer.steps_to(found))
-        return Bounded(bound) if explorer.cut and bound is not None else Proved(len(explorer.parents))
-
-
-def search_forward(
-    program: Program, model: str, *, bound: int | None = None, reduce: bool = True
-) -> Search[Reachable | Proved | Bounded]:
-    """Explores the states under sc, tso, pso, ra, sra or wra, those with small memories first.
-
-    Without a `bound` on that size, it goes on until it has an answer or meets a limit.
-    """
-    target = Target(program, model)
-    return (yield from target.explore(memory_for(target.system, model, target.cells()), bound, reduce))

@@ -76,7 +76,7 @@ class Robustness:
             return Proved(len(explorer.parents))
         steps = explorer.steps_to(found)
         if not violated(found[1]):
-            self.system.raise_fault(steps, self.system.trace(steps, memory.explain(steps)))
+            memory.raise_fault(steps)
         return steps
 
     def _masks(self, places: Collection[Place]) -> list[int]:

@@ -2,9 +2,11 @@
 
 from collections.abc import Generator
 from sys import getsizeof
+from time import perf_counter
 from typing import TypeAlias, TypeVar
 
-from axiomatic.clock import LimitError, tick
+from axiomatic.clock import LimitError, OutOfTimeError, tick
+from axiomatic.explorers.results import Bounded, UnsupportedError
 
 R = TypeVar("R")
 
@@ -24,6 +26,37 @@ def finish(search: Search[R]) -> R:
             answer: R = stop.value
             return answer
         tick()
+
+
+def first_answer(*searches: Search[R]) -> Search[R]:
+    """Gives the searches equal time, until one has an answer that is not `Bounded`.
+
+    One that meets a size limit or cannot model the program drops out. If all do, the first error is raised.
+    """
+    spent = dict.fromkeys(searches, 0.0)
+    bounded: list[R] = []
+    errors: dict[Search[R], Exception] = {}
+    while spent:
+        search = min(spent, key=spent.__getitem__)
+        start = perf_counter()
+        try:
+            next(search)
+            spent[search] += perf_counter() - start
+        except StopIteration as stop:
+            answer: R = stop.value
+            if not isinstance(answer, Bounded):
+                return answer
+            bounded.append(answer)
+            del spent[search]
+        except OutOfTimeError:
+            raise
+        except (LimitError, UnsupportedError) as error:
+            errors[search] = error.with_traceback(None)  # The traceback would keep the states alive.
+            del spent[search]
+        yield
+    if bounded:
+        return bounded[0]
+    raise errors[searches[0]]
 
 
 class Meter:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from axiomatic.explorers.cells import Cells
-from axiomatic.explorers.results import FaultError, UnsupportedError
+from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
 from axiomatic.explorers.trace import Event, EventId, Run, Trace
 from axiomatic.program.ops import Effect, Load, Store, Update
@@ -101,12 +101,6 @@ class System:
             if node is not None:
                 nodes[thread] = node.edge(value).target
         return nodes
-
-    def raise_fault(self, steps: Sequence[Step], trace: Trace) -> None:
-        """Raises if `steps` lead a thread into an error of the program."""
-        for thread, node in zip(self.program.threads, self.nodes_after(steps), strict=True):
-            if node.fault:
-                raise FaultError(thread.sites[node.site()], f"{node.fault} in {thread.name}", trace)
 
     def _effects(self, thread: int, path: Iterable[int]) -> list[Event]:
         ops = self.processes[thread].code.ops

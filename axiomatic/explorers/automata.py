@@ -1,0 +1,108 @@
+"""The threads as finite automata that can be walked backward, and what each has written on the way."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from axiomatic.clock import tick
+from axiomatic.explorers.memory import put
+from axiomatic.explorers.system import System
+from axiomatic.explorers.threads import FAILED, FENCE, READ, SFENCE, UPDATE, WRITE, Node
+from axiomatic.explorers.values import Domains, edges_of
+
+ANY = -1  # The value of a read that goes the same way whatever it reads.
+
+
+class History(NamedTuple):
+    """What a thread may have done before a node. Masks of writes, as `Automata.code` numbers them."""
+
+    ever: int
+    last: int  # Its latest write to each cell.
+    pending: int  # Its plain stores since the last fence.
+    unwritten: int  # The initial writes of the cells that it has not written.
+
+
+class Automata:
+    def __init__(self, system: System, domains: Domains, nodes: Sequence[Sequence[Node]]) -> None:
+        self.system = system
+        self.domains = domains
+        self.nodes = nodes
+        self.stride = max(map(len, system.cells.values), default=1)
+        self.codes = self.stride * len(domains)
+        self.initial = sum(1 << self.code(cell, 0) for cell in range(len(domains)))
+        # By code, the mask of all the codes of the same cell.
+        rows = [(1 << self.stride) - 1 << self.code(cell, 0) for cell in range(len(domains))]
+        self.same_cell = [row for row in rows for _ in range(self.stride)]
+        self.incoming = [self._incoming(own) for own in nodes]
+        self.histories = [self._histories(start) for start in system.start]
+
+    def code(self, cell: int, value: int) -> int:
+        return cell * self.stride + value
+
+    def mask(self, contents: Mapping[int, int]) -> int:
+        return sum(1 << self.code(cell, value) for cell, value in contents.items())
+
+    def resting(self, thread: int) -> Iterator[Node]:
+        """Where a shortest run can leave the thread: its last step wrote, or changed what is seen."""
+        for node, edges in self.incoming[thread].items():
+            if node is self.system.start[thread] or any(
+                source.seen != node.seen or source.written(value) is not None for source, value in edges
+            ):
+                yield node
+
+    def failures(self) -> Iterator[tuple[tuple[Node, ...], dict[int, int]]]:
+        """The goals in which some thread has failed."""
+        resting = tuple(list(self.resting(thread)) for thread in range(len(self.nodes)))
+        for thread, nodes in enumerate(self.nodes):
+            failed = [node for node in nodes if node.kind == FAILED]
+            yield from ((placed, {}) for placed in product(*put(resting, thread, failed)))
+
+    def _incoming(self, nodes: Sequence[Node]) -> dict[Node, list[tuple[Node, int]]]:
+        incoming: dict[Node, list[tuple[Node, int]]] = {node: [] for node in nodes}
+        for node in nodes:
+            tick()
+            targets = {value: node.edge(value).target for value in edges_of(node, self.domains)}
+            if node.kind == READ and len(set(targets.values())) == 1:
+                targets = {ANY: targets[0]}
+            for value, target in targets.items():
+                incoming[target].append((node, value))
+        return incoming
+
+    def _histories(self, start: Node) -> dict[Node, History]:
+        histories = {start: History(0, 0, 0, self.initial)}
+        queue = {start: None}
+        while queue:
+            tick()
+            node = next(iter(queue))
+            del queue[node]
+            for value in edges_of(node, self.domains):
+                after = self._after(histories[node], node, value)
+                target = node.edge(value).target
+                known = histories.get(target)
+                merged = after if known is None else History(*map(int.__or__, known, after))
+                if merged != known:
+                    histories[target], queue[target] = merged, None
+        return histories
+
+    def _after(self, history: History, node: Node, value: int) -> History:
+        if node.kind in (FENCE, SFENCE):
+            return history._replace(pending=0)
+        if node.kind not in (WRITE, UPDATE):
+            return history
+        ever, last, pending, unwritten = history
+        others = ~self.same_cell[self.code(node.cell, 0)]
+        if node.kind == UPDATE:
+            pending &= others
+        written = node.written(value)
+        if written is None:
+            return history._replace(pending=pending)
+        bit = 1 << self.code(node.cell, written)
+        pending |= bit if node.kind == WRITE else 0
+        return History(ever | bit, last & others | bit, pending, unwritten & others)
+
+
+def bits(mask: int) -> Iterator[int]:
+    while mask:
+        low = mask & -mask
+        yield low.bit_length() - 1
+        mask ^= low
