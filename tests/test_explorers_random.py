@@ -1,0 +1,305 @@
+"""The explorers against each other and against the axioms, on random programs.
+
+Set EXAMPLES in the environment for a longer run.
+"""
+
+import os
+from collections.abc import Iterator
+from itertools import combinations, islice
+from random import Random
+
+import networkx
+import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
+from test_explorers import compiled
+
+import axiomatic
+from axiomatic.explorers import (
+    Bounded,
+    Place,
+    Proved,
+    Race,
+    Reachable,
+    Robustness,
+    Trace,
+    Trap,
+    Violation,
+    Visits,
+    search_backward,
+    search_forward,
+)
+from axiomatic.explorers.liveness import Liveness
+from axiomatic.explorers.memory import put
+from axiomatic.explorers.races import Races
+from axiomatic.explorers.reachability import Target
+from axiomatic.explorers.system import Step
+from axiomatic.program.ops import Statement, Update
+
+MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
+
+random_test = settings(
+    max_examples=int(os.environ.get("EXAMPLES", 25)),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+# Seeds, because hypothesis's own draws favour programs too simple to tell the models apart.
+seeds = st.integers(0, 1 << 32).map(Random)
+
+
+def random_statement(random: Random, model: str, cells: str) -> str:
+    x, r, v = random.choice(cells), random.choice("ab"), random.choice((1, 1, 2))
+    rare = [
+        "fence();",
+        "fence(sfence);" if model == "pso" else f"{x} = 0;",
+        f"{r} = xchg({x}, {v});",
+        f"{r} = cas({x}, {random.randint(0, 1)}, {v});",
+        f"{x} = {r};",
+        f"if ({r} == {v}) {x} = {v};",
+        f"if (any(0, 1)) {x} = {v};",
+        f"assume({x} != {v});",
+    ]
+    return random.choice(rare if random.random() < 0.3 else [f"{x} = {v};", f"{r} = {x};"])
+
+
+def random_threads(random: Random, model: str, loops: bool, length: int = 4) -> list[str]:
+    bodies: list[str] = []
+    count, cells = random.choice((2, 2, 3)), random.choice(("xy", "xy", "xyz"))
+    for _ in range(count):
+        lines = [random_statement(random, model, cells) for _ in range(random.randint(2, length + 2 - count))]
+        if random.random() < 0.5:
+            lines[0], lines[-1] = f"{random.choice(cells)} = 1;", f"a = {random.choice(cells)};"
+        if loops and random.random() < 0.7:
+            first, last = sorted(random.sample(range(len(lines) + 1), 2))
+            test = random.choice(("any(0, 1)", "a == 0", f"{random.choice(cells)} != 1"))
+            lines[first:last] = ["do {", *lines[first:last], f"}} while ({test});"]
+        lines.insert(random.randrange(len(lines)), "here: {}")
+        bodies.append(bodies[0] if bodies and random.random() < 0.15 else "\n".join(lines))
+    return bodies
+
+
+def text_of(bodies: list[str], question: str = "") -> str:
+    threads = (f"thread P{i} {{\nlocal a = 0, b = 0;\n{body}\n}}\n" for i, body in enumerate(bodies))
+    return f"shared x, y, z;\n{''.join(threads)}{question}"
+
+
+def random_program(random: Random, model: str, loops: bool, final: bool = False) -> str:
+    bodies = random_threads(random, model, loops)
+    atoms = [f"P{i}.a == {random.choice((0, 0, 1))}" for i in range(len(bodies))]
+    atoms += [f"P{random.randrange(2)}.b == {random.randint(0, 2)}" for _ in range(random.randint(0, 1))]
+    atoms += [f"{x} == {random.choice((1, 1, 2))}" for x in random.sample("xy", random.randint(0, 2))]
+    kind = 1 if final else random.random()
+    if kind < 0.15:
+        bodies[-1] += f"\nassert(!(a == {random.randint(0, 2)} && b == {random.randint(0, 2)}));"
+        return text_of(bodies)
+    if kind < 0.4:
+        return text_of(bodies, f"never ({' && '.join(random.sample([*atoms, 'P0@here', 'P1@here'], 3))});")
+    return text_of(bodies, f"exists ({' && '.join(atoms)});")
+
+
+def answer(search, pauses: int = 400):
+    """Gives up on the example after a number of pauses, which unlike a time limit is repeatable."""
+    try:
+        for _ in range(pauses):
+            next(search)
+    except StopIteration as stop:
+        return stop.value
+    return assume(False)
+
+
+def happens_before(trace: Trace) -> networkx.DiGraph:
+    edges = [(link.source, link.target) for link in trace.links() if link.relation in ("po", "rf")]
+    graph = networkx.DiGraph(edges)
+    graph.add_nodes_from(at for at, _ in trace.accesses())
+    return networkx.transitive_closure(graph)
+
+
+def assert_consistent(trace: Trace, model: str) -> None:
+    """The models' axioms, written out once more."""
+    events, links = dict(trace.accesses()), list(trace.links())
+    for event in events.values():
+        if event.read is not None:
+            source = events[event.source] if event.source else event._replace(written=0)
+            assert (source.address, source.written) == (event.address, event.read)
+    updates = [(e.address, e.source) for e in events.values() if None not in (e.read, e.written)]
+    assert len(updates) == len(set(updates))
+
+    def acyclic(*relations) -> bool:
+        return networkx.is_directed_acyclic_graph(networkx.DiGraph([e for r in relations for e in r]))
+
+    def ordered(a, b) -> bool:
+        first, second = events[a], events[b]
+        between = {tag for event in trace.runs[a[0]].events[a[1] : b[1]] for tag in event.op.tags}
+        locked = isinstance(second.op, Update)
+        if "MFENCE" in between or isinstance(first.op, Update):
+            return True
+        if model == "speculative":
+            return locked
+        writes = locked or second.written is not None
+        held = model == "tso" or "SFENCE" in between or first.address == second.address
+        return first.written is None or (writes and held)
+
+    rf, co, fr = ([(a, b) for a, kind, b in links if kind == name] for name in ("rf", "co", "fr"))
+    po = [(a, b) for a, b in combinations(events, 2) if a[0] == b[0]]
+    if model == "sc":
+        assert acyclic(po, rf, co, fr)
+    elif model in ("tso", "pso", "speculative"):
+        assert acyclic([(a, b) for a, b in po if events[a].address == events[b].address], rf, co, fr)
+        assert acyclic([e for e in po if ordered(*e)], [(a, b) for a, b in rf if a[0] != b[0]], co, fr)
+    else:
+        hb = happens_before(trace)
+        assert acyclic(po, rf, co if model == "sra" else ())
+        assert not any(hb.has_edge(b, a) for a, b in co + fr)
+        assert not set(co) & {(b, a) for a, b in fr}
+        for at, event in events.items():
+            for other in hb.predecessors(at) if event.read is not None else ():
+                if events[other].address == event.address and events[other].written is not None:
+                    assert event.source and not hb.has_edge(event.source, other)
+
+
+def all_traces(text: str, model: str) -> Iterator[Trace]:
+    """Every execution of a loop-free program, partial ones included."""
+    target = Target(compiled(text, model), model)
+    memory, seen = target.memory(), set()
+    stack = [(memory.initial(), [])]
+    while stack:
+        state, steps = stack.pop()
+        trace = target.system.trace(steps, memory.explain(steps))
+        key = (state, tuple(run.events for run in trace.runs), frozenset(trace.coherence.items()))
+        if key not in seen:
+            seen.add(key)
+            yield trace
+            for thread, node in enumerate(state[0]):
+                for value, note, *rest in memory.options(state, thread):
+                    nodes = put(state[0], thread, node.edge(value).target)
+                    stack.append(((nodes, *rest), [*steps, Step(thread, node, value, note)]))
+                for value, note, *rest in memory.silent(state, thread):
+                    stack.append(((state[0], *rest), [*steps, Step(thread, None, value, note)]))
+
+
+def few_traces(text: str, model: str) -> list[Trace]:
+    traces = list(islice(all_traces(text, model), 2000))
+    assume(len(traces) < 2000)
+    return traces
+
+
+def assert_agree(model: str, *answers) -> None:
+    assert len({type(found) for found in answers} - {Bounded}) <= 1
+    for found in answers:
+        if isinstance(found, Reachable | Trap | Race | Violation):
+            assert_consistent(found.trace, model)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@random_test
+@given(seeds)
+def test_forward_agrees_with_the_axioms(model, random):
+    text = random_program(random, model, loops=False, final=True)
+    found = answer(search_forward(compiled(text, model), model))
+    expected = axiomatic.check(axiomatic.parse(text, "test.ax"), model).verdict
+    assert isinstance(found, Reachable) == (expected == "reachable"), text
+    assert_agree(model, found)
+
+
+@pytest.mark.parametrize("model", MODELS)
+@random_test
+@given(seeds, st.booleans())
+def test_reductions_keep_the_verdict(model, random, loops):
+    program = compiled(random_program(random, model, loops), model)
+    reduced, full = (answer(search_forward(program, model, bound=2, reduce=on)) for on in (True, False))
+    assert_agree(model, reduced, full)
+    assert isinstance(reduced, Reachable) or not isinstance(full, Reachable)
+
+
+@pytest.mark.parametrize("model", ["sc", "tso", "pso", "sra", "wra", "speculative"])
+@random_test
+@given(seeds, st.booleans())
+def test_backward_agrees_with_forward(model, random, loops):
+    text = random_program(random, model, loops)
+    if model == "speculative":
+        text = text.replace("= a;", "= a & 1;").replace("= b;", "= b & 1;")
+    program = compiled(text, model)
+    forward = answer(search_forward(program, model, bound=3))
+    backward = answer(search_backward(program, model))
+    assert_agree(model, forward, backward)
+    assert isinstance(backward, Reachable) or not isinstance(forward, Reachable)
+
+
+@pytest.mark.parametrize("model", ["tso", "pso", "ra"])
+@random_test
+@given(seeds)
+def test_robustness_agrees_with_enumeration(model, random):
+    text = text_of(random_threads(random, model, loops=False))
+    found = answer(Robustness(compiled(text, model), model).search())
+    if isinstance(found, Violation):
+        assert found.cycle
+        assert_consistent(found.trace, model)
+    else:
+        assert not any(trace.cycle() for trace in few_traces(text, model)), text
+
+
+@pytest.mark.parametrize("model", ["tso", "pso", "ra"])
+@random_test
+@given(seeds)
+def test_reductions_keep_robustness(model, random):
+    program = compiled(text_of(random_threads(random, model, loops=True)), model)
+    assert_agree(model, *(answer(Robustness(program, model, reduce=on).search()) for on in (True, False)))
+
+
+@pytest.mark.parametrize("model", ["tso", "pso"])
+@random_test
+@given(seeds)
+def test_added_fences_act_like_written_ones(model, random):
+    text = text_of(random_threads(random, model, loops=True))
+    program, lines = compiled(text, model), text.split("\n")
+    robustness = Robustness(program, model)
+    before = answer(robustness.search())
+    full, light = set(), set()
+    for index, thread in enumerate(program.threads):
+        for op in thread.code.ops:
+            line = thread.sites[op.site].line - 1 if isinstance(op, Statement) else 0
+            if lines[line][1:3] == " =" and random.random() < 0.4:
+                is_light = model == "pso" and random.random() < 0.5
+                (light if is_light else full).add(Place(index, op.site))
+                lines[line] = ("fence(sfence); " if is_light else "fence(); ") + lines[line]
+    after = answer(robustness.search(full, light))
+    assert_agree(model, after, answer(Robustness(compiled("\n".join(lines), model), model).search()))
+    if isinstance(after, Violation):
+        assert not after.places & full
+    elif isinstance(before, Violation):
+        assert before.places & (full | light)
+
+
+def races_of(trace: Trace) -> set:
+    hb = happens_before(trace)
+    writes = [(at, event.address) for at, event in trace.accesses() if event.written is not None]
+    pairs = ((a, b) for (a, x), (b, y) in combinations(writes, 2) if x == y)
+    return {frozenset((a, b)) for a, b in pairs if not hb.has_edge(a, b) and not hb.has_edge(b, a)}
+
+
+@random_test
+@given(seeds)
+def test_races_agree_with_enumeration(random):
+    bodies = random_threads(random, "sra", loops=False)
+    bodies[1] = f"assume({random.choice('xyz')} == {random.randint(0, 2)});\n{bodies[1]}"
+    text = text_of(bodies)
+    query = Races(compiled(text, "sra"))
+    answers = answer(query.forward()), answer(query.backward())
+    assert_agree("sra", *answers)
+    if isinstance(answers[0], Proved):
+        assert not any(map(races_of, few_traces(text, "sra")))
+    else:
+        assert all(frozenset((race.first, race.second)) in races_of(race.trace) for race in answers)
+
+
+@pytest.mark.parametrize("model", ["sc", "tso", "pso"])
+@random_test
+@given(seeds, st.booleans())
+def test_both_liveness_searches_agree(model, random, forever):
+    bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
+    if forever:
+        bodies[0] = f"while (true) {{\n{bodies[0]}\n}}"
+    query = Liveness(compiled(text_of(bodies), model), model, Visits(0, "here") if forever else None)
+    assert_agree(model, answer(query.within(3)), answer(query.decide(), 4000))
