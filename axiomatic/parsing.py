@@ -1,15 +1,18 @@
 """Lark parsers for the grammars in grammar/, with positioned errors."""
 
 import os
+import pickle
 import sys
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
+from zlib import crc32
 
+import lark
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from axiomatic.errors import Source, SourceError
-from axiomatic.files import shipped
+from axiomatic.errors import InputError, Source, SourceError
+from axiomatic.files import shipped, write
 
 
 class ParseError(Exception):
@@ -50,6 +53,23 @@ class Grammar:
             return self._lark.parse(text, start)
         except UnexpectedInput as error:
             raise self._describe(error, text) from None
+
+    def parse_file(self, path: str, text: str) -> Any:
+        """As `parse`, for a file that is read on every run. Its tree is kept on disk beside the tables."""
+        cache = os.path.isfile(path) and _cache_file(
+            f"{self.name}-{crc32(os.fsencode(os.path.abspath(path)))}"
+        )
+        key = text, lark.__version__, os.stat(shipped("grammar", f"{self.name}.lark")).st_mtime_ns
+        if not isinstance(cache, str):
+            return self.parse(text)
+        with suppress(Exception), open(cache, "rb") as file:  # A missing or damaged entry is made again.
+            kept, tree = pickle.load(file)
+            if kept == key:
+                return tree
+        tree = self.parse(text)
+        with suppress(InputError):
+            write(cache, pickle.dumps((key, tree)))
+        return tree
 
     def _describe(self, error: UnexpectedInput, text: str) -> ParseError:
         if isinstance(error, UnexpectedCharacters):

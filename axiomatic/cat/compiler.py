@@ -82,7 +82,7 @@ class _Compiler:
 
     def load(self, source: Source, names: Names) -> None:
         try:
-            title, block = _GRAMMAR.parse(_without_comments(source)).children
+            title, block = _GRAMMAR.parse_file(source.file, _without_comments(source)).children
         except ParseError as error:
             raise error.within(source) from None
         self.model.files.append(source.file)

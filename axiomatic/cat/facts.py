@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator, cheapest_form
-from axiomatic.cat.model import Model
+from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation
@@ -46,6 +46,22 @@ def facts_of(model: Model) -> Facts:
         causal = any(cyclic and _covers_causality(r, coherent) for cyclic, r in forms)
         facts = model.cache[Facts] = Facts(coherent, atomic, causal)
     return facts
+
+
+def beyond_facts(model: Model) -> list[Axiom]:
+    """The axioms that may still reject a candidate of which all the facts are true."""
+    axioms: list[Axiom] | None = model.cache.get(beyond_facts)
+    if axioms is None:
+        settled = facts_of(model).atomic and model.ordered == {"W"}
+        axioms = model.cache[beyond_facts] = [a for a in model.axioms if not (settled and _is_coherence(a))]
+    return axioms
+
+
+def _is_coherence(axiom: Axiom) -> bool:
+    cyclic, r = cheapest_form(axiom)
+    fr = nodes.difference(nodes.sequence(nodes.inverse(nodes.RF), nodes.CO), nodes.IDENTITY)
+    per_location = {nodes.intersection(nodes.PO, nodes.LOC), nodes.RF, nodes.CO, fr}
+    return cyclic and not axiom.negated and per_location.issuperset(nodes.alternatives(r))
 
 
 def _forbids(model: Model, shape: str) -> bool:

@@ -10,6 +10,7 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple, TypeAlias
 
+from axiomatic.cat.facts import beyond_facts
 from axiomatic.cat.model import Model
 from axiomatic.clock import tick
 from axiomatic.engines.cells import Shape, TooLargeError, cell_factor, shape_of
@@ -112,7 +113,7 @@ class Table(Search):
             mask &= every(self._as_listed(candidates, columns))
         if mask and self.model.choices:
             mask &= evaluator.well_chosen(self.model, self.plan)
-        for axiom in self.model.axioms:
+        for axiom in beyond_facts(self.model):
             tick()
             mask = mask and mask & evaluator.holds(axiom)
         return Batch(evaluator, mask)

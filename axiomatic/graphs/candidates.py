@@ -100,7 +100,7 @@ class Threads:
 
 class _Whole(Threads):
     def __init__(self, graph: Graph) -> None:
-        super().__init__([graph.initial, *graph.runs], self)
+        super().__init__([graph.initial, *graph.runs])
         self.graph = graph
 
     def parts(self) -> list[Run | list[Run]]:
