@@ -1,16 +1,16 @@
 """From paths and names to programs and models."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from os import PathLike
 from typing import TypeAlias
 
 from axiomatic import catalog, files
-from axiomatic.cat.compiler import compile_model
+from axiomatic.cat.compiler import MAX_INCLUDE_DEPTH, compile_model
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError, Source, SourceError
-from axiomatic.program.ops import Code, Store
+from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 
 PathOrName: TypeAlias = str | PathLike[str]
@@ -24,6 +24,8 @@ _DEFAULT_MODELS = {
     "C": "rc11",
     "automata": "tso",
 }
+# herd7's names for the models that we have under another. They apply when the user has no such file.
+_HERD_MODELS = {"x86tso.cat": "tso", "x86tso-mixed.cat": "tso", "ppc.cat": "power"}
 
 
 def load(
@@ -34,7 +36,7 @@ def load(
     `defines` overrides constants of a .ax program. Kernel-style C needs the `model` whose macros it uses.
     """
     path = os.fspath(path)
-    if not os.path.exists(path):
+    if not files.exists(path):
         path = catalog.path(path, "litmus", "programs") or path
     source = files.read(path)
     return parse(source.text, name=path, defines=defines, model=model)
@@ -80,20 +82,24 @@ def load_model(
     `conf` is a .cfg file, whose settings the other arguments override. `skip` names checks to leave out.
     """
     given = {"model": model, "bell": bell, "macros": macros}
-    found, configured = _configured(os.fspath(conf), include) if conf else ({}, [])
-    variants = [variant for names in (*configured, *variants) for variant in names.split(",")]
+    configured = list(settings_in(os.fspath(conf), include)) if conf else []
+    found = {key: value for key, value in configured if key in given}
+    variants = [*(value for key, value in configured if key == "variant"), *variants]
+    variants = [variant for names in variants for variant in names.split(",")]
     found |= {kind: _find(os.fspath(name), ["", *include], kind) for kind, name in given.items() if name}
     if "model" not in found:
         raise InputError("error: no model is named; give one with -m")
     builtin = os.path.dirname(found["model"]) == files.shipped("catalogs", "models")
     name = os.path.basename(found["model"]).removesuffix(".cat") if builtin else found["model"]
     sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
-    compiled = compile_model(name, sources, frozenset(variants), include, frozenset(skip))
+    search = () if builtin else include  # A built-in model keeps to the library that it was written for.
+    compiled = compile_model(name, sources, frozenset(variants), search, frozenset(skip))
+    compiled.builtin = name if builtin and not skip and "bell" not in found else None
     if "macros" in found:
         from axiomatic.frontends.c import macros as definitions
 
         compiled.macros = definitions.load(files.read(found["macros"]), "lkmmv2" in variants)
-    compiled.files += [path for path in (conf and os.fspath(conf), found.get("macros")) if path]
+    compiled.files += [value for key, value in configured if key in (*given, "conf")] + [*found.values()]
     return compiled
 
 
@@ -112,7 +118,7 @@ _builtin = cache(load_model)
 
 def default_model(program: Program) -> str:
     """The name of the model that a program is checked under when none is given."""
-    if program.language in ("X86", "X86_64", "ax") and any(_streams(t.code) for t in program.threads):
+    if program.asks_about_crashes or any(streams(thread.code) for thread in program.threads):
         return "ex86"
     if program.language not in _DEFAULT_MODELS:
         known = ", ".join(catalog.names("models"))
@@ -120,37 +126,35 @@ def default_model(program: Program) -> str:
     return _DEFAULT_MODELS[program.language]
 
 
-@lru_cache(maxsize=4096)
-def _streams(code: Code) -> bool:
-    return any(isinstance(op, Store) and "NT" in op.tags for op in code.ops)
-
-
 def _find(name: str, folders: Sequence[str], kind: str) -> str:
-    path = next(filter(os.path.isfile, (os.path.join(folder, name) for folder in folders)), None)
+    path = next(filter(files.exists, (os.path.join(folder, name) for folder in folders)), None)
     if kind == "model" and not (path and name.endswith(".cat")):
-        path = catalog.path(name, "models") or path
+        path = catalog.path(_HERD_MODELS.get(name, name), "models") or path
     if path is None:
         known = f"; the built-in models are {', '.join(catalog.names('models'))}" if kind == "model" else ""
         raise InputError(f"error: cannot find the {kind} {name}{known}")
     return path
 
 
-def _configured(conf: str, include: Sequence[str]) -> tuple[dict[str, str], list[str]]:
-    """The files and variants that a .cfg file names. Its other settings are for herd7's pictures."""
+def settings_in(conf: str, include: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str]]:
+    """The keys and values of a .cfg file and of those that it names. A file's value is where it was found."""
     source = files.read(_find(conf, ["", *include], "configuration"))
-    found, variants, offset = {}, [], 0
+    yield "conf", source.file
+    folders, offset = [os.path.dirname(source.file), "", *include], 0
     for line in source.text.splitlines(keepends=True):
-        key, *rest = line.partition("#")[0].split(maxsplit=1) or [""]
-        if key in ("model", "cat", "bell", "macros", "variant"):
-            try:
-                if not rest:
-                    raise InputError(f"{key} needs a value")
-                if key == "variant":
-                    variants.append(rest[0].strip())
-                else:
-                    kind = "model" if key == "cat" else key
-                    found[kind] = _find(rest[0].strip(), [os.path.dirname(source.file), "", *include], kind)
-            except InputError as error:
-                raise SourceError(source.span(offset), str(error).removeprefix("error: ")) from None
+        key, value, *_ = [*line.partition("#")[0].strip().split(maxsplit=1), "", ""]
+        key = "model" if key == "cat" else key
+        try:
+            if key in ("model", "bell", "macros", "conf", "variant") and not value:
+                raise InputError(f"{key} needs a value")
+            if key == "conf" and depth >= MAX_INCLUDE_DEPTH:
+                raise InputError(f"configurations are nested more than {MAX_INCLUDE_DEPTH} deep")
+            if key in ("model", "bell", "macros", "conf"):
+                value = _find(value, folders, "configuration" if key == "conf" else key)
+        except InputError as error:
+            raise SourceError(source.span(offset), str(error).removeprefix("error: ")) from None
+        if key == "conf":
+            yield from settings_in(value, include, depth + 1)
+        elif key:
+            yield key, value
         offset += len(line)
-    return found, variants

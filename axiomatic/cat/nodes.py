@@ -30,7 +30,7 @@ class Node:
         if operator == "variable":
             self.free = frozenset({self})
         elif operator == "primitive":
-            self.confined = detail not in ("rf", "co", "FW")
+            self.confined = detail not in ("rf", "co", "FW", "scl")
             self.local = self.confined and detail not in ("loc", "ext")
         elif operator == "product":
             self.local = False

@@ -18,9 +18,9 @@ FAMILY_SETS = {
     "C": {"NA", "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC"},
 }
 _KERNEL_SETS = {"LKR", "LKW", "UL", "LF", "RL", "RU", "SRCU"}
-SETS = frozenset({"M", "R", "W", "F", "B", "IW", "FW", "X", "A", "RMW", "AMO"}).union(
+SETS = frozenset({"M", "R", "W", "F", "B", "IW", "FW", "X", "A", "RMW", "AMO", "CRASH"}).union(
     _KERNEL_SETS, *FAMILY_SETS.values()
 )
 
 DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
-RELATIONS = frozenset({"po", "rf", "id", "loc", "int", "ext", "rmw", "amo", *DEPENDENCIES})
+RELATIONS = frozenset({"po", "rf", "id", "loc", "scl", "int", "ext", "rmw", "amo", *DEPENDENCIES})

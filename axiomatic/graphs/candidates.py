@@ -107,6 +107,14 @@ class _Whole(Threads):
         rest = [run for run in self.runs if not run.straight]
         return [*(run for run in self.runs if run.straight), *([rest] if rest else [])]
 
+    def primitive(self, name: str) -> Relation:
+        if name != "scl":
+            return super().primitive(name)
+        cells = self.by_cell
+        lines = dict.fromkeys(map(self.graph.program.line, cells))
+        members = (algebra.union(diagonal(cells.get(cell, {})) for cell in line) for line in lines)
+        return algebra.union(algebra.product(events, events) for events in members)
+
 
 class Outline(_Whole):
     """All candidates at once, in three-valued logic."""

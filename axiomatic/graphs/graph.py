@@ -156,8 +156,7 @@ class Graph:
     def _cells_near(self, event: Event) -> list[Value]:
         """The variables named in an address. Starting from them admits indices that justify themselves."""
         names = {o.name: None for s in subterms(event.address) for o in s.operands if isinstance(o, Address)}
-        variables = ((name, self.program.variables[name]) for name in names)
-        return [Address(name, n * v.stride) for name, v in variables for n in range(len(v.initial))]
+        return [cell for name in names for cell in self.program.cells(name)]
 
     def cell(self, address: Value) -> Value:
         return NOWHERE if self.program.initial(address) is None else address

@@ -79,6 +79,8 @@ def compile_for(program: Program, *models: Model) -> Program:
         if code is not thread.code:
             threads[n] = thread._replace(code=code)
             program = program._replace(threads=tuple(threads))
+    if program.recovery:
+        program = program._replace(recovery=compile_for(program.recovery, *models))
     if any(scheme.fences["FULL"] == (HIDDEN,) for scheme in schemes):
         program = program._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     return program

@@ -12,6 +12,7 @@ refuse mixed-size tests, and is 0 where that cannot happen.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.program.expressions import Expr, Register
@@ -152,3 +153,9 @@ class Code:
     def __init__(self, ops: Iterable[Op]) -> None:
         self.ops = tuple(ops)
         self.labels = {op.name: index for index, op in enumerate(self.ops) if isinstance(op, Label)}
+
+
+@lru_cache(maxsize=4096)
+def streams(code: Code) -> bool:
+    """Whether the code has a non-temporal store."""
+    return any(isinstance(op, Store) and "NT" in op.tags for op in code.ops)

@@ -59,6 +59,23 @@ class Program(NamedTuple):
     properties: tuple[Property, ...] = ()
     filter: Expr = 1
     warnings: tuple[str, ...] = ()
+    lines: tuple[tuple[Address, ...], ...] = ()  # Cells that share a cache line. Any other has its own.
+    volatile: frozenset[str] = frozenset()  # The variables that a crash resets.
+    crash_claims: tuple[Property, ...] = ()  # `never crashed`. Their registers are cells, as spelled.
+    recovery: "Program | None" = None  # Runs alone after each crash.
+
+    @property
+    def asks_about_crashes(self) -> bool:
+        return bool(self.crash_claims or self.recovery)
+
+    def cells(self, *names: str) -> list[Address]:
+        """The cells of some variables or, by default, of all."""
+        variables = ((name, self.variables[name]) for name in names or self.variables)
+        return [Address(name, n * v.stride) for name, v in variables for n in range(len(v.initial))]
+
+    def line(self, cell: Value) -> tuple[Value, ...]:
+        """The cells of the cache line that `cell` is in."""
+        return next((line for line in self.lines if cell in line), (cell,))
 
     def initial(self, address: Value) -> Value | None:
         """The first value of the cell at `address`, or None if there is no such cell."""

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from axiomatic.errors import InputError, Source
+from axiomatic.frontends.ax import syntax
 from axiomatic.frontends.ax.builtins import BUILTINS
+from axiomatic.frontends.ax.persistency import Crashed, cache_lines
 from axiomatic.frontends.ax.properties import Instance, Properties, Pure
 from axiomatic.frontends.ax.syntax import GRAMMAR, Claim, Constant, Function, Item, Template
 from axiomatic.frontends.ax.threads import ThreadBody
@@ -34,19 +36,13 @@ def parse(source: Source, defines: Mapping[str, int]) -> Program:
 def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int]) -> Program:
     scope = Pure({"true": Typed(1, LONG), "false": Typed(0, LONG)})
     _define_constants(scope, [item for item in items if isinstance(item, Constant)], defines, source.file)
-    variables = _define_shared(scope, [item for item in items if isinstance(item, Declarator)])
+    volatile = [d for item in items if isinstance(item, syntax.Volatile) for d in item.declarators]
+    variables = _define_shared(scope, [item for item in items if isinstance(item, Declarator)] + volatile)
     threads, instances = _lower_threads(source, scope, items)
 
     observer = Properties(scope.names, variables, instances)
-    properties = tuple(
-        Property(
-            claim.quantifier,
-            observer.condition(claim),
-            _SPACE.sub(" ", source.text[claim.condition.at : claim.end]).strip(),
-        )
-        for claim in items
-        if isinstance(claim, Claim)
-    )
+    claims = [item for item in items if isinstance(item, Claim)]
+    properties = tuple(_property(source, observer, claim) for claim in claims if not claim.crashed)
     final = [claim.condition for claim in properties if claim.quantifier != "never"]
     if final:
         shown = {key for condition in final for key in registers_of(condition)}
@@ -64,7 +60,33 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
 
     name = os.path.splitext(os.path.basename(source.file))[0]
     in_order = tuple(sorted(shown, key=position))
-    return Program(name, "ax", source, tuple(threads), variables, observables, in_order, properties)
+    after_crash = Crashed(scope.names, variables, ())
+    memory = Program(name, "ax", source, (), variables, {})._replace(
+        lines=cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)]),
+        volatile=frozenset(declarator.name for declarator in volatile),
+    )
+    recovery = _lower_recovery(source, scope, items)
+    return memory._replace(
+        threads=tuple(threads),
+        observables=observables,
+        shown=in_order,
+        properties=properties,
+        crash_claims=tuple(_property(source, after_crash, claim) for claim in claims if claim.crashed),
+        recovery=memory._replace(threads=recovery) if recovery else None,
+    )
+
+
+def _property(source: Source, observer: Properties, claim: Claim) -> Property:
+    text = _SPACE.sub(" ", source.text[claim.condition.at : claim.end]).strip()
+    return Property(claim.quantifier, observer.condition(claim), text)
+
+
+def _lower_recovery(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[Thread, ...]:
+    blocks = [item.thread for item in items if isinstance(item, syntax.Recovery)]
+    if len(blocks) > 1:
+        raise ParseError(blocks[1].at, "there is already a recover block")
+    functions = [item for item in items if isinstance(item, Function)]
+    return tuple(_lower_threads(source, scope, [*functions, *blocks])[0]) if blocks else ()
 
 
 def _define_constants(scope: Pure, constants: list[Constant], defines: Mapping[str, int], file: str) -> None:

@@ -41,9 +41,26 @@ class Claim(NamedTuple):
     quantifier: Quantifier
     condition: Expression
     end: int  # The offset after the condition.
+    crashed: bool = False
 
 
-Item: TypeAlias = Constant | Declarator | Function | Template | Claim
+class Volatile(NamedTuple):
+    declarators: tuple[Declarator, ...]
+
+
+class CacheLine(NamedTuple):
+    """One line or, with a `parameter`, one for each value in `range`."""
+
+    parameter: str | None
+    range: tuple[Expression, Expression] | None
+    members: tuple[Expression, ...]
+
+
+class Recovery(NamedTuple):
+    thread: Template
+
+
+Item: TypeAlias = Constant | Declarator | Function | Template | Claim | Volatile | CacheLine | Recovery
 
 
 class _Builder:
@@ -72,6 +89,19 @@ class _Builder:
 
     def claim(self, parts: list[Any]) -> Claim:
         return Claim(parts[0].value, parts[1], offset(parts[2]))
+
+    def crash_claim(self, parts: list[Any]) -> Claim:
+        return self.claim(parts)._replace(crashed=True)
+
+    def volatile(self, parts: list[Declarator]) -> Volatile:
+        return Volatile(tuple(parts))
+
+    def cache_line(self, parts: list[Any]) -> CacheLine:
+        parameter, bounds, *members = parts
+        return CacheLine(parameter and parameter.value, bounds, tuple(members))
+
+    def recovery(self, parts: list[Any]) -> Recovery:
+        return Recovery(Template("recover", None, None, parts[1], offset(parts[0])))
 
     def local(self, parts: list[Any]) -> syntax.Declaration:
         return syntax.Declaration(tuple(parts[1:]), offset(parts[0]))

@@ -17,6 +17,7 @@ from axiomatic.program.program import Observable, Program, Thread, Variable
 
 _MODULES = {"X86": "x86", "X86_64": "x86", "PPC": "ppc", "AArch64": "aarch64", "RISCV": "riscv"}
 _WORD = Variable(stride=4)
+_PERSISTENCY = ("CacheLine", "Volatile", "NeverCrashed", "Recover")  # Keys of header lines.
 
 # The threads, the locations that they name, and the registers that each of them uses.
 _Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], list[Set[str]]]
@@ -53,7 +54,13 @@ def parse(source: Source, macros: Any = None) -> Program:
         (asked.property,),
         asked.filter,
     )
-    return _check_names(program, asked, used, start)
+    program = _check_names(program, asked, used, start)
+    header = source.text[: sections.state.start]
+    if any(key in header for key in _PERSISTENCY):
+        from axiomatic.frontends.litmus.persistency import declare
+
+        return declare(program, header, architecture, state.types)
+    return program
 
 
 @cache
