@@ -1,18 +1,54 @@
 """Reading and writing files."""
 
+import errno
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from importlib import import_module
+from typing import IO
 
 from axiomatic.errors import InputError, Source
+
+_supplied: ContextVar[Mapping[str, str | InputError] | None] = ContextVar("supplied", default=None)
+
+
+@contextmanager
+def only(contents: Mapping[str, str | InputError]) -> Iterator[None]:
+    """Within it, these files and the package's own are all that exist. For work sent from another machine."""
+    token = _supplied.set({os.path.normpath(path): text for path, text in contents.items()})
+    try:
+        yield
+    finally:
+        _supplied.reset(token)
+
+
+def _stand_ins(path: str) -> Mapping[str, str | InputError] | None:
+    """What to look in for this path, if not the disk."""
+    supplied = _supplied.get()
+    return None if supplied is None or is_shipped(path) else supplied
+
+
+def exists(path: str) -> bool:
+    """Whether there is something to read: anything but a folder."""
+    if (supplied := _stand_ins(path)) is not None:
+        return os.path.normpath(path) in supplied
+    return os.path.isfile(path) or (os.path.exists(path) and not os.path.isdir(path))
 
 
 def read(path: str) -> Source:
     try:
-        # A stray byte can only be in a comment or a title; anywhere else the parser points at it.
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return Source(path, file.read())
+        if (supplied := _stand_ins(path)) is None:
+            # A stray byte can only be in a comment or a title; anywhere else the parser points at it.
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return Source(path, file.read())
+        if (text := supplied.get(os.path.normpath(path))) is None:
+            raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
     except OSError as error:
-        raise InputError(f"{path}: error: {error.strerror}") from None
+        raise _refusal(path, error) from None
+    if isinstance(text, InputError):
+        raise text
+    return Source(path, text)
 
 
 def shipped(package: str, *parts: str) -> str:
@@ -20,20 +56,42 @@ def shipped(package: str, *parts: str) -> str:
     return os.path.join(import_module(f"axiomatic.{package}").__path__[0], *parts)
 
 
-def write(path: str, content: str | bytes) -> None:
-    """The file appears whole or not at all."""
-    data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-    target = os.path.realpath(path)
-    # A device or a pipe cannot be replaced, so it is written directly.
-    draft = (
-        target if os.path.exists(target) and not os.path.isfile(target) else f"{target}.{os.getpid()}.part"
-    )
+def is_shipped(path: str) -> bool:
+    return path.startswith(shipped("catalogs", ""))
+
+
+def _refusal(path: str, error: OSError) -> InputError:
+    return InputError(f"{path}: error: {error.strerror or error}")
+
+
+@contextmanager
+def errors_as_input(path: str) -> Iterator[None]:
     try:
-        with open(draft, "wb") as file:
-            file.write(data)
-        os.replace(draft, target)
+        yield
     except OSError as error:
-        raise InputError(f"{path}: error: {error.strerror}") from None
+        raise _refusal(path, error) from None
+
+
+@contextmanager
+def writing(path: str) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all."""
+    if _supplied.get() is not None:
+        raise InputError(f"{path}: error: a cluster's workers do not write files")
+    # A device or a pipe cannot be replaced, so it is written directly.
+    direct = os.path.exists(path) and not os.path.isfile(path)
+    target = os.path.realpath(path)
+    draft = path if direct else f"{target}.{os.getpid()}.part"
+    try:
+        with errors_as_input(path):
+            with open(draft, "wb") as file:
+                yield file
+            if not direct:
+                os.replace(draft, target)
     finally:
-        if draft != target and os.path.exists(draft):
+        if not direct and os.path.exists(draft):
             os.remove(draft)
+
+
+def write(path: str, content: str | bytes) -> None:
+    with writing(path) as file:
+        file.write(content.encode(errors="surrogateescape") if isinstance(content, str) else content)

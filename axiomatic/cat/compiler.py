@@ -156,7 +156,7 @@ class _Compiler:
         beside = os.path.dirname(self.expressions.source.file)
         shipped = [files.shipped("catalogs", folder) for folder in ("library", "models")]
         paths = (os.path.normpath(os.path.join(folder, name)) for folder in (beside, *self.search, *shipped))
-        path = next(filter(os.path.isfile, paths), None)
+        path = next(filter(files.exists, paths), None)
         if path is None:
             raise CatError(f"cannot find {name}; -I adds a folder to look in")
         if self.including >= MAX_INCLUDE_DEPTH:

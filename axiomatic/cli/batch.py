@@ -1,69 +1,103 @@
-"""Runs a job over many files, and prints the results in input order."""
+"""Runs a job over a command's inputs, and prints the results in input order."""
 
-import os
 import sys
-from collections import deque
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from time import monotonic
+from typing import NamedTuple, Protocol
 
-from axiomatic.cli.inputs import expand
-from axiomatic.cli.jobs import OK, PRECEDENCE, REFUSED, Job, Result
-from axiomatic.errors import InputError
+from axiomatic.cli.inputs import expand, refuse_overwriting
+from axiomatic.cli.jobs import FAILED, OK, PRECEDENCE, REFUSED, Item, Job, Result
+from axiomatic.cli.scheduling import results
 
-_WORTH_A_POOL = 0.5  # Seconds of work, after which starting more processes is cheap beside it.
-_CHUNK_SECONDS = 0.05
+__all__ = ["Settings", "results", "run_batch"]
 
 
-def run_batch(job: Job, arguments: Iterable[str], processes: int | None) -> int:
-    """Returns the exit status."""
-    try:
-        job.given_model()
-    except InputError as error:
-        print(error, file=sys.stderr)
-        return REFUSED
-    statuses = {OK}
-    for result in results(job, expand(arguments), processes):
+class Settings(NamedTuple):
+    scheduler: str | None = None
+    resume: str | None = None
+    junit: str | None = None
+    outputs: Sequence[str] = ()  # Every file that the command will write.
+    quiet: bool = False  # No progress bar and no summary.
+    stop_at_error: bool = False
+
+
+_PLAIN = Settings()
+
+
+class Recorder(Protocol):
+    def add(self, result: Result) -> None: ...
+
+
+class Printer:
+    def add(self, result: Result) -> None:
         if result.messages:
             sys.stdout.flush()
             sys.stderr.write(result.messages)
         sys.stdout.write(result.text)
-        statuses.add(result.status)
-    return min(statuses, key=PRECEDENCE.index)
+
+    def waiting(self) -> None:
+        sys.stdout.flush()
 
 
-def results(job: Job, files: Iterator[str | InputError], processes: int | None) -> Iterator[Result]:
-    started = monotonic()
-    workers = processes or os.cpu_count() or 1
-    patience = float("inf") if workers == 1 else 0 if processes else _WORTH_A_POOL
-    while monotonic() - started < patience:
-        if (file := next(files, None)) is None:
-            return
-        yield job(file)
-    ahead = list(islice(files, 2))
-    if len(ahead) < 2:
-        yield from map(job, ahead)
-    else:
-        yield from _in_parallel(job, chain(ahead, files), workers)
+class Tally:
+    def __init__(self) -> None:
+        self.started = monotonic()
+        self.counts: Counter[tuple[str, int]] = Counter()
+
+    def add(self, result: Result) -> None:
+        self.counts[result.outcome, result.status] += 1
+
+    def status(self) -> int:
+        return min({OK, *(status for _, status in self.counts)}, key=PRECEDENCE.index)
+
+    def summary(self) -> str:
+        outcomes: Counter[str] = Counter()
+        for (outcome, _), count in self.counts.items():
+            outcomes[outcome] += count
+        failed = sum(count for (_, status), count in self.counts.items() if status == FAILED)
+        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+        verdict = f"; {failed:,} failed" if failed else ""
+        return f"{outcomes.total():,} files in {monotonic() - self.started:.1f} s: {parts}{verdict}"
 
 
-def _chunk(job: Job, files: list[str | InputError]) -> tuple[list[Result], float]:
-    started = monotonic()
-    return [job(file) for file in files], monotonic() - started
+def run_batch(job: Job, arguments: Iterable[str], processes: int | None, settings: Settings = _PLAIN) -> int:
+    """Returns the exit status."""
+    model_files, arguments = job.model_files(), list(arguments)
+    watched = sys.stderr.isatty() and not settings.quiet
+    inputs = list(expand(arguments)) if watched or settings.outputs else None
+    refuse_overwriting(settings.outputs, [*arguments, *model_files], inputs or ())
+    items: Iterator[Item] = expand(arguments) if inputs is None else iter(inputs)
+    printer, tally = Printer(), Tally()
+    recorders: list[Recorder] = []
+    with ExitStack() as stack:
+        stack.callback(_sum_up, tally, settings)
+        if settings.resume:
+            from axiomatic.cli.journal import Journal
+
+            journal = stack.enter_context(closing(Journal(settings.resume, job)))
+            items = map(journal.recall, items)
+            recorders.append(journal)
+        if settings.junit:
+            from axiomatic.cli.junit import report
+
+            recorders.append(stack.enter_context(report(settings.junit, job)))
+        if watched and inputs and len(inputs) > 1:
+            from axiomatic.cli.progress import ProgressPrinter
+
+            printer = stack.enter_context(closing(ProgressPrinter(len(inputs))))
+        recorders += [tally, printer]
+        stream = results(job, items, processes, settings.scheduler, printer.waiting)
+        for result in stack.enter_context(closing(stream)):
+            for recorder in recorders:
+                recorder.add(result)
+            if settings.stop_at_error and result.status == REFUSED:
+                break
+    return tally.status()
 
 
-def _in_parallel(job: Job, files: Iterator[str | InputError], workers: int) -> Iterator[Result]:
-    from concurrent.futures import Future, ProcessPoolExecutor
-
-    sys.stdout.flush()  # Or a forked worker would print it again.
-    pending: deque[Future[tuple[list[Result], float]]] = deque()
-    size = 1
-    with ProcessPoolExecutor(workers) as pool:
-        while True:
-            while len(pending) < 4 * workers and (chunk := list(islice(files, size))):
-                pending.append(pool.submit(_chunk, job, chunk))
-            if not pending:
-                return
-            finished, seconds = pending.popleft().result()
-            size = max(1, min(2 * size, int(_CHUNK_SECONDS * len(finished) / max(seconds, 1e-6))))
-            yield from finished
+def _sum_up(tally: Tally, settings: Settings) -> None:
+    sys.stdout.flush()  # This raises if the reader has gone, and then no summary is wanted.
+    if tally.counts.total() > 1 and not settings.quiet:
+        print(tally.summary(), file=sys.stderr)

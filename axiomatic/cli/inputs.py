@@ -1,7 +1,8 @@
 """From the command line's files, folders and @index files to a list of inputs."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from axiomatic import files
 from axiomatic.errors import InputError
@@ -21,6 +22,21 @@ def expand(arguments: Iterable[str], within: tuple[str, ...] = ()) -> Iterator[s
         except InputError as error:
             error.file = argument
             yield error
+
+
+def refuse_overwriting(outputs: Sequence[str], *inputs: Iterable[str | InputError]) -> None:
+    """Raises if an output is one of the inputs, under any name, or has no folder to go in."""
+    if len({os.path.realpath(output) for output in outputs}) < len(outputs):
+        raise InputError("error: two outputs have the same name")
+    for output in outputs:
+        if not os.path.isdir(os.path.dirname(output) or "."):
+            raise InputError(f"{output}: error: its folder does not exist")
+        if not os.path.isfile(output):
+            continue
+        for path in (path for group in inputs for path in group if isinstance(path, str)):
+            with suppress(OSError, ValueError):
+                if os.path.samefile(output, path if os.path.exists(path) else path.removeprefix("@")):
+                    raise InputError(f"{output}: error: this is an input, so it will not be overwritten")
 
 
 def _folder(top: str) -> Iterator[str]:

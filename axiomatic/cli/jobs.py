@@ -1,9 +1,11 @@
 """One command applied to one file. A job is plain data, so it can be sent to another process."""
 
 import json
+import os
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from time import monotonic
+from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic import loading
 from axiomatic.api.arguments import resolve
@@ -43,6 +45,13 @@ class Result(NamedTuple):
     record: Mapping[str, Any] | None = None
     text: str = ""
     messages: str = ""  # For standard error.
+    file: str = ""  # The job fills in this field and the next.
+    seconds: float = 0
+    repeatable: bool = True  # False if the machine or a bug was to blame, so that another try may do better.
+
+
+# A file, the reason why an argument gave none, or the result that an earlier run found.
+Item: TypeAlias = str | InputError | Result
 
 
 class Job(NamedTuple):
@@ -60,6 +69,12 @@ class Job(NamedTuple):
         named = self.spec.model or self.spec.conf or self.spec.bell or self.spec.macros
         return model_for(self.spec) if named else None
 
+    def model_files(self) -> list[str]:
+        """The files behind every model that the options name."""
+        values = [v for value in self.extra.values() for v in (value if type(value) is tuple else [value])]
+        models = [self.given_model(), *(model_for(v) for v in values if isinstance(v, ModelSpec))]
+        return [path for model in models if model for path in model.files]
+
     def answered(self, answer: Answer) -> Result:
         """The result for a verdict, judged against the program's claims or against --expect."""
         refuted = answer.verdict != self.expect if self.expect else answer.refutes
@@ -69,12 +84,14 @@ class Job(NamedTuple):
         complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
         return Result(answer.verdict, status, text=story.text(answer) + complaint)
 
-    def __call__(self, file: str | InputError) -> Result:
+    def __call__(self, file: Item) -> Result:
         """With --json, the result's text is its record's line."""
-        model, warnings = self.given_model(), ""
+        if isinstance(file, Result):
+            return file
+        started, model, warnings = monotonic(), self.given_model(), ""
+        if isinstance(file, InputError):
+            return self._complete(_refusal(file), file.file, model)
         try:
-            if isinstance(file, InputError):
-                raise file
             with TimeLimit(self.timeout):
                 program = loading.load(file, defines=self.defines, model=model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
@@ -82,16 +99,38 @@ class Job(NamedTuple):
                 result = self.ask(self, *resolve(program, model))
         except InputError as error:
             result = _refusal(error)
-        except (LimitError, MemoryError, RecursionError) as error:
-            cause = str(error) if isinstance(error, LimitError) else "the memory limit was reached"
-            result = Result(
-                "unknown", OPEN, {"verdict": "unknown", "method": cause}, "", f"{file}: unknown: {cause}\n"
-            )
+        except LimitError as error:
+            result = _unknown(file, str(error))
+        except (MemoryError, RecursionError):
+            result = _unknown(file, "the memory limit was reached")._replace(repeatable=False)
+        except Exception as error:
+            result = _refusal(InputError(f"{file}: {describe_bug(error)}"))._replace(repeatable=False)
+        return self._complete(result, file, model, warnings, monotonic() - started)
+
+    def lost(self, file: str, cause: str) -> Result:
+        """The result for a file whose process did not survive it."""
+        return self._complete(_unknown(file, cause)._replace(repeatable=False), file, self.given_model())
+
+    def _complete(
+        self, result: Result, file: str, model: Model | None, warnings: str = "", seconds: float = 0
+    ) -> Result:
+        text = result.text
         if self.as_json:
-            name = file.file if isinstance(file, InputError) else file
-            record = {"file": name, "model": model and model.name, **(result.record or {})}
-            result = result._replace(text=json.dumps(record) + "\n")
-        return result._replace(messages=warnings + result.messages) if warnings else result
+            text = json.dumps({"file": file, "model": model and model.name, **(result.record or {})}) + "\n"
+        return result._replace(text=text, messages=warnings + result.messages, file=file, seconds=seconds)
+
+
+def describe_bug(error: Exception) -> str:
+    summary = f"internal error: {type(error).__name__}: {error}"
+    if not os.environ.get("AXIOMATIC_TRACEBACK"):
+        return f"{summary} (AXIOMATIC_TRACEBACK=1 shows where)"
+    import traceback
+
+    return "".join([f"{summary}\n", *traceback.format_exception(error)]).rstrip()
+
+
+def _unknown(file: str, cause: str) -> Result:
+    return Result("unknown", OPEN, {"verdict": "unknown", "method": cause}, "", f"{file}: unknown: {cause}\n")
 
 
 def _refusal(error: InputError) -> Result:

@@ -1,12 +1,13 @@
 """The `axiomatic` command."""
 
-import gc
 import os
 from importlib import import_module
+from typing import Any
 
 import click
 
 from axiomatic.cli import commands
+from axiomatic.cli.process import exit_statuses, prepare
 
 
 class _Commands(click.Group):
@@ -18,6 +19,10 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with exit_statuses(passing=(click.ClickException, click.Abort, click.exceptions.Exit)):
+            return super().invoke(ctx)
 
 
 @click.group(
@@ -37,6 +42,5 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Most objects live until their test ends, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 20)
+    prepare()
     cli()

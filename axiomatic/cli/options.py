@@ -25,6 +25,13 @@ def _definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) ->
     return defines
 
 
+class OutputFile(click.Path):
+    """The type of an option that names a file to write. `ask_each` refuses one that is also an input."""
+
+    def __init__(self) -> None:
+        super().__init__(dir_okay=False, readable=False)
+
+
 def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
@@ -72,7 +79,14 @@ batch_options = stacked(
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for each input."),
 )
-question_options = stacked(model_option, model_files, search_options, batch_options)
+long_batch_options = stacked(
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
+    click.option(
+        "--resume", type=OutputFile(), help="Keep results in this file, and reuse those that still hold."
+    ),
+    click.option("--junit", type=OutputFile(), help="Write a JUnit XML report."),
+)
+question_options = stacked(model_option, model_files, search_options, batch_options, long_batch_options)
 
 
 def expect_option(*verdicts: str) -> Callable[[F], F]:
@@ -94,7 +108,11 @@ def job_from(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]
 
 def ask_each(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> None:
     """Runs a command that has `question_options`, and exits."""
-    from axiomatic.cli.batch import run_batch
+    from axiomatic.cli.batch import Settings, run_batch
 
+    parameters = click.get_current_context().command.params
+    named = (given.get(p.name or "") for p in parameters if isinstance(p.type, OutputFile))
+    given["outputs"] = [path for path in named if path]
+    settings = Settings(**{field: given.pop(field) for field in Settings._fields if field in given})
     inputs, processes = given.pop("inputs"), given.pop("processes")
-    raise SystemExit(run_batch(job_from(ask, given), inputs, processes))
+    raise SystemExit(run_batch(job_from(ask, given), inputs, processes, settings))

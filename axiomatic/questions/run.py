@@ -16,6 +16,7 @@ from axiomatic.program.program import Program, Property
 from axiomatic.questions.common import Options, error_in, faulty, witness_for
 
 _NO_CONDITION = Property("forall", 1, "true")
+DEFAULT_UNROLL = 2  # As in herd7.
 ASSERTION_FLAG = "assertion-fails"
 
 
@@ -45,9 +46,13 @@ class Outcomes(NamedTuple):
         return {v: f"{name}={v % (1 << 64) if wrap and isinstance(v, int) else spell(v)};" for v in values}
 
 
-def run(program: Program, model: Model, options: Options, count: bool = True) -> Outcomes:
-    graph = Graph(compile_for(program, model), Unrolling(2 if options.unroll is None else options.unroll))
-    search = search_for(graph, model, options.engine, listing=True)
+def run(
+    program: Program, model: Model, options: Options, count: bool = True, every_state: bool = True
+) -> Outcomes:
+    """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
+    bound = DEFAULT_UNROLL if options.unroll is None else options.unroll
+    graph = Graph(compile_for(program, model), Unrolling(bound))
+    search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):
         raise error_in(witness)
     condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
@@ -55,7 +60,8 @@ def run(program: Program, model: Model, options: Options, count: bool = True) ->
         model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
     )
     complete = graph.terms.apply("&&", graph.done, graph.condition(program.filter))
-    for batch in search.batches(complete) if count else search.samples(complete, tally.terms):
+    distinguished = tally.terms if every_state else [graph.terms.apply("!", tally.condition)]
+    for batch in search.batches(complete) if count else search.samples(complete, distinguished):
         tally.add(batch)
     if witness_for(search, graph.assertion_fails):
         tally.flags.add(ASSERTION_FLAG)

@@ -5,7 +5,7 @@ import click
 from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import Job, Result
-from axiomatic.cli.options import ask_each, expect_option, question_options
+from axiomatic.cli.options import OutputFile, ask_each, expect_option, question_options
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check, formula
 
@@ -13,14 +13,21 @@ from axiomatic.questions.check import check, formula
 def ask(job: Job, program: Program, model: Model) -> Result:
     if path := job.extra["dimacs"]:
         files.write(path, formula(program, model, 2 if job.options.unroll is None else job.options.unroll))
+    if job.extra["expect_comments"]:
+        from axiomatic.cli.comments import judge
+
+        return judge(job, program, model)
     return job.answered(check(program, model, job.options))
 
 
 @click.command("check")
 @question_options
 @expect_option("reachable", "unreachable")
+@click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
 @click.option(
-    "--dimacs", metavar="FILE", help="Also write the formula, for one input, unrolled twice or to --unroll."
+    "--dimacs",
+    type=OutputFile(),
+    help="Also write the formula, for one input, unrolled twice or to --unroll.",
 )
 def command(**given: Any) -> None:
     """Decide whether the target can be reached.
@@ -34,4 +41,6 @@ def command(**given: Any) -> None:
     """
     if given["dimacs"] and len(given["inputs"]) > 1:
         raise click.UsageError("--dimacs takes one input")
+    if given["expect"] and given["expect_comments"]:
+        raise click.UsageError("--expect and --expect-comments exclude each other")
     ask_each(ask, given)

@@ -1,0 +1,108 @@
+"""The `axiomatic-herd7` command: `axiomatic run` behind herd7's flags, for scripts that call herd7."""
+
+import re
+import sys
+from collections.abc import Sequence
+from time import process_time
+from typing import cast
+
+from axiomatic import files
+from axiomatic.cat.model import Model
+from axiomatic.cli.batch import Settings, run_batch
+from axiomatic.cli.herd7_flags import Flags, parse
+from axiomatic.cli.jobs import OK, Item, Job, ModelSpec, Result
+from axiomatic.cli.process import exit_statuses, prepare
+from axiomatic.engines.choose import Engine
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Options
+from axiomatic.questions.run import run
+from axiomatic.reports.log import log
+
+_HELP = """\
+Usage: axiomatic-herd7 [OPTIONS] [TEST | FOLDER | @INDEX]...
+
+  List the final states of litmus tests, with herd7's options and in herd7's log.
+  With no test, read the names of tests from standard input.
+
+Options:
+  -model FILE, -cat FILE  A .cat file or a built-in model. Default: the architecture's.
+  -conf FILE              Read settings from a .cfg file.
+  -bell FILE              A .bell file, read before the model.
+  -macros FILE            A .def file, for kernel-style C.
+  -variant A,B            Switch on variants of the model.
+  -I FOLDER               Look for model files here too.
+  -set-libdir FOLDER      Look for them here last.
+  -skipcheck NAME         Leave out a check. -skipchecks takes a list.
+  -unroll K               Repeat a loop at most K times. Default: 2.
+  -timeout SECONDS        For each test. Default: none.
+  -speedcheck true|fast   Decide the observation, without counts or every state.
+  -checkfilter false      Ignore the test's filter.
+  -show prop|neg|all|cond|wit, -showflag NAME
+                          Which executions to draw.
+  -o FOLDER               Write the pictures here, as TEST.dot; - is standard output.
+  -nshow N, -suffix TEXT  The most pictures for a test, and an ending for their file's name.
+  -exit true              Stop at the first test that is refused.
+  -j N                    Processes. Default: all cores.
+  -engine auto|table|sat  Default: auto.
+  -libdir, -version, -help
+
+herd7's options for the layout of pictures are accepted and ignored.
+"""
+_UNKNOWN_MACRO = re.compile(r"error: unknown macro '(\w+)'")
+
+
+class HerdJob(Job):
+    def __call__(self, file: Item) -> Result:
+        """Adds the wording by which the kernel's scripts tell an unknown macro from other errors."""
+        result = super().__call__(file)
+        if found := result.messages and _UNKNOWN_MACRO.search(result.messages):
+            warning = f'Warning: File "{result.file}": Unknown macro {found[1]} (User error)\n'
+            return result._replace(messages=result.messages + warning)
+        return result
+
+
+def ask(job: Job, program: Program, model: Model) -> Result:
+    flags: Flags = job.extra["flags"]
+    started, thorough = process_time(), flags.choice("speedcheck") == "false"
+    if flags.choice("checkfilter") == "false":
+        program = program._replace(filter=1)
+    outcomes = run(program, model, job.options, count=thorough, every_state=thorough)
+    return Result(outcomes.observation, text=log(outcomes, process_time() - started))
+
+
+def _job(flags: Flags) -> Job:
+    spec = ModelSpec(
+        model=flags.words.get("model"),
+        bell=flags.words.get("bell"),
+        macros=flags.words.get("macros"),
+        variants=tuple(flags.lists["variant"]),
+        include=tuple(flags.folders()),
+        skip=tuple(flags.lists["skipcheck"]),
+    )
+    options = Options(cast(Engine, flags.choice("engine")), flags.numbers.get("unroll"))
+    return HerdJob(ask, spec, options, {}, flags.timeout, False, None, {"flags": flags})
+
+
+def herd7(arguments: Sequence[str]) -> int:
+    flags = parse(arguments)
+    if "help" in flags.words or (not flags.tests and not arguments and sys.stdin.isatty()):
+        print(_HELP, end="")
+    elif "version" in flags.words:
+        from importlib.metadata import version
+
+        print(f"axiomatic-herd7 {version('axiomatic-checker')}")
+    elif "libdir" in flags.words:
+        print(flags.words.get("set-libdir") or files.shipped("catalogs", "library"))
+    else:
+        if "view" in flags.words:
+            print("warning: no viewer is started; -o FOLDER writes the pictures", file=sys.stderr)
+        tests = flags.tests or [line.strip() for line in sys.stdin if line.strip()]
+        settings = Settings(quiet=True, stop_at_error=flags.choice("exit") == "true")
+        return run_batch(_job(flags), tests, flags.numbers.get("j"), settings)
+    return OK
+
+
+def main() -> None:
+    prepare()
+    with exit_statuses():
+        raise SystemExit(herd7(sys.argv[1:]))

@@ -1,0 +1,56 @@
+"""How a command's process starts and ends."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from axiomatic.errors import InputError
+
+_SIGNALLED = 128  # Shells report a death by signal as this plus its number.
+_SIGPIPE = 13
+
+
+def prepare() -> None:
+    # Most objects live until their test ends, so frequent collections find nothing.
+    gc.set_threshold(200_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+@contextmanager
+def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Turns whatever ends a command early into a line on standard error and an exit status."""
+    from axiomatic.cli.jobs import REFUSED, describe_bug
+
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except passing:
+        raise
+    except KeyboardInterrupt as interrupt:
+        _leave(_SIGNALLED + getattr(interrupt, "number", signal.SIGINT), "Interrupted.")
+    except BrokenPipeError:
+        _leave(_SIGNALLED + _SIGPIPE)
+    except InputError as error:
+        _leave(REFUSED, str(error))
+    except OSError as error:
+        _leave(REFUSED, f"error: {error}")
+    except Exception as error:
+        _leave(REFUSED, describe_bug(error))
+
+
+def _leave(status: int, message: str = "") -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if message:
+        with suppress(OSError):
+            print(message, file=sys.stderr)
+    raise SystemExit(status)
