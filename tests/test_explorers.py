@@ -153,9 +153,10 @@ def test_an_unbounded_counter_is_named():
     assert error.value.variable == "n"
 
 
-def test_a_counter_outside_loops_is_finite():
-    text = "shared n; thread P(i in 1..3) { faa(n, 1); } forall (n == 3);"
-    assert isinstance(finish(search_backward(compiled(text, "tso"), "tso")), Proved)
+@pytest.mark.parametrize(("claim", "expected"), [("n == 6", Proved), ("n < 6", Reachable)])
+def test_a_counter_in_a_counted_loop_is_finite(claim, expected):
+    text = f"shared n; thread P(i in 1..2) {{ for (k in 1..3) faa(n, 1); }} forall ({claim});"
+    assert isinstance(finish(search_backward(compiled(text, "tso"), "tso")), expected)
 
 
 def test_limits_end_an_infinite_search(monkeypatch):
@@ -167,7 +168,11 @@ def test_limits_end_an_infinite_search(monkeypatch):
         finish(search_forward(program, "sc"))
 
 
-@pytest.mark.parametrize("method", [search_forward, search_backward, search_liveness])
+def search_violation(program, model):
+    return Robustness(program, model).search()
+
+
+@pytest.mark.parametrize("method", [search_forward, search_backward, search_liveness, search_violation])
 def test_a_fault_comes_with_its_trace(method):
     program = compiled("shared i, a[2]; thread P { i = 2; } thread Q { a[i] = 1; }", "tso")
     with pytest.raises(FaultError) as error:

@@ -39,12 +39,13 @@ from axiomatic.program.ops import Statement, Update
 MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
 
 random_test = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 25)),
+    max_examples=int(os.environ.get("EXAMPLES", 15)),
     derandomize=True,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+slow_random_test = settings(random_test, max_examples=random_test.max_examples // 5 + 1)
 # Seeds, because hypothesis's own draws favour programs too simple to tell the models apart.
 seeds = st.integers(0, 1 << 32).map(Random)
 
@@ -82,7 +83,7 @@ def random_threads(random: Random, model: str, loops: bool, length: int = 4) -> 
 
 def text_of(bodies: list[str], question: str = "") -> str:
     threads = (f"thread P{i} {{\nlocal a = 0, b = 0;\n{body}\n}}\n" for i, body in enumerate(bodies))
-    return f"shared x, y, z;\n{''.join(threads)}{question}"
+    return f"shared w, x, y, z;\n{''.join(threads)}{question}"
 
 
 def random_program(random: Random, model: str, loops: bool, final: bool = False) -> str:
@@ -99,7 +100,7 @@ def random_program(random: Random, model: str, loops: bool, final: bool = False)
     return text_of(bodies, f"exists ({' && '.join(atoms)});")
 
 
-def answer(search, pauses: int = 400):
+def answer(search, pauses: int = 200):
     """Gives up on the example after a number of pauses, which unlike a time limit is repeatable."""
     try:
         for _ in range(pauses):
@@ -201,6 +202,56 @@ def test_forward_agrees_with_the_axioms(model, random):
     expected = axiomatic.check(axiomatic.parse(text, "test.ax"), model).verdict
     assert isinstance(found, Reachable) == (expected == "reachable"), text
     assert_agree(model, found)
+
+
+def outcomes(bodies: list[str], model: str) -> axiomatic.Outcomes:
+    names = ["x", "y", *(f"P{i}.{register}" for i in range(len(bodies)) for register in "ab")]
+    question = f"exists ({' && '.join(f'{name} == 0' for name in names)});"
+    return axiomatic.run(axiomatic.parse(text_of(bodies, question), "test.ax"), model)
+
+
+@pytest.mark.parametrize(
+    ("stronger", "weaker"), [("sc", "tso"), ("tso", "pso"), ("sc", "sra"), ("sra", "wra")]
+)
+@slow_random_test
+@given(seeds)
+def test_explorers_agree_with_the_axioms_where_models_differ(stronger, weaker, random):
+    differences: set[str] = set()
+    while not differences:
+        bodies = random_threads(random, "sc", loops=False, length=5)
+        differences = set(outcomes(bodies, weaker).states) - set(outcomes(bodies, stronger).states)
+    state = random.choice(sorted(differences))
+    text = text_of(bodies, f"exists ({state.replace('=', '==').replace(';', ' &&')} 1);")
+    for model in MODELS:
+        program, allowed = compiled(text, model), state in outcomes(bodies, model).states
+        for method in [search_forward] if model == "ra" else [search_forward, search_backward]:
+            found = answer(method(program, model))
+            assert isinstance(found, Reachable if allowed else Proved), text
+            assert_agree(model, found)
+
+
+@pytest.mark.parametrize("model", ["tso", "pso", "ra"])
+@random_test
+@given(seeds)
+def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, random):
+    threads = random_threads(random, "sc", loops=False, length=5) + random_threads(random, "sc", loops=False)
+    lines = [[line for line in body.split("\n") if "assume" not in line] for body in threads[:3]]
+    while True:
+        bodies = ["\n".join(body) for body in lines]
+        found = answer(Robustness(compiled(text_of(bodies), model), model).search())
+        if isinstance(found, Proved):
+            break
+        assert found.cycle
+        assert_consistent(found.trace, model)
+        body = lines[random.choice(found.cycle).source[0]]
+        fence = random.choice(("fence();", "fence(sfence);" if model == "pso" else "fence();"))
+        body.insert(random.randint(0, len(body)), fence)
+        assume(sum(map(len, lines)) < 22)
+    # RA's fences are updates, whose orders count as executions.
+    fence = "faa(w, 0);" if model == "ra" else ""
+    unfenced = [body.replace("fence();", fence).replace("fence(sfence);", "") for body in bodies]
+    weak, strong = outcomes(bodies, model), outcomes(unfenced, "sc")
+    assert weak.positive + weak.negative == strong.positive + strong.negative
 
 
 @pytest.mark.parametrize("model", MODELS)

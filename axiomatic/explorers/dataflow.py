@@ -1,7 +1,6 @@
 """What a thread may still do from each of its operations."""
 
 from collections.abc import Callable, Iterable, Sequence
-from math import inf
 from typing import TypeVar
 
 from axiomatic.clock import tick
@@ -105,10 +104,3 @@ def may_only_read(op: Op) -> bool:
 
 def may_write(op: Op) -> bool:
     return isinstance(op, Store | Update)
-
-
-def most_executions(code: Code, counts: Callable[[Op], bool]) -> float:
-    """A bound on how many operations that `counts` one run executes; infinite if one may be in a loop."""
-    loops = [(to, pc) for pc in range(len(code.ops)) for to in successors(code, pc) if to <= pc]
-    counted = [pc for pc, op in enumerate(code.ops) if counts(op)]
-    return inf if any(first <= pc <= last for pc in counted for first, last in loops) else len(counted)

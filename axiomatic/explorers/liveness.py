@@ -6,10 +6,11 @@ reachable plain configuration can reach it.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
+from axiomatic.clock import LimitError, tick
 from axiomatic.explorers.automata import Automata, bits
 from axiomatic.explorers.backward import Backward, Goal, Nodes
 from axiomatic.explorers.forward import Explorer
@@ -60,9 +61,11 @@ class Liveness(Query[Trap]):
         self._traps: dict[Nodes, list[dict[int, int]]] = {}
 
     def deepen(self, bound: int) -> Search[Trap | Proved | Bounded]:
-        size = min(1, bound)
-        while isinstance(answer := (yield from self.within(size)), Bounded) and size < bound:
-            size = min(bound, size + 1 + size // 2)
+        """If a limit comes first, the answer is that of the last size that was searched in full."""
+        answer = yield from self.within(min(1, bound))
+        with suppress(LimitError):
+            while isinstance(answer, Bounded) and answer.size < bound:
+                answer = yield from self.within(min(bound, answer.size * 3 // 2 + 1))
         return answer
 
     def within(self, bound: int) -> Search[Trap | Proved | Bounded]:

@@ -5,17 +5,16 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from axiomatic.explorers import dataflow
+from axiomatic.explorers import values
 from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
 from axiomatic.explorers.memory import Memory, State
 from axiomatic.explorers.models import Query, watch_for
-from axiomatic.explorers.results import Bounded, Place, Proved, Reachable
+from axiomatic.explorers.results import Bounded, Place, Proved, Reachable, UnsupportedError
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.targets import Probe, conditions_of, watches_of
-from axiomatic.explorers.threads import FAILED, HALTED, Node
-from axiomatic.program.ops import Load
+from axiomatic.explorers.threads import FAILED, HALTED, READ, Node
 from axiomatic.program.program import Program
 
 
@@ -27,7 +26,8 @@ def search_forward(
     Without a `bound` on that size, it goes on until it has an answer or meets a limit.
     """
     target = Target(program, model, speculation)
-    return target.qualify((yield from target.forward(bound, reduce)))
+    answer = yield from target.forward(bound, reduce)
+    return (yield from target.qualify(answer))
 
 
 def search_backward(
@@ -38,7 +38,8 @@ def search_backward(
     The answer is `Bounded` only by `speculation`, when a thread could have more reads pending than that.
     """
     target = Target(program, model, speculation)
-    return target.qualify((yield from target.backward(reduce)))
+    answer = yield from target.backward(reduce)
+    return (yield from target.qualify(answer))
 
 
 class Target(Query[Reachable]):
@@ -53,10 +54,17 @@ class Target(Query[Reachable]):
             self.observed |= cells
             self.always_observed |= 0 if probe.final else cells
 
-    def qualify(self, answer: Reachable | Proved | Bounded) -> Reachable | Proved | Bounded:
+    def qualify(self, answer: Reachable | Proved | Bounded) -> Search[Reachable | Proved | Bounded]:
+        """Under speculation, a proof is unconditional only if all of a thread's loads may be pending."""
         if self.model == "speculative" and isinstance(answer, Proved):
-            for process in self.system.processes:
-                if dataflow.most_executions(process.code, lambda op: isinstance(op, Load)) > self.speculation:
+            try:
+                domains = values.guessable(self.system)
+                threads = yield from values.infer(self.system, domains)
+            except UnsupportedError:
+                return Bounded(self.speculation)
+            for nodes in threads:
+                edges = {node: values.edges_of(node, domains) for node in nodes}
+                if values.most_steps(edges, lambda node, _: node.kind == READ) > self.speculation:
                     return Bounded(self.speculation)
         return answer
 

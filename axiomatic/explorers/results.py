@@ -47,6 +47,7 @@ class Bounded(NamedTuple):
     """Nothing was found within `size`, and that bound cut the search.
 
     The size counts the stores in one thread's buffer, or the overwritten messages of one location.
+    Where the search under speculation did end, it is the number of reads that were allowed to be pending.
     """
 
     size: int

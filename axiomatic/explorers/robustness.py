@@ -1,18 +1,22 @@
 """Is every execution, partial ones included, sequentially consistent?"""
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import islice
 
 from axiomatic.explorers import attacks, monitor
 from axiomatic.explorers.causal import Causal
 from axiomatic.explorers.forward import Explorer
-from axiomatic.explorers.memory import Memory, S, State
+from axiomatic.explorers.memory import Memory, P, S, Sequential, State
 from axiomatic.explorers.results import Place, Proved, UnsupportedError, Violation
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.threads import Watch
 from axiomatic.explorers.trace import Trace
-from axiomatic.program.ops import Statement
+from axiomatic.program.expressions import Address
+from axiomatic.program.ops import Assert, Load, Op, Statement, Store, Update
 from axiomatic.program.program import Program
+
+_FAULT_SLICES = 200
 
 
 class Robustness:
@@ -28,13 +32,14 @@ class Robustness:
         self.model = model
         self.reduce = reduce
         self.system = System(program, [Watch(fences=model != "ra")] * len(program.threads))
+        self._may_fault = program.language != "automata" and any(map(_may_fault, self.system.ops()))
 
     def search(
         self, fences: Collection[Place] = (), store_fences: Collection[Place] = ()
     ) -> Search[Proved | Violation]:
         """Searches as if the given Statements began with a fence, which only TSO and PSO allow.
 
-        Faults are reported if they are met, but the search skips runs that cannot lead to a violation.
+        Attacks skip the runs that cannot lead to a violation, so only a short search looks for faults there.
         """
         if self.model != "ra":
             return self._attack(self._masks(fences), self._masks(store_fences))
@@ -47,6 +52,11 @@ class Robustness:
         groups = self.system.symmetries(lambda a, b: (full[a], light[a]) == (full[b], light[b]))
         steps = yield from self._explore(memory, groups, lambda shared: shared[1] == attacks.CLOSED)
         if isinstance(steps, Proved):
+            if self._may_fault:
+                self._may_fault = False
+                yield from islice(
+                    self._explore(Sequential(self.system), groups, lambda _: False), _FAULT_SLICES
+                )
             return steps
         trace = self.system.trace(steps, memory.explain(steps))
         attacker, sites = attacks.window(steps)
@@ -65,9 +75,9 @@ class Robustness:
         return Violation(trace, trace.cycle(), frozenset(self._statements(trace)))
 
     def _explore(
-        self, memory: Memory[S, int], groups: list[list[int]], violated: Callable[[S], bool]
+        self, memory: Memory[S, P], groups: list[list[int]], violated: Callable[[S], bool]
     ) -> Search[Proved | list[Step]]:
-        def goal(state: State[S, int]) -> bool:
+        def goal(state: State[S, P]) -> bool:
             return violated(state[1]) or any(node.fault for node in state[0])
 
         explorer = Explorer(memory, symmetries=groups if self.reduce else (), reduce=self.reduce)
@@ -89,3 +99,9 @@ class Robustness:
         for thread, (run, process) in enumerate(zip(trace.runs, self.system.processes, strict=True)):
             ops = (process.code.ops[pc] for pc in run.path)
             yield from (Place(thread, op.site) for op in ops if isinstance(op, Statement))
+
+
+def _may_fault(op: Op) -> bool:
+    if isinstance(op, Load | Store | Update):
+        return not isinstance(op.address, Address) or op.address.offset != 0
+    return isinstance(op, Assert) and op.fault is not None

@@ -5,7 +5,7 @@ from sys import getsizeof
 from time import perf_counter
 from typing import TypeAlias, TypeVar
 
-from axiomatic.clock import LimitError, OutOfTimeError, tick
+from axiomatic.clock import LimitError, tick
 from axiomatic.explorers.results import Bounded, UnsupportedError
 
 R = TypeVar("R")
@@ -25,17 +25,16 @@ def finish(search: Search[R]) -> R:
         except StopIteration as stop:
             answer: R = stop.value
             return answer
-        tick()
 
 
 def first_answer(*searches: Search[R]) -> Search[R]:
     """Gives the searches equal time, until one has an answer that is not `Bounded`.
 
-    One that meets a size limit or cannot model the program drops out. If all do, the first error is raised.
+    One that meets a limit or cannot model the program drops out. If all do, one of their errors is raised.
     """
     spent = dict.fromkeys(searches, 0.0)
     bounded: list[R] = []
-    errors: dict[Search[R], Exception] = {}
+    errors: list[Exception] = []
     while spent:
         search = min(spent, key=spent.__getitem__)
         start = perf_counter()
@@ -48,15 +47,13 @@ def first_answer(*searches: Search[R]) -> Search[R]:
                 return answer
             bounded.append(answer)
             del spent[search]
-        except OutOfTimeError:
-            raise
         except (LimitError, UnsupportedError) as error:
-            errors[search] = error.with_traceback(None)  # The traceback would keep the states alive.
+            errors.append(error.with_traceback(None))  # The traceback would keep the states alive.
             del spent[search]
         yield
     if bounded:
         return bounded[0]
-    raise errors[searches[0]]
+    raise errors[-1]
 
 
 class Meter:

@@ -7,7 +7,7 @@ from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
 from axiomatic.explorers.trace import Event, EventId, Run, Trace
-from axiomatic.program.ops import Effect, Load, Store, Update
+from axiomatic.program.ops import Effect, Load, Op, Store, Update
 from axiomatic.program.program import Program
 
 
@@ -46,7 +46,7 @@ class System:
         self.start = tuple(edge.target for edge in self.entries)
         self.has_lock = any(isinstance(op, Effect) and "LOCK" in op.tags for op in self.ops())
 
-    def ops(self) -> Iterable[object]:
+    def ops(self) -> Iterable[Op]:
         return (op for thread in self.program.threads for op in thread.code.ops)
 
     def refuse_lock(self, where: str) -> None:

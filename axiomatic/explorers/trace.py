@@ -1,10 +1,11 @@
 """Executions that the explorers found, in a form that needs no knowledge of how."""
 
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
+from axiomatic.clock import tick
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Effect, Load, Store, Update
 
@@ -72,16 +73,28 @@ class Trace(NamedTuple):
         out: dict[EventId, list[Link]] = {}
         for link in self.links():
             out.setdefault(link.source, []).append(link)
-        cycles = filter(None, (_shortest_cycle(out, start) for start in _cyclic_part(out)))
+        inside = _between_cycles(out)
+        out = {at: [link for link in out[at] if link.target in inside] for at in sorted(inside)}
+        cycles = filter(None, (_shortest_cycle(out, start) for start in out))
         return min(cycles, key=lambda cycle: sum(link.relation != "po" for link in cycle), default=())
 
 
-def _cyclic_part(out: Mapping[EventId, list[Link]]) -> list[EventId]:
-    """The events from which a cycle can be reached."""
+def _between_cycles(out: Mapping[EventId, list[Link]]) -> set[EventId]:
+    """The events that can both reach a cycle and be reached from one."""
     kept = set(out)
-    while leaves := {at for at in kept if all(link.target not in kept for link in out[at])}:
-        kept -= leaves
-    return sorted(kept)
+    edges = [(link.source, link.target) for links in out.values() for link in links]
+    for _ in range(2):
+        edges = [(b, a) for a, b in edges if a in kept and b in kept]
+        following: dict[EventId, list[EventId]] = {at: [] for at in kept}
+        waiting = Counter(b for _, b in edges)
+        for a, b in edges:
+            following[a].append(b)
+        free = [at for at in kept if not waiting[at]]
+        for at in free:
+            waiting.subtract(following[at])
+            free += {b for b in following[at] if not waiting[b]}
+        kept.difference_update(free)
+    return kept
 
 
 def _shortest_cycle(out: Mapping[EventId, list[Link]], start: EventId) -> tuple[Link, ...]:
@@ -89,6 +102,7 @@ def _shortest_cycle(out: Mapping[EventId, list[Link]], start: EventId) -> tuple[
     paths: deque[tuple[Link, ...]] = deque((link,) for link in out[start] if link.relation == "po")
     seen = set()
     while paths:
+        tick()
         path = paths.popleft()
         last = path[-1]
         if last.target == start:

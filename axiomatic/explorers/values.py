@@ -1,9 +1,9 @@
 """Finite sets of values for the cells, which the backward search needs before it starts."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
-from math import prod
+from math import inf, prod
 from typing import TypeAlias
 
 from axiomatic.clock import tick
@@ -30,8 +30,8 @@ def edges_of(node: Node, domains: Domains) -> Iterable[int]:
 
 def infer(system: System, domains: Domains) -> Search[list[list[Node]]]:
     """Grows `domains` until no thread that reads them writes anything else. Gives each thread's nodes."""
-    # Each round lengthens the chains of writes that a value can derive from by one.
-    rounds = sum(dataflow.most_executions(p.code, dataflow.may_write) for p in system.processes)
+    # Each round lengthens by one the chains of writes that a value can derive from.
+    rounds, longest_chain = 0, 0.0
     followed: list[dict[Node, set[int]]] = [{start: set()} for start in system.start]
     work = 0
     while True:
@@ -57,13 +57,37 @@ def infer(system: System, domains: Domains) -> Search[list[list[Node]]]:
                 if len(nodes) > _MAX_NODES:
                     raise InfiniteValuesError(_culprit(system, thread, nodes, domains))
         new = [(cell, value) for cell, value in sorted(written) if value not in domains[cell]]
-        if not new or rounds == 0:
+        if new and rounds >= longest_chain:
+            longest_chain = sum(most_steps(nodes, _writes) for nodes in followed)
+        if not new or rounds >= longest_chain:
             return [list(nodes) for nodes in followed]
-        rounds -= 1
+        rounds += 1
         for cell, value in new:
             domains[cell].add(value)
             if len(domains[cell]) > MAX_VALUES:
                 raise InfiniteValuesError(system.cells.name(cell))
+
+
+def _writes(node: Node, value: int) -> bool:
+    return node.written(value) is not None
+
+
+def most_steps(edges: Mapping[Node, Iterable[int]], counts: Callable[[Node, int], bool]) -> float:
+    """The most steps that `counts` on one path of a thread's `edges`; infinite if one is on a cycle."""
+    import networkx
+
+    steps = [(node, node.edge(v).target, counts(node, v)) for node, values in edges.items() for v in values]
+    graph: networkx.DiGraph[Node] = networkx.DiGraph()
+    graph.add_edges_from(step[:2] for step in steps)
+    # Components come after all that they can reach.
+    component = {n: i for i, nodes in enumerate(networkx.strongly_connected_components(graph)) for n in nodes}
+    longest = [0] * len(component)
+    for source, target, counted in sorted(steps, key=lambda step: component[step[0]]):
+        a, b = component[source], component[target]
+        if a == b and counted:
+            return inf
+        longest[a] = max(longest[a], longest[b] + counted)
+    return max(longest, default=0)
 
 
 def _culprit(system: System, thread: int, nodes: Iterable[Node], domains: Domains) -> str:
