@@ -20,6 +20,7 @@ class History(NamedTuple):
     last: int  # Its latest write to each cell.
     pending: int  # Its plain stores since the last fence.
     unwritten: int  # The initial writes of the cells that it has not written.
+    read: int  # What it has loaded since the last fence.
 
 
 class Automata:
@@ -69,7 +70,7 @@ class Automata:
         return incoming
 
     def _histories(self, start: Node) -> dict[Node, History]:
-        histories = {start: History(0, 0, 0, self.initial)}
+        histories = {start: History(0, 0, 0, self.initial, 0)}
         queue = {start: None}
         while queue:
             tick()
@@ -86,10 +87,12 @@ class Automata:
 
     def _after(self, history: History, node: Node, value: int) -> History:
         if node.kind in (FENCE, SFENCE):
-            return history._replace(pending=0)
+            return history._replace(pending=0, read=0)
+        if node.kind == READ:
+            return history._replace(read=history.read | 1 << self.code(node.cell, value))
         if node.kind not in (WRITE, UPDATE):
             return history
-        ever, last, pending, unwritten = history
+        ever, last, pending, unwritten, read = history
         others = ~self.same_cell[self.code(node.cell, 0)]
         if node.kind == UPDATE:
             pending &= others
@@ -98,7 +101,7 @@ class Automata:
             return history._replace(pending=pending)
         bit = 1 << self.code(node.cell, written)
         pending |= bit if node.kind == WRITE else 0
-        return History(ever | bit, last & others | bit, pending, unwritten & others)
+        return History(ever | bit, last & others | bit, pending, unwritten & others, read)
 
 
 def bits(mask: int) -> Iterator[int]:

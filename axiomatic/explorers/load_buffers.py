@@ -192,7 +192,7 @@ class LoadBuffers(Constraints[Demand]):
         automata, width = self.automata, self.automata.codes
         histories = [automata.histories[thread][node] for thread, node in enumerate(nodes)]
         memory, untouched, signature = 0, automata.initial, -1
-        for thread, (ever, last, pending, unwritten) in reversed(list(enumerate(histories))):
+        for thread, (ever, last, pending, unwritten, _) in reversed(list(enumerate(histories))):
             readable, waiting = last | unwritten, 0
             for other, history in enumerate(histories):
                 readable |= history.ever if other != thread else 0

@@ -134,12 +134,10 @@ class SpeculativeQueues(Constraints[Exact]):
         memory, private = after
         automata = self.automata
         for thread, node in enumerate(nodes):
-            pending = automata.histories[thread][node].pending
-            entries = [(*divmod(code, automata.stride), False) for code in bits(pending)]
+            history = automata.histories[thread][node]
+            entries = [(*divmod(code, automata.stride), False) for code in bits(history.pending)]
             if _guesses(private[thread]) < self.limit:
-                loaded = automata.system.start[thread].reads
-                cells = [cell for cell in range(len(automata.domains)) if loaded >> cell & 1]
-                entries += [(cell, value, True) for cell in cells for value in sorted(automata.domains[cell])]
+                entries += [(*divmod(code, automata.stride), True) for code in bits(history.read)]
             for cell, value, guess in entries:
                 if (others := self._release(memory, cell, value)) is not None:
                     before, own, rest = _cut(private[thread], cell)
@@ -153,19 +151,26 @@ class SpeculativeQueues(Constraints[Exact]):
         return None if others & self.automata.same_cell[code] else others
 
     def signature(self, constraint: Exact) -> int:
-        signature = 0
+        """From the lowest bits: memory; for each thread its stores, its newest stores and its guesses."""
+        signature, width = 0, self.automata.codes
         for queues in reversed(constraint[1]):
-            codes = {self.automata.code(cell, value) for cell, value, guess in queues if not guess}
-            signature = signature << self.automata.codes | sum(1 << code for code in codes)
-        return signature << self.automata.codes | constraint[0]
+            signature <<= 3 * width
+            newest = {}
+            for cell, value, guess in queues:
+                bit = 1 << self.automata.code(cell, value)
+                signature |= bit << 2 * width if guess else bit
+                if not guess:
+                    newest[cell] = bit
+            signature |= sum(newest.values()) << width
+        return signature << width | constraint[0]
 
     def possible(self, nodes: Nodes) -> int:
-        memory, signature = self.automata.initial, 0
+        memory, signature, width = self.automata.initial, 0, self.automata.codes
         for thread, node in reversed(list(enumerate(nodes))):
-            history = self.automata.histories[thread][node]
-            memory |= history.ever
-            signature = signature << self.automata.codes | history.pending
-        return signature << self.automata.codes | memory
+            ever, last, pending, _, read = self.automata.histories[thread][node]
+            memory |= ever
+            signature = ((signature << width | read) << width | pending & last) << width | pending
+        return signature << width | memory
 
     def covers(self, weaker: Exact, stronger: Exact) -> bool:
         for few, many in zip(map(_pieces, weaker[1]), map(_pieces, stronger[1]), strict=True):

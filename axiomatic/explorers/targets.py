@@ -61,7 +61,8 @@ def watches_of(program: Program, base: Watch) -> list[Watch]:
     """What each thread must keep for the program's properties to be decided."""
     watches = [base] * len(program.threads)
     for condition in conditions_of(program):
-        for thread, of, _, _, label in condition.observables.values():
+        for observable in condition.observables.values():
+            thread, of, label = observable.thread, observable.of, observable.label
             if thread is not None:
                 watch = watches[thread]
                 if label is not None:
@@ -107,12 +108,13 @@ class Probe:
 
     def observe(self, nodes: Sequence[Node], contents: Sequence[int]) -> dict[str, Value]:
         observed = {}
-        for name, (thread, of, bits, signed, label) in self.condition.observables.items():
+        for name, observable in self.condition.observables.items():
+            thread, of, label = observable.thread, observable.of, observable.label
             if thread is None:
                 cell = self._cell_of[name]
                 value = self.system.cells.values[cell][contents[self.cells.index(cell)]]
             else:
                 node = nodes[thread]
                 value = evaluate(of, node.registers) if label is None else int(label in node.labels)
-            observed[name] = OPERATORS["signed" if signed else "unsigned"](value, bits)
+            observed[name] = OPERATORS["signed" if observable.signed else "unsigned"](value, observable.bits)
         return observed
