@@ -32,9 +32,9 @@ class Bounds:
         }
         # For each cell and writer, the writers that come later in every order that is looked at.
         self.later: dict[Value, dict[Event, set[Event]]] = {}
+        self.in_turn = [pair for group in groups for pair in self._first_writes(group)]
         if ordered:
-            first = [pair for group in groups for pair in self._first_writes(group)]
-            self.later = {cell: self._fixed_order(cell, first) for cell in self.writers}
+            self.later = {cell: self._fixed_order(cell) for cell in self.writers}
         self._updates = {
             read: write
             for write in graph.events
@@ -57,9 +57,9 @@ class Bounds:
                 return list(pairwise(firsts))
         return []
 
-    def _fixed_order(self, cell: Value, pairs: list[tuple[Event, Event]]) -> dict[Event, set[Event]]:
+    def _fixed_order(self, cell: Value) -> dict[Event, set[Event]]:
         writers = self.writers[cell]
-        broken = {pair for pair in pairs if pair[0].address == cell}
+        broken = {pair for pair in self.in_turn if pair[0].address == cell}
 
         def precedes(a: Event, b: Event) -> bool:
             in_program_order = self.facts.coherent and "W" in a.tags and "W" in b.tags and b.follows(a)

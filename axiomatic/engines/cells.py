@@ -7,7 +7,7 @@ Events are numbered within the cell, and 0 is its initial write. Columns have th
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from itertools import combinations, product
-from math import prod
+from math import factorial, prod
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.cat.facts import Facts
@@ -38,6 +38,7 @@ class Access(NamedTuple):
 # One thread's accesses to a cell: a variant for each combination of them that may execute.
 Shape: TypeAlias = tuple[int, tuple[tuple[Access, ...], ...]]
 MAX_VARIANTS = 512
+_LISTING = 50  # Listing one thread's share of one order costs about as much as evaluating this many rows.
 
 
 def shape_of(events: list[Event], ordered: frozenset[str]) -> Shape:
@@ -98,6 +99,8 @@ def cell_factor(
     shapes: tuple[Shape, ...], facts: Facts, has_co: bool, observed: bool, limit: int
 ) -> Factor | None:
     """All the choices that `facts` do not exclude, or None if they are more than `limit`."""
+    if _effort(shapes, facts.coherent) > limit:
+        return None
     offsets = [1 + sum(count for count, _ in shapes[:n]) for n in range(len(shapes))]
     alternatives, size = [], 0
     for variants in product(*(variants for _, variants in shapes)):
@@ -116,12 +119,18 @@ def cell_factor(
                 listed([("last", write)] for write in finals) if observed else Factor(1, {}),
                 *(listed(_sources(t, order, [0, *writes], facts, limit)) for t in threads),
             ]
-            # Each order costs about as much to list as a hundred rows cost to evaluate.
-            size += max(100, prod(factor.size for factor in factors))
+            size += max(_LISTING * len(threads), prod(factor.size for factor in factors))
             if size > limit:
                 return None
             alternatives.append(multiplied(factors))
     return concatenated(alternatives)
+
+
+def _effort(shapes: tuple[Shape, ...], coherent: bool) -> int:
+    """A quick estimate of the work of listing a cell's orders, in rows."""
+    counts = [max(sum(access.ordered for access in part) for part in variants) for _, variants in shapes]
+    orders = factorial(sum(counts)) // (prod(map(factorial, counts)) if coherent else 1)
+    return _LISTING * len(shapes) * max(orders, prod(len(variants) for _, variants in shapes))
 
 
 def _shifted(access: Access, offset: int) -> Access:

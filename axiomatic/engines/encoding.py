@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations, pairwise
 
+from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.clock import tick
 from axiomatic.engines.bounds import Bounds
 from axiomatic.engines.circuit import Circuit
 from axiomatic.engines.gates import DEFINED, Formula, Gate
 from axiomatic.engines.search import Search
-from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, Row, same, some
+from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, Row, same, some, union
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import Symbol
@@ -96,6 +97,11 @@ class Encoding:
             formula.require(bit)
         formula.require(self.evaluator.well_chosen(model, search.plan))
         self.missing = list(model.axioms)
+        if bounds.in_turn and search.facts.causal and not model.ordered:
+            # With no co to put equal threads in order, some linearisation of po | rf serves.
+            causality = self.evaluator.value(nodes.union(nodes.PO, nodes.RF))
+            turns = {first: {second: TRUE} for first, second in bounds.in_turn}
+            formula.require(~self.evaluator.logic.cyclic(union([causality, turns]), candidates.executed))
 
     def _sources(self, read: Event, writes: list[Event]) -> Row:
         tick()

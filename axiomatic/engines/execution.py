@@ -1,15 +1,22 @@
 """One execution graph, as users see it."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
+from axiomatic.cat import nodes
 from axiomatic.cat.model import Model
 from axiomatic.engines.search import Evaluated
-from axiomatic.errors import InputError, Span
+from axiomatic.errors import Span
 from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import INITIAL, Event
 from axiomatic.graphs.terms import Term
 from axiomatic.program.expressions import Value
+
+if TYPE_CHECKING:
+    import networkx
+
+    from axiomatic.drawing.picture import Picture
 
 
 class Step(NamedTuple):
@@ -23,6 +30,9 @@ class Step(NamedTuple):
     written: int | str | None
     tags: tuple[str, ...]  # Its other sets, such as ACQ or LWSYNC.
     span: Span | None
+
+
+Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relation.
 
 
 class Execution:
@@ -63,9 +73,49 @@ class Execution:
 
     def relation(self, name: str) -> list[tuple[Step, Step]]:
         """The edges of po, rf, co or any relation that the model defines."""
-        if name not in self.model.definitions:
-            raise InputError(f"error: the model {self.model.name} defines no relation {name}")
-        return self.edges(self.evaluator.value(self.model.definitions[name]))
+        return self.edges(self.evaluator.value(self.model.relation_named(name)))
+
+    def primitive(self, name: str) -> list[tuple[Step, Step]]:
+        """The edges of addr, data or ctrl as the program has them, even if the model redefines the name."""
+        return self.edges(self.evaluator.value(nodes.primitive(name)))
+
+    def draw(
+        self,
+        show: Iterable[str] = (),
+        stress: Sequence[Link] = (),
+        marked: Iterable[Step] = (),
+        caption: Sequence[str] = (),
+    ) -> "Picture":
+        """`show` names further relations of the model. The `stress` edges and `marked` events are bold."""
+        from axiomatic.drawing.dot import to_dot
+        from axiomatic.drawing.picture import Picture
+        from axiomatic.engines.diagrams import diagram
+
+        return Picture(to_dot(diagram(self, show, stress, marked, caption)))
+
+    def to_dot(self, show: Iterable[str] = ()) -> str:
+        return self.draw(show).dot
+
+    def _repr_svg_(self) -> str:
+        return self.draw().svg
+
+    def to_networkx(self, relations: Iterable[str] | None = None) -> "networkx.MultiDiGraph[int]":
+        """Nodes are ids, with a step's fields as attributes. An edge's key is its relation.
+
+        Nothing is reduced. The default is those of po, rf, co, fr, rmw, addr, data and ctrl that the model has.
+        """
+        import networkx
+
+        usual = ("po", "rf", "co", "fr", "rmw", "addr", "data", "ctrl")
+        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=self.program.name)
+        graph.add_nodes_from((step.id, step._asdict()) for step in self.events)
+        for name in filter(self.model.definitions.__contains__, usual) if relations is None else relations:
+            for x, y in self.relation(name):
+                graph.add_edge(x.id, y.id, name, relation=name)
+        return graph
+
+    def __repr__(self) -> str:
+        return f"<Execution of {self.program.name}, {len(self.steps)} events>"
 
     def edges(self, r: Relation) -> list[tuple[Step, Step]]:
         steps = self.steps

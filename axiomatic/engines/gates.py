@@ -69,7 +69,7 @@ class Formula:
 
     def input(self) -> Gate:
         gate = Gate(INPUT)
-        gate.variable = self.variable()
+        gate.variable, gate.encoded = self.variable(), 3
         return gate
 
     def at_most_one(self, inputs: Iterable[Gate]) -> None:
@@ -99,7 +99,7 @@ class Formula:
         """A literal that, when true, forces the gate to have `value`."""
         if gate.kind == NOT:
             gate, value = gate.a, not value
-        if gate.kind != INPUT and not gate.encoded & 1 + value:
+        if not gate.encoded & 1 + value:
             gate.encoded |= 1 + value
             gate.variable = gate.variable or self.variable()
             self._pending.append((gate, value))
@@ -114,15 +114,20 @@ class Formula:
 
     def _clauses(self, unless: list[int], root: Gate, value: bool) -> None:
         """A gate with one use needs no variable: it is merged into its user's clauses."""
-        conjuncts = [(root, value)]
+        conjuncts, add, literal = [(root, value)], self.add, self.literal
         while conjuncts:
             top, value = conjuncts.pop()
+            if len(conjuncts) > 1000:
+                tick()
             if top is root or (top.uses < 2 and not top.variable):
                 if top.kind == NOT:
                     conjuncts.append((top.a, not value))
                     continue
                 if top.kind == (AND if value else OR):
                     conjuncts += ((top.a, value), (top.b, value))
+                    continue
+                if top.kind == AND and top.a.uses > 1 < top.b.uses:  # The commonest clause, from composition.
+                    add([*unless, literal(top.a, False), literal(top.b, False)])
                     continue
             clause, disjuncts = unless.copy(), [(top, value)]
             while disjuncts:
@@ -134,10 +139,8 @@ class Formula:
                     if gate.kind == (OR if value else AND):
                         disjuncts += ((gate.a, value), (gate.b, value))
                         continue
-                clause.append(self.literal(gate, value))
-            self.add(clause)
-            if len(conjuncts) & 1023 == 1023:
-                tick()
+                clause.append(literal(gate, value))
+            add(clause)
 
     def _encode_pending(self) -> None:
         while self._pending:

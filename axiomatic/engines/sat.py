@@ -42,6 +42,9 @@ class Sat(Search):
         encoding = self._encodings[key]
         return encoding, encoding.evaluator.base.truth(target)
 
+    def axioms_used(self) -> list[Axiom]:
+        return [a for a in self.model.axioms if any(a not in e.missing for e in self._encodings.values())]
+
     def dimacs(self, target: Term) -> str:
         """The whole formula, with every axiom."""
         encoding, wanted = self.encoding(target, record=True)

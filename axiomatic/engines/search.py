@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
-from axiomatic.cat.model import Model
+from axiomatic.cat.model import Axiom, Model
 from axiomatic.graphs.algebra import Bit
 from axiomatic.graphs.candidates import Candidates, Decisions, Outline
 from axiomatic.graphs.graph import Graph
@@ -56,8 +56,16 @@ class Search(ABC):
         for evaluator, mask in self.batches(target, goal):
             while mask:
                 lowest = mask & -mask
-                yield self.evaluate(evaluator.base.decisions.map(lambda bit, at=lowest: -bool(bit & at)))  # type: ignore[misc]
+                yield self.candidate(evaluator, lowest)
                 mask ^= lowest
+
+    def candidate(self, evaluator: Evaluated, lane: int) -> Evaluated:
+        """The one candidate of a batch that the bit `lane` stands for."""
+        return self.evaluate(evaluator.base.decisions.map(lambda bit: -bool(bit & lane)))
+
+    def axioms_used(self) -> list[Axiom]:
+        """The axioms on which the answers so far rest, apart from those behind `facts`."""
+        return self.model.axioms
 
     @cached_property
     def choices(self) -> dict[Hashable, Any]:

@@ -1,6 +1,6 @@
 """The one module that knows PySAT."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import monotonic
 
@@ -51,3 +51,21 @@ class Solver:
 
     def __del__(self) -> None:
         self._solver.delete()
+
+
+def cheapest(clauses: Iterable[Sequence[int]], costs: Mapping[int, int]) -> set[int] | None:
+    """The true variables of a solution in which they cost least, or None if there is no solution."""
+    from pysat.examples.rc2 import RC2
+    from pysat.formula import WCNF
+
+    problem = WCNF()
+    for clause in clauses:
+        if not clause:
+            return None
+        problem.append(list(clause))
+    for variable, cost in costs.items():
+        problem.append([-variable], weight=cost)
+    tick()
+    with _interruptible(), RC2(problem, adapt=True, exhaust=True, minz=True) as maxsat:
+        solution = maxsat.compute()
+    return None if solution is None else {literal for literal in solution if literal in costs}

@@ -63,6 +63,10 @@ def diagonal(members: Row) -> Relation:
     return {x: {x: bit} for x, bit in members.items() if bit}
 
 
+def total_order(chain: list[Event]) -> Relation:
+    return {x: dict.fromkeys(chain[n:], TRUE) for n, x in enumerate(chain[:-1], 1)}
+
+
 def mapped(r: Relation, change: Callable[[Bit], Bit]) -> Relation:
     rows = ((x, {y: new for y, bit in row.items() if (new := change(bit))}) for x, row in r.items())
     return {x: row for x, row in rows if row}

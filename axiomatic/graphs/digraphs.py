@@ -1,6 +1,6 @@
 """Plain graph algorithms, for the paths on which importing networkx would cost more than the work."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 V = TypeVar("V")
@@ -37,6 +37,20 @@ def components(successors: Mapping[V, Iterable[V]]) -> list[list[V]]:
                 else:
                     low[calls[-1][0]] = min(low[calls[-1][0]], low[vertex])
     return found
+
+
+def shortest_path(successors: Callable[[V], Iterable[V]], start: V, end: V) -> list[V]:
+    """The vertices of a path with at least one edge, so a cycle if `end` is `start`. Empty if there is none."""
+    paths = {start: [start]}
+    queue = [start]
+    for vertex in queue:
+        for other in successors(vertex):
+            if other == end:
+                return [*paths[vertex], end]
+            if other not in paths:
+                paths[other] = [*paths[vertex], other]
+                queue.append(other)
+    return []
 
 
 def reachable(rows: list[int], through: int = -1) -> list[int]:

@@ -67,6 +67,7 @@ class Run:
         self.events: list[Event] = []
         self.choices: list[Choice] = []
         self.failures: list[Failure] = []
+        self.statements: list[tuple[Term, int, int]] = []  # Each one's guard, site and first event's index.
         self.done: Term = 1  # It ran to its end.
         self.resting: Term = 1  # It ran to its end or chose to stop; `registers` are as they were then.
         self.cut: Term = 0  # It would go on past the loop bound.

@@ -101,7 +101,7 @@ class Graph:
         return list(tests)
 
     def _observe(self, name: str) -> Term:
-        thread, of, bits, signed, label = self.program.observables[name]
+        thread, of, bits, signed, label, _ = self.program.observables[name]
         if thread is None:
             assert isinstance(of, int | Address)
             term: Term = self.finals.setdefault(of, Symbol("final", of))
@@ -168,16 +168,28 @@ class Graph:
 
     def _check_accesses(self) -> None:
         for cell, (first, *events) in self.cells.items():
-            if first.site < 0:
-                for event in events:
-                    if event not in self.places:
-                        self._invalid(event, 1, cell)
-            elif len({event.bits for event in events} - {0}) > 1:
-                fixed = [event for event in events if event.bits and event not in self.places]
-                if other := next((event for event in fixed if event.bits != fixed[0].bits), None):
-                    sizes = f"{fixed[0].bits} and {other.bits} bits"
-                    message = f"mixed-size accesses are not supported: {self.program.spell(cell)} has {sizes}"
-                    raise SourceError(self.span(other), message)
+            fixed = [event for event in events if event not in self.places] if self.places else events
+            for event in fixed:
+                if event.bits and (clash := self._size_clash(event, fixed[0].bits, cell, first)):
+                    raise SourceError(self.span(event), f"mixed-size accesses are not supported: {clash}")
+                if first.site < 0:
+                    self._invalid(event, 1, cell)
+
+    def _size_clash(self, event: Event, bits: int, cell: Value, initial: Event) -> str | None:
+        """A cell holds one value, so all its accesses must cover the same bytes."""
+        if not isinstance(cell, Address):
+            return None
+        variable = self.program.variables[cell.name]
+        if bits not in (0, event.bits):
+            return f"{cell.name} is accessed with both {bits} and {event.bits} bits"
+        if initial.site < 0 and 0 < cell.offset < variable.stride * len(variable.initial):
+            return f"this starts inside {'an element of ' * variable.array}{cell.name}"
+        if variable.array and event.bits > 8 * variable.stride:
+            return f"this covers several elements of {cell.name}"
+        value, narrow = initial.value, event.bits < 8 * variable.stride
+        if narrow and "W" in event.tags and isinstance(value, int) and value >> event.bits:
+            return f"this overwrites only part of {cell.name}"
+        return None
 
 
 def is_half(write: Event, read: Event) -> bool:

@@ -17,6 +17,7 @@ from axiomatic.program.liveness import live_registers
 
 MAX_EVENTS = 5_000  # In one thread.
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
+_EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
 
 
 class Unrolling(NamedTuple):
@@ -100,6 +101,7 @@ class _Unroller:
 
     def _step(self, op: ops.Op, index: int, path: Path) -> Path | None:
         if isinstance(op, ops.Statement):
+            self.run.statements.append((path.guard, op.site, len(self.run.events)))
             return self._offer_stop(self._labels_before(index), path)
         if isinstance(op, ops.Jump):
             return self._jump(op, index, path)
@@ -170,7 +172,7 @@ class _Unroller:
 
     def _loop(self, start: int, path: Path | None) -> Path | None:
         end, exits, trips = self.loops[start], [], 0
-        seen = set()
+        seen, leaving = set(), sum(len(paths) for index, paths in self.waiting.items() if index > end)
         while path or trips == 0:
             tick()
             head = None if any(start < index <= end for index in self.waiting) else path
@@ -183,7 +185,10 @@ class _Unroller:
             too_large = len(self.run.events) > MAX_EVENTS
             if path and iteration.counted and iteration.last:
                 constants = tuple(item for item in path.registers.items() if not isinstance(item[1], Symbol))
-                if constants in seen or trips > MAX_TRIPS or too_large:
+                ends_early = exits or leaving < sum(
+                    len(p) for index, p in self.waiting.items() if index > end
+                )
+                if constants in seen or too_large or trips > (_EARLY_TRIPS if ends_early else MAX_TRIPS):
                     raise _EndlessError(start)
                 seen.add(constants)
             elif too_large and not any(outer.counted for outer in self.iterations):

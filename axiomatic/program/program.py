@@ -38,6 +38,7 @@ class Observable(NamedTuple):
     bits: int = 64  # The value prints and compares at this width.
     signed: bool = True
     label: str | None = None
+    whole: bool = False  # It is an element of an array that a state line shows whole, as x={1,2}.
 
 
 class Property(NamedTuple):
@@ -59,6 +60,7 @@ class Program(NamedTuple):
     properties: tuple[Property, ...] = ()
     filter: Expr = 1
     warnings: tuple[str, ...] = ()
+    defines: tuple[tuple[str, int], ...] = ()  # The constants that were overridden, for parsing it again.
     lines: tuple[tuple[Address, ...], ...] = ()  # Cells that share a cache line. Any other has its own.
     volatile: frozenset[str] = frozenset()  # The variables that a crash resets.
     crash_claims: tuple[Property, ...] = ()  # `never crashed`. Their registers are cells, as spelled.

@@ -11,7 +11,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.mappings.compile import compile_for
-from axiomatic.program.expressions import Address, Value
+from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
 from axiomatic.questions.common import Options, error_in, faulty, witness_for
 
@@ -38,12 +38,24 @@ class Outcomes(NamedTuple):
             self._column(name, {state[n] for state in self.values})
             for n, name in enumerate(self.program.shown)
         ]
-        return [" ".join(map(dict.__getitem__, columns, state)) for state in self.values]
+        return ["".join(map(dict.__getitem__, columns, state))[:-1] for state in self.values]
 
     def _column(self, name: str, values: set[Value]) -> dict[Value, str]:
-        wrap = not self.program.observables[name].signed
-        spell = self.program.spell
-        return {v: f"{name}={v % (1 << 64) if wrap and isinstance(v, int) else spell(v)};" for v in values}
+        program, observable = self.program, self.program.observables[name]
+        before, after = f"{name}=", "; "
+        if observable.whole and isinstance(cell := observable.of, Address):
+            array = program.variables[cell.name]
+            before = "" if cell.offset else f"{cell.name}={{"
+            after = "}; " if cell.offset // array.stride == len(array.initial) - 1 else ","
+
+        def spell(value: Value) -> int | str:
+            if isinstance(value, int):
+                return value if observable.signed else unsigned(value)
+            if program.language == "ax":
+                return program.spell(value)
+            return f"{value.name}{value.offset:+}" if value.offset else value.name
+
+        return {value: f"{before}{spell(value)}{after}" for value in values}
 
 
 def run(

@@ -52,6 +52,7 @@ class _Translator:
         self.order: dict[str, tuple[int, int, int, str, int]] = {}  # herd7's, in a state line.
         self.mentions: dict[Key, Mention] = {}
         self.required = False
+        self.whole: set[str] = set()
 
     def ending(self, ending: Ending) -> Conditions:
         for words, place, _ in ending.locations:
@@ -112,6 +113,7 @@ class _Translator:
             return [place]
         if length > MAX_WHOLE_ARRAY:
             raise ParseError(place.at, f"name single elements of an array longer than {MAX_WHOLE_ARRAY}")
+        self.whole.add(place.name)
         return [place._replace(element=index) for index in range(length)]
 
     def key(self, place: Place) -> tuple[Key, int]:
@@ -145,9 +147,10 @@ class _Translator:
         elif 0 <= place.element < (declared.length or 1):
             stride = declared.bits // 8 if self.architecture else 1
             label, of = f"{name}[{place.element}]", Address(name, place.element * stride)
-            order = (2, 0, 0, name, place.element)
+            order = (1 if name in self.whole else 2, 0, 0, name, place.element)
         else:
             raise ParseError(place.at, f"{name} has no element {place.element}")
-        self.observables[label] = Observable(thread, of, declared.bits, declared.signed)
+        whole = thread is None and name in self.whole
+        self.observables[label] = Observable(thread, of, declared.bits, declared.signed, whole=whole)
         self.order[label] = order
         return label, declared
