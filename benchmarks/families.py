@@ -1,6 +1,7 @@
 """Families of tests that grow with one number, in our formats and in C for GenMC."""
 
 import random
+import re
 
 
 def _table(architecture, name, initial, columns, condition):
@@ -87,18 +88,58 @@ thread T(i in 1..{n}) {{ local t = faa(next, 1); await(owner == t); total = tota
 forall (total == {n});"""
 
 
+def _litmus(name, locations, bodies, condition, keep=()):
+    """herd7 has no spin loops, so `keep` filters the executions in which each wait ends at once."""
+    parameters = ", ".join(f"atomic_int *{x}" for x in locations)
+    text = "\n".join(f"P{k}({parameters}) {{ {body} }}" for k, body in enumerate(bodies))
+    text = re.sub(r"GET\((\w)\)", r"atomic_load_explicit(\1, memory_order_acquire)", text)
+    text = re.sub(r"SET\(([^;]*)\);", r"atomic_store_explicit(\1, memory_order_release);", text)
+    only = f"filter ({_all(keep)})\n" if keep else ""
+    return f"C {name}\n{{}}\n{text}\n{only}exists ({condition})\n"
+
+
+def writers_litmus(n):
+    bodies = [f"SET(x, {2 * k + 2}); int p = GET(x); SET(x, {2 * k + 3}); int q = GET(x);" for k in range(n)]
+    return _litmus("writers", "x", bodies, " \\/ ".join(f"{k}:q={2 * k + 2}" for k in range(n)))
+
+
+def seqlock_litmus(n):
+    writer = " ".join(
+        f"SET(s, {2 * k - 1}); SET(a, {k}); SET(b, {k}); SET(s, {2 * k});" for k in range(1, n + 1)
+    )
+    reader = "int v = GET(s); int p = GET(a); int q = GET(b); int t = 0;"
+    reader += " if ((v & 1) == 0) { int w = GET(s); if (w == v) { t = p != q; } }"
+    return _litmus("seqlock", "sab", [writer, *[reader] * n], " \\/ ".join(f"{k + 1}:t=1" for k in range(n)))
+
+
+def spinlock_litmus(n):
+    body = "int t = atomic_exchange_explicit(l, 1, memory_order_acq_rel); int r = GET(x); SET(x, r + 1); SET(l, 0);"
+    return _litmus("spinlock", "lx", [body] * n, f"~x={n}", [f"{k}:t=0" for k in range(n)])
+
+
+def ticket_litmus(n):
+    body = "int t = atomic_fetch_add_explicit(n, 1, memory_order_acq_rel); int u = GET(o);"
+    body += " int r = GET(x); SET(x, r + 1); SET(o, t + 1);"
+    return _litmus("ticket", "nox", [body] * n, f"~x={n}", [f"{k}:t={k}:u" for k in range(n)])
+
+
 def kernel_lock(n):
     body = "{ int r; spin_lock(l); r = READ_ONCE(*x); WRITE_ONCE(*x, r + 1); spin_unlock(l); }"
     functions = [f"P{k}(spinlock_t *l, int *x) {body}" for k in range(n)]
     return "\n".join([f"C lock-{n}", "{}", *functions, f"exists (~x={n})", ""])
 
 
-def _c(variables, functions, calls, final="1"):
-    """`calls` are (function, argument). Threads with no argument are symmetric to GenMC."""
+def _c(variables, functions, calls, final="1", symmetric=False):
+    """`calls` are (function, argument). With `symmetric`, equal neighbours are declared so to GenMC."""
     declarations = [
         f"void *{name}(void *arg) {{ long i = (long) arg; {body} return 0; }}" for name, body in functions
     ]
-    spawns = [f"pthread_create(&id[{k}], 0, {name}, (void *) {arg}L);" for k, (name, arg) in enumerate(calls)]
+    spawns = [
+        f"id[{k}] = __VERIFIER_spawn_symmetric({name}, 0, id[{k - 1}]);"
+        if symmetric and k and calls[k - 1] == calls[k]
+        else f"id[{k}] = __VERIFIER_spawn({name}, (void *) {arg}L);"
+        for k, (name, arg) in enumerate(calls)
+    ]
     return "\n".join(
         [
             *(f"#include <{header}.h>" for header in ("assert", "genmc", "pthread", "stdatomic")),
@@ -106,15 +147,15 @@ def _c(variables, functions, calls, final="1"):
             "#define SET(x, v) atomic_store_explicit(&x, v, memory_order_release)",
             f"atomic_int {', '.join(variables)};",
             *declarations,
-            f"int main() {{ pthread_t id[{len(calls)}];",
+            f"int main() {{ __VERIFIER_thread_t id[{len(calls)}];",
             *spawns,
-            *(f"pthread_join(id[{k}], 0);" for k in range(len(calls))),
+            *(f"__VERIFIER_join(id[{k}]);" for k in range(len(calls))),
             f"assert({final}); return 0; }}\n",
         ]
     )
 
 
-def history_c(n, seed=1, values=6):
+def history_c(n, symmetric, seed=1, values=6):
     """A read that differs blocks the run, so reaching the end, which fails an assertion, means yes."""
     functions = [
         (
@@ -126,13 +167,13 @@ def history_c(n, seed=1, values=6):
     return _c("abcd", functions, [(name, 0) for name, _ in functions], final="0")
 
 
-def ring_c(n):
+def ring_c(n, symmetric):
     body = f"SET(x[i], 1); atomic_thread_fence(memory_order_seq_cst); SET(r[i], GET(x[(i + 1) % {n}]));"
     seen = " || ".join(f"GET(r[{k}])" for k in range(n))
     return _c([f"x[{n}]", f"r[{n}]"], [("t", body)], [("t", k) for k in range(n)], seen)
 
 
-def chain_c(n):
+def chain_c(n, symmetric):
     first, middle = "SET(x[0], 1); SET(x[1], 1);", "SET(r[i], GET(x[i])); SET(x[i + 1], 1);"
     last = "SET(r[i], GET(x[i])); SET(r[0], !GET(x[0]));"
     calls = [("first", 0), *(("middle", k) for k in range(1, n - 1)), ("last", n - 1)]
@@ -140,23 +181,33 @@ def chain_c(n):
     return _c([f"x[{n}]", f"r[{n}]"], [("first", first), ("middle", middle), ("last", last)], calls, missed)
 
 
-def writers_c(n):
+def writers_c(n, symmetric):
     body = "SET(x, i); GET(x); SET(x, -i); assert(GET(x) != i);"
     return _c("x", [("t", body)], [("t", k) for k in range(1, n + 1)])
 
 
-def seqlock_c(n):
+def seqlock_c(n, symmetric):
     writer = f"for (int k = 1; k <= {n}; k++) {{ SET(s, 2 * k - 1); SET(a, k); SET(b, k); SET(s, 2 * k); }}"
     reader = "int v = GET(s), p = GET(a), q = GET(b); if (v % 2 == 0 && GET(s) == v) assert(p == q);"
-    return _c("sab", [("writer", writer), ("reader", reader)], [("writer", 0), *[("reader", 0)] * n])
+    return _c(
+        "sab", [("writer", writer), ("reader", reader)], [("writer", 0), *[("reader", 0)] * n], "1", symmetric
+    )
 
 
-def spinlock_c(n):
+def spinlock_c(n, symmetric):
     orders = "memory_order_acq_rel, memory_order_acquire"
     lock = f"int z = 0; __VERIFIER_assume(atomic_compare_exchange_strong_explicit(&l, &z, 1, {orders}));"
-    return _c("lx", [("t", f"{lock} SET(x, GET(x) + 1); SET(l, 0);")], [("t", 0)] * n, f"GET(x) == {n}")
+    return _c(
+        "lx", [("t", f"{lock} SET(x, GET(x) + 1); SET(l, 0);")], [("t", 0)] * n, f"GET(x) == {n}", symmetric
+    )
 
 
-def ticket_c(n):
+def ticket_c(n, symmetric):
     lock = "int m = atomic_fetch_add_explicit(&n, 1, memory_order_acq_rel); __VERIFIER_assume(GET(o) == m);"
-    return _c("nox", [("t", f"{lock} SET(x, GET(x) + 1); SET(o, m + 1);")], [("t", 0)] * n, f"GET(x) == {n}")
+    return _c(
+        "nox",
+        [("t", f"{lock} SET(x, GET(x) + 1); SET(o, m + 1);")],
+        [("t", 0)] * n,
+        f"GET(x) == {n}",
+        symmetric,
+    )

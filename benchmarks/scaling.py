@@ -1,0 +1,137 @@
+"""Times `axiomatic check` against size, beside herd7 and GenMC, and plots it (with matplotlib).
+
+python benchmarks/scaling.py --plot docs/images/scaling.svg
+
+Each tool goes up the sizes until it passes the limit. Ratios are at the largest size that the peer finished.
+"""
+
+import argparse
+import re
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import families
+from measure import heading, measure, need, row
+
+import axiomatic.catalog
+
+
+class Family(NamedTuple):
+    sizes: list[int]
+    model: str
+    ours: Callable[[int], str]
+    herd: Callable[[int], str] | None  # The same question as a litmus test.
+    genmc: Callable[[int, bool], str]  # In C, with or without symmetry.
+    verdict: str = "unreachable"
+
+
+_THREADS = [2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 32]
+_LINE = [4, 8, 10, 12, 14, 16, 18, 20, 24, 32, 64]
+FAMILIES = {
+    "ring": Family(_LINE, "tso", families.ring, families.ring, families.ring_c),
+    "chain": Family(_LINE, "power", families.chain, families.chain, families.chain_c),
+    "history": Family(
+        [12, 16, 20, 24, 32, 48, 64, 80, 96, 128, 192],
+        "ra",
+        families.history,
+        families.history,
+        families.history_c,
+        "reachable",
+    ),
+    "writers": Family(_THREADS, "ra", families.writers, families.writers_litmus, families.writers_c),
+    "seqlock": Family(_THREADS[:-1], "ra", families.seqlock, families.seqlock_litmus, families.seqlock_c),
+    "spinlock": Family(_THREADS, "ra", families.spinlock, families.spinlock_litmus, families.spinlock_c),
+    "ticket": Family(_THREADS, "ra", families.ticket, families.ticket_litmus, families.ticket_c),
+}
+TOOLS = ("axiomatic", "herd7", "GenMC", "GenMC with symmetry")
+
+
+def job(tool: str, family: Family, size: int) -> tuple[list[str], str, str, str]:
+    """The command, the input's name and text, and a pattern for the right answer."""
+    reachable = family.verdict == "reachable"
+    if tool == "axiomatic":
+        text = family.ours(size)
+        name = "test.ax" if text.startswith("shared") else "test.litmus"
+        return ["axiomatic", "check", "--no-explain", "-m", family.model], name, text, f": {family.verdict}"
+    if tool == "herd7":
+        model = ["-model", axiomatic.catalog.path("ra", "models")] if family.model == "ra" else []
+        command = ["herd7", "-speedcheck", "true", *model]
+        return command, "test.litmus", family.herd(size), r"(?m)^Ok" if reachable else r"(?m)^No"
+    symmetric = tool != "GenMC"
+    # GenMC has no Power model. Its chain uses releases and acquires, which compile to lwsync.
+    command = ["genmc", "--tso" if family.model == "tso" else "--ra", "--disable-estimation"]
+    command += [] if symmetric else ["--disable-sr"]
+    return command, "test.c", family.genmc(size, symmetric), "Safety violation" if reachable else "No errors"
+
+
+def series(tool: str, family: Family, limit: float) -> dict[int, float]:
+    times = {}
+    if tool == TOOLS[-1] and family.genmc(4, True) == family.genmc(4, False):
+        return times
+    for size in family.sizes:
+        command, name, text, expected = job(tool, family, size)
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, name).write_text(text)
+            measured = measure([*command, name], limit, folder)
+        if not measured.finished or "unknown" in measured.output:
+            break
+        if not re.search(expected, measured.output):
+            raise SystemExit(
+                f"{tool} at size {size} did not give the right answer:\n{measured.output[-500:]}"
+            )
+        times[size] = measured.seconds
+    return times
+
+
+def plot(results: dict[str, dict[str, dict[int, float]]], path: str) -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams["svg.fonttype"] = "none"
+    figure, grid = pyplot.subplots(2, 4, figsize=(12, 6), sharey=True, layout="constrained")
+    lines = {}
+    for axes, (name, by_tool) in zip(grid.flat, results.items(), strict=False):
+        for n, (tool, times) in enumerate(by_tool.items()):
+            [lines[tool]] = axes.loglog(times.keys(), times.values(), f"C{n}{'os^v'[n]}-", markersize=4)
+        sizes = FAMILIES[name].sizes
+        axes.set(title=name, xlabel="accesses" if name == "history" else "threads")
+        axes.set_xticks(sizes[::2], map(str, sizes[::2]))
+        axes.set_xticks([], minor=True)
+    for axes in grid[:, 0]:
+        axes.set_ylabel("seconds of CPU")
+    grid.flat[-1].axis("off")
+    grid.flat[-1].legend(lines.values(), lines.keys(), loc="center")
+    figure.savefig(path, metadata={"Date": None} if path.endswith(".svg") else None)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("families", nargs="*", default=list(FAMILIES))
+    parser.add_argument("--limit", type=float, default=30, help="seconds for each run")
+    parser.add_argument("--plot", metavar="FILE")
+    options = parser.parse_args()
+    need("herd7", "genmc")
+    heading("Family", "Peer", "Size", "Peer's time", "Ours", "Ratio")
+    results = {}
+    for name in options.families:
+        results[name] = by_tool = {tool: series(tool, FAMILIES[name], options.limit) for tool in TOOLS}
+        ours = by_tool["axiomatic"]
+        for tool in (tool for tool in TOOLS[1:] if by_tool[tool]):
+            largest = max(by_tool[tool])
+            for size in [16, 32] if tool == TOOLS[-1] and largest == 32 else [largest]:
+                theirs, us = by_tool[tool][size], ours.get(size, float("inf"))
+                row(
+                    name,
+                    tool,
+                    size,
+                    f"{theirs:.2f} s",
+                    f"{us:.2f} s",
+                    f"{theirs / us:.2g}" if theirs < 10 * us else f"{theirs / us:.0f}",
+                )
+    if options.plot:
+        plot(results, options.plot)
+
+
+if __name__ == "__main__":
+    main()
