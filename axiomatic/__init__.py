@@ -5,6 +5,7 @@
 'reachable'
 """
 
+from axiomatic.api.robustness import fence, robust
 from axiomatic.api.safety import check
 from axiomatic.api.states import run
 from axiomatic.cat.model import Model
@@ -28,9 +29,11 @@ __all__ = [
     "SourceError",
     "Step",
     "check",
+    "fence",
     "load",
     "load_model",
     "parse",
     "parse_model",
+    "robust",
     "run",
 ]

@@ -133,7 +133,7 @@ def test_equal_threads_share_their_code() -> None:
 def test_statements_are_positioned_at_their_first_character() -> None:
     (thread,) = parse("shared x;\nthread T {\n  cs: (x)++;\n  while (x) { ++x; }\n}").threads
     spans = [thread.sites[op.site] for op in thread.code.ops if isinstance(op, ops.Statement)]
-    assert [(span.line, span.column) for span in spans] == [(3, 7), (4, 3), (4, 15)]
+    assert [(span.line, span.column) for span in spans] == [(3, 7), (4, 3), (4, 15), (4, 20)]
     assert isinstance(thread.code.ops[thread.code.labels["cs"] + 1], ops.Statement)
 
 

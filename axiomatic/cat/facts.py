@@ -65,7 +65,7 @@ def _is_coherence(axiom: Axiom) -> bool:
 
 
 def _forbids(model: Model, shape: str) -> bool:
-    probe = _Probe(_Shape(shape))
+    probe = Probe(_Shape(shape))
     return any(probe.holds(axiom) == FALSE for axiom in model.axioms)
 
 
@@ -77,10 +77,18 @@ def _covers_causality(r: Node, coherent: bool) -> bool:
     if not coherent or nodes.intersection(nodes.RF, nodes.EXT) not in parts:
         return False
     shape = _Shape("a po b", same_location=False, sets={"a": "R", "b": "W"})
-    return bool(_Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["b"]) == TRUE)
+    return bool(Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["b"]) == TRUE)
 
 
-class _Shape(Threads):
+class Sketch(Threads):
+    """A few events of an execution, of which little is known."""
+
+    def unknown(self, node: Node) -> Relation:
+        """The three-valued edges of a primitive, or of a node that depends on the model's choices."""
+        raise NotImplementedError
+
+
+class _Shape(Sketch):
     def __init__(self, edges: str, same_location: bool = True, sets: dict[str, str] | None = None) -> None:
         run = Run()
         super().__init__([run])
@@ -121,7 +129,7 @@ class _Shape(Threads):
         return self.known.get((node.detail, x, y), MAYBE) if node.operator == "primitive" else MAYBE
 
 
-class _Probe(Evaluator[_Shape]):
+class Probe(Evaluator[Sketch]):
     def _primitive(self, node: Node, *_: Any) -> Relation:
         return self.base.unknown(node)
 

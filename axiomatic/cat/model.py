@@ -4,7 +4,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.nodes import Node
-from axiomatic.errors import Span
+from axiomatic.errors import InputError, Span
 
 Test: TypeAlias = Literal["acyclic", "irreflexive", "empty"]
 UNDEFINED = "*undef*"  # herd7's flag for a failed `undefined_unless`.
@@ -38,6 +38,7 @@ class Model:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.builtin: str | None = None  # Its name in the catalogue, if it is that model unchanged.
         self.title = ""
         self.architecture: str | None = None  # The word before the title.
         self.axioms: list[Axiom] = []
@@ -51,6 +52,12 @@ class Model:
         self.macros: Any = None  # From its .def file, for the C front end.
         self.files: list[str] = []
         self.cache: dict[Any, Any] = {}  # What has been worked out about it.
+
+    def relation_named(self, name: str) -> Node:
+        if name not in self.definitions:
+            known = ", ".join(sorted(key for key, node in self.definitions.items() if not node.diagonal))
+            raise InputError(f"error: the model {self.name} defines no relation {name}; it has {known}")
+        return self.definitions[name]
 
     def __repr__(self) -> str:
         return f"<Model {self.name}>"

@@ -14,7 +14,7 @@ from axiomatic.questions.common import Options
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def _definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> dict[str, int]:
+def definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> dict[str, int]:
     defines = {}
     for item in items:
         name, _equals, value = item.partition("=")
@@ -58,7 +58,7 @@ model_files = stacked(
 )
 search_options = stacked(
     click.option(
-        "-D", "defines", multiple=True, metavar="NAME=INT", callback=_definitions, help="Override a const."
+        "-D", "defines", multiple=True, metavar="NAME=INT", callback=definitions, help="Override a const."
     ),
     click.option(
         "--engine", type=click.Choice(["auto", "table", "sat"]), default="auto", help="Default: auto."
@@ -87,6 +87,7 @@ long_batch_options = stacked(
     click.option("--junit", type=OutputFile(), help="Write a JUnit XML report."),
 )
 question_options = stacked(model_option, model_files, search_options, batch_options, long_batch_options)
+html_option = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
 
 
 def expect_option(*verdicts: str) -> Callable[[F], F]:

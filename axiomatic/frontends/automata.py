@@ -109,6 +109,12 @@ def parse(source: Source) -> Program:
     return Program(name, "automata", source, in_order, {}, observables, tuple(observables))
 
 
+def states(source: Source) -> dict[int, list[int]]:
+    """The offsets of the transitions out of each state, by the first of them. The source must parse."""
+    groups = (group for automaton in _GRAMMAR.parse(source.text) for group in automaton.outgoing.values())
+    return {group[0].at: [transition.at for transition in group] for group in groups}
+
+
 def _observables(threads: Sequence[Thread]) -> Iterator[tuple[str, Observable]]:
     """The registers that are assigned, and the constant addresses that are written."""
     addresses = set()

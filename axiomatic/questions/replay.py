@@ -11,7 +11,7 @@ from axiomatic.cat.model import Model
 from axiomatic.clock import tick
 from axiomatic.engines.execution import Execution
 from axiomatic.explorers.trace import EventId, Run, Trace
-from axiomatic.graphs.algebra import TRUE, Relation
+from axiomatic.graphs.algebra import TRUE, Relation, total_order
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
@@ -50,7 +50,7 @@ def replay(
         else [event for event in events if "W" in event.tags]
         for cell, events in graph.cells.items()
     }
-    orders = {cell: _order(chain) for cell, chain in chains.items() if model.ordered}
+    orders = {cell: total_order(chain) for cell, chain in chains.items() if model.ordered}
     wanted = {
         observable.of: observed[name]
         for name, observable in program.observables.items()
@@ -72,10 +72,6 @@ def replay(
         if all(map(evaluator.holds, model.axioms)):
             return Execution(evaluator, model)
     return None
-
-
-def _order(chain: list[Event]) -> Relation:
-    return {write: dict.fromkeys(chain[n:], TRUE) for n, write in enumerate(chain[:-1], 1)}
 
 
 def _straightened(program: Program, trace: Trace) -> Program:
@@ -119,7 +115,7 @@ def _path(code: ops.Code, run: Run) -> Iterator[ops.Op]:
             yield ops.Assign(op.target, next(choices))
         elif isinstance(op, ops.Jump) and code.labels[op.label] != pc + 1:
             yield ops.Assume(apply("!", op.condition) if following == pc + 1 else op.condition, op.site)
-        elif isinstance(op, ops.Assign | ops.Assume | ops.Assert):
+        elif isinstance(op, ops.Assign | ops.Assume | ops.Assert | ops.Statement):
             yield op
     # A thread stops before the assertion that it fails.
     yield from (op for op in code.ops[run.stop : run.stop + 1] if isinstance(op, ops.Assert))

@@ -70,6 +70,7 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
         threads=tuple(threads),
         observables=observables,
         shown=in_order,
+        defines=tuple(defines.items()),
         properties=properties,
         crash_claims=tuple(_property(source, after_crash, claim) for claim in claims if claim.crashed),
         recovery=memory._replace(threads=recovery) if recovery else None,

@@ -15,7 +15,7 @@ MAX_THREADS = 1024
 _LOCK = r"(?i)([|;:\n][ \t]*+lock[ \t]*+);(?=[ \t]*+[a-z])"
 
 
-def _rows(text: str) -> list[str]:
+def split_rows(text: str) -> list[str]:
     if "ock" in text or "OCK" in text:
         text = re.sub(_LOCK, r"\1 ", text)
     return text.split(";")
@@ -24,7 +24,7 @@ def _rows(text: str) -> list[str]:
 def _cells(text: str) -> Iterator[list[tuple[int, str]]]:
     """Each row that is not blank, with the offset of each cell's first character."""
     at = 0
-    for row in _rows(text):
+    for row in split_rows(text):
         cells = []
         for cell in row.split("|"):
             at += len(cell) + 1
@@ -40,7 +40,7 @@ def _headings(count: int) -> list[str]:
 
 def columns(text: str) -> list[tuple[str, ...]]:
     """The cells of each thread, without the empty ones."""
-    rows = [row.split("|") for row in _rows(text) if row and not row.isspace()]
+    rows = [row.split("|") for row in split_rows(text) if row and not row.isspace()]
     count = len(rows[0]) if rows else 0
     if not 0 < count <= MAX_THREADS or len(set(map(len, rows))) > 1:
         raise _fault(text)

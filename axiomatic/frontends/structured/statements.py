@@ -151,6 +151,8 @@ class Statements(Expressions):
             outer = self.exits
             self.exits = {**outer, "break": end, "continue": again}
             self.statement(node.body)
+            if node.test and isinstance(node.body, syntax.Block) and node.body.end and not self.in_macro:
+                self.emit(Statement(self.site(node.body.end)))  # A fence fits between the body and the test.
             self.exits = outer
             if again in self._used_exits:
                 self.land(again)

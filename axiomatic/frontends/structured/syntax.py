@@ -109,6 +109,7 @@ class Declaration(NamedTuple):
 class Block(NamedTuple):
     statements: tuple["Node", ...]
     at: int
+    end: int | None = None  # Of its closing brace.
 
 
 class If(NamedTuple):
@@ -263,9 +264,10 @@ class _Builder:
         return parts[0]
 
     def braces(self, parts: list[Any]) -> Block:
-        return Block(tuple(parts[1:]), offset(parts[0]))
+        return Block(tuple(parts[1:-1]), offset(parts[0]), offset(parts[-1]))
 
-    empty = braces
+    def empty(self, parts: list[Any]) -> Block:
+        return Block((), offset(parts[0]))
 
     def if_(self, parts: list[Any]) -> If:
         return If(parts[1], parts[2], parts[3], offset(parts[0]))

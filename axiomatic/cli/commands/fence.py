@@ -1,0 +1,77 @@
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from axiomatic.cat.model import Model
+from axiomatic.cli.commands.robust import against, against_option, load_against
+from axiomatic.cli.jobs import Job, Result
+from axiomatic.cli.options import OutputFile, ask_each, definitions, expect_option, question_options
+from axiomatic.errors import InputError
+from axiomatic.program.program import Program
+from axiomatic.questions.repair.kinds import check_costs
+from axiomatic.questions.repair.search import fence
+from axiomatic.reports.repairs import repair_record, repair_text
+
+
+def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[str]) -> dict[str, int]:
+    costs = definitions(context, parameter, items)
+    try:
+        check_costs(costs)
+    except InputError as error:
+        raise click.BadParameter(str(error).removeprefix("error: ")) from None
+    return costs
+
+
+def ask(job: Job, program: Program, model: Model) -> Result:
+    repair = fence(program, model, job.options, job.extra["aim"], job.extra["costs"], against(job))
+    if job.extra["output"] and repair.text is not None:
+        repair.write(job.extra["output"])
+    if job.extra["in_place"] and repair.verdict == "repaired" and repair.fences:
+        if not os.path.isfile(program.source.file):
+            raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
+        repair.write(program.source.file)
+    result = job.answered(repair.answer)
+    if result.record is not None:
+        return result._replace(record={**result.record, **repair_record(repair)})
+    return result._replace(text=result.text + repair_text(repair))
+
+
+@click.command("fence")
+@question_options
+@expect_option("repaired", "impossible")
+@click.option(
+    "--for",
+    "aim",
+    type=click.Choice(["robustness", "safety"]),
+    default="robustness",
+    help="Make it robust (the default), or make its target unreachable.",
+)
+@against_option
+@click.option(
+    "--cost",
+    "costs",
+    multiple=True,
+    metavar="KIND=N",
+    callback=_costs,
+    help="Default: 2 for a full fence, 1 for a lighter one.",
+)
+@click.option("-o", "output", type=OutputFile(), help="Write the file with its fences, for one input.")
+@click.option("--in-place", is_flag=True, help="Replace each input that was repaired.")
+def command(**given: Any) -> None:
+    """Find the cheapest fences that make a program robust, and print them as a diff.
+
+    \b
+    Examples:
+      axiomatic fence SB -m tso
+      axiomatic fence lock.ax -m power --cost sync=5 -o fenced.ax
+      axiomatic fence lock.ax -m pso --for safety
+    """
+    first, *others = given["inputs"]
+    if given["output"] and (others or os.path.isdir(first) or os.path.basename(first).startswith("@")):
+        raise click.UsageError("-o takes one input file; --in-place takes any number")
+    if given["against"] and given["aim"] == "safety":
+        raise click.UsageError("--against is for robustness, not for safety")
+    load_against(given)
+    ask_each(ask, given)

@@ -1,0 +1,111 @@
+"""C and .ax. A statement that is the whole body of an `if` or a loop gets braces with its new neighbour."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+
+from axiomatic.frontends.edits.patch import Edit, Editor, Slot
+from axiomatic.program.ops import Load, Update
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_ML_COMMENT = re.compile(r"(?<=[;{}\n])[ \t]*\(\*\s.*?\*\)", re.DOTALL)
+_LABELS = re.compile(r"(?:\b\w+\s*:\s*)*\Z")
+_HEADER_END = re.compile(r"(?:\)|\belse|\bdo)\s*\Z")
+_WORD = re.compile(r"\s*(\w*)\s*")
+_BRACKET = re.compile(r"[][(){};]")
+_ASSIGNED = re.compile(r"[\s)]*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))")
+_NEAR = 400  # Characters to look back for labels.
+
+
+class StatementEditor(Editor):
+    @cached_property
+    def code(self) -> str:
+        """The text with blanks for its comments."""
+        code = self.text
+        for comment in (_COMMENT, _ML_COMMENT) if self.program.language == "C" else (_COMMENT,):
+            code = comment.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), code)
+        return code
+
+    def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
+        closing, opening = [], []
+        for (offset, inner), calls in sorted(additions.items()):
+            if inner:
+                opening.append(Edit(offset, f"({', '.join(calls)}, "))
+                closing.append(Edit(self._operand_end(offset), ")"))
+                continue
+            statements = [f"{call};" for call in calls]
+            labels = _LABELS.search(self.code, max(0, offset - _NEAR), offset)
+            assert labels
+            # A label in .ax marks its own statement. In C it is a goto's target, and goes first.
+            start = labels.start() if self.program.language == "ax" else offset
+            if self.code[offset] == "}":
+                opening.append(self._at_end(offset, statements))
+            elif _HEADER_END.search(self.code[: labels.start()].rstrip()[-5:]):
+                opening.append(Edit(start, f"{{ {' '.join(statements)} "))
+                closing.append(Edit(self._statement_end(offset), " }"))
+            else:
+                opening.append(self.before(start, statements))
+        return [*closing, *opening]
+
+    def can_precede(self, load: int) -> bool:
+        """It must be a plain operand, with no other load or call inside."""
+        if self.program.language != "ax":
+            return False
+        end = self._operand_end(load)
+        if (
+            end == load
+            or _ASSIGNED.match(self.code, end)
+            or self.code[:load].rstrip(" \t\n(").endswith(("++", "--"))
+        ):
+            return False
+        return self.code.count("(", load, end) <= 1 and not any(load < other < end for other in self._loads)
+
+    @cached_property
+    def _loads(self) -> set[int]:
+        starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
+        spans = (
+            t.sites[op.site]
+            for t in self.program.threads
+            for op in t.code.ops
+            if isinstance(op, Load | Update)
+        )
+        return {starts[span.line - 1] + span.column - 1 for span in spans}
+
+    def _at_end(self, brace: int, statements: list[str]) -> Edit:
+        indent = self.indentation(brace)
+        if indent is None:
+            return self.before(brace, statements)
+        line = self.code[:brace].rstrip().rpartition("\n")[2]
+        inside = max(line[: len(line) - len(line.lstrip())], indent, key=len)
+        return Edit(brace - len(indent), "".join(f"{inside}{statement}\n" for statement in statements))
+
+    def _word(self, at: int) -> tuple[str, int]:
+        """The word after `at`, and the offset of what follows it."""
+        match = _WORD.match(self.code, at)
+        assert match
+        return match[1], match.end()
+
+    def _operand_end(self, start: int) -> int:
+        word, after = self._word(start)
+        return self._after(after, ")]") if word and self.code[after] in "([" else start + len(word)
+
+    def _after(self, start: int, ends: str) -> int:
+        """The offset after the first of `ends` that leaves no bracket open."""
+        depth = 0
+        for match in _BRACKET.finditer(self.code, start):
+            depth += (match[0] in "([{") - (match[0] in ")]}")
+            if depth == 0 and match[0] in ends:
+                return match.end()
+        raise AssertionError("the program was parsed")
+
+    def _statement_end(self, start: int) -> int:
+        word, after = self._word(start)
+        if word in ("if", "while", "for", "switch"):
+            end = self._statement_end(self._after(after, ")"))
+            following, rest = self._word(end)
+            return self._statement_end(rest) if (word, following) == ("if", "else") else end
+        if word == "do":
+            return self._after(self._statement_end(after), ";")
+        if word and self.code[after] == ":":
+            return self._statement_end(after + 1)
+        return self._after(after, "}" if not word and self.code[after] == "{" else ";")

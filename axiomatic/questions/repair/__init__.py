@@ -1,0 +1,1 @@
+"""Which cheapest fences make a program robust or safe?"""

@@ -1,0 +1,88 @@
+"""A program with some fences added to its text. What is checked is always the text that users get."""
+
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from axiomatic import loading
+from axiomatic.cat.model import Model
+from axiomatic.engines.execution import Execution
+from axiomatic.frontends.edits.patch import Editor, Patch, Slot
+from axiomatic.graphs.events import Event
+from axiomatic.mappings.compile import FENCE_CELL
+from axiomatic.program.ops import Load, Statement, Update
+from axiomatic.program.program import Program
+from axiomatic.questions.repair.kinds import Kind
+
+
+class Addition(NamedTuple):
+    slot: Slot
+    kind: Kind
+
+
+def editor_for(program: Program) -> Editor:
+    if program.language in ("ax", "C"):
+        from axiomatic.frontends.edits.statements import StatementEditor
+
+        return StatementEditor(program)
+    if program.language == "automata":
+        from axiomatic.frontends.edits.automata import AutomataEditor
+
+        return AutomataEditor(program)
+    from axiomatic.frontends.edits.tables import TableEditor
+
+    return TableEditor(program)
+
+
+class Candidate:
+    def __init__(self, editor: Editor, model: Model, additions: Collection[Addition]) -> None:
+        self.editor, self.model, self.additions = editor, model, frozenset(additions)
+        texts: dict[Slot, list[str]] = {}
+        for slot, kind in sorted(additions):
+            texts.setdefault(slot, []).append(kind.text)
+        self.patch = Patch(editor.program.source, editor.edits(texts) if texts else ())
+        self._origins: dict[tuple[int, int], int | None] = {}
+
+    @cached_property
+    def program(self) -> Program:
+        original = self.editor.program
+        if not self.additions:
+            return original
+        return loading.parse(
+            self.patch.text, original.source.file, defines=dict(original.defines), model=self.model
+        )
+
+    def slots(self, execution: Execution) -> Iterator[tuple[Slot, Event]]:
+        """Each time that a thread passed a slot between two of its events, the second event."""
+        for thread, run in enumerate(execution.graph.runs):
+            events = [event for event in run.events if event in execution.steps]
+            following = iter(events)
+            event = next(following, None)
+            for guard, site, position in run.statements:
+                while event and event.index < position:
+                    event = next(following, None)
+                offset = self._origin(thread, site)
+                if event and event is not events[0] and offset is not None and execution.holds(guard):
+                    yield Slot(offset), event
+            for event in events[1:] if self.program.language == "ax" else ():
+                offset = (
+                    self._origin(thread, event.site) if event.read and event.address != FENCE_CELL else None
+                )
+                if offset is not None and self.editor.can_precede(offset):
+                    yield Slot(offset, inner=True), event
+
+    def threads_at(self, slot: Slot) -> list[str]:
+        """Threads of one template share their text, and so do the callers of a function."""
+        kinds = (Load, Update) if slot.inner else (Statement,)
+        return [
+            thread.name
+            for n, thread in enumerate(self.program.threads)
+            if any(
+                isinstance(op, kinds) and self._origin(n, op.site) == slot.offset for op in thread.code.ops
+            )
+        ]
+
+    def _origin(self, thread: int, site: int) -> int | None:
+        if (thread, site) not in self._origins:
+            self._origins[thread, site] = self.patch.origin(self.program.threads[thread].sites[site])
+        return self._origins[thread, site]

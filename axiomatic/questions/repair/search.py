@@ -1,0 +1,98 @@
+"""Implicit hitting sets: try the cheapest fences that stop the bad executions so far, until none is left.
+
+Every repair must stop those executions, so the first set that passes the check is a cheapest one.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from axiomatic.cat.model import Model
+from axiomatic.clock import LimitError
+from axiomatic.errors import InputError
+from axiomatic.mappings.compile import FENCE_CELL, scheme_of
+from axiomatic.mappings.schemes import HIDDEN, NEUTRAL
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Answer, Options, ProgramError
+from axiomatic.questions.repair.candidates import Addition, Candidate, editor_for
+from axiomatic.questions.repair.counterexamples import Clause, Counterexample
+from axiomatic.questions.repair.kinds import kinds_for
+from axiomatic.questions.repair.results import Obstacle, Repair
+from axiomatic.questions.robustness.decide import robust
+from axiomatic.questions.robustness.explanation import Violation
+
+Aim: TypeAlias = Literal["robustness", "safety"]
+
+
+def fence(
+    program: Program,
+    model: Model,
+    options: Options,
+    aim: Aim = "robustness",
+    costs: Mapping[str, int] | None = None,
+    against: Model | None = None,
+) -> Repair:
+    if aim == "safety" and against:
+        raise InputError("error: --against is for robustness, not for safety")
+    kinds, editor = kinds_for(program, model, costs or {}), editor_for(program)
+    candidate = Candidate(editor, model, ())
+    known: list[Counterexample] = []
+    clauses: list[Clause] = []
+    try:
+        while True:
+            if aim == "safety":
+                answer = _safety(candidate.program, model, options)
+            else:
+                answer = robust(candidate.program, model, options, against)
+            if answer.witness is None:
+                verdict = "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
+                answer = answer._replace(program=program, verdict=verdict, unrolled=None)
+                return Repair(answer, None if verdict == "unknown" else candidate)
+            known.append(Counterexample(answer.witness, candidate, kinds, _blamed(answer, candidate)))
+            chosen = _next_choice(candidate.additions, known, clauses)
+            if chosen is None:
+                obstacle = Obstacle(answer)
+                answer = answer._replace(program=program, verdict="impossible", refutes=True, unrolled=None)
+                return Repair(answer._replace(explanation=obstacle))
+            candidate = Candidate(editor, model, chosen)
+    except LimitError as limit:
+        return Repair(Answer(program, model, "unknown", str(limit)))
+
+
+def _safety(program: Program, model: Model, options: Options) -> Answer:
+    from axiomatic.questions.check import check
+
+    try:
+        return check(program, model, options)
+    except ProgramError as error:  # Fences may prevent a fault, as they may a failed assertion.
+        return Answer(program, model, "reachable", error.message, witness=error.witness)
+
+
+def _next_choice(
+    refuted: frozenset[Addition], known: list[Counterexample], clauses: list[Clause]
+) -> frozenset[Addition] | None:
+    """Executions that are already known refute many sets, at far less cost than a new search."""
+    from axiomatic.questions.repair.hitting import hitting_set
+
+    chosen: frozenset[Addition] | None = refuted
+    while chosen is not None and (
+        clause := next(filter(None, (bad.clause(chosen) for bad in known[::-1])), None)
+    ):
+        clauses.append(clause)
+        chosen = hitting_set(clauses)
+    return chosen
+
+
+def _blamed(answer: Answer, candidate: Candidate) -> list[Addition]:
+    """A fence can itself cause a violation: as a hidden update on the cycle, or in the other model's eyes."""
+    violation = answer.explanation
+    if not isinstance(violation, Violation):
+        return []
+    question, additions = violation.question, list(candidate.additions)
+    if any(kind.tag == HIDDEN for _, kind in additions):
+        on_cycle = (step.location for step, _, _ in violation.cycle)
+        if question.against.builtin != "sc" or question.needs_completion or FENCE_CELL.name in on_cycle:
+            return additions
+    if question.against.builtin == "sc":
+        return []
+    other = scheme_of(question.against)
+    return [addition for addition in additions if other is NEUTRAL or other.fences.get(addition.kind.key)]

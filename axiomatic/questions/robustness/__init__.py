@@ -1,0 +1,1 @@
+"""Is every execution, partial ones included, also one of SC or of another model?"""

@@ -1,0 +1,54 @@
+"""The arguments that hold for every loop count. One that does not apply raises UnsupportedError."""
+
+from axiomatic.explorers.results import Proved, UnsupportedError
+from axiomatic.explorers.robustness import Robustness
+from axiomatic.explorers.search import Search
+from axiomatic.questions.common import Answer
+from axiomatic.questions.replay import replay
+from axiomatic.questions.robustness.explanation import Violation
+from axiomatic.questions.robustness.static import StaticTest
+from axiomatic.questions.robustness.violations import Question
+
+# For each model, the explorer whose proof carries over to it.
+EXPLORERS = {"tso": "tso", "pso": "pso", "ra": "ra", "sra": "ra", "wra": "ra"}
+_METHODS = {"tso": "attacker reduction", "pso": "attacker reduction", "ra": "monitored SC search"}
+
+
+def proved(question: Question, method: str) -> Answer:
+    return Answer(question.program, question.model, "robust", method)
+
+
+def refuted(violation: Violation, method: str) -> Answer:
+    program, model, _, _ = violation.question
+    return Answer(
+        program, model, "not-robust", method, witness=violation.witness, explanation=violation, refutes=True
+    )
+
+
+def by_exploration(question: Question) -> Search[Answer]:
+    program, model, against, _ = question
+    explorer = EXPLORERS[model.builtin or ""]
+    found, method = (yield from Robustness(program, explorer).search()), _METHODS[explorer]
+    if isinstance(found, Proved):
+        if model.builtin == "wra":
+            from axiomatic.explorers.races import search_races
+
+            if not isinstance((yield from search_races(program)), Proved):
+                raise UnsupportedError("with a write-write race, WRA may allow more than RA")
+            method += ", and no write-write race"
+        return proved(question, method)
+    # SRA may forbid what RA allows, and a model other than SC may accept the cycle.
+    witness = None if question.needs_completion else replay(program, model, found.trace)
+    if witness is None or all(map(witness.evaluator.holds, against.axioms)):
+        raise UnsupportedError("the explorer's violation is not one for these models")
+    return refuted(Violation(question, witness), method)
+
+
+def by_static_cycles(question: Question, test: StaticTest) -> Search[Answer]:
+    if (yield from test.search()):
+        return proved(question, "static cycle test")
+    # With lwsync around its accesses, Power allows no more than RA.
+    is_causal = question.model.builtin == "power" and test.is_release_acquire()
+    if is_causal and isinstance((yield from Robustness(question.program, "ra").search()), Proved):
+        return proved(question, f"lwsync makes it release/acquire; {_METHODS['ra']}")
+    raise UnsupportedError("some cycles remain")

@@ -1,0 +1,178 @@
+"""The search for violations in the program unrolled to one loop bound."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from axiomatic.cat.evaluator import Evaluator
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import Engine, search_for
+from axiomatic.engines.execution import Execution
+from axiomatic.engines.search import Evaluated, Goal, Search
+from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, every, total_order
+from axiomatic.graphs.candidates import Candidates, Decisions
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import Unrolling
+from axiomatic.mappings.lock import has_lock
+from axiomatic.program.expressions import Value
+from axiomatic.program.ops import FORK, Effect
+from axiomatic.program.program import Program
+from axiomatic.questions.common import error_in, faulty, witness_for
+
+# A shortest cycle has at most this many events in one thread.
+_EVENTS_ON_CYCLE = 2
+
+
+class Question(NamedTuple):
+    """Does `against` allow every execution of `program` that `model` allows?"""
+
+    program: Program  # Compiled, and without conditions.
+    model: Model
+    against: Model
+    engine: Engine = "auto"
+
+    @property
+    def has_normal_form(self) -> bool:
+        """Whether every violation has a cycle that enters each thread at most once."""
+        ops = [op for thread in self.program.threads for op in thread.code.ops]
+        kernel_locks = self.model.ordered != {"W"} and any(
+            isinstance(op, Effect) and op.address for op in ops
+        )
+        ordinary = facts_of(self.model).atomic and FORK not in ops and not kernel_locks
+        return self.against.builtin == "sc" and ordinary
+
+    @property
+    def needs_completion(self) -> bool:
+        """Whether `against` decides something that `model` leaves open, such as co under WRA."""
+        return bool(self.against.choices or (self.against.ordered and not self.model.ordered))
+
+
+class Violations:
+    def __init__(self, question: Question, bound: int) -> None:
+        self.question, self.bound = question, bound
+        program, model, against, engine = question
+        # In a built-in model a thread can always go on, so a partial violation extends to a maximal one.
+        self.how = Unrolling(
+            bound, stop_anywhere=not (model.builtin and against.builtin) or has_lock(program)
+        )
+        self.graph = Graph(program, self.how)
+        self.search = search_for(self.graph, model, engine)
+
+    def first(self) -> Execution | None:
+        if self.question.needs_completion:
+            return self._beyond_completion()
+        goal: Goal = self._rejected
+        if self.search.name == "sat" and self.question.has_normal_form:
+            from axiomatic.questions.robustness.normal_form import normal_cycle
+
+            goal = normal_cycle(self.question.against, goal)
+        found = self.search.find(1, goal, symmetric=True)
+        return Execution(found, self.search.model) if found else None
+
+    def __iter__(self) -> Iterator[Execution]:
+        """All of them."""
+        completing = self.question.needs_completion
+        for found in self.search.executions(1, None if completing else self._rejected):
+            if not (completing and self._completion(found)):
+                yield Execution(found, self.search.model)
+
+    def refuse_faults(self) -> None:
+        if witness := witness_for(self.search, faulty(self.graph)):
+            raise error_in(witness)
+
+    def suffices(self) -> bool:
+        """Whether no execution passes the bound."""
+        return not self.search.find(self.graph.cut, symmetric=True)
+
+    def suffices_but_for_spins(self) -> bool:
+        """Whether every violation shrinks to one within the bound.
+
+        An iteration that only reads, and leaves the registers as they were, can be taken out of a violation
+        unless it has an event of the cycle.
+        """
+        program, model, _, engine = self.question
+        if self.bound < _EVENTS_ON_CYCLE or not self.question.has_normal_form:
+            return False
+        if any(axiom.negated for axiom in model.axioms):
+            return False
+        graph = Graph(program, self.how._replace(bound=self.bound - _EVENTS_ON_CYCLE, skip_spins=True))
+        return graph.cut == 0 or not search_for(graph, model, engine).find(graph.cut, symmetric=True)
+
+    def _rejected(self, evaluator: Evaluated) -> Bit:
+        return ~every(map(evaluator.holds, self.question.against.axioms))
+
+    @cached_property
+    def _other(self) -> Search:
+        return search_for(self.graph, self.question.against, self.question.engine)
+
+    def _completion(self, found: Evaluated) -> Evaluated | None:
+        return self._other.find(1, agreeing_with(found))
+
+    def _beyond_completion(self) -> Execution | None:
+        """An execution that no completion makes acceptable. Each completion found excludes all it fits."""
+        completions: list[Decisions] = []
+        unfitted: dict[Evaluated, list[Bit]] = {}
+
+        def goal(evaluator: Evaluated) -> Bit:
+            # A table is asked again in every round, and a circuit's gates are encoded once.
+            bits = unfitted.pop(evaluator, [])
+            bits += [~self._fits(evaluator, decisions) for decisions in completions[len(bits) :]]
+            unfitted[evaluator] = bits
+            while len(unfitted) > 2:
+                del unfitted[next(iter(unfitted))]
+            return every(bits)
+
+        while found := self.search.find(1, goal):
+            if not (completion := self._completion(found)):
+                return Execution(found, self.search.model)
+            completions.append(completion.base.decisions._replace(orders=_total_orders(completion)))
+        return None
+
+    def _fits(self, evaluator: Evaluated, completion: Decisions) -> Bit:
+        against, base, plan = self.question.against, evaluator.base, self._other.plan
+        picks = base.decisions.picks | {key: completion.picks[key] for key in plan}
+        orders = base.decisions.orders if base.ordered else completion.orders
+        decisions = base.decisions._replace(orders=orders, picks=picks)
+        completed = Candidates(self.graph, decisions, base.values, against.ordered)
+        other = Evaluator(completed, evaluator.logic, picks)
+        return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
+
+
+def agreeing_with(found: Evaluated) -> Goal:
+    """The same execution as `found`, apart from what its model leaves open."""
+    its, graph = found.base.decisions, found.base.graph
+    chosen = [choice.symbol for run in graph.runs for choice in run.choices]
+
+    def goal(evaluator: Evaluated) -> Bit:
+        mine = evaluator.base.decisions
+        pairs = [(mine.sources.get(read, {}), row) for read, row in its.sources.items()]
+        pairs += [(mine.picks[symbol], its.picks[symbol]) for symbol in chosen]
+        if found.base.ordered and evaluator.base.ordered:
+            co, executed = evaluator.base.primitive("co"), found.base.executed
+            for write, later in found.base.primitive("co").items():
+                if executed.get(write, TRUE):
+                    pairs.append((co.get(write, {}), {w: TRUE for w in later if executed.get(w, TRUE)}))
+        return every(options.get(option, FALSE) for options, taken in pairs for option in taken)
+
+    return goal
+
+
+def _total_orders(found: Evaluated) -> dict[Value, Relation]:
+    """Extends co to the writes that did not happen, each after its thread's write before it."""
+    orders = {}
+    for cell, events in found.base.graph.cells.items():
+        order = found.base.decisions.orders.get(cell, {})
+        rank: dict[Event, int] = {}
+        happened = [event for event in events if found.base.writes(event, cell)]
+        previous: Event | None = None
+        for event in events:
+            if event in happened:
+                rank[event] = sum(event in order.get(earlier, ()) for earlier in happened)
+            else:
+                rank[event] = rank[previous] if previous and previous.thread == event.thread else 0
+            previous = event
+        chain = sorted((e for e in events if not found.base.ordered.isdisjoint(e.tags)), key=rank.__getitem__)
+        orders[cell] = total_order(chain)
+    return orders

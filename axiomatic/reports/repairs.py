@@ -1,0 +1,28 @@
+"""A repair as text and as JSON."""
+
+from axiomatic.questions.repair.results import Repair
+from axiomatic.reports.records import Record
+
+
+def repair_record(repair: Repair) -> Record:
+    """The keys beyond those of every answer."""
+    if repair.text is None:
+        return {}
+    fences = [
+        {"thread": ",".join(threads), "line": line, "column": column, "kind": kind}
+        for threads, line, column, kind, _ in repair.fences
+    ]
+    return {"fences": fences, "count": len(fences), "cost": repair.cost, "diff": repair.diff}
+
+
+def repair_text(repair: Repair) -> str:
+    """What follows the verdict. `patch` skips the lines before the diff."""
+    if repair.text is None:
+        return ""
+    count, proved = len(repair.fences), repair.verdict == "repaired"
+    if count == 0:
+        return f"  No fence is needed{'' if proved else ' within the bound'}.\n"
+    summary = f"{count} fence{'s' * (count > 1)}, of cost {repair.cost}. No cheaper set works"
+    lines = [f"{summary}." if proved else f"{summary}, but this one is not proved to work beyond the bound."]
+    lines += [f"  {', '.join(fence.threads)} line {fence.line}: {fence.kind}" for fence in repair.fences]
+    return "".join(f"  {line}\n" for line in lines) + repair.diff
