@@ -354,3 +354,13 @@ def test_both_liveness_searches_agree(model, random, forever):
         bodies[0] = f"while (true) {{\n{bodies[0]}\n}}"
     query = Liveness(compiled(text_of(bodies), model), model, Visits(0, "here") if forever else None)
     assert_agree(model, answer(query.within(3)), answer(query.decide(), 4000))
+
+
+@pytest.mark.parametrize("model", ["sra", "ra", "wra"])
+@random_test
+@given(seeds)
+def test_causal_traps_are_reached_by_consistent_executions(model, random):
+    bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
+    bodies[0] += "\nawait(x != a);"
+    query = Liveness(compiled(text_of(bodies), model), model)
+    assert_agree(model, answer(query.within(1)), answer(query.within(2)))

@@ -60,6 +60,8 @@ def live_registers(
             used = (op.address,)
         elif isinstance(op, Jump | Assume) or (isinstance(op, Assert) and (assertions or op.fault)):
             used = (op.condition,)
+        if isinstance(op, Effect):
+            used = (*used, op.address)
         return live.difference((target,)).union(always, *map(registers_of, used))
 
     return solve(code, always, always | at_end, transfer)
@@ -84,7 +86,7 @@ def footprints(code: Code, cells: Cells) -> list[int]:
 
     joins = {code.labels[op.label] for op in code.ops if isinstance(op, Jump)}
     return [
-        pointees(op.address, pc) if isinstance(op, Load | Store | Update) else 0
+        0 if (address := getattr(op, "address", None)) is None else pointees(address, pc)
         for pc, op in enumerate(code.ops)
     ]
 

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.clock import LimitError, tick
 from axiomatic.explorers.automata import Automata, bits
-from axiomatic.explorers.backward import Backward, Goal, Nodes
+from axiomatic.explorers.backward import Backward, Goal, Nodes, replay
+from axiomatic.explorers.causal import Causal
 from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.load_buffers import LoadBuffers
 from axiomatic.explorers.memory import Memory, State, put
@@ -79,7 +80,7 @@ class Liveness(Query[Trap]):
             lambda source, target: sources.setdefault(target, []).append(source),
         )
         if faulty is not None:
-            memory.raise_fault(explorer.steps_to(faulty))
+            memory.raise_fault((yield from _run_to(explorer, faulty)))
         hopeful = {state for state in sources if state not in explorer.parents}
         hopeful.update(state for state in explorer.parents if self._is_goal(state[0]))
         _close(hopeful, sources)
@@ -87,8 +88,8 @@ class Liveness(Query[Trap]):
         if not trapped:
             return Bounded(bound) if explorer.cut else Proved(len(explorer.parents))
         bottom = _bottom_component(trapped, sources)
-        state = next(state for state in trapped if state in bottom and memory.size(state) == 0)
-        return self.witness(memory, state, explorer.steps_to(state))
+        state = min((state for state in trapped if state in bottom), key=memory.size)
+        return self.witness(memory, state, (yield from _run_to(explorer, state)))
 
     def decide(self) -> Search[Trap | Proved]:
         """Two backward searches: for what can reach the goal, and then for the plain configurations left."""
@@ -128,6 +129,14 @@ class Liveness(Query[Trap]):
         nodes = enumerate(self.system.nodes_after(steps))
         stuck = tuple(Place(thread, node.site()) for thread, node in nodes if node.kind != HALTED)
         return Trap(self.system.trace(steps, memory.explain(steps)), stuck)
+
+
+def _run_to(explorer: Explorer[Any, Any], state: _State) -> Search[list[Step]]:
+    steps = explorer.steps_to(state)
+    if isinstance(explorer.memory, Causal):  # Propagation only takes options away, so the run can do without.
+        script = [step for step in steps if step.node]
+        _, steps = yield from replay(explorer.memory, script, lambda _: True, keep_order=True)
+    return steps
 
 
 def _close(states: set[_State], sources: dict[_State, list[_State]]) -> None:

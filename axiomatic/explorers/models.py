@@ -22,7 +22,7 @@ from axiomatic.explorers.threads import Watch
 
 
 def watch_for(model: str) -> Watch:
-    return Watch(fences=model not in ("sc", "ra", "sra", "wra"))
+    return Watch(fences=model not in ("sc", "ra", "sra", "wra"), flushes=model == "ex86")
 
 
 class Query(ABC, Generic[R]):

@@ -5,6 +5,7 @@ label or register. All other operations are folded into the edges.
 """
 
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from axiomatic.clock import LimitError, tick
@@ -13,6 +14,7 @@ from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
 from axiomatic.program.expressions import Register, Value, evaluate
 from axiomatic.program.ops import (
+    FLUSHES,
     FORK,
     Assert,
     Assign,
@@ -52,6 +54,7 @@ class Watch(NamedTuple):
     assertions: bool = False  # Otherwise only faults stop the thread.
     fences: bool = False  # Whether MFENCE and SFENCE mean anything.
     dead_ends: bool = False  # Whether a choice that leads nowhere matters, as it does for liveness.
+    flushes: bool = False  # Whether a flush is a node: an SFENCE that has a cell.
 
 
 class Edge(NamedTuple):
@@ -146,6 +149,11 @@ class Process:
 
     def start(self, registers: Registers) -> Edge:
         return self._skip_forced(self._run(0, registers))
+
+    @property
+    def nodes(self) -> Iterable[Node]:
+        """Those that a search has met so far."""
+        return self._nodes.values()
 
     def follow(self, node: Node, value: int) -> Edge:
         op = self.code.ops[node.pc]
@@ -273,7 +281,7 @@ class Process:
         if isinstance(op, Effect):
             if op.tags & {"LOCK", "UNLOCK"} or (self.watch.fences and "MFENCE" in op.tags):
                 return FENCE
-            if self.watch.fences and "SFENCE" in op.tags:
+            if (self.watch.fences and "SFENCE" in op.tags) or (self.watch.flushes and op.tags & FLUSHES):
                 return SFENCE
         return LOCAL if isinstance(op, Choose) or dataflow.target_of(op) in self.watch.always else None
 
@@ -290,7 +298,7 @@ class Process:
         return self._nodes[key]
 
     def _decode(self, node: Node, op: Op) -> None:
-        if isinstance(op, Load | Store | Update):
+        if isinstance(op, Load | Store | Update | Effect) and op.address is not None and node.kind < LOCAL:
             address = evaluate(op.address, node.registers)
             cell = self.cells.at(address)
             if cell is None:
