@@ -1,9 +1,12 @@
 """Time limits. Long loops call `tick`, which works in any thread and on any platform."""
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from math import inf
 from time import monotonic
+from typing import TypeVar
 
+T = TypeVar("T")
 _deadline = ContextVar("deadline", default=inf)
 
 
@@ -26,6 +29,15 @@ class TimeLimit:
 
     def __exit__(self, *_: object) -> None:
         _deadline.reset(self.token)
+
+
+def unlimited(work: Callable[[], T]) -> T:
+    """Does something free of the enclosing limits, for reporting an answer that came just in time."""
+    token = _deadline.set(inf)
+    try:
+        return work()
+    finally:
+        _deadline.reset(token)
 
 
 def remaining() -> float:

@@ -5,16 +5,19 @@ from axiomatic.clock import TimeLimit
 from axiomatic.engines.choose import Engine
 from axiomatic.questions import check as checking
 from axiomatic.questions.common import Answer, Options
+from axiomatic.questions.explanations.explain import check_and_explain
 
 
 def check(
     program: ProgramLike,
     model: ModelLike = None,
     *,
+    explain: bool = True,
     engine: Engine = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Answer:
-    """Decides whether the program's target is `reachable` or `unreachable`."""
+    """Decides whether the program's target is `reachable` or `unreachable`, and says why."""
+    decide = check_and_explain if explain else checking.check
     with TimeLimit(timeout):
-        return checking.check(*resolve(program, model), Options(engine, unroll))
+        return decide(*resolve(program, model), Options(engine, unroll))

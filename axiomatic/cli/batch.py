@@ -2,16 +2,21 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from time import monotonic
 from typing import NamedTuple, Protocol
 
+from axiomatic.cli.colour import coloured
 from axiomatic.cli.inputs import expand, refuse_overwriting
-from axiomatic.cli.jobs import FAILED, OK, PRECEDENCE, REFUSED, Item, Job, Result
+from axiomatic.cli.jobs import FAILED, OK, PRECEDENCE, REFUSED, Item, Job, Result, model_for
 from axiomatic.cli.scheduling import results
 
 __all__ = ["Settings", "results", "run_batch"]
+
+
+class Recorder(Protocol):
+    def add(self, result: Result) -> None: ...
 
 
 class Settings(NamedTuple):
@@ -20,14 +25,12 @@ class Settings(NamedTuple):
     junit: str | None = None
     outputs: Sequence[str] = ()  # Every file that the command will write.
     quiet: bool = False  # No progress bar and no summary.
+    recorders: Sequence[Recorder] = ()  # Further readers of each result,
+    finish: Callable[[], None] | None = None  # and what they do after the last.
     stop_at_error: bool = False
 
 
 _PLAIN = Settings()
-
-
-class Recorder(Protocol):
-    def add(self, result: Result) -> None: ...
 
 
 class Printer:
@@ -35,7 +38,7 @@ class Printer:
         if result.messages:
             sys.stdout.flush()
             sys.stderr.write(result.messages)
-        sys.stdout.write(result.text)
+        sys.stdout.write(coloured(result.text))
 
     def waiting(self) -> None:
         sys.stdout.flush()
@@ -52,27 +55,34 @@ class Tally:
     def status(self) -> int:
         return min({OK, *(status for _, status in self.counts)}, key=PRECEDENCE.index)
 
-    def summary(self) -> str:
+    def sum_up(self, ending: type[BaseException] | None, *_: object) -> None:
+        """Prints the summary of a batch, unless the reader of its results has gone."""
+        if self.counts.total() < 2 or ending is BrokenPipeError:
+            return
         outcomes: Counter[str] = Counter()
         for (outcome, _), count in self.counts.items():
             outcomes[outcome] += count
         failed = sum(count for (_, status), count in self.counts.items() if status == FAILED)
         parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
         verdict = f"; {failed:,} failed" if failed else ""
-        return f"{outcomes.total():,} files in {monotonic() - self.started:.1f} s: {parts}{verdict}"
+        sys.stdout.flush()
+        seconds = monotonic() - self.started
+        print(f"{outcomes.total():,} files in {seconds:.1f} s: {parts}{verdict}", file=sys.stderr)
 
 
 def run_batch(job: Job, arguments: Iterable[str], processes: int | None, settings: Settings = _PLAIN) -> int:
     """Returns the exit status."""
+    model_for.cache_clear()  # An earlier batch in this process may have read another file of the same name.
     model_files, arguments = job.model_files(), list(arguments)
     watched = sys.stderr.isatty() and not settings.quiet
     inputs = list(expand(arguments)) if watched or settings.outputs else None
     refuse_overwriting(settings.outputs, [*arguments, *model_files], inputs or ())
     items: Iterator[Item] = expand(arguments) if inputs is None else iter(inputs)
     printer, tally = Printer(), Tally()
-    recorders: list[Recorder] = []
+    recorders = list(settings.recorders)
     with ExitStack() as stack:
-        stack.callback(_sum_up, tally, settings)
+        if not settings.quiet:
+            stack.push(tally.sum_up)
         if settings.resume:
             from axiomatic.cli.journal import Journal
 
@@ -83,6 +93,12 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
             from axiomatic.cli.junit import report
 
             recorders.append(stack.enter_context(report(settings.junit, job)))
+        if job.extra.get("html"):
+            from axiomatic.cli.html import page
+
+            recorders.append(stack.enter_context(page(job.extra["html"], job)))
+        if settings.finish:
+            stack.callback(settings.finish)
         if watched and inputs and len(inputs) > 1:
             from axiomatic.cli.progress import ProgressPrinter
 
@@ -95,9 +111,3 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
             if settings.stop_at_error and result.status == REFUSED:
                 break
     return tally.status()
-
-
-def _sum_up(tally: Tally, settings: Settings) -> None:
-    sys.stdout.flush()  # This raises if the reader has gone, and then no summary is wanted.
-    if tally.counts.total() > 1 and not settings.quiet:
-        print(tally.summary(), file=sys.stderr)

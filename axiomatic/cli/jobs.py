@@ -48,6 +48,7 @@ class Result(NamedTuple):
     file: str = ""  # The job fills in this field and the next.
     seconds: float = 0
     repeatable: bool = True  # False if the machine or a bug was to blame, so that another try may do better.
+    entry: Mapping[str, Any] | None = None  # JSON data for what is written at the end, such as a page.
 
 
 # A file, the reason why an argument gave none, or the result that an earlier run found.
@@ -79,10 +80,19 @@ class Job(NamedTuple):
         """The result for a verdict, judged against the program's claims or against --expect."""
         refuted = answer.verdict != self.expect if self.expect else answer.refutes
         status = OPEN if answer.verdict in UNDECIDED else FAILED if refuted else OK
+        entry = self.page_entry(answer)
         if self.as_json:
-            return Result(answer.verdict, status, records.answer_record(answer))
+            return Result(answer.verdict, status, records.answer_record(answer), entry=entry)
         complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
-        return Result(answer.verdict, status, text=story.text(answer) + complaint)
+        return Result(answer.verdict, status, text=story.text(answer) + complaint, entry=entry)
+
+    def page_entry(self, answer: Answer, text: str | None = None) -> Mapping[str, Any] | None:
+        """What --html shows for an answer, if it was asked for."""
+        if not self.extra.get("html"):
+            return None
+        from axiomatic.reports.page import entry
+
+        return entry(answer.program, [answer], text)
 
     def __call__(self, file: Item) -> Result:
         """With --json, the result's text is its record's line."""
@@ -115,7 +125,7 @@ class Job(NamedTuple):
         self, result: Result, file: str, model: Model | None, warnings: str = "", seconds: float = 0
     ) -> Result:
         text = result.text
-        if self.as_json:
+        if self.as_json and result.record is not None:
             text = json.dumps({"file": file, "model": model and model.name, **(result.record or {})}) + "\n"
         return result._replace(text=text, messages=warnings + result.messages, file=file, seconds=seconds)
 

@@ -10,7 +10,7 @@ from axiomatic.cli.jobs import Item, Job, Result
 from axiomatic.errors import InputError
 
 _OPENING = b'{"key": "'
-_KEPT = ("file", "outcome", "status", "seconds", "text", "messages")
+_KEPT = ("file", "outcome", "status", "seconds", "text", "messages", "entry")
 
 
 class Journal:

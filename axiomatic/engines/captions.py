@@ -8,6 +8,7 @@ from typing import Any
 from axiomatic.engines.execution import Step
 from axiomatic.mappings.compile import FENCE_CELL
 
+_LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})
 
 
@@ -32,7 +33,8 @@ def place(step: Step) -> str:
 def source_text(step: Step, language: str) -> str:
     assert step.span
     if language in ("C", "ax", "automata"):
-        return " ".join(step.span.text.partition("//")[0].split())
+        text = " ".join(step.span.text.partition("//")[0].split())
+        return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
     return step.span.text[step.span.column - 1 :].partition("|")[0].strip(" \t;")  # One cell of the row.
 
 
@@ -53,7 +55,11 @@ def brief(step: Step) -> str:
     """As in the literature's pictures: W x=1, R[acq] y=0, lwsync."""
     if step.location == FENCE_CELL.name:
         return "fence"
-    tags = ",".join(tag.lower() for tag in step.tags if tag not in _UNREMARKABLE and not _implied(tag, step))
+    tags = ",".join(
+        "excl" if tag == "X" else tag.lower()
+        for tag in step.tags
+        if tag not in _UNREMARKABLE and not _implied(tag, step)
+    )
     if step.kind == "F":
         return tags if "sync" in tags or "fence" in tags or "." in tags else f"F[{tags}]".replace("[]", "")
     values = {"R": [step.read], "W": [step.written], "RMW": [step.read, step.written]}.get(step.kind, [])

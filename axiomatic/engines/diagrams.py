@@ -1,17 +1,18 @@
 """Which events and edges of an execution are drawn, and in which rows."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterable, Sequence
 from typing import TypeAlias
 
-from axiomatic.cat.primitives import DEPENDENCIES
 from axiomatic.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.engines.captions import brief, letters
 from axiomatic.engines.execution import Execution, Link, Step
-from axiomatic.graphs.digraphs import components
+from axiomatic.graphs.digraphs import components, shortest_path
+from axiomatic.mappings.compile import sets_used
 
 _Pair: TypeAlias = tuple[Step, Step]
 _ALIASES = {"po-loc": "po"} | {name + scope: name for name in ("rf", "co", "fr") for scope in "ei"}
+_CROWDED = 16  # Edges of po.
 _SMALL = 5  # Threads of at most this many events all start at the top, as in a litmus test's picture.
 
 
@@ -28,6 +29,8 @@ def diagram(
         link for x, name, y in stress for link in _links(x, _ALIASES.get(name, name), y, order)
     )
     links = dict.fromkeys([(x, "po", y) for x, y in order]) | dict.fromkeys(_usual(execution))
+    if len(order) > _CROWDED:
+        links = _thinned(links | bold, bold)
     shown = [(x, name, y) for name in show for x, y in _reduced(execution.relation(name))]
     involved = {*marked, *(step for x, _, y in stress for step in (x, y))}
     # Initial writes would add an arrow for each location and say nothing, so they appear only when bold,
@@ -50,7 +53,9 @@ def diagram(
         return Box(text, threads.index(step.thread), rows[step], step in involved, line)
 
     arrows = [Arrow(index[x], name, index[y], (x, name, y) in bold) for x, name, y in drawn]
-    return Diagram([thread or "init" for thread in threads], list(map(box, steps)), arrows, list(caption), _what(stress))
+    return Diagram(
+        [thread or "init" for thread in threads], list(map(box, steps)), arrows, list(caption), _what(stress)
+    )
 
 
 def _what(stress: Sequence[Link]) -> str:
@@ -85,12 +90,36 @@ def _usual(execution: Execution) -> list[Link]:
         "fr": [pair for pair in fr if pair not in po and pair not in co],
         "rmw": edges("rmw"),
     }
-    for name in DEPENDENCIES[:3]:
-        relations[name] = [pair for pair in execution.primitive(name) if pair not in relations["rmw"]]
+    for name in ("addr", "data", "ctrl"):
+        matters = name in sets_used(execution.model)
+        relations[name] = [
+            pair for pair in execution.primitive(name) if matters and pair not in relations["rmw"]
+        ]
     # ctrl goes on to all that follows a branch. After a wait loop that is everything, and says little.
-    first = {x: y for x, y in reversed(relations["ctrl"]) if y.kind != "F"}
+    first = {x: y for x, y in reversed(relations["ctrl"]) if y.kind != "F" or _is_barrier(y)}
     relations["ctrl"] = [] if execution.program.language in ("ax", "automata") else list(first.items())
     return [(x, name, y) for name, pairs in relations.items() for x, y in pairs]
+
+
+def _is_barrier(fence: Step) -> bool:
+    """These fences order through a control dependency."""
+    return not {"ISYNC", "ISB"}.isdisjoint(fence.tags)
+
+
+def _thinned(links: dict[Link, None], kept: Container[Link]) -> dict[Link, None]:
+    """Without dependencies, nor the co and fr edges whose order already follows from a path of other edges."""
+    onward: dict[Step, list[Step]] = defaultdict(list)
+    for x, _, y in links:
+        onward[x].append(y)
+    left = dict(links)
+    for x, name, y in links:
+        if name not in ("po", "rf", "rmw") and (x, name, y) not in kept:
+            onward[x].remove(y)
+            if shortest_path(onward.__getitem__, x, y):
+                del left[x, name, y]
+            else:
+                onward[x].append(y)
+    return left
 
 
 def _reduced(pairs: list[_Pair]) -> list[_Pair]:

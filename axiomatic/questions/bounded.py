@@ -10,7 +10,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Apply, Expr, registers_of
-from axiomatic.program.program import Program
+from axiomatic.program.program import Program, Property
 from axiomatic.questions.common import Answer, error_in, faulty, witness_for
 
 
@@ -18,6 +18,7 @@ class Target(NamedTuple):
     search: Search
     term: Term
     claimed: bool  # The program claims that it cannot be reached.
+    condition: Property | None = None  # None for the assertions.
 
 
 class Unrolled:
@@ -36,12 +37,12 @@ class Unrolled:
         yield Target(self.search, terms.apply("||", graph.assertion_fails, faulty(graph)), True)
         for claim in sorted(properties, key=lambda p: p.quantifier == "exists"):
             if claim.quantifier == "never":
-                yield self._at_any_moment(claim.condition)
+                yield self._at_any_moment(claim.condition)._replace(condition=claim)
                 continue
             reached = graph.condition(claim.condition)
             reached = terms.apply("!", reached) if claim.quantifier == "forall" else reached
             complete = terms.both([graph.done, graph.condition(self.program.filter), reached])
-            yield Target(self.search, complete, claim.quantifier != "exists")
+            yield Target(self.search, complete, claim.quantifier != "exists", claim)
 
     def _at_any_moment(self, condition: Expr) -> Target:
         named = [self.program.observables[name] for name in registers_of(condition)]
@@ -64,8 +65,8 @@ class Unrolled:
 
     def answer(self) -> Answer:
         """`reachable`; `unreachable` if no execution passes the bound; or else `bounded`."""
-        answer = Answer(self.program, self.model, "unreachable", self.search.name)
-        for search, term, claimed in self.targets():
+        answer = Answer(self.program, self.model, "unreachable", self.search.name, unrolled=self)
+        for search, term, claimed, _ in self.targets():
             if witness := witness_for(search, term):
                 if witness.holds(witness.graph.faults_occur) and not witness.failed_assertions:
                     raise error_in(witness)

@@ -1,7 +1,7 @@
 """What every question takes and gives."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine
@@ -11,6 +11,9 @@ from axiomatic.errors import SourceError
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Program
+
+if TYPE_CHECKING:
+    from axiomatic.questions.bounded import Unrolled
 
 UNDECIDED = ("bounded", "unknown")
 
@@ -43,6 +46,7 @@ class Answer(NamedTuple):
     witness: Execution | None = None
     explanation: Explanation | None = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
+    unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
 
 
 class ProgramError(SourceError):
@@ -60,6 +64,11 @@ def bounds(options: Options) -> Iterator[int]:
     while True:
         yield bound
         bound += 1 + bound // 3
+
+
+def complete(graph: Graph) -> Term:
+    """Where every thread has ended, and the program's filter keeps the execution."""
+    return graph.terms.apply("&&", graph.done, graph.condition(graph.program.filter))
 
 
 def faulty(graph: Graph) -> Term:

@@ -13,7 +13,7 @@ from axiomatic.graphs.unroll import Unrolling
 from axiomatic.mappings.compile import compile_for
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
-from axiomatic.questions.common import Options, error_in, faulty, witness_for
+from axiomatic.questions.common import Options, complete, error_in, faulty, witness_for
 
 _NO_CONDITION = Property("forall", 1, "true")
 DEFAULT_UNROLL = 2  # As in herd7.
@@ -58,12 +58,16 @@ class Outcomes(NamedTuple):
         return {value: f"{before}{spell(value)}{after}" for value in values}
 
 
+def unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
+    bound = DEFAULT_UNROLL if options.unroll is None else options.unroll
+    return Graph(compile_for(program, model), Unrolling(bound))
+
+
 def run(
     program: Program, model: Model, options: Options, count: bool = True, every_state: bool = True
 ) -> Outcomes:
     """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
-    bound = DEFAULT_UNROLL if options.unroll is None else options.unroll
-    graph = Graph(compile_for(program, model), Unrolling(bound))
+    graph = unrolled_for_listing(program, model, options)
     search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):
         raise error_in(witness)
@@ -71,9 +75,9 @@ def run(
     tally = _Tally(
         model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
     )
-    complete = graph.terms.apply("&&", graph.done, graph.condition(program.filter))
+    ended = complete(graph)
     distinguished = tally.terms if every_state else [graph.terms.apply("!", tally.condition)]
-    for batch in search.batches(complete) if count else search.samples(complete, distinguished):
+    for batch in search.batches(ended) if count else search.samples(ended, distinguished):
         tally.add(batch)
     if witness_for(search, graph.assertion_fails):
         tally.flags.add(ASSERTION_FLAG)

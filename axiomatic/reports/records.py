@@ -2,7 +2,8 @@
 
 from typing import Any, TypeAlias
 
-from axiomatic.engines.execution import Execution, Step
+from axiomatic.engines.captions import step_record
+from axiomatic.engines.execution import Execution
 from axiomatic.questions.common import Answer
 from axiomatic.questions.run import Outcomes
 
@@ -30,14 +31,9 @@ def answer_record(answer: Answer) -> Record:
 def execution_record(execution: Execution) -> Record:
     relations = ["rf", *(["co"] if "co" in execution.model.definitions else [])]
     return {
-        "events": [_step_record(step) for step in execution.events],
+        "events": [step_record(step) for step in execution.events],
         **{name: [[x.id, y.id] for x, y in execution.relation(name)] for name in relations},
         "state": execution.state,
         "flags": execution.flags,
         "failed_assertions": [span.line for span in execution.failed_assertions],
     }
-
-
-def _step_record(step: Step) -> Record:
-    fields = step._asdict() | {"span": None, "line": step.span and step.span.line}
-    return {key: value for key, value in fields.items() if value not in (None, ())}

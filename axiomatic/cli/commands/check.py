@@ -5,9 +5,10 @@ import click
 from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import Job, Result
-from axiomatic.cli.options import OutputFile, ask_each, expect_option, question_options
+from axiomatic.cli.options import OutputFile, ask_each, expect_option, html_option, question_options
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check, formula
+from axiomatic.questions.explanations.explain import check_and_explain
 
 
 def ask(job: Job, program: Program, model: Model) -> Result:
@@ -17,20 +18,23 @@ def ask(job: Job, program: Program, model: Model) -> Result:
         from axiomatic.cli.comments import judge
 
         return judge(job, program, model)
-    return job.answered(check(program, model, job.options))
+    decide = check_and_explain if job.extra["explain"] else check
+    return job.answered(decide(program, model, job.options))
 
 
 @click.command("check")
 @question_options
 @expect_option("reachable", "unreachable")
 @click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
+@html_option
+@click.option("--explain/--no-explain", default=True, help="Say why, or give only the verdict and witness.")
 @click.option(
     "--dimacs",
     type=OutputFile(),
     help="Also write the formula, for one input, unrolled twice or to --unroll.",
 )
 def command(**given: Any) -> None:
-    """Decide whether the target can be reached.
+    """Decide whether the target can be reached, and say why.
 
     The target is the exists, ~exists or never condition, the negation of a forall, or a failing assert.
 
@@ -38,6 +42,7 @@ def command(**given: Any) -> None:
     Examples:
       axiomatic check SB -m tso
       axiomatic check lock.ax -m ra -D N=4 --expect unreachable
+      axiomatic check tests/ --html report.html
     """
     if given["dimacs"] and len(given["inputs"]) > 1:
         raise click.UsageError("--dimacs takes one input")

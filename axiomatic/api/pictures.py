@@ -1,0 +1,32 @@
+"""Executions, and pictures of answers."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
+from axiomatic.clock import TimeLimit
+from axiomatic.drawing.picture import Picture
+from axiomatic.engines.choose import Engine
+from axiomatic.engines.execution import Execution
+from axiomatic.questions import executions as listing
+from axiomatic.questions.common import Answer, Options
+from axiomatic.reports.pictures import pictures
+
+
+def draw(answer: Answer, show: Sequence[str] = ()) -> Picture | None:
+    """The witness or else the most telling forbidden candidate, with its cycle in bold, if there is one."""
+    return next(pictures(answer, show), None)
+
+
+def executions(
+    program: ProgramLike,
+    model: ModelLike = None,
+    *,
+    limit: int | None = None,
+    engine: Engine = "auto",
+    unroll: int | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> list[Execution]:
+    """The complete executions that the model allows, or the first `limit` of them."""
+    with TimeLimit(timeout):
+        return list(islice(listing.executions(*resolve(program, model), Options(engine, unroll)), limit))

@@ -1,0 +1,103 @@
+import os
+from itertools import islice
+from typing import Any
+
+import click
+
+from axiomatic.cat.model import Model
+from axiomatic.cli.inputs import expand, refuse_overwriting
+from axiomatic.cli.jobs import OK, OPEN, Job, Result
+from axiomatic.cli.options import (
+    OutputFile,
+    ask_each,
+    batch_options,
+    model_files,
+    model_option,
+    search_options,
+)
+from axiomatic.drawing.picture import Picture, format_of
+from axiomatic.program.program import Program
+from axiomatic.questions.common import UNDECIDED
+from axiomatic.questions.executions import executions
+from axiomatic.questions.explanations.explain import check_and_explain
+from axiomatic.reports import story
+from axiomatic.reports.pictures import execution_picture, pictures
+
+_LIMIT = 100
+
+
+def ask(job: Job, program: Program, model: Model) -> Result:
+    show = [name.strip() for names in job.extra["show"] for name in names.split(",") if name.strip()]
+    for name in show:
+        model.relation_named(name)
+    outcome, status, message = "drawn", OK, ""
+    if job.extra["every"]:
+        found = list(islice(executions(program, model, job.options), job.extra["limit"] + 1))
+        drawn = [execution_picture(execution, show) for execution in found[: job.extra["limit"]]]
+        if len(found) > len(drawn):
+            message = f"{program.source.file}: only the first {len(drawn)} are drawn; --limit raises that\n"
+        elif not found:
+            message = f"{program.source.file}: there is no execution to draw; `axiomatic check` says why\n"
+    else:
+        answer = check_and_explain(program, model, job.options)
+        drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
+        status = OPEN if answer.verdict in UNDECIDED else OK
+        if not drawn:
+            outcome, message = "not drawn", f"{story.text(answer)}  There is nothing to draw; try --all.\n"
+    dots = [picture.dot for picture in drawn]
+    text = "" if job.extra["output"] else "".join(dots)
+    return Result(outcome, status, {"dot": dots}, text, message, entry={"dot": dots})
+
+
+class _Gallery:
+    def __init__(self) -> None:
+        self.pictures: list[Picture] = []
+
+    def add(self, result: Result) -> None:
+        self.pictures += map(Picture, result.entry["dot"] if result.entry else ())
+
+    def save(self, path: str, inputs: list[str]) -> None:
+        stem, extension = os.path.splitext(path)
+        count = len(self.pictures)
+        paths = [f"{stem}-{n + 1:0{len(str(count))}}{extension}" if count > 1 else path for n in range(count)]
+        refuse_overwriting(paths, list(expand(inputs)))
+        for picture, name in zip(self.pictures, paths, strict=True):
+            picture.save(name)
+        if count > 1:
+            click.echo(f"Wrote {count} pictures, {paths[0]} to {paths[-1]}.", err=True)
+
+
+@click.command("graph")
+@model_option
+@model_files
+@search_options
+@batch_options
+@click.option(
+    "-o", "output", type=OutputFile(), help="A .dot, .svg, .png or .pdf file. Several are numbered."
+)
+@click.option(
+    "--show", multiple=True, metavar="NAMES", help="Also draw these relations of the model: hb,ppo."
+)
+@click.option("--reasons", is_flag=True, help="Draw one picture for each axiom or flag in the explanation.")
+@click.option("--all", "every", is_flag=True, help="Draw every execution that the model allows.")
+@click.option(
+    "--limit", type=click.IntRange(min=1), default=_LIMIT, metavar="N", help=f"For --all. Default: {_LIMIT}."
+)
+def command(**given: Any) -> None:
+    """Draw executions, as DOT on standard output.
+
+    By default it draws the witness or, if the target is unreachable, a forbidden candidate. The cycle is bold.
+
+    \b
+    Examples:
+      axiomatic graph SB -m tso -o sb.svg
+      axiomatic graph MP+fences -m power --show hb,prop -o mp.pdf
+      axiomatic graph MP -m tso --all -o mp.png
+    """
+    if given["every"] and given["reasons"]:
+        raise click.UsageError("--all and --reasons exclude each other")
+    path, inputs, gallery = given["output"], given["inputs"], _Gallery()
+    if path:
+        format_of(path)
+        given |= {"recorders": [gallery], "finish": lambda: gallery.save(path, inputs)}
+    ask_each(ask, given)

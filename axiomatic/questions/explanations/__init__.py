@@ -1,0 +1,1 @@
+"""Why a verdict is what it is. Nothing here can change one."""

@@ -1,0 +1,122 @@
+"""Which axioms keep every candidate execution from reaching a target."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Literal, NamedTuple
+
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Axiom, Model
+from axiomatic.clock import LimitError
+from axiomatic.engines.cells import TooLargeError
+from axiomatic.engines.choose import search_for
+from axiomatic.engines.execution import Execution
+from axiomatic.engines.search import Goal, Search
+from axiomatic.engines.table import Table
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.questions.explanations.offences import Offence, offence
+
+_COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
+
+
+class Reason(NamedTuple):
+    """An axiom, with one candidate that breaks it."""
+
+    example: Offence
+    candidates: int | None = None  # Those that break it and no axiom before it, if they were counted.
+
+
+class Exclusion(NamedTuple):
+    """Why nothing reaches `target`. `how` is one of:
+
+    - counted: each candidate that reaches it is in one reason's count. With no reasons, there is none.
+    - minimal: the reasons' axioms suffice, and each example passes all of them but its own.
+    - partial: time ran out. The examples reach the target, but other axioms may be needed too.
+    - no-choice: for every candidate, a `with … from` has nothing to pick.
+    """
+
+    target: str
+    how: Literal["counted", "minimal", "partial", "no-choice"]
+    reasons: tuple[Reason, ...] = ()
+
+
+def restricted(model: Model, axioms: Sequence[Axiom]) -> Model:
+    """The model with only these axioms. Engines prune its candidates by what these alone forbid."""
+    if list(axioms) == model.axioms:
+        return model
+    key = restricted, *axioms
+    if key not in model.cache:
+        weaker = model.cache[key] = copy(model)
+        weaker.axioms, weaker.cache = list(axioms), {}
+    found: Model = model.cache[key]
+    return found
+
+
+def exclusion(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None = None) -> Exclusion:
+    """`model` must allow no execution of `graph` in which `target` and `goal` hold."""
+    if target == 0:
+        return Exclusion(name, "counted")
+    try:
+        found = Exclusion(name, "counted", _counted(graph, model, target, goal))
+    except TooLargeError:
+        found = _minimal(name, graph, model, target, goal)
+    if model.choices and not found.reasons:
+        bare = copy(restricted(model, []))
+        bare.choices = []
+        if search_for(graph, bare, "auto").find(target, goal):
+            return Exclusion(name, "no-choice")
+    return found
+
+
+def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tuple[Reason, ...]:
+    """Models state their most telling axioms last, so those come first."""
+    table = Table(graph, restricted(model, []), _COUNTABLE)
+    reasons: dict[Axiom, Reason] = {}
+    for evaluator, mask in table.batches(target, goal):
+        for axiom in model.axioms:
+            broken = mask and mask & ~evaluator.holds(axiom)
+            if broken and axiom not in reasons:
+                lane = broken & -broken
+                example = Execution(table.candidate(evaluator, lane), model)
+                reasons[axiom] = Reason(offence(axiom, example, (evaluator, lane)), 0)
+            if broken:
+                count = (reasons[axiom].candidates or 0) + broken.bit_count()
+                reasons[axiom] = reasons[axiom]._replace(candidates=count)
+            mask ^= broken
+    return tuple(reversed(reasons.values()))
+
+
+def _minimal(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None) -> Exclusion:
+    reasons: list[Reason] = []
+    try:
+        for example in _necessary(graph, model, target, goal):
+            reasons.append(Reason(example))
+    except LimitError:
+        if not reasons:
+            raise
+        return Exclusion(name, "partial", tuple(reasons))
+    return Exclusion(name, "minimal" if reasons else "counted", tuple(reasons))
+
+
+def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> Iterator[Offence]:
+    """Leaves out each axiom in turn. It is needed if a candidate then gets through, which is its example."""
+    untried, needed = list(model.axioms), list[Axiom]()
+    while untried:
+        axiom = untried.pop()
+        search = search_for(graph, restricted(model, untried + needed), "auto")
+        if found := search.find(target, goal, symmetric=goal is None):
+            needed.insert(0, axiom)
+            yield offence(axiom, Execution(found, model))
+        else:
+            core = _core(search, model)
+            untried = [other for other in untried if other in core]
+
+
+def _core(search: Search, model: Model) -> list[Axiom]:
+    """Axioms that suffice for a refutation: those that the engine used, and those that it pruned by."""
+    core, used = list(search.model.axioms), search.axioms_used()
+    for axiom in reversed(search.model.axioms):
+        rest = [other for other in core if other != axiom]
+        if axiom not in used and facts_of(restricted(model, rest)) == search.facts:
+            core = rest
+    return core

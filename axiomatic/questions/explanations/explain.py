@@ -1,0 +1,114 @@
+"""Adds an explanation to the answer of `check`, within a share of the time."""
+
+from collections.abc import Callable
+from functools import partial
+from time import monotonic
+
+from axiomatic.cat.model import Axiom, Model
+from axiomatic.clock import LimitError, TimeLimit, remaining, unlimited
+from axiomatic.engines.execution import Execution
+from axiomatic.engines.search import Evaluated, Search
+from axiomatic.errors import InputError
+from axiomatic.graphs.algebra import Bit
+from axiomatic.mappings.compile import compile_for
+from axiomatic.program.ops import Assert
+from axiomatic.program.program import Program, Property
+from axiomatic.questions.bounded import Unrolled
+from axiomatic.questions.check import check
+from axiomatic.questions.common import Answer, Options, complete
+from axiomatic.questions.explanations.account import Account
+from axiomatic.questions.explanations.exclusions import exclusion
+from axiomatic.questions.explanations.offences import offence
+from axiomatic.questions.explanations.weakness import sc_cycle
+from axiomatic.questions.explanations.wording import NO_EXECUTION
+
+_LEAST_SHARE = 1.0  # Seconds that explaining may take even if checking took less.
+_GRACE = 0.5  # Seconds past the time limit, which a `bounded` verdict has usually used up.
+_SMALL_BOUND = 1
+
+
+def check_and_explain(program: Program, model: Model, options: Options) -> Answer:
+    """Explaining gets as much time again as checking took."""
+    started = monotonic()
+    answer = check(program, model, options)
+    return explained(answer, max(_LEAST_SHARE, monotonic() - started))
+
+
+def explained(answer: Answer, seconds: float) -> Answer:
+    if answer.verdict == "unknown" or answer.explanation:
+        return answer
+    account = Account()
+    if answer.witness:  # Printing it takes time too.
+        _within(
+            min(seconds, remaining() / 2), account, partial(_why_allowed, account, answer, answer.witness)
+        )
+    else:
+        seconds = min(seconds, max(remaining() * 0.8, _GRACE))
+        unlimited(partial(_within, seconds, account, partial(_why_forbidden, account, answer)))
+    return answer._replace(explanation=account, unrolled=None)
+
+
+def _within(seconds: float, account: Account, work: Callable[[], None]) -> None:
+    try:
+        with TimeLimit(seconds):
+            work()
+    except (LimitError, InputError, MemoryError, RecursionError) as error:
+        cause = "its share of the time ran out" if isinstance(error, LimitError) else type(error).__name__
+        account.complete = False
+        account.notes.append(f"The explanation is not complete ({cause}). The verdict stands.")
+
+
+def _why_allowed(account: Account, answer: Answer, witness: Execution) -> None:
+    for name, raised in answer.model.flags:
+        if name not in account.flags and witness.evaluator.holds(raised):
+            account.flags[name] = offence(raised, witness)
+    account.weakness = sc_cycle(witness)
+    if not account.weakness:
+        account.notes.append("This needs no weak behaviour: po | rf | co | fr has no cycle.")
+    if answer.unrolled and answer.unrolled.model is answer.model:
+        _other_flags(account, answer.unrolled.search)
+
+
+def _why_forbidden(account: Account, answer: Answer) -> None:
+    model, unrolled = answer.model, answer.unrolled
+    deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
+    checked = bool(unrolled and unrolled.model is model and not deep)
+    if not (unrolled and checked):
+        unrolled = Unrolled(compile_for(answer.program, model), model, _SMALL_BOUND)
+    graph, search = unrolled.graph, unrolled.search
+    whole = graph.cut == 0 or (checked and answer.verdict == "unreachable")
+    if not whole:
+        times = "once" if unrolled.bound == 1 else f"{unrolled.bound} times"
+        account.notes.append(f"This explains the executions that repeat no loop more than {times}.")
+    ended = complete(graph)
+    if whole and ended != 0 and not search.find(ended, symmetric=True):
+        account.exclusions.append(exclusion(NO_EXECUTION, graph, model, ended))
+        return
+    asserts = any(isinstance(op, Assert) and not op.fault for t in graph.program.threads for op in t.code.ops)
+    if not (asserts or graph.program.properties):
+        account.notes.append("The program has no condition and no assertion, so there is nothing to reach.")
+    for target in unrolled.targets():
+        # A verdict from elsewhere, say one with bounded speculation, need not hold for this unrolling.
+        if (target.condition or asserts) and (checked or not target.search.find(target.term, symmetric=True)):
+            account.exclusions.append(
+                exclusion(_named(target.condition), target.search.graph, model, target.term)
+            )
+    _other_flags(account, search)
+
+
+def _named(condition: Property | None) -> str:
+    if condition is None:
+        return "a failing assertion"
+    return f"not ({condition.text})" if condition.quantifier == "forall" else f"({condition.text})"
+
+
+def _other_flags(account: Account, search: Search) -> None:
+    for name, raised in search.model.flags:
+        if name not in account.flags and (
+            found := search.find(complete(search.graph), partial(_holds, raised))
+        ):
+            account.flags[name] = offence(raised, Execution(found, search.model))
+
+
+def _holds(check: Axiom, evaluator: Evaluated) -> Bit:
+    return evaluator.holds(check)

@@ -1,0 +1,31 @@
+"""Answers as pictures."""
+
+import os
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from axiomatic.drawing.picture import Picture
+from axiomatic.engines.execution import Execution
+from axiomatic.questions.common import Answer
+from axiomatic.questions.explanations.account import Account
+
+
+def pictures(answer: Answer, show: Sequence[str] = (), most_events: float = inf) -> Iterator[Picture]:
+    """The witness, or else a forbidden candidate for each reason; then the executions that raise flags."""
+    explanation, name, model = answer.explanation, answer.program.name, os.path.basename(answer.model.name)
+    if (witness := answer.witness) and len(witness.steps) <= most_events:
+        cycle = explanation.cycle if explanation else ()
+        weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
+        what = "not robust" if answer.verdict == "not-robust" else "allowed"
+        yield witness.draw(show, cycle, caption=[f"{name}: {what} under {model}{weak}"])
+    if isinstance(explanation, Account):
+        offences = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]
+        offences += [(o, f"{o.axiom.name} under {model}") for o in explanation.flags.values()]
+        for offence, what in offences:
+            if len(offence.execution.steps) <= most_events:
+                yield offence.execution.draw(show, offence.edges, offence.through, [f"{name}: {what}"])
+
+
+def execution_picture(execution: Execution, show: Sequence[str] = ()) -> Picture:
+    state = " ".join(f"{name}={value};" for name, value in execution.state.items())
+    return execution.draw(show, caption=[f"{execution.program.name} under {execution.model.name}", state])
