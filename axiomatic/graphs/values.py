@@ -77,13 +77,17 @@ class Values:
         first = term.operands[0]
         if operator == "read":
             return self.reads[first] if first in self.reads else self.incoming(first)
-        if operator == "final":
-            return mixture((bit, self.value(write.value)) for write, bit in self.last[first].items())
+        if operator == "final":  # Taking a kernel lock writes no value, and herd7 shows such a lock as 0.
+            return mixture((bit, self.value(write.value or 0)) for write, bit in self.last[first].items())
         if operator == "choice":
             return dict.fromkeys(options_of(term), TRUE)  # Nothing picked it, so it may be anything.
         if operator == "?:":
             yes, no = self.branches(first)
             return mixture(((yes, self.value(term.operands[1])), (no, self.value(term.operands[2]))))
+        if operator in ("&&", "||"):  # One side may decide, while the other reads what never executed.
+            a, b, decisive = self.value(first), self.value(term.operands[1]), int(operator == "||")
+            decided = some(bit for side in (a, b) for v, bit in side.items() if (v != 0) == decisive)
+            return mixture(((TRUE, applied(operator, a, b)), (decided, {decisive: TRUE})))
         return applied(operator, self.value(first), None if operator == "!" else self.value(term.operands[1]))
 
     def incoming(self, read: Event) -> Partition:
