@@ -55,7 +55,7 @@ class Tally:
     def status(self) -> int:
         return min({OK, *(status for _, status in self.counts)}, key=PRECEDENCE.index)
 
-    def sum_up(self, ending: type[BaseException] | None, *_: object) -> None:
+    def sum_up(self, ending: type[BaseException] | None, *_details: object) -> None:
         """Prints the summary of a batch, unless the reader of its results has gone."""
         if self.counts.total() < 2 or ending is BrokenPipeError:
             return

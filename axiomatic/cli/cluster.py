@@ -15,7 +15,7 @@ from axiomatic.errors import InputError
 
 CHUNK_SECONDS = 0.5  # Dask spends milliseconds on each task.
 _CHUNKS_PER_THREAD = 2
-_CONNECT_SECONDS = 10
+_NETWORK_SECONDS = 10
 _PAUSE = 0.2
 
 _one_at_a_time = Lock()  # Threads would share the caches, and gain nothing.
@@ -57,7 +57,7 @@ class Cluster:
         self.running: dict[Any, list[Task]] = {}
         self.capacity, self.counted = 0, 0.0
         with self._failures():
-            self.client = self.dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self.client = self.dask.Client(address, timeout=_NETWORK_SECONDS)
 
     def feed(self, backlog: Backlog) -> None:
         with self._failures():
@@ -77,7 +77,7 @@ class Cluster:
                     self.dask.wait(list(self.running), _PAUSE, return_when="FIRST_COMPLETED")
             for future in [future for future in self.running if future.done()]:
                 try:
-                    backlog.give_back(backlog.finish(self.running[future], future.result(_PAUSE)))
+                    backlog.give_back(backlog.finish(self.running[future], future.result(_NETWORK_SECONDS)))
                 except TimeoutError:  # Its worker has just died, and Dask is computing it again.
                     continue
                 except self.dask.KilledWorker:

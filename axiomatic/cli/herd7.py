@@ -39,6 +39,7 @@ Options:
   -checkfilter false      Ignore the test's filter.
   -show prop|neg|all|cond|wit, -showflag NAME
                           Which executions to draw.
+  -doshow A,B             Draw these relations of the model too.
   -o FOLDER               Write the pictures here, as TEST.dot; - is standard output.
   -nshow N, -suffix TEXT  The most pictures for a test, and an ending for their file's name.
   -exit true              Stop at the first test that is refused.
@@ -67,7 +68,15 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     if flags.choice("checkfilter") == "false":
         program = program._replace(filter=1)
     outcomes = run(program, model, job.options, count=thorough, every_state=thorough)
-    return Result(outcomes.observation, text=log(outcomes, process_time() - started))
+    result = Result(outcomes.observation, text=log(outcomes, process_time() - started))
+    if "o" not in flags.words:
+        return result
+    from axiomatic.cli.herd7_pictures import drawn
+
+    dot = drawn(outcomes, job.options, flags)
+    if flags.words["o"] == "-":
+        return result._replace(text=f"DOTBEGIN {program.name}\n{dot}DOTEND {program.name}\n{result.text}")
+    return result._replace(entry={"dot": dot})
 
 
 def _job(flags: Flags) -> Job:
@@ -98,6 +107,10 @@ def herd7(arguments: Sequence[str]) -> int:
             print("warning: no viewer is started; -o FOLDER writes the pictures", file=sys.stderr)
         tests = flags.tests or [line.strip() for line in sys.stdin if line.strip()]
         settings = Settings(quiet=True, stop_at_error=flags.choice("exit") == "true")
+        if flags.words.get("o", "-") != "-":
+            from axiomatic.cli.herd7_pictures import Folder
+
+            settings = settings._replace(recorders=[Folder(flags)])
         return run_batch(_job(flags), tests, flags.numbers.get("j"), settings)
     return OK
 

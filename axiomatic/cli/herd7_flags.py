@@ -16,7 +16,7 @@ _SWITCHES |= {"--help": ("help", ""), "-h": ("help", ""), "--version": ("version
 
 # These change only herd7's layout of pictures, its diagnostics or its speed.
 _IGNORED = """
-    archcheck arrowsize boxscale brackets classes debug doshow dotcom dotheader dotmode dsiy dumpallfaults
+    archcheck arrowsize boxscale brackets classes debug dotcom dotheader dotmode dsiy dumpallfaults
     edgeattr edgefontsizedelta edgemerge extrachars finalrfpos fixedsize fontname fontsize graph initpos
     initrfpos labelbox labelinit margin mono morefences movelabel noid oneinit optace overlap pad penwidth
     ptscale q relabel scale sep shift shortlegend showevents showfinalrf showinitrf showinitwrites showkind
@@ -56,7 +56,7 @@ _WORDS = (
     "view",
 )
 _LEAST = {"j": 1, "nshow": 0, "unroll": 0}
-_LISTS = ("include", "skipcheck", "variant")
+_LISTS = ("doshow", "include", "skipcheck", "variant")
 
 
 @dataclass

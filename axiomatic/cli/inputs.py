@@ -33,10 +33,13 @@ def refuse_overwriting(outputs: Sequence[str], *inputs: Iterable[str | InputErro
             raise InputError(f"{output}: error: its folder does not exist")
         if not os.path.isfile(output):
             continue
+        refusal = InputError(f"{output}: error: this is an input, so it will not be overwritten")
+        if os.path.basename(output).startswith("@"):  # An index, which another may name.
+            raise refusal
         for path in (path for group in inputs for path in group if isinstance(path, str)):
             with suppress(OSError, ValueError):
                 if os.path.samefile(output, path if os.path.exists(path) else path.removeprefix("@")):
-                    raise InputError(f"{output}: error: this is an input, so it will not be overwritten")
+                    raise refusal
 
 
 def _folder(top: str) -> Iterator[str]:

@@ -1,0 +1,42 @@
+"""herd7's -show and -o: one DOT file for each test, with a graph for each execution."""
+
+import os
+from itertools import islice
+
+from axiomatic import files
+from axiomatic.cli.herd7_flags import Flags
+from axiomatic.cli.jobs import Result
+from axiomatic.errors import InputError
+from axiomatic.program.expressions import apply
+from axiomatic.questions.common import Options
+from axiomatic.questions.executions import executions
+from axiomatic.questions.run import Outcomes
+from axiomatic.reports.pictures import execution_picture
+
+
+def drawn(outcomes: Outcomes, options: Options, flags: Flags) -> str:
+    program, model, condition = outcomes.program, outcomes.model, outcomes.condition
+    show, flag = flags.choice("show"), flags.words.get("showflag")
+    if show == "none" and not flag:
+        return ""
+    if show not in ("none", "all"):
+        failing = (show, condition.quantifier) in (("cond", "~exists"), ("wit", "forall")) or show == "neg"
+        wanted = apply("!", condition.condition) if failing else condition.condition
+        program = program._replace(filter=apply("&&", program.filter, wanted))
+    found = (each for each in executions(program, model, options) if not flag or flag in each.flags)
+    limit = 1 if flags.choice("showone") == "true" else flags.numbers.get("nshow")
+    # Settings for pictures are shared between models, so herd7 passes over a name that this one lacks.
+    relations = [name for name in flags.lists["doshow"] if name in model.definitions]
+    return "".join(execution_picture(each, relations).dot for each in islice(found, limit))
+
+
+class Folder:
+    def __init__(self, flags: Flags) -> None:
+        self.path, self.suffix = flags.words["o"], flags.words.get("suffix", "")
+        if not os.path.isdir(self.path):
+            raise InputError(f"{self.path}: error: -o needs a folder that exists")
+
+    def add(self, result: Result) -> None:
+        if result.entry:
+            stem = os.path.splitext(os.path.basename(result.file))[0]
+            files.write(os.path.join(self.path, f"{stem}{self.suffix}.dot"), result.entry["dot"])
