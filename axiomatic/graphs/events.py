@@ -66,8 +66,10 @@ class Run:
         self.terms = Terms()
         self.events: list[Event] = []
         self.choices: list[Choice] = []
+        self.in_range: list[Term] = []  # For each large choice, made digit by digit: it is not too high.
         self.failures: list[Failure] = []
         self.statements: list[tuple[Term, int, int]] = []  # Each one's guard, site and first event's index.
+        self.spin_reads = 0  # The most reads in an idle iteration that was dropped.
         self.done: Term = 1  # It ran to its end.
         self.resting: Term = 1  # It ran to its end or chose to stop; `registers` are as they were then.
         self.cut: Term = 0  # It would go on past the loop bound.

@@ -73,6 +73,7 @@ class _Unroller:
         self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
         self.iterations: list[_Iteration] = []
         self.stopped: list[Path] = []
+        self.spinning: set[int] = set()  # Loops with an idle iteration. Their trip count is not constant.
 
     def unroll(self, registers: dict[Register, Term]) -> Run:
         run = self.run
@@ -160,7 +161,11 @@ class _Unroller:
                 self.waiting.setdefault(target, []).append(taken)
             else:
                 iteration = next(i for i in self.iterations if i.start == target)
-                if not self._spins(iteration, taken) and not self._cuts(iteration, taken):
+                if self._spins(iteration, taken):
+                    reads = sum(bool(event.read) for event in self.run.events[iteration.first_event :])
+                    self.run.spin_reads = max(self.run.spin_reads, reads)
+                    self.spinning.add(target)
+                elif not self._cuts(iteration, taken):
                     iteration.again.append(taken)
         return path.given(self.terms.apply("!", test))
 
@@ -188,7 +193,8 @@ class _Unroller:
                 ends_early = exits or leaving < sum(
                     len(p) for index, p in self.waiting.items() if index > end
                 )
-                if constants in seen or too_large or trips > (_EARLY_TRIPS if ends_early else MAX_TRIPS):
+                unbounded = constants in seen or start in self.spinning
+                if unbounded or too_large or trips > (_EARLY_TRIPS if ends_early else MAX_TRIPS):
                     raise _EndlessError(start)
                 seen.add(constants)
             elif too_large and not any(outer.counted for outer in self.iterations):

@@ -1,5 +1,6 @@
 """Shares the time between the proofs for every loop count and a search at growing loop bounds."""
 
+from inspect import GEN_CLOSED, getgeneratorstate
 from itertools import chain
 from time import monotonic
 
@@ -13,6 +14,7 @@ from axiomatic.graphs.unroll import loops_of
 from axiomatic.mappings.compile import compile_for, family_of, scheme_of
 from axiomatic.mappings.lock import has_lock, with_lock
 from axiomatic.mappings.schemes import NEUTRAL
+from axiomatic.program.ops import BODY, Code
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, Options, bounds
 from axiomatic.questions.robustness import proofs
@@ -51,6 +53,12 @@ def _question(program: Program, model: Model, against: Model, options: Options) 
     return Question(compile_for(bare, *models), with_lock(program, model), other, options.engine)
 
 
+def _cut_at_back_edges(program: Program) -> Program:
+    """A loop's last iteration then runs to its end, which shows whether it only spins."""
+    codes = {t.code: Code(op for op in t.code.ops if op is not BODY) for t in program.threads}
+    return program._replace(threads=tuple(t._replace(code=codes[t.code]) for t in program.threads))
+
+
 def _with_computation(answer: Answer, question: Question, options: Options) -> Answer:
     violation, most = answer.explanation, len(question.program.threads) + 3
     assert isinstance(violation, Violation)
@@ -79,6 +87,7 @@ class _Decision:
     def __init__(self, question: Question, options: Options, degree: int | None) -> None:
         self.question, self.options, self.degree = question, options, degree
         self.static = StaticTest(question)
+        self.proofs: list[Search[Answer]] = []
         self.so_far: Answer | None = None  # For the deepest bound that was searched to its end.
         self.excluded = False  # Some violation has no computation of the degree.
 
@@ -98,14 +107,13 @@ class _Decision:
 
     def _portfolio(self) -> Search[Answer]:
         program, model, against, _ = self.question
-        searches = []
         # Every built-in model allows all that SC does, so a proof against SC serves for it too.
         if against.builtin and model.builtin in proofs.EXPLORERS and self.options.unroll is None:
             explorer, until = proofs.by_exploration(self.question), monotonic() + _HEAD_START
             try:
                 while monotonic() < until:
                     yield next(explorer)
-                searches.append(explorer)
+                self.proofs.append(explorer)
             except StopIteration as stop:
                 answer: Answer = stop.value
                 return answer
@@ -113,19 +121,23 @@ class _Decision:
                 tick()
         against_sc = self.question._replace(against=loading.model_named("sc"))
         if against.builtin and against_sc.has_normal_form and not has_lock(program):
-            searches.append(proofs.by_static_cycles(self.question, self.static))
-        return (yield from first_answer(self._deepen(), *searches))
+            self.proofs.append(proofs.by_static_cycles(self.question, self.static))
+        return (yield from first_answer(self._deepen(), *self.proofs))
 
     def _deepen(self) -> Search[Answer]:
-        started = monotonic()
-        for bound in bounds(self.options):
+        question, started = self.question, monotonic()
+        if self.options.unroll is None:
+            question = question._replace(program=_cut_at_back_edges(question.program))
+        # Most violations need no loop to repeat, and encoding is cubic in the number of events.
+        for bound in chain([0] * (self.options.unroll is None), bounds(self.options)):
             answer = None
             while answer is None:
                 yield
                 # SAT cannot pause, so a slow bound starts again when the proofs have caught up.
+                waiting = any(getgeneratorstate(proof) != GEN_CLOSED for proof in self.proofs)
                 try:
-                    with TimeLimit(max(_LEAST_TURN, 3 * (monotonic() - started))):
-                        answer = self._within(Violations(self.question, bound))
+                    with TimeLimit(max(_LEAST_TURN, 3 * (monotonic() - started)) if waiting else None):
+                        answer = self._within(Violations(question, bound))
                 except OutOfTimeError:
                     tick()
             if answer.verdict != "bounded" or "unroll" not in (answer.bound or ()):

@@ -6,6 +6,7 @@ from axiomatic.explorers.search import Search
 from axiomatic.questions.common import Answer
 from axiomatic.questions.replay import replay
 from axiomatic.questions.robustness.explanation import Violation
+from axiomatic.questions.robustness.refinement import is_robust_as_causal
 from axiomatic.questions.robustness.static import StaticTest
 from axiomatic.questions.robustness.violations import Question
 
@@ -47,8 +48,6 @@ def by_exploration(question: Question) -> Search[Answer]:
 def by_static_cycles(question: Question, test: StaticTest) -> Search[Answer]:
     if (yield from test.search()):
         return proved(question, "static cycle test")
-    # With lwsync around its accesses, Power allows no more than RA.
-    is_causal = question.model.builtin == "power" and test.is_release_acquire()
-    if is_causal and isinstance((yield from Robustness(question.program, "ra").search()), Proved):
-        return proved(question, f"lwsync makes it release/acquire; {_METHODS['ra']}")
+    if question.model.builtin == "power" and (yield from is_robust_as_causal(question.program, test.threads)):
+        return proved(question, f"its fences make it release/acquire; {_METHODS['ra']}")
     raise UnsupportedError("some cycles remain")

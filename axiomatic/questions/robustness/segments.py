@@ -31,6 +31,7 @@ class Order(NamedTuple):
 class Access(NamedTuple):
     address: Known
     site: int
+    pc: int
 
 
 class Segment(NamedTuple):
@@ -78,12 +79,14 @@ class Segments:
     def __init__(self, thread: Thread) -> None:
         self.flow = flow = Flow(thread)
         self.written: list[Known] = []
+        self.pairs: set[Segment] = set()  # Also those that are more ordered than another of their kind.
         least: dict[object, list[Segment]] = {}
         for pc, address in flow.addresses.items():
             for events in outcomes(flow.ops[pc]):
                 for index in (n for n, tags in enumerate(events) if "M" in tags):
                     self.written += [address] if "W" in events[index] else []
                     for new in self._from(pc, events[index], events[index + 1 :]):
+                        self.pairs.add(new)
                         key = (address, new.exit.address, new.order.entry, new.order.exit.tags)
                         known = least.setdefault(key, [])
                         if not any(_weaker(old.order, new.order) for old in known):
@@ -118,7 +121,7 @@ class Segments:
                 pending += [(following, _after(op, way, between)) for following in flow.successors[pc]]
 
     def _access(self, pc: int) -> Access:
-        return Access(self.flow.addresses[pc], getattr(self.flow.ops[pc], "site", 0))
+        return Access(self.flow.addresses[pc], getattr(self.flow.ops[pc], "site", 0), pc)
 
 
 def _weaker(a: Order, b: Order) -> bool:

@@ -61,15 +61,6 @@ class StaticTest:
                 return False
         return True
 
-    def is_release_acquire(self) -> bool:
-        """Whether lwsync or sync keeps in order everything but a store and a later load, on Power."""
-        return all(
-            ("W" in order.entry and "R" in order.exit.tags)
-            or any(event.tags & {"SYNC", "LWSYNC"} for event in order.between)
-            for thread in self.threads
-            for _, _, order in thread.all
-        )
-
     def _cycles(self, length: int) -> Iterator[list[Leg]]:
         """The cycles through so many threads, each from its first. An empty list is a chance to pause."""
         for first in (n for n, twin in enumerate(self.twins) if twin is None):

@@ -17,8 +17,8 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
-from axiomatic.program.ops import FORK, Effect
-from axiomatic.program.program import Program
+from axiomatic.program.ops import FORK, Choose, Effect
+from axiomatic.program.program import Program, Thread
 from axiomatic.questions.common import error_in, faulty, witness_for
 
 # A shortest cycle has at most this many events in one thread.
@@ -93,11 +93,15 @@ class Violations:
         unless it has an event of the cycle.
         """
         program, model, _, engine = self.question
-        if self.bound < _EVENTS_ON_CYCLE or not self.question.has_normal_form:
+        if not (self.bound and self.question.has_normal_form) or any(a.negated for a in model.axioms):
             return False
-        if any(axiom.negated for axiom in model.axioms):
+        busy = max(0, self.bound - _EVENTS_ON_CYCLE)
+        graph = Graph(program, self.how._replace(bound=busy, skip_spins=True))
+        # A critical cycle's two events have different locations, so one spin on a single location is enough.
+        if self.bound < _EVENTS_ON_CYCLE and any(
+            run.spin_reads > 1 or _chooses(t) for run, t in zip(graph.runs, program.threads, strict=True)
+        ):
             return False
-        graph = Graph(program, self.how._replace(bound=self.bound - _EVENTS_ON_CYCLE, skip_spins=True))
         return graph.cut == 0 or not search_for(graph, model, engine).find(graph.cut, symmetric=True)
 
     def _rejected(self, evaluator: Evaluated) -> Bit:
@@ -138,6 +142,10 @@ class Violations:
         completed = Candidates(self.graph, decisions, base.values, against.ordered)
         other = Evaluator(completed, evaluator.logic, picks)
         return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
+
+
+def _chooses(thread: Thread) -> bool:
+    return any(isinstance(op, Choose) for op in thread.code.ops)
 
 
 def agreeing_with(found: Evaluated) -> Goal:

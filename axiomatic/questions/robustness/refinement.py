@@ -1,0 +1,67 @@
+"""Power code read as compiled C11, so that the explorer for release/acquire can prove it robust.
+
+A store after lwsync releases, a load before lwsync or a branch and isync acquires, and sync is a fence. If
+the other accesses never race, Power allows no more than RA does (Lahav et al. 2016 and 2017).
+"""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+from axiomatic.explorers.forward import Explorer
+from axiomatic.explorers.memory import Sequential, State
+from axiomatic.explorers.results import FaultError, Proved
+from axiomatic.explorers.robustness import Robustness
+from axiomatic.explorers.search import Search
+from axiomatic.explorers.system import System
+from axiomatic.explorers.threads import READ, UPDATE, Watch
+from axiomatic.mappings.compile import FENCE_CELL
+from axiomatic.program.ops import Code, Effect, Op, Update
+from axiomatic.program.program import Program, Variable
+from axiomatic.questions.robustness.segments import Segments
+
+
+def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Search[bool]:
+    plain = [_plain_accesses(thread) for thread in threads]
+    if any(plain) and (yield from _may_race(program, plain)):
+        return False
+    codes = {thread.code: Code(map(_as_causal, thread.code.ops)) for thread in program.threads}
+    causal = program._replace(
+        threads=tuple(thread._replace(code=codes[thread.code]) for thread in program.threads),
+        variables={**program.variables, FENCE_CELL.name: Variable()},
+    )
+    try:
+        return isinstance((yield from Robustness(causal, "ra").search()), Proved)
+    except FaultError:  # It is for the search under Power to report.
+        return False
+
+
+def _plain_accesses(thread: Segments) -> set[int]:
+    """The loads that do not acquire and the stores that do not release, by their indices in the code."""
+    plain = set()
+    for entry, exit, order in thread.pairs:
+        if not any(event.tags & {"SYNC", "LWSYNC"} for event in order.between):
+            acquires = any("ISYNC" in event.tags and "ctrl" in event.dependencies for event in order.between)
+            plain |= {entry.pc} if "R" in order.entry and not acquires else set()
+            plain |= {exit.pc} if "W" in order.exit.tags else set()
+    return plain
+
+
+def _may_race(program: Program, plain: list[set[int]]) -> Search[bool]:
+    """Whether under SC two threads can be about to make conflicting accesses, one of them plain."""
+    system = System(program, [Watch()] * len(plain))
+
+    def races(state: State[int, None]) -> bool:
+        ready = [(node, own) for node, own in zip(state[0], plain, strict=True) if node.kind <= UPDATE]
+        return any(
+            a.pc in own and a.cell == b.cell and not a.kind == b.kind == READ
+            for (a, own), (b, _) in permutations(ready, 2)
+        )
+
+    explorer = Explorer(Sequential(system), symmetries=system.symmetries(lambda a, b: plain[a] == plain[b]))
+    return (yield from explorer.search(races)) is not None
+
+
+def _as_causal(op: Op) -> Op:
+    if isinstance(op, Effect) and "SYNC" in op.tags:
+        return Update(FENCE_CELL.name, FENCE_CELL, 0, 1, frozenset(), frozenset(), None, op.site)
+    return op
