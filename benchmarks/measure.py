@@ -1,13 +1,13 @@
 """Measures whole processes, for the benchmarks beside this file."""
 
 import compileall
+import math
 import os
+import resource
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
-import threading
 from typing import NamedTuple
 
 import axiomatic
@@ -28,12 +28,11 @@ def need(*programs: str) -> None:
 
 
 def measure(command: list[str], limit: float = 3600, cwd: str | None = None) -> Measured:
+    """The limit is on CPU time, so that it means the same on a busy machine."""
     with tempfile.TemporaryFile("w+", errors="replace") as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=cwd, start_new_session=True)
-        timer = threading.Timer(limit, os.killpg, (process.pid, signal.SIGKILL))
-        timer.start()
+        process = subprocess.Popen(command, stdout=output, stderr=output, cwd=cwd)
+        resource.prlimit(process.pid, resource.RLIMIT_CPU, (math.ceil(limit),) * 2)
         _, status, usage = os.wait4(process.pid, 0)
-        timer.cancel()
         output.seek(0)
         seconds = usage.ru_utime + usage.ru_stime
         return Measured(seconds, usage.ru_maxrss / 1024, output.read(), not os.WIFSIGNALED(status))

@@ -63,6 +63,7 @@ def job(tool: str, family: Family, size: int) -> tuple[list[str], str, str, str]
     # GenMC has no Power model. Its chain uses releases and acquires, which compile to lwsync.
     command = ["genmc", "--tso" if family.model == "tso" else "--ra", "--disable-estimation"]
     command += [] if symmetric else ["--disable-sr"]
+    command += ["--disable-ipr"] if reachable else []  # It refuses unordered writes otherwise.
     return command, "test.c", family.genmc(size, symmetric), "Safety violation" if reachable else "No errors"
 
 

@@ -230,3 +230,30 @@ def outcomes(threads, model):
             states.append(state)
             flags |= {f"check{n}" for n, holds in enumerate(holding) if holds and checks[n][0] == "flag ~"}
     return states, sorted(flags)
+
+
+def interleavings(threads):
+    """The final states under sequential consistency, by running one statement at a time."""
+
+    def step(statement, t, state):
+        kind, *rest = statement
+        if kind == "if":
+            return step(rest[2], t, state) if state[f"T{t}.{rest[0]}"] == rest[1] else state
+        if kind in ("fence", "store"):
+            return state | dict([rest] if rest else [])
+        x, r = rest[0], f"T{t}.{rest[1]}"
+        if kind == "cas":
+            return state | ({r: 1, x: rest[3]} if state[x] == rest[2] else {r: 0})
+        return (
+            state
+            | {"load": {r: state[x]}, "copy": {x: state[r] + 1}, "swap": {r: state[x], x: rest[-1]}}[kind]
+        )
+
+    def runs(remaining, state):
+        if not any(remaining):
+            yield state
+        for t, body in enumerate(remaining):
+            if body:
+                yield from runs([*remaining[:t], body[1:], *remaining[t + 1 :]], step(body[0], t, state))
+
+    return runs(threads, dict.fromkeys(names(threads), 0))

@@ -108,12 +108,11 @@ class _Compiler:
             if isinstance(value, Events) and value.node.operands:
                 self.model.names.setdefault(value.node, name)
         names |= bound
+        if isinstance(bound.get("cross"), Closure) and self._is_cross_product(bound["cross"]):
+            names["cross"] = values.cross
 
     def _let(self, names: Names, bindings: Syntax) -> None:
-        bound = self.expressions.bind(bindings, names)
-        if isinstance(bound.get("cross"), Closure) and self._is_cross_product(bound["cross"]):
-            bound["cross"] = values.cross
-        self._define(names, bound)
+        self._define(names, self.expressions.bind(bindings, names))
 
     def _is_cross_product(self, function: Closure) -> bool:
         """herd7's library spells `cross` as an enumeration. One that acts like ours can stay symbolic."""

@@ -1,6 +1,8 @@
 """What can be settled before encoding: part of co, each read's sources, and each read's values."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 from axiomatic.cat.facts import Facts
@@ -9,9 +11,12 @@ from axiomatic.graphs.algebra import TRUE
 from axiomatic.graphs.digraphs import members, reachable
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.possible import PossibleValues
 from axiomatic.graphs.terms import Symbol, Term, subterms
-from axiomatic.graphs.values import Partition, PossibleValues, Values
+from axiomatic.graphs.values import MAX_VALUES, Partition, TooManyValuesError, Values
 from axiomatic.program.expressions import Value
+
+_MOST_VALUES = 128  # Beyond this, a word is a smaller encoding than a Bit for each value.
 
 
 class Bounds:
@@ -43,9 +48,19 @@ class Bounds:
         }
         self.sources = {read: self._readable(read, writes) for read, writes in graph.sources().items()}
         self.limits: dict[Event, Partition] = {}
-        self.possible = PossibleValues(self.sources, not facts.causal)
+        self.possible = self._possible()
         while self._narrow(given):
-            self.possible = PossibleValues(self.sources, not facts.causal, self.limits)
+            self.possible = self._possible()
+
+    def _possible(self) -> PossibleValues:
+        within = partial(
+            PossibleValues, self.sources, not self.facts.causal, limits=self.limits, writers=self.writers
+        )
+        with suppress(TooManyValuesError):
+            possible = within(_MOST_VALUES)
+            if not any(possible.is_wide(event.address) for event in self.graph.places):
+                return possible
+        return within(MAX_VALUES)  # Pointers have no encoding as words.
 
     def _first_writes(self, group: Sequence[int]) -> list[tuple[Event, Event]]:
         """Equal threads can be renamed so that their first writes to some cell are in thread order."""
@@ -98,7 +113,7 @@ class Bounds:
         narrowed = False
         for term in given:
             leaves = [symbol for symbol in subterms(term) if symbol.operator in ("read", "choice", "final")]
-            if any(leaf.operator != "read" for leaf in leaves):
+            if any(leaf.operator != "read" or self.possible.is_wide(leaf) for leaf in leaves):
                 continue
             known = {leaf.operands[0]: self.possible.value(leaf) for leaf in leaves}
             unknown = [read for read, values in known.items() if len(values) != 1]

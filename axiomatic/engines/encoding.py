@@ -1,7 +1,6 @@
 """Candidate executions as a formula: variables for rf, co and choices, and what makes them well formed."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import combinations, pairwise
 
 from axiomatic.cat import nodes
@@ -9,14 +8,13 @@ from axiomatic.cat.evaluator import Evaluator
 from axiomatic.clock import tick
 from axiomatic.engines.bounds import Bounds
 from axiomatic.engines.circuit import Circuit
-from axiomatic.engines.gates import DEFINED, Formula, Gate
+from axiomatic.engines.gate_values import GateValues
+from axiomatic.engines.gates import Formula
 from axiomatic.engines.search import Search
-from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, Row, same, some, union
+from axiomatic.graphs.algebra import TRUE, Bit, Relation, Row, same, some, union
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import Symbol
-from axiomatic.graphs.values import Partition, Values
-from axiomatic.program.expressions import Value
 
 
 def well_formed(candidates: Candidates) -> Iterator[Bit]:
@@ -40,37 +38,6 @@ def well_formed(candidates: Candidates) -> Iterator[Bit]:
             yield ~bit | (candidates.writes(write, cell) & ~overwritten)
 
 
-class _GateValues(Values):
-    """Each read has a Bit for each value in its bounds. The given terms count as true from the start."""
-
-    def __init__(self, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]) -> None:
-        super().__init__(decisions.sources, decisions.picks, decisions.last)
-        self._arriving: dict[Event, Partition] = {}
-        self.promises: list[Bit] = []  # What was taken for granted, and so has to be required.
-        for term in given:
-            self._truths[term] = TRUE
-            if term.operator == "!":
-                self._truths[term.operands[0]] = FALSE
-        settled = []
-        for read, values in bounds.possible.reads.items():
-            if len(values) == 1 and bounds.executes(read):
-                self.reads[read] = values
-                settled.append(read)
-            else:
-                self.reads[read] = {v: Gate(DEFINED, partial(self._arrives, read, v)) for v in values}
-        for read in dict.fromkeys([*settled, *bounds.limits]):
-            self.promises.append(some(self._arrives(read, value) for value in self.reads[read]))
-        for term in given:
-            self.promises.append(
-                ~self.decide(term.operands[0]) if term.operator == "!" else self.decide(term)
-            )
-
-    def _arrives(self, read: Event, value: Value) -> Bit:
-        if read not in self._arriving:
-            self._arriving[read] = self.incoming(read)
-        return self._arriving[read].get(value, FALSE)
-
-
 class Encoding:
     """The well-formed candidates in which the `given` terms hold. Axioms are added as they are needed."""
 
@@ -86,7 +53,7 @@ class Encoding:
             {cell: formula.one_of(bounds.writers[cell]) for cell in graph.finals},
             {key: formula.one_of(options) for key, options in search.choices.items()},
         )
-        values = _GateValues(decisions, bounds, given)
+        self.values = values = GateValues(decisions, bounds, given)
         candidates = Candidates(graph, decisions, values, model.ordered)
         self.evaluator = Evaluator(candidates, Circuit(formula), decisions.picks)
         for bit in (

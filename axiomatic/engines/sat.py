@@ -12,7 +12,7 @@ from axiomatic.cat.model import Axiom, Model
 from axiomatic.engines.encoding import Encoding, well_formed
 from axiomatic.engines.search import Batch, Evaluated, Goal, Search
 from axiomatic.engines.symmetry import interchangeable
-from axiomatic.graphs.algebra import FALSE, Bit, every, some
+from axiomatic.graphs.algebra import Bit, every
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term, conjuncts
 
@@ -66,12 +66,12 @@ class Sat(Search):
 
     def samples(self, target: Term, terms: list[Term]) -> Iterator[Batch]:
         query, flags = _Query(self, target, None), [check for _, check in self.model.flags]
-        symbolic = query.encoding.evaluator.base.values
         while found := query.next():
             yield Batch(found, 1)
             flags = [check for check in flags if not found.holds(check)]
-            seen = ((symbolic.value(term), found.base.values.value(term)) for term in terms)
-            query.exclude(every(some(bits.get(v, FALSE) for v in values) for bits, values in seen if values))
+            seen = [(term, value) for term in terms for value in found.base.values.value(term)]
+            if len(seen) == len(terms):
+                query.exclude(every(query.encoding.values.has(*pair) for pair in seen))
             query.exclude(every(query.encoding.same_as(found.base)))
         for check in flags:
             if found := self.find(target, lambda evaluator, check=check: evaluator.holds(check)):  # type: ignore[misc]

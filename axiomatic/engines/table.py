@@ -21,6 +21,7 @@ from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event, Run
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
+from axiomatic.graphs.values import MAX_VALUES
 from axiomatic.program.expressions import Value
 
 BLOCK = 1 << 17
@@ -70,7 +71,11 @@ class Table(Search):
         self.free = [key for key in self.choices if key not in self.stores]
         self.factors += [listed([option] for option in self.choices[key]) for key in self.free]
         self.size = prod([factor.size for factor in self.factors])
-        if limit and self.size > limit:
+        # Many chosen numbers make for large partitions, whatever the table's size.
+        numbers = prod(
+            [len(self.choices[c.symbol]) for run in graph.runs for c in run.choices if not c.symbol.boolean]
+        )
+        if limit and (self.size > limit or numbers > MAX_VALUES):
             raise TooLargeError
         self._only: list[Batch] | None = None
 

@@ -40,7 +40,7 @@ def components(successors: Mapping[V, Iterable[V]]) -> list[list[V]]:
 
 
 def shortest_path(successors: Callable[[V], Iterable[V]], start: V, end: V) -> list[V]:
-    """The vertices of a path with at least one edge, so a cycle if `end` is `start`. Empty if there is none."""
+    """The vertices of a path of one edge or more, so a cycle if `end` is `start`. Empty if there is none."""
     paths = {start: [start]}
     queue = [start]
     for vertex in queue:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.events import INITIAL, Event, Run
+from axiomatic.graphs.possible import PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
 from axiomatic.graphs.unroll import Unrolling, unroll
-from axiomatic.graphs.values import PossibleValues, dataflow
+from axiomatic.graphs.values import TooManyValuesError, dataflow
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.program import Program
 
@@ -140,6 +141,8 @@ class Graph:
         while True:
             self._lay_out()
             possible = PossibleValues(self.sources(), thin_air=False)
+            if any(possible.is_wide(event.address) for event in roaming):
+                raise TooManyValuesError
             addresses = {event: list(possible.value(event.address)) for event in roaming}
             needed = {event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in roaming}
             if all(set(needed[event]) <= set(self.places[event]) for event in roaming):

@@ -6,8 +6,9 @@ from typing import Any
 from axiomatic.graphs.events import Choice, Event, Failure, Run
 from axiomatic.graphs.paths import CLEAN, Origin, Path, Taint, either, joined
 from axiomatic.graphs.terms import Symbol, Term
+from axiomatic.graphs.values import MAX_VALUES
 from axiomatic.program import ops
-from axiomatic.program.expressions import Apply, Expr, Register
+from axiomatic.program.expressions import Apply, Expr, Register, signed
 
 # A reservation merges across branches as registers do: whether there is one, and its address.
 _RESERVED, _RESERVED_AT = "$reserved", "$reserved-at"
@@ -96,7 +97,18 @@ class Semantics:
         self._set(path, op.target, self.value(op.value, path), self.taint(op.value, path))
 
     def _choose(self, op: ops.Choose, path: Path) -> None:
-        self._set(path, op.target, op.low if op.low == op.high else self.choice(path, op.low, op.high), CLEAN)
+        span, apply = op.high - op.low, self.terms.apply
+        value: Term = op.low
+        if span >= MAX_VALUES:
+            offset: Term = 0
+            for shift in range(0, span.bit_length(), 4):
+                digit = self.choice(path, 0, min(15, span >> shift))
+                offset = apply("|", offset, apply("<<", digit, shift))
+            self.run.in_range.append(apply("u<=", offset, signed(span)))
+            value = apply("+", offset, op.low)
+        elif span:
+            value = self.choice(path, op.low, op.high)
+        self._set(path, op.target, value, CLEAN)
 
     def _load(self, op: ops.Load, path: Path) -> None:
         event = self._read(path, op)

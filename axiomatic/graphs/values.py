@@ -19,7 +19,7 @@ MAX_VALUES = 4096  # Of one term.
 
 class TooManyValuesError(LimitError):
     def __init__(self) -> None:
-        super().__init__(f"an expression can take more than {MAX_VALUES} values")
+        super().__init__(f"an address or a listed value can take more than {MAX_VALUES} values")
 
 
 def mixture(parts: Iterable[tuple[Bit, Partition]]) -> Partition:
@@ -44,7 +44,7 @@ def applied(operator: str, a: Partition, b: Partition | None) -> Partition:
                 result[value] = result[value] | both if value in result else both
         if len(a) > 16:
             tick()
-            if len(result) > MAX_VALUES:
+            if len(result) > 16 * MAX_VALUES:
                 raise TooManyValuesError
     return result
 
@@ -72,6 +72,19 @@ class Values:
         if partition is None:
             partition = self._values[term] = self.picks.get(term) or self._compute(term.operator, term)
         return partition
+
+    def together(self, terms: Iterable[Term], mask: int) -> list[tuple[tuple[Value, ...], int]]:
+        """The values that `terms` take together in the candidates of `mask`, each with its candidates."""
+        rows: list[tuple[tuple[Value, ...], int]] = [((), mask)]
+        for term in terms:
+            parts = self.value(term).items()
+            rows = [
+                ((*state, value), both)
+                for state, bits in rows
+                for value, bit in parts
+                if (both := bits & bit)
+            ]
+        return rows
 
     def _compute(self, operator: str, term: Symbol) -> Partition:
         first = term.operands[0]
@@ -178,43 +191,6 @@ def _agreeing(a: dict[Event, Partition], b: dict[Event, Partition]) -> dict[Even
     return {r: {v: both for v, bit in a[r].items() if (both := bit & b[r].get(v, FALSE))} for r in a}
 
 
-class PossibleValues(Values):
-    """An upper bound on each term's values, when each read may read from any of its `sources`."""
-
-    def __init__(
-        self,
-        sources: Mapping[Event, Iterable[Event]],
-        thin_air: bool,
-        limits: Mapping[Event, Partition] | None = None,
-    ) -> None:
-        super().__init__({read: dict.fromkeys(writes, TRUE) for read, writes in sources.items()}, {}, {})
-        self.thin_air, self.limits = thin_air, limits or {}
-        self.groups = dataflow(self.sources)
-        self._seeds: Partition = {}
-        for group, cyclic in self.groups:
-            self._seeds = {0: TRUE, THIN_AIR: TRUE} if cyclic and thin_air else {}
-            if cyclic:  # A value passes through each read at most once, which bounds the rounds.
-                self.propagate(group, dict.fromkeys(group, self._seeds), len(group))
-            else:
-                self.reads[group[0]] = self.incoming(group[0])
-
-    def incoming(self, read: Event) -> Partition:
-        values = dict(self._seeds)
-        for write in self.sources[read]:
-            values |= self.value(write.value)
-        if len(values) > MAX_VALUES:
-            raise TooManyValuesError
-        return {v: TRUE for v in values if v in self.limits[read]} if read in self.limits else values
-
-    def _compute(self, operator: str, term: Symbol) -> Partition:
-        return {0: TRUE, 1: TRUE} if term.boolean and self.thin_air else super()._compute(operator, term)
-
-    def branches(self, test: Symbol) -> tuple[Bit, Bit]:
-        return TRUE, TRUE
-
-
 def options_of(choice: Symbol) -> range:
     low, high = choice.operands
-    if high - low >= MAX_VALUES:
-        raise TooManyValuesError
     return range(low, high + 1)

@@ -43,7 +43,7 @@ def sets_used(model: Model) -> frozenset[str]:
 
 def family_of(model: Model) -> str | None:
     """The key of the model's scheme: the word before its title, or else the one family whose sets it uses."""
-    if model.annotations:
+    if model.annotations & sets_used(model):
         return "Linux"
     if model.architecture in SCHEMES:
         return model.architecture

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.search import Search
+from axiomatic.errors import SourceError
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
@@ -25,6 +26,13 @@ class Unrolled:
     """`program` must be compiled for `model` already."""
 
     def __init__(self, program: Program, model: Model, bound: int, engine: Engine = "auto") -> None:
+        if program.language == "ax":  # It shows every variable by default, and each would need a final write.
+            named = {name for claim in program.properties for name in registers_of(claim.condition)}
+            program = program._replace(
+                observables={n: o for n, o in program.observables.items() if n in named}
+            )
+        if program.asks_about_crashes:
+            raise SourceError(program.source.span(0), "this takes no account of recover and never crashed")
         self.program, self.model, self.bound, self.engine = program, model, bound, engine
         # Dropping an idle iteration removes events, which only an axiom that demands an edge can object to.
         self.how = Unrolling(bound, skip_spins=not any(axiom.negated for axiom in model.axioms))
@@ -79,6 +87,9 @@ class Unrolled:
 
 
 def _is_positive(condition: Expr) -> bool:
-    return not isinstance(condition, Apply) or (
-        condition.operator in ("&&", "||") and all(map(_is_positive, condition.operands))
-    )
+    """Whether more threads at their labels can only make it truer."""
+    if not isinstance(condition, Apply):
+        return not isinstance(condition, int) or condition >= 0
+    if condition.operator in ("<", "<="):
+        return isinstance(condition.operands[0], int) and _is_positive(condition.operands[1])
+    return condition.operator in ("&&", "||", "+") and all(map(_is_positive, condition.operands))
