@@ -5,8 +5,12 @@
 'reachable'
 """
 
+from axiomatic.api.comparison import compare
+from axiomatic.api.persistency import crash
+from axiomatic.api.pictures import draw, executions
 from axiomatic.api.robustness import fence, robust
 from axiomatic.api.safety import check
+from axiomatic.api.sketch import Sketch
 from axiomatic.api.states import run
 from axiomatic.cat.model import Model
 from axiomatic.clock import LimitError
@@ -26,9 +30,14 @@ __all__ = [
     "Outcomes",
     "Program",
     "ProgramError",
+    "Sketch",
     "SourceError",
     "Step",
     "check",
+    "compare",
+    "crash",
+    "draw",
+    "executions",
     "fence",
     "load",
     "load_model",

@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
 from axiomatic.clock import TimeLimit
-from axiomatic.drawing.picture import Picture
 from axiomatic.engines.choose import Engine
 from axiomatic.engines.execution import Execution
 from axiomatic.questions import executions as listing
 from axiomatic.questions.common import Answer, Options
-from axiomatic.reports.pictures import pictures
+
+if TYPE_CHECKING:
+    from axiomatic.drawing.picture import Picture
 
 
-def draw(answer: Answer, show: Sequence[str] = ()) -> Picture | None:
+def draw(answer: Answer, show: Sequence[str] = ()) -> "Picture | None":
     """The witness or else the most telling forbidden candidate, with its cycle in bold, if there is one."""
+    from axiomatic.reports.pictures import pictures
+
     return next(pictures(answer, show), None)
 
 

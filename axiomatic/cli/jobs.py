@@ -76,23 +76,20 @@ class Job(NamedTuple):
         models = [self.given_model(), *(model_for(v) for v in values if isinstance(v, ModelSpec))]
         return [path for model in models if model for path in model.files]
 
-    def answered(self, answer: Answer) -> Result:
-        """The result for a verdict, judged against the program's claims or against --expect."""
+    def answered(self, answer: Answer, more: str = "") -> Result:
+        """The result for a verdict, judged against the program's claims or --expect. `more` ends its text."""
         refuted = answer.verdict != self.expect if self.expect else answer.refutes
-        status = OPEN if answer.verdict in UNDECIDED else FAILED if refuted else OK
-        entry = self.page_entry(answer)
+        undecided = answer.verdict in UNDECIDED or not (answer.settled or self.expect)
+        status = OPEN if undecided else FAILED if refuted else OK
+        entry = None
+        if self.extra.get("html"):
+            from axiomatic.reports import page
+
+            entry = page.entry(answer.program, [answer], more)
         if self.as_json:
             return Result(answer.verdict, status, records.answer_record(answer), entry=entry)
         complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
-        return Result(answer.verdict, status, text=story.text(answer) + complaint, entry=entry)
-
-    def page_entry(self, answer: Answer, text: str | None = None) -> Mapping[str, Any] | None:
-        """What --html shows for an answer, if it was asked for."""
-        if not self.extra.get("html"):
-            return None
-        from axiomatic.reports.page import entry
-
-        return entry(answer.program, [answer], text)
+        return Result(answer.verdict, status, text=story.text(answer) + complaint + more, entry=entry)
 
     def __call__(self, file: Item) -> Result:
         """With --json, the result's text is its record's line."""
@@ -148,5 +145,8 @@ def _refusal(error: InputError) -> Result:
     lines = [str(error)]
     if isinstance(error, ProgramError):
         record["witness"] = records.execution_record(error.witness)
+        if error.explanation:
+            record["explanation"] = error.explanation.record()
+            lines += [f"  {line}" for line in error.explanation.lines()]
         lines += [f"  {line}" for line in story.story(error.witness)]
     return Result("error", REFUSED, record, messages="".join(f"{line}\n" for line in lines))

@@ -1,15 +1,19 @@
 """The options that commands share, and how they become a job."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from axiomatic import catalog
 from axiomatic.api.arguments import DEFAULT_TIMEOUT
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import Job, ModelSpec, Result
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Options
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -32,6 +36,25 @@ class OutputFile(click.Path):
         super().__init__(dir_okay=False, readable=False)
 
 
+def _completer(*folders: str) -> Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]:
+    """Offers the catalogue's names that fit, and otherwise lets the shell complete a path."""
+
+    def complete(_: click.Context, __: click.Parameter, typed: str) -> list["CompletionItem"]:
+        from glob import escape, glob
+
+        from click.shell_completion import CompletionItem
+
+        names = [name for folder in folders for name in catalog.names(folder) if name.startswith(typed)]
+        if not names or (folders != ("models",) and glob(f"{escape(typed)}*")):
+            return [CompletionItem(typed, type="file")]
+        return list(map(CompletionItem, names))
+
+    return complete
+
+
+complete_model = _completer("models")
+
+
 def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         for decorator in reversed(decorators):
@@ -42,7 +65,11 @@ def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 
 
 model_option = click.option(
-    "-m", "--model", metavar="NAME|FILE", help="A built-in model or a .cat file. Default: the architecture's."
+    "-m",
+    "--model",
+    metavar="NAME|FILE",
+    shell_complete=complete_model,
+    help="A built-in model or a .cat file. Default: the architecture's.",
 )
 model_files = stacked(
     click.option(
@@ -73,7 +100,13 @@ search_options = stacked(
     ),
 )
 batch_options = stacked(
-    click.argument("inputs", nargs=-1, required=True, type=click.Path(readable=False)),
+    click.argument(
+        "inputs",
+        nargs=-1,
+        required=True,
+        type=click.Path(readable=False),
+        shell_complete=_completer("litmus", "programs"),
+    ),
     click.option(
         "-j", "processes", type=click.IntRange(min=1), metavar="N", help="Processes. Default: all cores."
     ),
@@ -88,6 +121,18 @@ long_batch_options = stacked(
 )
 question_options = stacked(model_option, model_files, search_options, batch_options, long_batch_options)
 html_option = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
+alternations_option = click.option(
+    "--alternations",
+    type=click.IntRange(min=0),
+    metavar="K",
+    help="Let a thread switch between ordinary and non-temporal stores at most K times.",
+)
+crash_options = stacked(
+    click.option(
+        "--crashes", type=click.IntRange(min=0), metavar="K", help="At most K. Default: any number."
+    ),
+    alternations_option,
+)
 
 
 def expect_option(*verdicts: str) -> Callable[[F], F]:

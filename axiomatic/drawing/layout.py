@@ -123,16 +123,16 @@ def _shapes(
     straight, sideways = line(start, end), 1j * (end - start) / abs(end - start)
     yield 0, straight
     # A steep arrow would graze its boxes' neighbours, so it may join the sides that face each other instead.
-    side, down = copysign(1, end.real - start.real), copysign(1, end.imag - start.imag) * 1j
-    first, last = start + side * source.width / 2, end - side * target.width / 2
+    facing, down = copysign(1, end.real - start.real), copysign(1, end.imag - start.imag) * 1j
+    first, last = start + facing * source.width / 2, end - facing * target.width / 2
     for price, inset in ((16, 5), (18, 0), (20, -5)):
         yield price, line(first + inset * down, last - inset * down)
-    reach = (last - first).real / 2
-    for early, late in ((1, 1), (1.6, 0.4), (0.4, 1.6)):
-        yield 24, Curve(first, first + early * reach, last - late * reach, last)
-    for price, first_bend, last_bend in _bend_pairs(thorough)[1:]:
+    across = (last - first).real / 2
+    for early, late in ((1.0, 1.0), (1.6, 0.4), (0.4, 1.6)):
+        yield 24, Curve(first, first + early * across, last - late * across, last)
+    for bending, first_bend, last_bend in _bend_pairs(thorough)[1:]:
         yield (
-            price + 20,
+            bending + 20,
             Curve(start, straight.b + first_bend * sideways, straight.c + last_bend * sideways, end),
         )
 

@@ -10,6 +10,7 @@ from axiomatic.mappings.compile import FENCE_CELL
 
 _LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})
+_REMARKS = {"NT": "non-temporal", "persisted": "persisted", "lost": "lost"}  # On a write, by its tags.
 
 
 def letters(events: Iterable[Step]) -> dict[Step, str]:
@@ -45,7 +46,8 @@ def action(step: Step, source: Step | None = None) -> str:
     if step.kind == "R":
         return f"reads {step.location} = {_value(step.read)}{origin}"
     if step.kind == "W":
-        return f"writes {step.location} = {_value(step.written)}"
+        remarks = "".join(f", {_REMARKS[tag]}" for tag in step.tags if tag in _REMARKS)
+        return f"writes {step.location} = {_value(step.written)}{remarks}"
     if step.kind == "RMW":
         return f"reads {step.location} = {_value(step.read)}{origin}, writes {_value(step.written)}"
     return " ".join(["fence" if step.kind == "F" else step.kind, *step.tags, *filter(None, [step.location])])

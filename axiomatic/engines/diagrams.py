@@ -107,7 +107,7 @@ def _is_barrier(fence: Step) -> bool:
 
 
 def _thinned(links: dict[Link, None], kept: Container[Link]) -> dict[Link, None]:
-    """Without dependencies, nor the co and fr edges whose order already follows from a path of other edges."""
+    """Without the co, fr and dependency edges whose order follows from a path of other edges."""
     onward: dict[Step, list[Step]] = defaultdict(list)
     for x, _, y in links:
         onward[x].append(y)

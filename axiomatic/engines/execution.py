@@ -1,7 +1,7 @@
 """One execution graph, as users see it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
@@ -10,7 +10,7 @@ from axiomatic.engines.search import Evaluated
 from axiomatic.errors import Span
 from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import INITIAL, Event
-from axiomatic.graphs.terms import Term
+from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program.expressions import Value
 
 if TYPE_CHECKING:
@@ -33,6 +33,13 @@ class Step(NamedTuple):
 
 
 Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relation.
+
+
+@cache
+def _kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    tags = [tag.lstrip("'") for tag in sets]
+    kind = "RMW" if "R" in tags and "W" in tags else next((k for k in "RWF" if k in tags), min(tags))
+    return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
 
 
 class Execution:
@@ -102,7 +109,7 @@ class Execution:
     def to_networkx(self, relations: Iterable[str] | None = None) -> "networkx.MultiDiGraph[int]":
         """Nodes are ids, with a step's fields as attributes. An edge's key is its relation.
 
-        Nothing is reduced. The default is those of po, rf, co, fr, rmw, addr, data and ctrl that the model has.
+        Nothing is reduced. By default: po, rf, co, fr, rmw and dependencies, if the model has them.
         """
         import networkx
 
@@ -122,10 +129,10 @@ class Execution:
         return sorted((steps[x], steps[y]) for x, row in r.items() if x in steps for y in row if y in steps)
 
     def holds(self, term: Term) -> bool:
-        return bool(self.evaluator.base.truth(term))
+        return bool(self.evaluator.base.truth(term)) if isinstance(term, Symbol) else term != 0
 
     def value(self, term: Term | None) -> Value | None:
-        return next(iter(self.evaluator.base.values.value(term)), None)
+        return next(iter(self.evaluator.base.values.value(term)), None) if isinstance(term, Symbol) else term
 
     def _cell(self, event: Event) -> Value | None:
         return next(iter(self.evaluator.base.places(event)), None)
@@ -135,16 +142,15 @@ class Execution:
         return value if value is None or isinstance(value, int) else self.program.spell(value)
 
     def _step(self, number: int, event: Event) -> Step:
-        tags = [tag.lstrip("'") for tag, when in event.tags.items() if self.holds(when)]
-        kind = "RMW" if "R" in tags and "W" in tags else next((k for k in "RWF" if k in tags), min(tags))
+        kind, tags = _kind_and_tags(tuple([tag for tag, when in event.tags.items() if self.holds(when)]))
         address, initial = self.value(event.address), event.thread == INITIAL
         return Step(
             number,
-            None if initial else self.program.threads[event.thread].name,
+            None if initial else self.graph.program.threads[event.thread].name,
             kind,
             None if address is None else self.program.spell(address),
             self._shown(event.read),
             None if kind == "R" else self._shown(event.value),
-            tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind)),
+            tags,
             None if initial else self.graph.span(event),
         )

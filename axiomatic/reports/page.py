@@ -23,11 +23,11 @@ class Row(NamedTuple):
     entry: Mapping[str, Any]  # Empty if the file was refused.
 
 
-def entry(program: Program, answers: Sequence[Answer], text: str | None = None) -> dict[str, Any]:
-    """What the page shows of one file, as JSON data. `text` goes before the answers."""
-    sections = [{"text": text, "pictures": []}] if text else []
+def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[str, Any]:
+    """What the page shows of one file, as JSON data. `more` follows the answers."""
     # The verdicts are in, and must not be lost to the time limit now.
-    sections += [unlimited(partial(_section, answer)) for answer in answers]
+    sections = [unlimited(partial(_section, answer)) for answer in answers]
+    sections += [{"text": more, "pictures": []}] * bool(more)
     return {
         "source": program.source.text,
         "model": answers[0].model.name if answers else "",

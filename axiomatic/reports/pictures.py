@@ -8,15 +8,22 @@ from axiomatic.drawing.picture import Picture
 from axiomatic.engines.execution import Execution
 from axiomatic.questions.common import Answer
 from axiomatic.questions.explanations.account import Account
+from axiomatic.questions.persistency.history import History
+from axiomatic.reports.crash_pictures import history_picture
+
+_CAPTIONS = {"not-robust": "not robust", "impossible": "no fence forbids this"}
 
 
 def pictures(answer: Answer, show: Sequence[str] = (), most_events: float = inf) -> Iterator[Picture]:
     """The witness, or else a forbidden candidate for each reason; then the executions that raise flags."""
     explanation, name, model = answer.explanation, answer.program.name, os.path.basename(answer.model.name)
-    if (witness := answer.witness) and len(witness.steps) <= most_events:
+    if answer.witness and isinstance(explanation, History):
+        if sum(len(era.steps) for era in explanation.eras(answer.witness)) <= most_events:
+            yield history_picture(explanation, answer.witness, show, f"{name}: allowed under {model}")
+    elif (witness := answer.witness) and len(witness.steps) <= most_events:
         cycle = explanation.cycle if explanation else ()
         weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
-        what = "not robust" if answer.verdict == "not-robust" else "allowed"
+        what = _CAPTIONS.get(answer.verdict, "allowed")
         yield witness.draw(show, cycle, caption=[f"{name}: {what} under {model}{weak}"])
     if isinstance(explanation, Account):
         offences = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]

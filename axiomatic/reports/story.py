@@ -47,4 +47,8 @@ def headline(answer: Answer) -> str:
 def text(answer: Answer) -> str:
     body = story(answer.witness) if answer.witness else []
     body += answer.explanation.lines() if answer.explanation else []
+    if answer.witness and answer.program.asks_about_crashes:
+        from axiomatic.reports.crashes import crash_story
+
+        body = crash_story(answer) or body
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])

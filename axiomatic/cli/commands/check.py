@@ -5,7 +5,14 @@ import click
 from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import Job, Result
-from axiomatic.cli.options import OutputFile, ask_each, expect_option, html_option, question_options
+from axiomatic.cli.options import (
+    OutputFile,
+    ask_each,
+    crash_options,
+    expect_option,
+    html_option,
+    question_options,
+)
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check, formula
 from axiomatic.questions.explanations.explain import check_and_explain
@@ -26,6 +33,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 @question_options
 @expect_option("reachable", "unreachable")
 @click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
+@crash_options
 @html_option
 @click.option("--explain/--no-explain", default=True, help="Say why, or give only the verdict and witness.")
 @click.option(

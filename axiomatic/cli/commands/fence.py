@@ -7,7 +7,14 @@ import click
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
 from axiomatic.cli.jobs import Job, Result
-from axiomatic.cli.options import OutputFile, ask_each, definitions, expect_option, question_options
+from axiomatic.cli.options import (
+    OutputFile,
+    ask_each,
+    definitions,
+    expect_option,
+    html_option,
+    question_options,
+)
 from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.repair.kinds import check_costs
@@ -32,10 +39,10 @@ def ask(job: Job, program: Program, model: Model) -> Result:
         if not os.path.isfile(program.source.file):
             raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
         repair.write(program.source.file)
-    result = job.answered(repair.answer)
+    result = job.answered(repair.answer, repair_text(repair))
     if result.record is not None:
         return result._replace(record={**result.record, **repair_record(repair)})
-    return result._replace(text=result.text + repair_text(repair))
+    return result
 
 
 @click.command("fence")
@@ -49,6 +56,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     help="Make it robust (the default), or make its target unreachable.",
 )
 @against_option
+@html_option
 @click.option(
     "--cost",
     "costs",

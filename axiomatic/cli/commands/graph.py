@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from axiomatic.cat.model import Model
+from axiomatic.cli.commands.robust import against, against_option, load_against
 from axiomatic.cli.inputs import expand, refuse_overwriting
 from axiomatic.cli.jobs import OK, OPEN, Job, Result
 from axiomatic.cli.options import (
@@ -20,6 +21,7 @@ from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED
 from axiomatic.questions.executions import executions
 from axiomatic.questions.explanations.explain import check_and_explain
+from axiomatic.questions.robustness.decide import robust
 from axiomatic.reports import story
 from axiomatic.reports.pictures import execution_picture, pictures
 
@@ -39,7 +41,10 @@ def ask(job: Job, program: Program, model: Model) -> Result:
         elif not found:
             message = f"{program.source.file}: there is no execution to draw; `axiomatic check` says why\n"
     else:
-        answer = check_and_explain(program, model, job.options)
+        if job.extra["robust"] or job.extra["against"]:
+            answer = robust(program, model, job.options, against(job))
+        else:
+            answer = check_and_explain(program, model, job.options)
         drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
         status = OPEN if answer.verdict in UNDECIDED else OK
         if not drawn:
@@ -79,6 +84,8 @@ class _Gallery:
     "--show", multiple=True, metavar="NAMES", help="Also draw these relations of the model: hb,ppo."
 )
 @click.option("--reasons", is_flag=True, help="Draw one picture for each axiom or flag in the explanation.")
+@click.option("--robust", is_flag=True, help="Draw an execution that SC, or --against, forbids.")
+@against_option
 @click.option("--all", "every", is_flag=True, help="Draw every execution that the model allows.")
 @click.option(
     "--limit", type=click.IntRange(min=1), default=_LIMIT, metavar="N", help=f"For --all. Default: {_LIMIT}."
@@ -86,16 +93,18 @@ class _Gallery:
 def command(**given: Any) -> None:
     """Draw executions, as DOT on standard output.
 
-    By default it draws the witness or, if the target is unreachable, a forbidden candidate. The cycle is bold.
+    It draws the witness or, if the target is unreachable, a forbidden candidate. The cycle is bold.
 
     \b
     Examples:
       axiomatic graph SB -m tso -o sb.svg
       axiomatic graph MP+fences -m power --show hb,prop -o mp.pdf
+      axiomatic graph peterson -m tso --robust -o peterson.svg
       axiomatic graph MP -m tso --all -o mp.png
     """
-    if given["every"] and given["reasons"]:
-        raise click.UsageError("--all and --reasons exclude each other")
+    if given["every"] + given["reasons"] + bool(given["robust"] or given["against"]) > 1:
+        raise click.UsageError("--all, --reasons and --robust exclude each other")
+    load_against(given)
     path, inputs, gallery = given["output"], given["inputs"], _Gallery()
     if path:
         format_of(path)

@@ -4,13 +4,16 @@ import click
 
 from axiomatic.cat.model import Model
 from axiomatic.cli.jobs import REFUSED, Job, ModelSpec, Result, model_for
-from axiomatic.cli.options import ask_each, expect_option, question_options
+from axiomatic.cli.options import ask_each, complete_model, expect_option, html_option, question_options
 from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.robustness.decide import robust
 
 against_option = click.option(
-    "--against", metavar="NAME|FILE", help="The model whose executions are acceptable. Default: sc."
+    "--against",
+    metavar="NAME|FILE",
+    shell_complete=complete_model,
+    help="The model whose executions are acceptable. Default: sc.",
 )
 
 
@@ -38,6 +41,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 @question_options
 @expect_option("robust", "not-robust")
 @against_option
+@html_option
 @click.option("--computation", is_flag=True, help="Power: show the fetches, loads, commits and propagations.")
 @click.option(
     "--degree",

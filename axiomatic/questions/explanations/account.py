@@ -17,7 +17,12 @@ class Account:
         self.weakness: Offence | None = None  # Why allowed: the witness's cycle that SC forbids.
         self.flags: dict[str, Offence] = {}  # For each flag, an allowed execution that raises it.
         self.notes: list[str] = []
-        self.complete = True  # Otherwise a limit came first.
+        self.interrupted = False
+
+    @property
+    def complete(self) -> bool:
+        """Otherwise a limit came first."""
+        return not self.interrupted and all(exclusion.how != "partial" for exclusion in self.exclusions)
 
     @property
     def forbidden(self) -> list[Offence]:
@@ -46,6 +51,9 @@ class Account:
             "notes": self.notes,
         }
         return {"complete": self.complete} | {key: part for key, part in parts.items() if part}
+
+    def __repr__(self) -> str:
+        return f"<Account of {len(self.lines())} lines>"
 
     def __str__(self) -> str:
         return "\n".join(self.lines())

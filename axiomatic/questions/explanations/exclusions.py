@@ -47,7 +47,7 @@ def restricted(model: Model, axioms: Sequence[Axiom]) -> Model:
     key = restricted, *axioms
     if key not in model.cache:
         weaker = model.cache[key] = copy(model)
-        weaker.axioms, weaker.cache = list(axioms), {}
+        weaker.axioms, weaker.builtin, weaker.cache = list(axioms), None, {}
     found: Model = model.cache[key]
     return found
 

@@ -5,10 +5,9 @@ from functools import partial
 from time import monotonic
 
 from axiomatic.cat.model import Axiom, Model
-from axiomatic.clock import LimitError, TimeLimit, remaining, unlimited
+from axiomatic.clock import OutOfTimeError, TimeLimit, remaining, unlimited
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated, Search
-from axiomatic.errors import InputError
 from axiomatic.graphs.algebra import Bit
 from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert
@@ -37,28 +36,32 @@ def check_and_explain(program: Program, model: Model, options: Options) -> Answe
 def explained(answer: Answer, seconds: float) -> Answer:
     if answer.verdict == "unknown" or answer.explanation:
         return answer
+    work = (
+        partial(_why_allowed, answer, answer.witness) if answer.witness else partial(_why_forbidden, answer)
+    )
+    return explained_by(answer, work, seconds)
+
+
+def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float = _LEAST_SHARE) -> Answer:
+    """Keeps whatever `work` has found when it ends, however it ends."""
     account = Account()
-    if answer.witness:  # Printing it takes time too.
-        _within(
-            min(seconds, remaining() / 2), account, partial(_why_allowed, account, answer, answer.witness)
-        )
-    else:
-        seconds = min(seconds, max(remaining() * 0.8, _GRACE))
-        unlimited(partial(_within, seconds, account, partial(_why_forbidden, account, answer)))
+    # Printing a witness evaluates relations, and so must be left some time.
+    spare = remaining() / 2 if answer.witness else max(remaining() * 0.8, _GRACE)
+
+    def limited() -> None:
+        with TimeLimit(min(seconds, spare)):
+            work(account)
+
+    try:
+        unlimited(limited)
+    except Exception as error:  # Not even a bug in explaining may cost the verdict.
+        cause = "its share of the time ran out" if isinstance(error, OutOfTimeError) else repr(error)
+        account.interrupted = True
+        account.notes.append(f"The explanation is not complete: {cause}. The verdict stands.")
     return answer._replace(explanation=account, unrolled=None)
 
 
-def _within(seconds: float, account: Account, work: Callable[[], None]) -> None:
-    try:
-        with TimeLimit(seconds):
-            work()
-    except (LimitError, InputError, MemoryError, RecursionError) as error:
-        cause = "its share of the time ran out" if isinstance(error, LimitError) else type(error).__name__
-        account.complete = False
-        account.notes.append(f"The explanation is not complete ({cause}). The verdict stands.")
-
-
-def _why_allowed(account: Account, answer: Answer, witness: Execution) -> None:
+def _why_allowed(answer: Answer, witness: Execution, account: Account) -> None:
     for name, raised in answer.model.flags:
         if name not in account.flags and witness.evaluator.holds(raised):
             account.flags[name] = offence(raised, witness)
@@ -69,7 +72,7 @@ def _why_allowed(account: Account, answer: Answer, witness: Execution) -> None:
         _other_flags(account, answer.unrolled.search)
 
 
-def _why_forbidden(account: Account, answer: Answer) -> None:
+def _why_forbidden(answer: Answer, account: Account) -> None:
     model, unrolled = answer.model, answer.unrolled
     deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
     checked = bool(unrolled and unrolled.model is model and not deep)

@@ -2,11 +2,10 @@
 
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Axiom, Model
+from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import search_for
 from axiomatic.engines.execution import Execution
-from axiomatic.engines.search import Evaluated
 from axiomatic.errors import Span
-from axiomatic.graphs.algebra import FALSE, Bit, every
 from axiomatic.questions.explanations.exclusions import exclusion
 from axiomatic.questions.explanations.offences import Offence, offence
 
@@ -15,32 +14,21 @@ SC_RULE = "acyclic po | rf | co | fr"
 
 def sc_cycle(witness: Execution) -> Offence | None:
     """None if there is none. If the witness has no co, every co must give a cycle, and one is shown."""
-    sc = _sequential(witness.model)
+    sc = sequential(witness.model)
     [axiom] = sc.axioms
     if "co" in witness.model.definitions:
         return None if witness.evaluator.holds(axiom) else offence(axiom, witness, names=sc.names)
-    its = witness.evaluator.base.decisions
-
-    def alike(evaluator: Evaluated) -> Bit:
-        mine = evaluator.base.decisions
-        choices = [(mine.sources, its.sources), (mine.last, its.last), (mine.picks, its.picks)]
-        return every(
-            options[key].get(chosen, FALSE)
-            for options, made in choices
-            for key in options.keys() & made.keys()
-            for chosen in made[key]
-        ) & every(FALSE for read in its.sources if read not in mine.sources)
-
+    alike = agreeing_with(witness.evaluator, finals=True)
     if search_for(witness.graph, sc, "auto").find(1, alike):
         return None
     return next((reason.example for reason in exclusion("", witness.graph, sc, 1, alike).reasons), None)
 
 
-def _sequential(model: Model) -> Model:
+def sequential(model: Model) -> Model:
     """SC over the model's own rf and co, which in the kernel's include locks."""
-    sc: Model | None = model.cache.get(_sequential)
+    sc: Model | None = model.cache.get(sequential)
     if sc is None:
-        sc = model.cache[_sequential] = Model("sc")
+        sc = model.cache[sequential] = Model("sc")
         rf, co = model.definitions["rf"], model.definitions.get("co", nodes.CO)
         fr = nodes.difference(nodes.sequence(nodes.inverse(rf), co), nodes.IDENTITY)
         sc.ordered = frozenset({"W"})

@@ -11,6 +11,7 @@ from axiomatic.questions.explanations.derivations import Edge, Path
 from axiomatic.questions.explanations.exclusions import Exclusion, Reason
 from axiomatic.questions.explanations.offences import Offence
 
+GIVEN_GRAPH = "the given events and edges"
 NO_EXECUTION = "the end of the program"  # The target, when the model allows no execution at all.
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
+from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.captions import letters, place
 from axiomatic.engines.execution import Execution, Step
 from axiomatic.mappings.compile import scheme_of
@@ -16,7 +17,7 @@ from axiomatic.questions.robustness.fenced import Fenced, Gap
 from axiomatic.questions.robustness.machine import Computation
 from axiomatic.questions.robustness.segments import Access
 from axiomatic.questions.robustness.static import Leg
-from axiomatic.questions.robustness.violations import Question, agreeing_with
+from axiomatic.questions.robustness.violations import Question
 
 
 class Violation:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
+from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated, Goal, Search
-from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, every, total_order
+from axiomatic.graphs.algebra import Bit, Relation, every, total_order
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
@@ -146,25 +147,6 @@ class Violations:
 
 def _chooses(thread: Thread) -> bool:
     return any(isinstance(op, Choose) for op in thread.code.ops)
-
-
-def agreeing_with(found: Evaluated) -> Goal:
-    """The same execution as `found`, apart from what its model leaves open."""
-    its, graph = found.base.decisions, found.base.graph
-    chosen = [choice.symbol for run in graph.runs for choice in run.choices]
-
-    def goal(evaluator: Evaluated) -> Bit:
-        mine = evaluator.base.decisions
-        pairs = [(mine.sources.get(read, {}), row) for read, row in its.sources.items()]
-        pairs += [(mine.picks[symbol], its.picks[symbol]) for symbol in chosen]
-        if found.base.ordered and evaluator.base.ordered:
-            co, executed = evaluator.base.primitive("co"), found.base.executed
-            for write, later in found.base.primitive("co").items():
-                if executed.get(write, TRUE):
-                    pairs.append((co.get(write, {}), {w: TRUE for w in later if executed.get(w, TRUE)}))
-        return every(options.get(option, FALSE) for options, taken in pairs for option in taken)
-
-    return goal
 
 
 def _total_orders(found: Evaluated) -> dict[Value, Relation]:

@@ -1,0 +1,109 @@
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import click
+
+from axiomatic.cat.model import Model
+from axiomatic.cli.colour import coloured
+from axiomatic.cli.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
+from axiomatic.cli.options import (
+    ask_each,
+    batch_options,
+    complete_model,
+    html_option,
+    long_batch_options,
+    model_files,
+    search_options,
+)
+from axiomatic.program.program import Program
+from axiomatic.questions.check import check
+from axiomatic.questions.common import UNDECIDED
+from axiomatic.questions.compare import compare
+from axiomatic.questions.explanations.explain import check_and_explain
+from axiomatic.reports import page
+from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
+
+
+def ask(job: Job, program: Program, _: Model) -> Result:
+    models, html = list(map(model_for, job.extra["specs"])), job.extra["html"]
+    comparison = compare(program, models, job.options, check_and_explain if html else check)
+    record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
+    errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)
+    status = REFUSED if errors else OPEN if any(verdict in UNDECIDED for verdict in verdicts) else OK
+    outcome = "different" if comparison.differs else "same" if status == OK else "undecided"
+    if job.extra["differences"] and outcome == "same":
+        return Result(outcome, entry={"hidden": True})
+    entry = {"comparison": record, "cells": verdicts}
+    if html:
+        answers = [column.answer for column in comparison.columns if column.answer]
+        entry |= page.entry(program, answers, "\n".join(only_lines(record)))
+    return Result(outcome, status, record | {"model": job.extra["columns"]}, "", "".join(errors), entry=entry)
+
+
+class _Table:
+    """Its columns are as wide as their widest cell, so it is printed at the end."""
+
+    def __init__(self, models: list[str], format: str) -> None:
+        self.models, self.format = models, format
+        self.rows: list[tuple[str, Mapping[str, Any]]] = []
+
+    def add(self, result: Result) -> None:
+        entry = result.entry or {"comparison": {"verdicts": dict.fromkeys(self.models, result.outcome)}}
+        if not entry.get("hidden"):
+            self.rows.append((result.file, entry["comparison"]))
+
+    def print(self) -> None:
+        text = FORMATS[self.format](self.models, self.rows)
+        sys.stdout.write(coloured(text) if self.format == "text" else text)
+
+
+def _specs(given: dict[str, Any]) -> tuple[ModelSpec, ...]:
+    shared = ModelSpec(**{field: given.pop(field) for field in ModelSpec._fields if field != "model"})
+    alone = ModelSpec(include=shared.include)
+    specs = [
+        alone._replace(conf=name) if name.endswith(".cfg") else shared._replace(model=name, conf=None)
+        for name in given.pop("models")
+    ]
+    return tuple(dict.fromkeys(specs + [shared] * bool(shared.conf)))
+
+
+@click.command("compare")
+@click.option(
+    "-m",
+    "--model",
+    "models",
+    multiple=True,
+    metavar="NAME|FILE",
+    shell_complete=complete_model,
+    help="A built-in model, a .cat file or a .cfg file. Give two or more; --conf counts as one.",
+)
+@model_files
+@search_options
+@batch_options
+@long_batch_options
+@click.option("--differences", is_flag=True, help="Leave out the tests on which the models agree.")
+@click.option("--format", type=click.Choice(list(FORMATS)), help="Of the table. Default: text.")
+@html_option
+def command(**given: Any) -> None:
+    """Tabulate tests against models, with the final states that only some allow.
+
+    \b
+    Examples:
+      axiomatic compare SB MP IRIW -m sc -m tso -m power
+      axiomatic compare tests/ -m rc11 -m mine.cat --differences --html changes.html
+      axiomatic compare tests/ -m ra -m sra --format csv
+    """
+    specs, format = _specs(given), given.pop("format")
+    names = [model_for(spec).name for spec in specs]
+    if len(set(names)) < max(2, len(names)):
+        raise click.UsageError("give two or more different models, each with -m")
+    if format and given["as_json"]:
+        raise click.UsageError("--format and --json exclude each other")
+    # Kernel-style C can be read only with a model's macros.
+    reader = next((spec for spec in specs if model_for(spec).macros), specs[0])
+    given |= {**reader._asdict(), "specs": specs, "columns": names}
+    if not given["as_json"]:
+        table = _Table(names, format or "text")
+        given |= {"recorders": [table], "finish": table.print}
+    ask_each(ask, given)

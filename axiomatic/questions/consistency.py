@@ -1,0 +1,60 @@
+"""Does a model allow this one graph?"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from axiomatic.cat.model import Model
+from axiomatic.clock import LimitError
+from axiomatic.engines.choose import Engine, search_for
+from axiomatic.engines.execution import Execution
+from axiomatic.engines.search import Evaluated
+from axiomatic.graphs.algebra import FALSE, Bit, every
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import Unrolling
+from axiomatic.mappings.compile import compile_for
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Answer
+from axiomatic.questions.explanations.exclusions import exclusion
+from axiomatic.questions.explanations.explain import explained_by
+from axiomatic.questions.explanations.wording import GIVEN_GRAPH
+
+Site: TypeAlias = tuple[int, int]  # A thread, and a site in it that holds one access.
+
+
+def consistent(
+    program: Program,
+    model: Model,
+    rf: Sequence[tuple[Site | None, Site]],
+    co: Sequence[tuple[Site, Site]],
+    engine: Engine,
+) -> Answer:
+    """Whether a program without branches has an execution with these edges. None is the initial write."""
+    graph = Graph(compile_for(program, model), Unrolling())
+    reads = {(event.thread, event.site): event for event in graph.events if event.read}
+    writes = {(event.thread, event.site): event for event in graph.events if "W" in event.tags}
+
+    def source(write: Site | None, read: Event) -> Event:
+        return writes[write] if write else next(cell[0] for cell in graph.cells.values() if read in cell)
+
+    wanted = {"rf": [(source(write, reads[read]), reads[read]) for write, read in rf]}
+    if "co" in model.definitions:
+        wanted["co"] = [(writes[first], writes[second]) for first, second in co]
+
+    def has_edges(evaluator: Evaluated) -> Bit:
+        relations = ((evaluator.value(model.definitions[name]), pairs) for name, pairs in wanted.items())
+        return every(r.get(x, {}).get(y, FALSE) for r, pairs in relations for x, y in pairs)
+
+    try:
+        search = search_for(graph, model, engine)
+        found = search.find(graph.done, has_edges)
+    except LimitError as limit:
+        return Answer(program, model, "unknown", str(limit))
+    if found:
+        return Answer(program, model, "consistent", search.name, witness=Execution(found, model))
+    return explained_by(
+        Answer(program, model, "inconsistent", search.name),
+        lambda account: account.exclusions.append(
+            exclusion(GIVEN_GRAPH, graph, model, graph.done, has_edges)
+        ),
+    )

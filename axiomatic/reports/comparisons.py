@@ -1,0 +1,87 @@
+"""Comparisons as JSON, and their records as a table in text, Markdown or CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from axiomatic.questions.compare import Comparison
+from axiomatic.reports.records import Record
+
+Rows: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]  # A file, and its record; empty if it was refused.
+_LISTED = 8  # States for one test. CSV and JSON have them all.
+_HEADING = "Final states that only some of the models allow:"
+
+
+def comparison_record(comparison: Comparison) -> Record:
+    columns = comparison.columns
+    errors = {column.model.name: column.error for column in columns if column.error}
+    return {
+        "verdicts": comparison.verdicts,
+        "state_counts": {c.model.name: None if c.states is None else len(c.states) for c in columns},
+        "differs": comparison.differs,
+        "only": comparison.only,
+        **({"errors": errors} if errors else {}),
+    }
+
+
+def only_lines(record: Mapping[str, Any]) -> list[str]:
+    only = list(record.get("only", {}).items())
+    lines = [f"{state}  only {', '.join(models)}" for state, models in only[:_LISTED]]
+    return lines + [f"and {len(only) - _LISTED} more"] * (len(only) > _LISTED)
+
+
+def _grid(models: Sequence[str], rows: Rows) -> list[list[str]]:
+    def verdicts(record: Mapping[str, Any]) -> list[str]:
+        return [record.get("verdicts", {}).get(model, "error") for model in models]
+
+    body = ([file, *verdicts(record), "yes" if record.get("differs") else "no"] for file, record in rows)
+    return [["test", *models, "differs"], *body]
+
+
+def _aligned(grid: list[list[str]]) -> list[list[str]]:
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    return [list(map(str.ljust, row, widths)) for row in grid]
+
+
+def as_text(models: Sequence[str], rows: Rows) -> str:
+    lines = ["  ".join(row).rstrip() for row in _aligned(_grid(models, rows))]
+    states = [f"  {file}: {line}" for file, record in rows for line in only_lines(record)]
+    return "\n".join(lines + (["", _HEADING, *states] if states else [])) + "\n"
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.splitlines()))
+
+
+def as_markdown(models: Sequence[str], rows: Rows) -> str:
+    head, *body = _aligned([list(map(_markdown, row)) for row in _grid(models, rows)])
+    lines = [f"| {' | '.join(row)} |" for row in (head, ["-" * len(cell) for cell in head], *body)]
+    states = [f"- {_markdown(f'{file}: {line}')}" for file, record in rows for line in only_lines(record)]
+    return "\n".join(lines + (["", _HEADING, "", *states] if states else [])) + "\n"
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula. An apostrophe makes it text."""
+    return f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r\n]", cell) else cell
+
+
+def as_csv(models: Sequence[str], rows: Rows) -> str:
+    states = ["only", *(_only_cell(record) for _, record in rows)]
+    text = io.StringIO()
+    table = ([*row, extra] for row, extra in zip(_grid(models, rows), states, strict=True))
+    # Some spreadsheets also split at a semicolon, unless it is between quotes.
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(map(_inert, row) for row in table)
+    return text.getvalue()
+
+
+def _only_cell(record: Mapping[str, Any]) -> str:
+    return " | ".join(f"{state} ({', '.join(models)})" for state, models in record.get("only", {}).items())
+
+
+FORMATS: dict[str, Callable[[Sequence[str], Rows], str]] = {
+    "text": as_text,
+    "markdown": as_markdown,
+    "csv": as_csv,
+}
