@@ -92,6 +92,9 @@ class Effect(NamedTuple):
     target: Register | None = None
 
 
+FLUSHES = frozenset({"FLUSH", "FLUSHOPT"})
+
+
 class Label(NamedTuple):
     name: str
 

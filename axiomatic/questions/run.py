@@ -86,7 +86,7 @@ def run(
         program,
         model,
         condition,
-        _sorted(tally.states),
+        in_order(tally.states),
         "Never" if not positive else "Sometimes" if negative else "Always",
         positive if count else None,
         negative if count else None,
@@ -105,15 +105,7 @@ class _Tally:
     def add(self, batch: Batch) -> None:
         evaluator, mask = batch
         values = evaluator.base.values
-        rows: list[tuple[tuple[Value, ...], int]] = [((), mask)]
-        for term in self.terms:
-            parts = values.value(term).items()
-            rows = [
-                ((*state, value), both)
-                for state, bits in rows
-                for value, bit in parts
-                if (both := bits & bit)
-            ]
+        rows = values.together(self.terms, mask)
         if (
             values.unsettled
         ):  # A register computed from a value out of thin air has none, and nor has its state.
@@ -127,7 +119,7 @@ class _Tally:
                 self.flags.add(name)
 
 
-def _sorted(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
+def in_order(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
     try:
         return sorted(states)
     except TypeError:  # Numbers go before pointers.

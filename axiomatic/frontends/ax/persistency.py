@@ -1,6 +1,6 @@
 """Cache lines, and claims about what a crash leaves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from axiomatic.frontends.ax.properties import Properties, Pure
 from axiomatic.frontends.ax.syntax import CacheLine
@@ -18,13 +18,17 @@ class Crashed(Properties):
         raise ParseError(node.at, "a crash leaves no locals and no labels, only shared variables")
 
 
-def cache_lines(scope: Pure, declarations: Sequence[CacheLine]) -> tuple[tuple[Address, ...], ...]:
+def cache_lines(
+    scope: Pure, declarations: Sequence[CacheLine], volatile: Set[str]
+) -> tuple[tuple[Address, ...], ...]:
     lines, placed = [], set[Address]()
     for declaration in declarations:
         for names in _bindings(scope, declaration):
             line = []
             for member in declaration.members:
                 for cell in _cells(Pure(names), member):
+                    if cell.name in volatile:
+                        raise ParseError(member.at, "a cache line can be declared only in persistent memory")
                     if cell in placed:
                         raise ParseError(member.at, "this is already in a cache line")
                     placed.add(cell)

@@ -60,10 +60,11 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
 
     name = os.path.splitext(os.path.basename(source.file))[0]
     in_order = tuple(sorted(shown, key=position))
+    lost = frozenset(declarator.name for declarator in volatile)
     after_crash = Crashed(scope.names, variables, ())
     memory = Program(name, "ax", source, (), variables, {})._replace(
-        lines=cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)]),
-        volatile=frozenset(declarator.name for declarator in volatile),
+        lines=cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)], lost),
+        volatile=lost,
     )
     recovery = _lower_recovery(source, scope, items)
     return memory._replace(

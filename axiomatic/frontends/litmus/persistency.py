@@ -38,6 +38,8 @@ def declare(program: Program, header: str, architecture: Architecture | None, ty
                 raise ParseError(0, "the recovery thread must be the last of two or more")
             else:
                 recovery = start
+            if any(cell.name in program.volatile for cells in program.lines for cell in cells):
+                raise ParseError(0, "a cache line can be declared only in persistent memory")
         except ParseError as error:
             raise error.within(program.source, start) from None
     return program if recovery is None else _with_recovery(program, recovery)
@@ -68,7 +70,7 @@ def _claim(program: Program, text: str, architecture: Architecture | None, types
             return Apply(expression.operator, tuple(map(over_cells, expression.operands)))
         if not isinstance(expression, str):
             return expression
-        _, cell, bits, signed, _ = asked.observables[expression]
+        _, cell, bits, signed, *_ = asked.observables[expression]
         return Apply("signed" if signed else "unsigned", (program.spell(evaluate(cell, {})), bits))
 
     return Property("never", over_cells(asked.property.condition), asked.property.text)

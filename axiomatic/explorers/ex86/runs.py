@@ -1,0 +1,142 @@
+"""The runs of a program from one memory: whether they meet its target, and what a crash can leave."""
+
+from collections.abc import Callable, Container, Generator, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from axiomatic.explorers.ex86.buffers import PERSISTED, Buffer, Configuration, Ex86
+from axiomatic.explorers.ex86.freezing import Contents, Lines
+from axiomatic.explorers.ex86.phases import Control, Phases
+from axiomatic.explorers.forward import Explorer
+from axiomatic.explorers.reachability import Target
+from axiomatic.explorers.results import Bounded, Proved, Reachable
+from axiomatic.explorers.search import Search
+from axiomatic.explorers.trace import EventId, Trace
+from axiomatic.program.expressions import Address, Value
+from axiomatic.program.program import Program
+
+TARGET = -1  # Stands for the program's target, among packed durable memories.
+_SUSPECT = 8  # A buffer of this length may well grow for ever.
+
+
+class Crashed(NamedTuple):
+    trace: Trace
+    durable: dict[Value, EventId]  # The last write that persisted, for each cell that has one.
+
+
+class Left(NamedTuple):
+    """A memory that a crash can leave."""
+
+    memory: tuple[Value, ...]
+    how: Callable[[], Crashed]
+
+
+class Runs:
+    """A memory gives the value of each `persistent` cell. Other cells start from their initial values."""
+
+    def __init__(self, program: Program, persistent: Sequence[Address]) -> None:
+        self.target = Target(program, "ex86")
+        self.system = self.target.system
+        self.system.refuse_lock("under ex86")
+        self.lines = Lines(self.system, persistent)
+        self.memory = Ex86(self.system, self.lines)
+        self._groups = self.system.symmetries(self.target.interchangeable)
+
+    def explore(self, memory: Sequence[Value]) -> Iterator[Left | Reachable | Bounded | Proved | None]:
+        """Ends with the target, or when every crash has been listed. None is a pause.
+
+        Buffers may grow for ever, so a second search looks for a proof that there is nothing left to find.
+        `Bounded(k)` says that there is nothing with at most k alternations.
+        """
+        start, found = self.lines.pack(memory), set[int]()
+        forward, proof = self._forward(start, found), self._nothing_else(start, found)
+        for finding in forward:
+            yield finding
+            if finding is None and self.memory.longest > _SUSPECT:
+                try:
+                    yield next(proof)
+                except StopIteration as stop:
+                    yield stop.value
+                    return
+
+    def _forward(self, start: Contents, found: set[int]) -> Iterator[Left | Reachable | None]:
+        memory, new = self.memory, list[Configuration]()
+        explorer = Explorer(memory, symmetries=self._groups, observed=self.target.always_observed)
+
+        def visit(state: Configuration) -> bool:
+            if state[1].durable not in found:
+                found.add(state[1].durable)
+                new.append(state)
+            return not state[1].frozen and self.target.is_met(memory, state)
+
+        def how(state: Configuration) -> Crashed:
+            memory.start = start
+            return self._crashed(explorer, state)
+
+        memory.start, search, ended, state = start, explorer.search(visit), False, None
+        while not ended:
+            try:
+                next(search)
+            except StopIteration as stop:
+                ended, state = True, stop.value
+            if state:
+                memory.start = start
+                steps = explorer.steps_to(state)
+                memory.raise_fault(steps)
+                yield self.target.witness(memory, state, steps)
+                return
+            yield from [Left(self.lines.unpack(state[1].durable), partial(how, state)) for state in new]
+            new.clear()
+            if not ended:
+                yield None
+
+    def _crashed(self, explorer: Explorer[Contents, Buffer], state: Configuration) -> Crashed:
+        steps, addresses = explorer.steps_to(state), self.system.cells.addresses
+        trace = self.system.trace(steps, self.memory.explain(steps))
+        assert trace.coherence is not None
+        # The writes that persist come first in each cell's coherence order.
+        durable: dict[Value, EventId] = {}
+        orders = {address: iter(order) for address, order in trace.coherence.items()}
+        for _, node, value, note in steps:
+            if note == PERSISTED and (node is None or node.written(value) is not None):
+                address = addresses[value if node is None else node.cell]
+                durable[address] = next(orders[address])
+        return Crashed(trace, durable)
+
+    def _nothing_else(
+        self, start: Contents, found: Container[int]
+    ) -> Generator[Bounded | None, None, Proved]:
+        forks = 0
+        while True:
+            phases = Phases(self.memory, start, forks)
+            yield from phases.build()
+            while (missing := (yield from self.decide(phases, found))) is not None:
+                while missing not in found:  # The forward search will come to it, with a trace.
+                    yield None
+            if not phases.cut:
+                return Proved(len(phases.letters))
+            yield Bounded(2 * forks)
+            forks += 1
+
+    def decide(self, phases: Phases, known: Container[int]) -> Search[int | None]:
+        """TARGET or a durable memory that can be reached and is not `known`; None if there is none."""
+        goals = {
+            state: outcome
+            for state in phases.letters
+            for outcome in self._outcomes(state)
+            if outcome not in known
+        }
+        reached = yield from phases.reach(goals)
+        return None if reached is None else goals[reached]
+
+    def _outcomes(self, state: Control) -> Iterator[int]:
+        runners, contents, crashed = state
+        if all(runner.behind is None for runner in runners):
+            yield contents.durable
+            drained = tuple(runner.node for runner in runners), contents, (Buffer(),) * len(runners)
+            if (
+                not crashed
+                and not any(r.streamed for r in runners)
+                and self.target.is_met(self.memory, drained)
+            ):
+                yield TARGET

@@ -1,0 +1,1 @@
+"""What a crash leaves in persistent memory, and whether recovery copes."""
