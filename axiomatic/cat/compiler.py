@@ -30,6 +30,8 @@ def compile_model(
     """Compiles the sources in order, a bell file first. Includes are looked for in `search` too."""
     compiler = _Compiler(Model(name), variants, search)
     for source in sources:
+        if not source.text.strip():
+            raise SourceError(source.span(0), "this file is empty")
         try:
             compiler.load(source, compiler.names)
         except RecursionError:

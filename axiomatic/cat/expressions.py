@@ -12,6 +12,13 @@ from axiomatic.errors import Source, SourceError, Span
 Syntax: TypeAlias = Tree[Any]
 Names: TypeAlias = dict[str, Any]
 MAX_CALL_DEPTH = 100
+_HINTS = {
+    **dict.fromkeys(("co", "coe", "coi", "fr", "fre", "fri"), '; include "cos.cat" defines it'),
+    **dict.fromkeys(
+        ("iico_data", "iico_ctrl", "rf-reg", "same-instance", "Rreg", "Wreg", "PTE", "TLBI", "Imp"),
+        "; there are no events for registers or translation here, so for Arm use the built-in model aarch64",
+    ),
+}
 
 
 class UnboundError(SourceError):
@@ -73,7 +80,12 @@ class Expressions:
                 bound[str(name)] = Closure(pattern, body, dict(names), self.source)
             else:
                 pattern, body = binding.children
-                bound |= self.match_pattern(pattern, self.value(body, names))
+                try:
+                    bound |= self.match_pattern(pattern, self.value(body, names))
+                except UnboundError as error:  # herd7 is lazy: it objects only if the definition is used.
+                    if not isinstance(pattern, Token):
+                        raise
+                    bound[str(pattern)] = error
         return bound
 
     def bind_recursively(self, bindings: Syntax, names: Names) -> Names:
@@ -125,8 +137,9 @@ class Expressions:
 
             close = get_close_matches(name, names, n=1)
             hint = f"; did you mean {close[0]}?" if close else ""
-            hint = '; include "cos.cat" defines it' if name in ("co", "fr", "coe", "fre") else hint
-            raise UnboundError(self.span(name), f"{name} is not defined{hint}")
+            raise UnboundError(self.span(name), f"{name} is not defined{_HINTS.get(name, hint)}")
+        if isinstance(names[name], UnboundError):
+            raise names[name]
         return names[name]
 
     def _zero(self, *_: Any) -> Any:

@@ -17,7 +17,7 @@ FAMILY_SETS = {
     },
     "C": {"NA", "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC"},
 }
-_KERNEL_SETS = {"LKR", "LKW", "UL", "LF", "RL", "RU", "SRCU"}
+_KERNEL_SETS = {"LK", "LS", "LKR", "LKW", "UL", "LF", "RL", "RU", "SRCU"}
 SETS = frozenset({"M", "R", "W", "F", "B", "IW", "FW", "X", "A", "RMW", "AMO", "CRASH"}).union(
     _KERNEL_SETS, *FAMILY_SETS.values()
 )
