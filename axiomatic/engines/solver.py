@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from time import monotonic
 
 import pysolvers
-from pysat.solvers import Cadical195
+from pysat.solvers import Cadical195 as Backend  # Chosen by benchmarks/solvers.py.
 
 from axiomatic.clock import tick
 
@@ -22,7 +22,7 @@ def _interruptible() -> Iterator[None]:
 
 class Solver:
     def __init__(self) -> None:
-        self._solver = Cadical195()
+        self._solver = Backend()
         self.add = self._solver.add_clause
         self._budget = 500
 
