@@ -6,8 +6,10 @@
 """
 
 from axiomatic.api.comparison import compare
+from axiomatic.api.liveness import live
 from axiomatic.api.persistency import crash
 from axiomatic.api.pictures import draw, executions
+from axiomatic.api.races import races
 from axiomatic.api.robustness import fence, robust
 from axiomatic.api.safety import check
 from axiomatic.api.sketch import Sketch
@@ -39,10 +41,12 @@ __all__ = [
     "draw",
     "executions",
     "fence",
+    "live",
     "load",
     "load_model",
     "parse",
     "parse_model",
+    "races",
     "robust",
     "run",
 ]

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 _deadline = ContextVar("deadline", default=inf)
+_turns: "ContextVar[Turns | None]" = ContextVar("turns", default=None)
 
 
 class LimitError(Exception):
@@ -31,6 +32,31 @@ class TimeLimit:
         _deadline.reset(self.token)
 
 
+class Turns:
+    """Within `with Turns(other, seconds)`, `tick` calls `other` after that time, and then whenever it asks.
+
+    So work that cannot pause, such as a SAT search, can share the time. `other` may raise to end that work.
+    """
+
+    def __init__(self, other: Callable[[], float], seconds: float) -> None:
+        self.other = other
+        self.next_in(seconds)
+
+    def next_in(self, seconds: float) -> None:
+        self.due = monotonic() + seconds
+
+    def take(self) -> None:
+        self.due = inf  # The other side ticks too.
+        self.next_in(self.other())
+
+    def __enter__(self) -> "Turns":
+        self.token = _turns.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _turns.reset(self.token)
+
+
 def unlimited(work: Callable[[], T]) -> T:
     """Does something free of the enclosing limits, for reporting an answer that came just in time."""
     token = _deadline.set(inf)
@@ -45,5 +71,8 @@ def remaining() -> float:
 
 
 def tick() -> None:
-    if monotonic() > _deadline.get():
+    now, turns = monotonic(), _turns.get()
+    if now > _deadline.get():
         raise OutOfTimeError("the time limit was reached")
+    if turns and now > turns.due:
+        turns.take()

@@ -14,6 +14,8 @@ def check(
     explain: bool = True,
     engine: Engine = "auto",
     unroll: int | None = None,
+    method: str | None = None,
+    speculation: int | None = None,
     crashes: int | None = None,
     alternations: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
@@ -24,5 +26,5 @@ def check(
     decide = check_and_explain if explain else checking.check
     with TimeLimit(timeout):
         return decide(
-            *resolve(program, model), Options(engine, unroll, crashes=crashes, alternations=alternations)
+            *resolve(program, model), Options(engine, unroll, method, speculation, crashes, alternations)
         )

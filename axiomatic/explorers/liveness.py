@@ -109,7 +109,8 @@ class Liveness(Query[Trap]):
 
     def _is_goal(self, nodes: Sequence[Node]) -> bool:
         if self.visits:
-            return self.visits.label in nodes[self.visits.thread].labels
+            node = nodes[self.visits.thread]
+            return self.visits.label in node.labels and node.kind != HALTED
         return all(node.kind == HALTED for node in nodes)
 
     def goals(self, automata: Automata) -> Iterator[Goal]:

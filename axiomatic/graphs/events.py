@@ -59,6 +59,14 @@ class Failure(NamedTuple):
     fault: str | None
 
 
+class Halt(NamedTuple):
+    """Where `guard` holds the thread gets no further: an assumption fails, or an idle iteration repeats."""
+
+    guard: Term
+    site: int
+    repeated: range = range(0)  # The indices of that iteration's events.
+
+
 class Run:
     """All the ways through one thread, up to a loop bound."""
 
@@ -68,6 +76,7 @@ class Run:
         self.choices: list[Choice] = []
         self.in_range: list[Term] = []  # For each large choice, made digit by digit: it is not too high.
         self.failures: list[Failure] = []
+        self.halts: list[Halt] = []
         self.statements: list[tuple[Term, int, int]] = []  # Each one's guard, site and first event's index.
         self.spin_reads = 0  # The most reads in an idle iteration that was dropped.
         self.done: Term = 1  # It ran to its end.

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from axiomatic.clock import LimitError, tick
-from axiomatic.graphs.events import Event, Run
+from axiomatic.graphs.events import Event, Halt, Run
 from axiomatic.graphs.paths import Origin, Path, joined, merge
 from axiomatic.graphs.semantics import Semantics
 from axiomatic.graphs.terms import Symbol, Term
@@ -107,7 +107,12 @@ class _Unroller:
         if isinstance(op, ops.Jump):
             return self._jump(op, index, path)
         if isinstance(op, ops.Assume):
-            return path.given(self.semantics.test(op.condition, path))
+            holds = self.semantics.test(op.condition, path)
+            if holds != 1:
+                self.run.halts.append(
+                    Halt(self.terms.both([path.guard, self.terms.apply("!", holds)]), op.site)
+                )
+            return path.given(holds)
         if isinstance(op, ops.Mark):
             return self._mark(op, path)
         if self.how.stop_anywhere and hasattr(op, "tags"):
@@ -165,6 +170,8 @@ class _Unroller:
                     reads = sum(bool(event.read) for event in self.run.events[iteration.first_event :])
                     self.run.spin_reads = max(self.run.spin_reads, reads)
                     self.spinning.add(target)
+                    repeated = range(iteration.first_event, len(self.run.events))
+                    self.run.halts.append(Halt(taken.guard, op.site, repeated))
                 elif not self._cuts(iteration, taken):
                     iteration.again.append(taken)
         return path.given(self.terms.apply("!", test))

@@ -84,6 +84,12 @@ _PSO = _X86._replace(
     stores=_by_order(release=_STBAR, SC=_STBAR._replace(after=("MFENCE",))),
     updates=_by_order(release=_STBAR),
 )
+# There is only the full fence, and every update acts as one.
+_SPECULATIVE = _X86._replace(
+    fences=_fences("MFENCE", "MFENCE", "MFENCE", "MFENCE", mfence="MFENCE"),
+    loads=_by_order(acquire=Recipe(after=("MFENCE",))),
+    stores=_by_order(release=Recipe(before=("MFENCE",)), SC=Recipe(before=("MFENCE",), after=("MFENCE",))),
+)
 
 _ISYNC, _LWSYNC, _SYNC = Recipe(after=(BRANCH, "ISYNC")), Recipe(before=("LWSYNC",)), Recipe(before=("SYNC",))
 _POWER = Scheme(
@@ -150,6 +156,7 @@ SCHEMES = {
     "X86": _X86,
     "X86_64": _X86,
     "PSO": _PSO,
+    "SPECULATIVE": _SPECULATIVE,
     "PPC": _POWER,
     "AArch64": _AARCH64,
     "RISCV": _RISCV,

@@ -12,7 +12,7 @@ from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Apply, Expr, registers_of
 from axiomatic.program.program import Program, Property
-from axiomatic.questions.common import Answer, error_in, faulty, witness_for
+from axiomatic.questions.common import Answer, error_in, faulty, may_pass_bound, witness_for
 
 
 class Target(NamedTuple):
@@ -20,6 +20,11 @@ class Target(NamedTuple):
     term: Term
     claimed: bool  # The program claims that it cannot be reached.
     condition: Property | None = None  # None for the assertions.
+
+
+def without_spins(model: Model, bound: int) -> Unrolling:
+    """Dropping an idle iteration removes events, which only an axiom that demands an edge can object to."""
+    return Unrolling(bound, skip_spins=not any(axiom.negated for axiom in model.axioms))
 
 
 class Unrolled:
@@ -34,8 +39,7 @@ class Unrolled:
         if program.asks_about_crashes:
             raise SourceError(program.source.span(0), "this takes no account of recover and never crashed")
         self.program, self.model, self.bound, self.engine = program, model, bound, engine
-        # Dropping an idle iteration removes events, which only an axiom that demands an edge can object to.
-        self.how = Unrolling(bound, skip_spins=not any(axiom.negated for axiom in model.axioms))
+        self.how = without_spins(model, bound)
         self.graph = Graph(program, self.how)
         self.search = search_for(self.graph, model, engine)
 
@@ -81,7 +85,7 @@ class Unrolled:
                 return answer._replace(
                     verdict="reachable", method=search.name, witness=witness, refutes=claimed
                 )
-        if witness_for(self.search, self.graph.cut):
+        if may_pass_bound(self.search):
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
 

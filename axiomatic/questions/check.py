@@ -1,25 +1,93 @@
 """Can the target be reached?"""
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError
-from axiomatic.mappings.compile import compile_for
+from axiomatic.errors import InputError
+from axiomatic.mappings.compile import compile_for, family_of
+from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import Unrolled
-from axiomatic.questions.common import Answer, Options, bounds
+from axiomatic.questions.common import UNDECIDED, Answer, Options
+from axiomatic.questions.deepening import AtBound, Deepening
+
+if TYPE_CHECKING:
+    from axiomatic.questions.portfolio import Portfolio
+
+METHODS = ("unroll", "forward", "backward", "robustness", "weaker", "stronger")
 
 
 def check(program: Program, model: Model, options: Options) -> Answer:
-    """Deepens the unrolling until the target is reached, no execution is cut, or a limit comes."""
-    compiled, answer = compile_for(program, model), None
-    try:
-        for bound in bounds(options):
-            answer = Unrolled(compiled, model, bound, options.engine).answer()
-            if answer.verdict != "bounded":
-                break
-    except LimitError as limit:
-        return answer or Answer(program, model, "unknown", str(limit))
-    assert answer
+    """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
+    _refuse_conflicts(model, options)
+    if program.asks_about_crashes or (
+        model.builtin == "ex86" and any(streams(t.code) for t in program.threads)
+    ):
+        from axiomatic.questions.persistency.safety import check_persistent
+
+        return check_persistent(program, model, options)
+    compiled = compile_for(program, model)
+    answer = _decide(compiled, model, options)
+    if answer.verdict == "reachable" and not answer.refutes:
+        return _with_claims(answer, options)
     return answer
+
+
+def _refuse_conflicts(model: Model, options: Options) -> None:
+    if options.speculation is not None and model.builtin != "speculative":
+        raise InputError(f"error: --speculation is for the model speculative, not for {model.name}")
+    unrolls = options.unroll is not None or options.engine != "auto"
+    if unrolls and options.method not in (None, "unroll"):
+        raise InputError(f"error: --unroll and --engine mean bounded search, not --method {options.method}")
+    if options.speculation is not None and (unrolls or options.method == "unroll"):
+        raise InputError("error: a search of the unrolled program cannot bound --speculation")
+
+
+def _decide(program: Program, model: Model, options: Options) -> Answer:
+    proofs = partial(_proofs, program, model, options)
+    at_bound = partial(_unrolled, program, model, options)
+    if options.method is None and options.speculation is None:
+        return Deepening(program, model, options, at_bound, proofs).answer()
+    if options.method != "unroll":
+        portfolio = proofs()
+        answer = portfolio.finish(Answer(program, model, "unknown", ""))
+        if options.method or answer.verdict != "unknown" or not portfolio.findings.obstacle:
+            return answer
+        # There is no finite set of guesses. What the axioms say holds for any number of pending reads.
+        answer = Deepening(program, model, options, at_bound).answer()
+        return portfolio.qualified(answer) if answer.verdict in UNDECIDED else answer
+    return Deepening(program, model, options, at_bound).answer()
+
+
+def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
+    from axiomatic.questions.proofs.arguments import portfolio
+
+    return portfolio(program, model, options)
+
+
+def _unrolled(program: Program, model: Model, options: Options, bound: int) -> AtBound:
+    if family_of(model) == "SPECULATIVE":
+        from axiomatic.questions.proofs.thin_air import Guessing
+
+        return Guessing(program, model, bound, options.engine)
+    return Unrolled(program, model, bound, options.engine)
+
+
+def _with_claims(reached: Answer, options: Options) -> Answer:
+    """An `exists` that is soon reached must not hide a claim that fails later."""
+    if reached.unrolled and reached.unrolled.graph.cut == 0:  # It has tried the claims first.
+        return reached
+    program = reached.program
+    claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
+    operations = (op for thread in program.threads for op in thread.code.ops)
+    if not (claims or any(isinstance(op, Assert) and not op.fault for op in operations)):
+        return reached
+    answer = _decide(program._replace(properties=claims), reached.model, options)
+    if answer.verdict in UNDECIDED:
+        method = f"{reached.method}; the claims are {answer.verdict}: {answer.method}"
+        return reached._replace(method=method, bound=answer.bound, settled=False)
+    return answer if answer.witness else reached
 
 
 def formula(program: Program, model: Model, bound: int) -> str:

@@ -7,9 +7,10 @@ from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine
 from axiomatic.engines.execution import Execution, Step
 from axiomatic.engines.search import Search
-from axiomatic.errors import SourceError
+from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
+from axiomatic.mappings.compile import sets_used
 from axiomatic.program.program import Program
 
 if TYPE_CHECKING:
@@ -21,6 +22,10 @@ UNDECIDED = ("bounded", "unknown")
 class Options(NamedTuple):
     engine: Engine = "auto"
     unroll: int | None = None  # None deepens until there is an answer.
+    method: str | None = None  # The one argument that `check` may use.
+    speculation: int | None = None  # How many reads a thread may have pending, under `speculative`.
+    crashes: int | None = None  # None allows any number.
+    alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.
 
 
 class Explanation(Protocol):
@@ -47,12 +52,14 @@ class Answer(NamedTuple):
     explanation: Explanation | None = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
     unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
+    settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
 
 
 class ProgramError(SourceError):
     """An error, such as a null dereference, in an execution that the model allows."""
 
     witness: Execution
+    explanation: Explanation | None = None  # What came before the witness, such as crashes.
 
 
 def bounds(options: Options) -> Iterator[int]:
@@ -82,9 +89,31 @@ def faulty(graph: Graph) -> Term:
 
 def error_in(witness: Execution) -> ProgramError:
     fault = next(fault for fault in witness.graph.faults if witness.holds(fault.guard))
-    error = ProgramError(fault.span, f"{fault.message}, in an execution that {witness.model.name} allows")
+    return program_error(fault.span, fault.message, witness)
+
+
+def program_error(span: Span, message: str, witness: Execution) -> ProgramError:
+    error = ProgramError(span, f"{message}, in an execution that {witness.model.name} allows")
     error.witness = witness
     return error
+
+
+def refuse_faults(search: Search) -> None:
+    if witness := witness_for(search, faulty(search.graph)):
+        raise error_in(witness)
+
+
+def without_conditions(program: Program) -> Program:
+    return program._replace(observables={}, shown=(), properties=(), filter=1)
+
+
+def may_pass_bound(search: Search) -> bool:
+    """Whether some execution may need more than the unrolling has."""
+    cut = search.graph.cut
+    # Where a branch can justify itself, the way to a cut may rest on a write that lies beyond it.
+    if cut != 0 and not search.facts.causal and "ctrl" not in sets_used(search.model):
+        return True
+    return search.find(cut, symmetric=True) is not None
 
 
 def witness_for(search: Search, target: Term) -> Execution | None:

@@ -14,7 +14,7 @@ from axiomatic.cli.options import (
     question_options,
 )
 from axiomatic.program.program import Program
-from axiomatic.questions.check import check, formula
+from axiomatic.questions.check import METHODS, check, formula
 from axiomatic.questions.explanations.explain import check_and_explain
 
 
@@ -33,6 +33,15 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 @question_options
 @expect_option("reachable", "unreachable")
 @click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
+@click.option(
+    "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
+)
+@click.option(
+    "--speculation",
+    type=click.IntRange(min=0),
+    metavar="K",
+    help="Under speculative: at most K pending reads in a thread.",
+)
 @crash_options
 @html_option
 @click.option("--explain/--no-explain", default=True, help="Say why, or give only the verdict and witness.")

@@ -1,0 +1,1 @@
+"""Does every fair run end, or keep passing a label?"""

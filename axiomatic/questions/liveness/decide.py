@@ -1,0 +1,73 @@
+"""Puts the question of liveness to the method that its fairness needs."""
+
+from functools import partial
+from typing import Literal, TypeAlias
+
+from axiomatic.cat.model import Model
+from axiomatic.errors import InputError, SourceError
+from axiomatic.explorers.liveness import Visits
+from axiomatic.mappings.compile import compile_for
+from axiomatic.program.program import Program
+from axiomatic.questions.common import Answer, Options, without_conditions
+from axiomatic.questions.deepening import Deepening
+from axiomatic.questions.liveness import traps
+from axiomatic.questions.liveness.report import Liveness
+from axiomatic.questions.liveness.spins import Spinning
+
+Fairness: TypeAlias = Literal["unified", "memory"]
+
+
+def live(
+    program: Program,
+    model: Model,
+    options: Options,
+    visits: str | None = None,
+    fairness: Fairness = "unified",
+    size: int | None = None,
+) -> Answer:
+    """`holds` or `fails`. The program's conditions and assertions are ignored."""
+    _refuse_conflicts(model, options, visits, fairness, size)
+    program = compile_for(without_conditions(program), model)
+    if fairness == "memory":
+        answer = Deepening(
+            program, model, options, partial(Spinning, program, model, options.engine)
+        ).answer()
+    else:
+        answer = traps.Traps(
+            program, model, None if visits is None else _label(program, visits), size
+        ).answer()
+    stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
+    method = f"{answer.method}; {fairness} fairness"
+    return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
+
+
+def _refuse_conflicts(
+    model: Model, options: Options, visits: str | None, fairness: str, size: int | None
+) -> None:
+    if fairness == "memory":
+        if visits is not None or size is not None:
+            raise InputError("error: --fairness memory decides termination only, without --visits or --size")
+    elif fairness != "unified":
+        raise InputError(f"error: the fairness is unified or memory, not {fairness}")
+    elif model.builtin not in traps.MODELS:
+        known = ", ".join(traps.MODELS)
+        raise InputError(
+            f"error: unified fairness is for {known}; under {model.name}, give --fairness memory"
+        )
+    elif options.unroll is not None or options.engine != "auto":
+        raise InputError("error: --unroll and --engine are for --fairness memory; the bound here is --size")
+    elif size is not None and size < 1:
+        raise InputError("error: --size must be at least 1")
+
+
+def _label(program: Program, visits: str) -> Visits:
+    known = {
+        f"{thread.name}@{label}": Visits(n, label)
+        for n, thread in enumerate(program.threads)
+        for label in thread.code.labels
+        if not label.startswith("$")
+    }
+    if visits not in known:
+        offer = f"it has {', '.join(known)}" if known else "it has no labels"
+        raise SourceError(program.source.span(0), f"the program has no THREAD@LABEL {visits}; {offer}")
+    return known[visits]

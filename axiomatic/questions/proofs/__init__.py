@@ -1,0 +1,1 @@
+"""The arguments by which `check` decides a program for every loop count."""

@@ -1,0 +1,117 @@
+"""Bounded search under the speculative model, where a value can justify itself.
+
+The engines compute a read's value from its source, so on a cycle they find one solution or a symbol. The
+operational model guesses, and finds all. Here the loads that may be on such a cycle guess too.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import Engine
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Symbol
+from axiomatic.graphs.values import dataflow
+from axiomatic.program import ops
+from axiomatic.program.expressions import Apply, Expr, Value
+from axiomatic.program.program import Program
+from axiomatic.questions.bounded import Unrolled
+from axiomatic.questions.common import Answer
+
+_READ, _GUESS = "$validated", "$guess"
+_Sites = set[tuple[int, int]]  # Threads and sites.
+
+
+class Guessing:
+    """As `Unrolled`. Where the values to guess among are not finite, it says no more than `bounded`."""
+
+    def __init__(self, program: Program, model: Model, bound: int, engine: Engine) -> None:
+        self.plain = Unrolled(program, model, bound, engine)
+        self.graph = self.plain.graph
+
+    def answer(self) -> Answer:
+        plain, loads = self.plain, _circular_loads(self.graph)
+        if not loads:
+            return plain.answer()
+        from axiomatic.explorers.results import UnsupportedError
+
+        try:
+            return self._guessing(loads, _all_values(plain.program))
+        except UnsupportedError as error:
+            cause = f"out of thin air, {error}"
+        values = _likely_values(plain.program)
+        answer = self._guessing(loads, values)
+        answer = answer if answer.witness else plain.answer()
+        if answer.witness:
+            return answer
+        bound = {**(answer.bound or {}), "guesses": len(values)}
+        return answer._replace(verdict="bounded", method=f"{answer.method}; {cause}", bound=bound)
+
+    def _guessing(self, loads: _Sites, values: Sequence[Value]) -> Answer:
+        plain = self.plain
+        threads = tuple(
+            thread._replace(
+                code=ops.Code(_with_guesses(thread.code, {s for t, s in loads if t == n}, values))
+            )
+            for n, thread in enumerate(plain.program.threads)
+        )
+        return Unrolled(
+            plain.program._replace(threads=threads), plain.model, plain.bound, plain.engine
+        ).answer()
+
+
+def _circular_loads(graph: Graph) -> _Sites:
+    """Loads that cut every cycle of rf and data flow that the model may allow.
+
+    It allows none in which each write is ordered after the reads that feed it.
+    """
+    sources, loads = graph.sources(), set()
+    for group in (set(group) for group, cyclic in dataflow(sources) if cyclic):
+        for write in {write for read in group for write in sources[read]}:
+            feeding = group.intersection(write.inputs)
+            loads |= {(read.thread, read.site) for read in feeding if not _is_ordered(graph, read, write)}
+    return loads
+
+
+def _is_ordered(graph: Graph, read: Event, write: Event) -> bool:
+    if read.address == write.address and not isinstance(read.address, Symbol):
+        return True
+    return any(
+        event.tags.get("MFENCE", event.tags.get("X")) == 1
+        and (event in (read, write) or set(event.path) <= {*read.path, *write.path})
+        for event in graph.runs[read.thread].events[read.index : write.index + 1]
+    )
+
+
+def _with_guesses(code: ops.Code, sites: set[int], values: Sequence[Value]) -> Iterator[ops.Op]:
+    guess: Expr = values[0]
+    for n, value in enumerate(values[1:], 1):
+        guess = Apply("?:", (Apply("==", (_GUESS, n)), value, guess))
+    for op in code.ops:
+        if isinstance(op, ops.Load) and op.site in sites:
+            yield from (op._replace(target=_READ), ops.Choose(_GUESS, 0, len(values) - 1))
+            yield from (ops.Assign(op.target, guess), ops.Assume(Apply("==", (_READ, op.target)), op.site))
+        else:
+            yield op
+
+
+def _all_values(program: Program) -> list[Value]:
+    from axiomatic.explorers.system import System
+    from axiomatic.explorers.threads import Watch
+    from axiomatic.explorers.values import guessable
+
+    system = System(program, [Watch()] * len(program.threads))
+    domains = enumerate(guessable(system))
+    return sorted({system.cells.values[cell][n] for cell, numbers in domains for n in numbers}, key=repr)
+
+
+def _likely_values(program: Program) -> list[Value]:
+    """The constants of the program and its conditions, and a number that is none of them."""
+    parts: list[object] = [claim.condition for claim in program.properties]
+    parts += [value for variable in program.variables.values() for value in variable.initial]
+    for thread in program.threads:
+        parts += [getattr(op, field, 0) for op in thread.code.ops for field in ("value", "condition")]
+    for part in parts:
+        parts += part.operands if isinstance(part, Apply) else ()
+    numbers = {0, *(part for part in parts if isinstance(part, int))}
+    return sorted({*numbers, min(set(range(len(numbers) + 1)) - numbers)})
