@@ -45,6 +45,8 @@ def fence(
     costs: Mapping[str, int] | None = None,
     engine: Engine = "auto",
     unroll: int | None = None,
+    crashes: int | None = None,
+    alternations: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> "Repair":
     """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable."""
@@ -53,4 +55,5 @@ def fence(
     with TimeLimit(timeout):
         program, model = resolve(program, model)
         other = resolve(program, against)[1] if against else None
-        return search.fence(program, model, Options(engine, unroll), aim, costs, other)
+        options = Options(engine, unroll, crashes=crashes, alternations=alternations)
+        return search.fence(program, model, options, aim, costs, other)

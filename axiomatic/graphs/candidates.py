@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from axiomatic.clock import tick
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, diagonal, mapped, same, some
 from axiomatic.graphs.events import INITIAL, Event, Run
@@ -11,6 +12,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
 from axiomatic.program.expressions import Value
+from axiomatic.program.program import Program
 
 _BY_EVENT = frozenset({"addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl", "rmw", "amo"})
 
@@ -93,9 +95,20 @@ class Threads:
             return algebra.inverse(mapped(incoming, self.truth))
         return diagonal({event: self.truth(event.tags[name]) for event in self.events if name in event.tags})
 
+    def same_line(self, program: Program) -> Relation:
+        cells = self.by_cell
+        lines = dict.fromkeys(map(program.line, cells))
+        members = (algebra.union(diagonal(cells.get(cell, {})) for cell in line) for line in lines)
+        return algebra.union(algebra.product(events, events) for events in members)
+
     def _pairs(self, related: Callable[[Event, Event], int]) -> Relation:
-        rows = ((x, {y: TRUE for y in run.events if related(x, y)}) for run in self.runs for x in run.events)
-        return {x: row for x, row in rows if row}
+        pairs = {}
+        for run in self.runs:
+            for x in run.events:
+                tick()
+                if row := {y: TRUE for y in run.events if related(x, y)}:
+                    pairs[x] = row
+        return pairs
 
 
 class _Whole(Threads):
@@ -108,12 +121,7 @@ class _Whole(Threads):
         return [*(run for run in self.runs if run.straight), *([rest] if rest else [])]
 
     def primitive(self, name: str) -> Relation:
-        if name != "scl":
-            return super().primitive(name)
-        cells = self.by_cell
-        lines = dict.fromkeys(map(self.graph.program.line, cells))
-        members = (algebra.union(diagonal(cells.get(cell, {})) for cell in line) for line in lines)
-        return algebra.union(algebra.product(events, events) for events in members)
+        return self.same_line(self.graph.program) if name == "scl" else super().primitive(name)
 
 
 class Outline(_Whole):

@@ -70,6 +70,11 @@ class Program(NamedTuple):
     def asks_about_crashes(self) -> bool:
         return bool(self.crash_claims or self.recovery)
 
+    @property
+    def all_threads(self) -> tuple[Thread, ...]:
+        """With the recovery thread."""
+        return self.threads + (self.recovery.threads if self.recovery else ())
+
     def cells(self, *names: str) -> list[Address]:
         """The cells of some variables or, by default, of all."""
         variables = ((name, self.variables[name]) for name in names or self.variables)

@@ -12,7 +12,9 @@ def repair_record(repair: Repair) -> Record:
         {"thread": ",".join(threads), "line": line, "column": column, "kind": kind}
         for threads, line, column, kind, _ in repair.fences
     ]
-    return {"fences": fences, "count": len(fences), "cost": repair.cost, "diff": repair.diff}
+    record = {"fences": fences, "count": len(fences), "cost": repair.cost, "diff": repair.diff}
+    needless = [{"line": span.line, "column": span.column, "kind": kind} for span, kind in repair.needless]
+    return record | {"needless": needless} if repair.answer.program.asks_about_crashes else record
 
 
 def repair_text(repair: Repair) -> str:
@@ -20,9 +22,13 @@ def repair_text(repair: Repair) -> str:
     if repair.text is None:
         return ""
     count, proved = len(repair.fences), repair.verdict == "repaired"
+    needless = "".join(
+        f"  The {kind} at line {span.line}, column {span.column} is not needed.\n"
+        for span, kind in repair.needless
+    )
     if count == 0:
-        return f"  No fence is needed{'' if proved else ' within the bound'}.\n"
+        return f"  No fence is needed{'' if proved else ' within the bound'}.\n{needless}"
     summary = f"{count} fence{'s' * (count > 1)}, of cost {repair.cost}. No cheaper set works"
     lines = [f"{summary}." if proved else f"{summary}, but this one is not proved to work beyond the bound."]
     lines += [f"  {', '.join(fence.threads)} line {fence.line}: {fence.kind}" for fence in repair.fences]
-    return "".join(f"  {line}\n" for line in lines) + repair.diff
+    return "".join(f"  {line}\n" for line in lines) + needless + repair.diff

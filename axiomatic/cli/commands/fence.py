@@ -10,6 +10,7 @@ from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import (
     OutputFile,
     ask_each,
+    crash_options,
     definitions,
     expect_option,
     html_option,
@@ -56,6 +57,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     help="Make it robust (the default), or make its target unreachable.",
 )
 @against_option
+@crash_options
 @html_option
 @click.option(
     "--cost",

@@ -40,12 +40,23 @@ _STUCK = Buffer(stuck=True)
 Configuration: TypeAlias = State[Contents, Buffer]
 
 
+def _appended(entries: tuple[Entry, ...], entry: Entry) -> tuple[Entry, ...]:
+    """A third round of the same flushes and fences would leave with the second. Spin loops make many."""
+    entries += (entry,)
+    for period in range(1, len(entries) // 3 + 1):
+        if entries[-period][0] & STORES:
+            break
+        if entries[-3 * period :] == entries[-period:] * 3:
+            return entries[:-period]
+    return entries
+
+
 class Ex86(Memory[Contents, Buffer]):
-    """Set `start` to begin from another memory. `longest` is the longest buffer so far."""
+    """Set `start` to begin from another memory. `piling` is set once a loop has piled up entries."""
 
     def __init__(self, system: System, lines: Lines) -> None:
         super().__init__(system)
-        self.lines, self.start, self.longest = lines, Contents(0, 0, 0), 0
+        self.lines, self.start, self.piling = lines, Contents(0, 0, 0), False
         self.roles = [[role(op) for op in process.code.ops] for process in system.processes]
         threads = range(len(system.start))
         self._private = [self._private_cells(thread) for thread in threads]
@@ -100,8 +111,8 @@ class Ex86(Memory[Contents, Buffer]):
             return ()
         if ready and self._lands_at_once(thread, node):
             return [(0, note, after, buffers) for note, after in self._land(contents, entry)]
-        buffer = self._settled(buffer._replace(entries=(*buffer.entries, entry)), contents)
-        self.longest = max(self.longest, len(buffer.entries))
+        buffer = self._settled(buffer._replace(entries=_appended(buffer.entries, entry)), contents)
+        self.piling |= buffer.entries.count(entry) > 2
         return ((0, BUFFERED if entry[0] & STORES else 0, contents, put(buffers, thread, buffer)),)
 
     def _lands_at_once(self, thread: int, node: Node) -> bool:

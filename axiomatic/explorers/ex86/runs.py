@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Generator, Iterator, Sequence
 from functools import partial
+from time import perf_counter
 from typing import NamedTuple
 
 from axiomatic.explorers.ex86.buffers import PERSISTED, Buffer, Configuration, Ex86
@@ -16,7 +17,6 @@ from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
 
 TARGET = -1  # Stands for the program's target, among packed durable memories.
-_SUSPECT = 8  # A buffer of this length may well grow for ever.
 
 
 class Crashed(NamedTuple):
@@ -50,14 +50,20 @@ class Runs:
         """
         start, found = self.lines.pack(memory), set[int]()
         forward, proof = self._forward(start, found), self._nothing_else(start, found)
+        resumed, credit = perf_counter(), 0.0  # The two get equal time.
         for finding in forward:
+            credit += (perf_counter() - resumed) * self.memory.piling
             yield finding
-            if finding is None and self.memory.longest > _SUSPECT:
+            while finding is None and credit > 0:
+                resumed = perf_counter()
                 try:
-                    yield next(proof)
+                    progress = next(proof)
                 except StopIteration as stop:
                     yield stop.value
                     return
+                credit -= perf_counter() - resumed
+                yield progress
+            resumed = perf_counter()
 
     def _forward(self, start: Contents, found: set[int]) -> Iterator[Left | Reachable | None]:
         memory, new = self.memory, list[Configuration]()

@@ -18,7 +18,7 @@ class AutomataEditor(Editor):
 
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         taken = set(self.text.split())
-        for (first, _), instructions in additions.items():
+        for (first, *_), instructions in additions.items():
             sources = [match for at in self._states[first] if (match := _SOURCE.match(self.text, at))]
             state = sources[0][1]
             names = (f"{state}_fenced{n or ''}" for n in count())

@@ -20,6 +20,7 @@ class Slot(NamedTuple):
 
     offset: int
     inner: bool = False
+    after: int = 0  # If it follows a statement instead, that statement's offset.
 
 
 class Edit(NamedTuple):

@@ -28,24 +28,30 @@ class StatementEditor(Editor):
 
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         closing, opening = [], []
-        for (offset, inner), calls in sorted(additions.items()):
+        for (offset, inner, _), calls in sorted(additions.items()):
             if inner:
                 opening.append(Edit(offset, f"({', '.join(calls)}, "))
                 closing.append(Edit(self._operand_end(offset), ")"))
                 continue
             statements = [f"{call};" for call in calls]
-            labels = _LABELS.search(self.code, max(0, offset - _NEAR), offset)
-            assert labels
             # A label in .ax marks its own statement. In C it is a goto's target, and goes first.
-            start = labels.start() if self.program.language == "ax" else offset
+            start = self.labelled_start(offset) if self.program.language == "ax" else offset
             if self.code[offset] == "}":
                 opening.append(self._at_end(offset, statements))
-            elif _HEADER_END.search(self.code[: labels.start()].rstrip()[-5:]):
+            elif self.is_lone_body(offset):
                 opening.append(Edit(start, f"{{ {' '.join(statements)} "))
                 closing.append(Edit(self._statement_end(offset), " }"))
             else:
                 opening.append(self.before(start, statements))
         return [*closing, *opening]
+
+    def labelled_start(self, statement: int) -> int:
+        labels = _LABELS.search(self.code, max(0, statement - _NEAR), statement)
+        assert labels
+        return labels.start()
+
+    def is_lone_body(self, statement: int) -> bool:
+        return bool(_HEADER_END.search(self.code[: self.labelled_start(statement)].rstrip()[-5:]))
 
     def can_precede(self, load: int) -> bool:
         """It must be a plain operand, with no other load or call inside."""
@@ -65,7 +71,7 @@ class StatementEditor(Editor):
         starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
         spans = (
             t.sites[op.site]
-            for t in self.program.threads
+            for t in self.program.all_threads
             for op in t.code.ops
             if isinstance(op, Load | Update)
         )

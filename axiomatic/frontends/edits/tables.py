@@ -12,7 +12,7 @@ class TableEditor(Editor):
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         start, table = split(self.text).threads
         for row in split_rows(table):
-            inside = {at - start: new for (at, _), new in additions.items() if 0 <= at - start < len(row)}
+            inside = {at - start: new for (at, *_), new in additions.items() if 0 <= at - start < len(row)}
             if inside:
                 yield from self._rows_before(start, row, inside)
             start += len(row) + 1

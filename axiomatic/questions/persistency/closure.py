@@ -26,7 +26,8 @@ def engine_for(era: Era, options: Options, once: bool) -> Engine:
         isinstance(op, Jump) and c.labels[op.label] <= at for c in codes for at, op in enumerate(c.ops)
     )
     small = once and not loops and sum(hasattr(op, "tags") for code in codes for op in code.ops) <= _SMALL
-    if small or era.model.builtin != "ex86" or options.engine != "auto" or options.unroll is not None:
+    unrolls = options.engine != "auto" or options.unroll is not None or options.method == "unroll"
+    if small or unrolls or era.model.builtin != "ex86":
         return partial(deepening, era, options)
     from axiomatic.questions.persistency.explored import Explored
 

@@ -19,9 +19,13 @@ def deepening(era: Era, options: Options, memory: Memory) -> Iterator[Finding]:
     for bound in bounds(options):
         for finding in unrolled_to(bound, era, options, memory):
             yield finding
-        if not (isinstance(finding, Covered) and "unroll" in finding.bound):
+        if not wants_deepening(finding):
             return
         yield None
+
+
+def wants_deepening(last: Finding) -> bool:
+    return isinstance(last, Covered) and "unroll" in last.bound
 
 
 def unrolled_to(bound: int, era: Era, options: Options, memory: Memory) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from axiomatic.program.ops import Load
 from axiomatic.program.program import Property
 from axiomatic.questions.common import Answer, Options, ProgramError, bounds
 from axiomatic.questions.persistency.alternations import is_past_bound
-from axiomatic.questions.persistency.cuts import deepening, unrolled_to
+from axiomatic.questions.persistency.cuts import deepening, unrolled_to, wants_deepening
 from axiomatic.questions.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
 from axiomatic.questions.persistency.history import Interrupted
 from axiomatic.questions.replay import replay
@@ -85,21 +85,25 @@ class Explored:
 
     def with_axioms(self, start: Memory) -> Iterator[Finding]:
         """SAT copes better with wide concurrency, so it gets a share of the time if exploring is slow."""
-        depths, spent, due = bounds(self.options), 0.0, _HEAD_START
+        depths, spent, due, covered = bounds(self.options), 0.0, _HEAD_START, False
         depth, resumed = next(depths), perf_counter()
         try:
             for finding in self.alone(start):
                 spent += perf_counter() - resumed
                 yield finding
+                covered |= isinstance(finding, Covered)
                 if finding is None and spent > due:
                     due *= 2
                     seconds = spent / _SHARE
-                    while found := self._attempt(depth, start, seconds):
-                        yield from found[0]
-                        last, seconds = found[0][-1], seconds - found[1]
-                        if not (isinstance(last, Covered) and "unroll" in last.bound):
+                    while attempt := self._attempt(depth, start, seconds):
+                        (*crashes, last), taken = attempt
+                        yield from crashes
+                        if not wants_deepening(last):
+                            yield last
                             return
-                        depth = next(depths)
+                        if not covered:  # A bound on alternations alone says more than one on loops.
+                            yield last
+                        depth, seconds = next(depths), seconds - taken
                 resumed = perf_counter()
         except OutOfTimeError:
             raise

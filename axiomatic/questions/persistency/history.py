@@ -64,6 +64,14 @@ class Interrupted(Execution):
     def failed_assertions(self) -> list[Span]:
         return []
 
+    def with_reads(self) -> Execution:
+        """The same events and the crash's own, for the model to judge."""
+        whole = Execution(self.evaluator, self.model)
+        whole.steps = {
+            event: step for event, step in whole.steps.items() if event in self.steps or event in self.reads
+        }
+        return whole
+
     def writes(self, fate: str) -> list[Step]:
         return [step for step in self.events if fate in step.tags]
 

@@ -4,17 +4,20 @@ from collections.abc import Iterator
 
 from axiomatic.cat.model import Model
 from axiomatic.clock import LimitError
+from axiomatic.errors import InputError
 from axiomatic.mappings.compile import compile_for
 from axiomatic.program.expressions import Address, Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.ops import Load, Update
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer, Options
+from axiomatic.questions.common import UNDECIDED, Answer, Options
 from axiomatic.questions.persistency.closure import Closure
 from axiomatic.questions.persistency.eras import persistent_cells, require_persistency
 from axiomatic.questions.persistency.history import Survival
 
 
 def check_persistent(program: Program, model: Model, options: Options) -> Answer:
+    if options.method not in (None, "unroll"):
+        raise InputError(f"error: --method {options.method} knows no crashes and no non-temporal stores")
     if program.asks_about_crashes:
         require_persistency(program, model)
     return check_compiled(compile_for(program, model), model, options)._replace(program=program)
@@ -22,9 +25,12 @@ def check_persistent(program: Program, model: Model, options: Options) -> Answer
 
 def check_compiled(program: Program, model: Model, options: Options) -> Answer:
     answer = _first_failure(program, model, options)
-    if answer.witness and not answer.refutes and (claims := _only_claims(program)):
+    if answer.witness and not answer.refutes:
         # A question that is answered must not hide a claim that fails.
-        broken = _first_failure(claims, model, options)
+        broken = _first_failure(_only_claims(program), model, options)
+        if broken.verdict in UNDECIDED:
+            method = f"{answer.method}; the claims are {broken.verdict}: {broken.method}"
+            return answer._replace(method=method, bound=broken.bound, settled=False)
         return broken if broken.witness else answer
     return answer
 

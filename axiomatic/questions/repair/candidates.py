@@ -7,10 +7,11 @@ from typing import NamedTuple
 from axiomatic import loading
 from axiomatic.cat.model import Model
 from axiomatic.engines.execution import Execution
+from axiomatic.errors import Span
 from axiomatic.frontends.edits.patch import Editor, Patch, Slot
 from axiomatic.graphs.events import Event
 from axiomatic.mappings.compile import FENCE_CELL
-from axiomatic.program.ops import Load, Statement, Update
+from axiomatic.program.ops import FLUSHES, Load, Statement, Update
 from axiomatic.program.program import Program
 from axiomatic.questions.repair.kinds import Kind
 
@@ -19,8 +20,17 @@ class Addition(NamedTuple):
     slot: Slot
     kind: Kind
 
+    @property
+    def blemish(self) -> int:
+        """Breaks ties in cost: against a fence inside an expression, and a flush far from its access."""
+        return self.slot.inner + (self.kind.tag in FLUSHES) * (1 if self.slot.after else 2)
+
 
 def editor_for(program: Program) -> Editor:
+    if program.language == "ax" and program.asks_about_crashes:
+        from axiomatic.frontends.edits.flushes import FlushEditor
+
+        return FlushEditor(program)
     if program.language in ("ax", "C"):
         from axiomatic.frontends.edits.statements import StatementEditor
 
@@ -41,7 +51,7 @@ class Candidate:
         for slot, kind in sorted(additions):
             texts.setdefault(slot, []).append(kind.text)
         self.patch = Patch(editor.program.source, editor.edits(texts) if texts else ())
-        self._origins: dict[tuple[int, int], int | None] = {}
+        self._origins: dict[Span, int | None] = {}
 
     @cached_property
     def program(self) -> Program:
@@ -54,19 +64,21 @@ class Candidate:
 
     def slots(self, execution: Execution) -> Iterator[tuple[Slot, Event]]:
         """Each time that a thread passed a slot between two of its events, the second event."""
-        for thread, run in enumerate(execution.graph.runs):
+        for thread, run in zip(execution.program.threads, execution.graph.runs, strict=False):
             events = [event for event in run.events if event in execution.steps]
             following = iter(events)
             event = next(following, None)
             for guard, site, position in run.statements:
                 while event and event.index < position:
                     event = next(following, None)
-                offset = self._origin(thread, site)
+                offset = self.origin(thread.sites[site])
                 if event and event is not events[0] and offset is not None and execution.holds(guard):
                     yield Slot(offset), event
             for event in events[1:] if self.program.language == "ax" else ():
                 offset = (
-                    self._origin(thread, event.site) if event.read and event.address != FENCE_CELL else None
+                    self.origin(thread.sites[event.site])
+                    if event.read and event.address != FENCE_CELL
+                    else None
                 )
                 if offset is not None and self.editor.can_precede(offset):
                     yield Slot(offset, inner=True), event
@@ -74,15 +86,17 @@ class Candidate:
     def threads_at(self, slot: Slot) -> list[str]:
         """Threads of one template share their text, and so do the callers of a function."""
         kinds = (Load, Update) if slot.inner else (Statement,)
+        start = slot.after or slot.offset
         return [
             thread.name
-            for n, thread in enumerate(self.program.threads)
+            for thread in self.program.all_threads
             if any(
-                isinstance(op, kinds) and self._origin(n, op.site) == slot.offset for op in thread.code.ops
+                isinstance(op, kinds) and self.origin(thread.sites[op.site]) == start
+                for op in thread.code.ops
             )
         ]
 
-    def _origin(self, thread: int, site: int) -> int | None:
-        if (thread, site) not in self._origins:
-            self._origins[thread, site] = self.patch.origin(self.program.threads[thread].sites[site])
-        return self._origins[thread, site]
+    def origin(self, span: Span) -> int | None:
+        if span not in self._origins:
+            self._origins[span] = self.patch.origin(span)
+        return self._origins[span]

@@ -1,6 +1,6 @@
 """What one bad execution says about every repair."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,12 +62,21 @@ class Counterexample:
         return Clause(frozenset(needed), self.blamed)
 
     def _allowed(self, always: Collection[Addition], columns: Sequence[Collection[Addition]]) -> int:
+        return self._fenced.allowed(self.present(self.gaps, always, columns))
+
+    @staticmethod
+    def present(
+        gaps: Mapping[Addition, list[Gap]],
+        always: Collection[Addition],
+        columns: Sequence[Collection[Addition]],
+    ) -> dict[Gap, int]:
+        """For each gap, the columns that fill it."""
         bits = dict.fromkeys(always, -1)
         for n, additions in enumerate(columns):
             for addition in additions:
                 bits[addition] = bits.get(addition, 0) | 1 << n
         present: dict[Gap, int] = {}
         for addition, bit in bits.items():
-            for gap in self.gaps[addition]:
+            for gap in gaps.get(addition, ()):
                 present[gap] = present.get(gap, 0) | bit
-        return self._fenced.allowed(present)
+        return present

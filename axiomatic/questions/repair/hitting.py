@@ -22,7 +22,6 @@ def _among(additions: list[Addition], clauses: Sequence[Clause]) -> frozenset[Ad
         for add, drop in clauses
         if drop <= number.keys()
     )
-    # Of two sets that cost the same, the one with fewer fences inside expressions wins.
-    unit = 1 + sum(addition.slot.inner for addition in additions)
-    true = cheapest(hard, {n: a.kind.cost * unit + a.slot.inner for a, n in number.items()})
+    unit = 1 + sum(addition.blemish for addition in additions)
+    true = cheapest(hard, {n: a.kind.cost * unit + a.blemish for a, n in number.items()})
     return None if true is None else frozenset(additions[n - 1] for n in true)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError
-from axiomatic.mappings.compile import family_of
+from axiomatic.mappings.compile import family_of, sets_used
 from axiomatic.mappings.schemes import SCHEMES
+from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 
 
@@ -57,7 +58,8 @@ _FAMILIES = {
     "C": [*(_Row(order, c=_c11(order)) for order in _ORDERS), _Row("seq_cst", c=_SEQ_CST, full=True)],
     "Linux": [_Row("wmb", c="smp_wmb()"), _Row("rmb", c="smp_rmb()"), _Row("mb", c="smp_mb()", full=True)],
 }
-NAMES = tuple(dict.fromkeys(row.name for rows in _FAMILIES.values() for row in rows))
+_FLUSHES = ("flushopt", "flush")
+NAMES = (*dict.fromkeys(row.name for rows in _FAMILIES.values() for row in rows), *_FLUSHES)
 
 
 def check_costs(costs: Mapping[str, int]) -> None:
@@ -68,11 +70,15 @@ def check_costs(costs: Mapping[str, int]) -> None:
             raise InputError(f"error: the cost of {name} must be at least 1")
 
 
-def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[Kind]:
+def kinds_for(
+    program: Program, model: Model, costs: Mapping[str, int], family: str | None = None
+) -> list[Kind]:
     """A full fence costs 2 and a lighter one 1, unless `costs` says otherwise."""
     check_costs(costs)
     language = program.language
-    family = family_of(model) or {"ax": "C", "automata": "X86"}.get(language, language)
+    family = family or family_of(model) or {"ax": "C", "automata": "X86"}.get(language, language)
+    if family == "X86" and "NT" in sets_used(model) and any(streams(t.code) for t in program.all_threads):
+        family = "PSO"  # Which has sfence too.
     declared = {annotation.lower(): annotation for annotation in model.annotations}
     kinds = []
     for row in _FAMILIES[family]:
@@ -81,6 +87,17 @@ def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[
         if text := _spelled(row, language):
             kinds.append(Kind(row.name, costs.get(row.name, 1 + row.full), text, declared.get(tag, tag), key))
     return kinds
+
+
+def persistent_kinds(program: Program, model: Model, costs: Mapping[str, int]) -> list[Kind]:
+    """With flushes, whose text lacks an operand. A flushopt does less than a flush, so it must cost less."""
+    flushopt, flush = (Kind(name, costs.get(name, 1), name, name.upper(), name) for name in _FLUSHES)
+    return [flushopt] * (flushopt.cost < flush.cost) + kinds_for(program, model, costs, "PSO") + [flush]
+
+
+def flush_of(kind: Kind, operand: str, language: str) -> Kind:
+    spellings = {"X86": f"CL{kind.tag} [{operand}]", "X86_64": f"cl{kind.name} ({operand})"}
+    return kind._replace(text=spellings.get(language, f"{kind.name}({operand})"))
 
 
 def _spelled(row: _Row, language: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from axiomatic import files
 from axiomatic.engines.execution import Step
-from axiomatic.errors import InputError
+from axiomatic.errors import InputError, Span
 from axiomatic.questions.common import Answer
 from axiomatic.questions.explanations.weakness import sc_cycle
 from axiomatic.questions.repair.candidates import Candidate
@@ -30,17 +30,20 @@ class Repair:
     With the first two, no cheaper set of fences works. If `bounded`, this one works within the bound.
     """
 
-    def __init__(self, answer: Answer, candidate: Candidate | None = None) -> None:
-        self.answer, self.verdict, self._candidate = answer, answer.verdict, candidate
+    def __init__(
+        self, answer: Answer, candidate: Candidate | None = None, needless: Sequence[tuple[Span, str]] = ()
+    ) -> None:
+        self.needless = needless  # The source's own flushes that can all go, each with its kind.
+        self.answer, self.verdict, self.candidate = answer, answer.verdict, candidate
 
     @cached_property
     def fences(self) -> list[Fence]:
-        if self._candidate is None:
+        if self.candidate is None:
             return []
         source, fences = self.answer.program.source, []
-        for slot, kind in sorted(self._candidate.additions):
+        for slot, kind in sorted(self.candidate.additions):
             _, line, column, _ = source.span(slot.offset)
-            fences.append(Fence(tuple(self._candidate.threads_at(slot)), line, column, kind.name, kind.cost))
+            fences.append(Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost))
         return fences
 
     @property
@@ -50,18 +53,18 @@ class Repair:
     @property
     def text(self) -> str | None:
         """The source with the fences; None if the verdict is `impossible` or `unknown`."""
-        return self._candidate.patch.text if self._candidate else None
+        return self.candidate.patch.text if self.candidate else None
 
     @property
     def diff(self) -> str:
-        return self._candidate.patch.diff() if self._candidate else ""
+        return self.candidate.patch.diff() if self.candidate else ""
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Writes the source with the fences. If it came from a file, every other byte stays as it was."""
         source = self.answer.program.source
-        if self._candidate is None:
+        if self.candidate is None:
             raise InputError(f"{source.file}: error: there is no repair to write")
-        patch = self._candidate.patch
+        patch = self.candidate.patch
         content = Path(source.file).read_bytes() if os.path.isfile(source.file) else None
         files.write(os.fspath(path), patch.text if content is None else patch.over(content))
 
@@ -86,6 +89,8 @@ class Obstacle:
 
     def lines(self) -> list[str]:
         lines = self.answer.explanation.lines() if self.answer.explanation else []
+        if self.answer.program.asks_about_crashes:
+            return [*lines, "No flush or fence forbids this, wherever the source has room for one."]
         if self.under_sc:
             return [*lines, "This execution is sequentially consistent, so no fence can forbid it."]
         return [

@@ -15,7 +15,8 @@ from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, Options, ProgramError
 from axiomatic.questions.repair.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.repair.counterexamples import Clause, Counterexample
-from axiomatic.questions.repair.kinds import kinds_for
+from axiomatic.questions.repair.flushes import CrashCounterexample, needless_flushes
+from axiomatic.questions.repair.kinds import kinds_for, persistent_kinds
 from axiomatic.questions.repair.results import Obstacle, Repair
 from axiomatic.questions.robustness.decide import robust
 from axiomatic.questions.robustness.explanation import Violation
@@ -33,7 +34,11 @@ def fence(
 ) -> Repair:
     if aim == "safety" and against:
         raise InputError("error: --against is for robustness, not for safety")
-    kinds, editor = kinds_for(program, model, costs or {}), editor_for(program)
+    persistent = aim == "safety" and program.asks_about_crashes
+    kinds, editor = (
+        (persistent_kinds if persistent else kinds_for)(program, model, costs or {}),
+        editor_for(program),
+    )
     candidate = Candidate(editor, model, ())
     known: list[Counterexample] = []
     clauses: list[Clause] = []
@@ -46,8 +51,14 @@ def fence(
             if answer.witness is None:
                 verdict = "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
                 answer = answer._replace(program=program, verdict=verdict, unrolled=None)
-                return Repair(answer, None if verdict == "unknown" else candidate)
-            known.append(Counterexample(answer.witness, candidate, kinds, _blamed(answer, candidate)))
+                needless = (
+                    needless_flushes(candidate, options) if persistent and verdict == "repaired" else ()
+                )
+                return Repair(answer, None if verdict == "unknown" else candidate, needless)
+            if persistent:
+                known.append(CrashCounterexample(answer, candidate, kinds))
+            else:
+                known.append(Counterexample(answer.witness, candidate, kinds, _blamed(answer, candidate)))
             chosen = _next_choice(candidate.additions, known, clauses)
             if chosen is None:
                 obstacle = Obstacle(answer)
@@ -64,7 +75,9 @@ def _safety(program: Program, model: Model, options: Options) -> Answer:
     try:
         return check(program, model, options)
     except ProgramError as error:  # Fences may prevent a fault, as they may a failed assertion.
-        return Answer(program, model, "reachable", error.message, witness=error.witness)
+        return Answer(
+            program, model, "reachable", error.message, witness=error.witness, explanation=error.explanation
+        )
 
 
 def _next_choice(

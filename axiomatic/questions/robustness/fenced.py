@@ -1,6 +1,6 @@
 """What more fences would do to one execution. Many sets of fences are judged at once, one in each bit."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from axiomatic.graphs.events import Event, Run
 from axiomatic.graphs.values import Partition
 from axiomatic.mappings.compile import FENCE_CELL
 from axiomatic.mappings.schemes import HIDDEN
+from axiomatic.program.expressions import Value
 
 
 class Gap(NamedTuple):
@@ -21,6 +22,8 @@ class Gap(NamedTuple):
 
     before: Event
     tag: str
+    cell: Value | None = None  # Of a flush.
+    slot: Hashable = None  # Tells apart the gaps before one event, where their order matters.
 
 
 class Fenced(Threads):
@@ -29,6 +32,7 @@ class Fenced(Threads):
         self.fences = {gap: Event(gap.before.thread, -1, 0, {"F": 1, gap.tag: 1}) for gap in gaps}
         self.placed: dict[Event, list[Event]] = {}
         for gap, fence in self.fences.items():
+            fence.address = gap.cell
             self.placed.setdefault(gap.before, []).append(fence)
         run = Run()
         run.events = [e for event in execution.steps for e in (*self.placed.get(event, ()), event)]
@@ -56,6 +60,8 @@ class Fenced(Threads):
     def _relation(self, name: str) -> Relation:
         if name in ("id", "ext"):
             return super().primitive(name)
+        if name == "scl":
+            return self.same_line(self.execution.program)
         if name == "int":
             return algebra.internal(dict.fromkeys(self.events, dict.fromkeys(self.events, TRUE)))
         if name == "po":
