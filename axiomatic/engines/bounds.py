@@ -80,7 +80,10 @@ class Bounds:
             in_program_order = self.facts.coherent and "W" in a.tags and "W" in b.tags and b.follows(a)
             return a is not b and (a is writers[0] or in_program_order or (a, b) in broken)
 
-        rows = [sum(precedes(a, b) << n for n, b in enumerate(writers)) for a in writers]
+        rows = []
+        for a in writers:
+            tick()
+            rows.append(sum(1 << n for n, b in enumerate(writers) if precedes(a, b)))
         return {
             a: {writers[n] for n in members(row)} for a, row in zip(writers, reachable(rows), strict=True)
         }

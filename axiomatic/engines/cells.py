@@ -38,6 +38,8 @@ class Access(NamedTuple):
 # One thread's accesses to a cell: a variant for each combination of them that may execute.
 Shape: TypeAlias = tuple[int, tuple[tuple[Access, ...], ...]]
 MAX_VARIANTS = 512
+_MAX_SOURCES = 1 << 15  # Ways for one thread to read one cell.
+_WORTH_KEEPING = 1 << 17  # Larger factors would fill the memory of a long batch.
 _LISTING = 50  # Listing one thread's share of one order costs about as much as evaluating this many rows.
 
 
@@ -94,11 +96,19 @@ def _assignments(conditions: list[frozenset[object]]) -> list[dict[frozenset[obj
     return found
 
 
-@lru_cache(maxsize=512)
-def cell_factor(
+def cell_factor(shapes: tuple[Shape, ...], facts: Facts, has_co: bool, observed: bool, limit: int) -> Factor:
+    """All the choices that `facts` do not exclude. Raises TooLargeError if they are more than `limit`."""
+    factor = _cached(shapes, facts, has_co, observed, min(limit, _WORTH_KEEPING))
+    if factor is None and limit > _WORTH_KEEPING:
+        factor = _listing(shapes, facts, has_co, observed, limit)
+    if factor is None:
+        raise TooLargeError
+    return factor
+
+
+def _listing(
     shapes: tuple[Shape, ...], facts: Facts, has_co: bool, observed: bool, limit: int
 ) -> Factor | None:
-    """All the choices that `facts` do not exclude, or None if they are more than `limit`."""
     if _effort(shapes, facts.coherent) > limit:
         return None
     offsets = [1 + sum(count for count, _ in shapes[:n]) for n in range(len(shapes))]
@@ -117,13 +127,16 @@ def cell_factor(
             factors = [
                 listed([[*present, *(("co", *pair) for pair in combinations(order, 2))]]),
                 listed([("last", write)] for write in finals) if observed else Factor(1, {}),
-                *(listed(_sources(t, order, [0, *writes], facts, limit)) for t in threads),
+                *(listed(_sources(thread, order, [0, *writes], facts)) for thread in threads),
             ]
             size += max(_LISTING * len(threads), prod(factor.size for factor in factors))
             if size > limit:
                 return None
             alternatives.append(multiplied(factors))
     return concatenated(alternatives)
+
+
+_cached = lru_cache(maxsize=512)(_listing)
 
 
 def _effort(shapes: tuple[Shape, ...], coherent: bool) -> int:
@@ -148,7 +161,7 @@ def _orders(rest: list[Access], coherent: bool, start: list[int]) -> Iterator[li
 
 
 def _sources(
-    thread: list[Access], order: list[int], writes: list[int], facts: Facts, limit: int
+    thread: list[Access], order: list[int], writes: list[int], facts: Facts
 ) -> Iterator[list[Hashable]]:
     """The ways for one thread's reads to read from `writes`."""
     place = {number: n for n, number in enumerate(order)}
@@ -168,7 +181,7 @@ def _sources(
                 harmless = [] if read.writes else [write.number for write in own]
                 low = max(low, *(place[w] for w in writes if w not in harmless and place[w] < place[update]))
             options = [w for w in options if low <= place[w] < high]
-        if len(found) * len(options) > limit // 16:
+        if len(found) * len(options) > _MAX_SOURCES:
             raise TooLargeError
         earlier = read.before if facts.coherent else ()
         found = [

@@ -46,9 +46,6 @@ class Solver:
         """Assumptions that suffice for the last refutation."""
         return set(self._solver.get_core() or ())
 
-    def prefer(self, literals: Iterable[int]) -> None:
-        self._solver.set_phases(list(literals))
-
     def __del__(self) -> None:
         self._solver.delete()
 

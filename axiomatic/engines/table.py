@@ -62,10 +62,11 @@ class Table(Search):
         cell_limit = min(limit or MAX_CELL, MAX_CELL)
         for cell, parts in graph.accesses.items():
             shapes = tuple([self._shape(run, events) for run, events in parts])
-            factor = cell_factor(shapes, self.facts, bool(model.ordered), cell in graph.finals, cell_limit)
-            if factor is None:
+            self.factors.append(
+                cell_factor(shapes, self.facts, bool(model.ordered), cell in graph.finals, cell_limit)
+            )
+            if limit and prod([factor.size for factor in self.factors]) > limit:
                 raise TooLargeError
-            self.factors.append(factor)
         # Whether a store-conditional succeeds is already part of its cell's factor.
         self.stores = {c.symbol: c.store for run in graph.runs for c in run.choices if c.store}
         self.free = [key for key in self.choices if key not in self.stores]

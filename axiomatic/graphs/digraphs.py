@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
+from axiomatic.clock import tick
+
 V = TypeVar("V")
 
 
@@ -57,12 +59,14 @@ def reachable(rows: list[int], through: int = -1) -> list[int]:
     """The transitive closure of a graph of bit sets, by paths whose inner vertices are in `through`."""
     for y in range(len(rows)):
         if through >> y & 1 and (onward := rows[y]):
+            tick()
             bit = 1 << y
             rows = [row | onward if row & bit else row for row in rows]
     return rows
 
 
 def members(bits: int) -> Iterator[int]:
+    tick()
     while bits:
         lowest = bits & -bits
         yield lowest.bit_length() - 1
