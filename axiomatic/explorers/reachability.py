@@ -14,7 +14,7 @@ from axiomatic.explorers.results import Bounded, Place, Proved, Reachable, Unsup
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.targets import Probe, conditions_of, watches_of
-from axiomatic.explorers.threads import FAILED, HALTED, READ, Node
+from axiomatic.explorers.threads import FAILED, FENCE, HALTED, READ, UPDATE, Node
 from axiomatic.program.program import Program
 
 
@@ -55,7 +55,7 @@ class Target(Query[Reachable]):
             self.always_observed |= 0 if probe.final else cells
 
     def qualify(self, answer: Reachable | Proved | Bounded) -> Search[Reachable | Proved | Bounded]:
-        """Under speculation, a proof is unconditional only if all of a thread's loads may be pending."""
+        """Under speculation, a proof is complete only if all the loads between two fences may be pending."""
         if self.model == "speculative" and isinstance(answer, Proved):
             try:
                 domains = values.guessable(self.system)
@@ -63,7 +63,7 @@ class Target(Query[Reachable]):
             except UnsupportedError:
                 return Bounded(self.speculation)
             for nodes in threads:
-                edges = {node: values.edges_of(node, domains) for node in nodes}
+                edges = {n: values.edges_of(n, domains) for n in nodes if n.kind not in (FENCE, UPDATE)}
                 if values.most_steps(edges, lambda node, _: node.kind == READ) > self.speculation:
                     return Bounded(self.speculation)
         return answer

@@ -1,0 +1,107 @@
+"""`live`, under both kinds of fairness."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import axiomatic
+from axiomatic.cli.main import cli
+
+SLEEP = """shared asleep, work, bell;
+thread Worker {
+  asleep = 1; FENCE
+  if (work == 0)
+    await(bell == 1);
+}
+thread Boss { work = 1; FENCE if (asleep == 1) bell = 1; }
+"""
+BLINK = """shared light, seen;
+thread Lamp { while (seen == 0) { light = 1; light = 0; } }
+thread Watcher { await(light == 1); seen = 1; }
+"""
+
+
+def live(text: str, model: str, **options) -> axiomatic.Answer:
+    return axiomatic.live(axiomatic.parse(text, "test.ax"), model, **options)
+
+
+@pytest.mark.parametrize(
+    ("model", "fairness"),
+    [(model, fairness) for model in ("tso", "pso", "sra", "ra", "wra") for fairness in ("unified", "memory")]
+    + [(model, "memory") for model in ("power", "aarch64", "riscv", "rc11")],
+)
+def test_a_lost_wakeup_names_the_stuck_thread(model, fairness):
+    answer = live(SLEEP.replace("FENCE", ""), model, fairness=fairness)
+    assert (answer.verdict, answer.refutes) == ("fails", True)
+    stuck = [{"thread": "Worker", "line": 5}]
+    assert answer.explanation.record() == {"fairness": fairness, "goal": "termination", "stuck": stuck}
+    fenced = live(SLEEP.replace("FENCE", "fence();"), model, fairness=fairness)
+    assert (fenced.verdict, fenced.explanation.record()["fairness"]) == ("holds", fairness)
+
+
+@pytest.mark.parametrize("model", ["sc", "tso", "pso", "sra", "ra", "wra"])
+def test_transition_fairness_assumes_more_than_memory_fairness(model):
+    assert live(BLINK, model).verdict == "holds"
+    assert live(BLINK, model, fairness="memory", unroll=3).verdict == "bounded"
+
+
+def test_a_size_that_cut_the_search_is_no_proof():
+    answer = live(BLINK, "tso", size=2)
+    assert (answer.verdict, answer.bound) == ("bounded", {"size": 2})
+
+
+@pytest.mark.parametrize("fairness", ["unified", "memory"])
+def test_a_failed_assumption_blocks_for_ever(fairness):
+    assert live("shared x; thread P { assume(x == 1); }", "sc", fairness=fairness).verdict == "fails"
+
+
+def test_a_store_conditional_does_not_fail_for_ever():
+    text = """RISCV increment
+    { 0:x5=x; }
+     P0               ;
+     L: lr.w x6,0(x5) ;
+     sc.w x7,x6,0(x5) ;
+     bne x7,x0,L      ;
+    exists (x=0)"""
+    assert axiomatic.live(axiomatic.parse(text), fairness="memory", unroll=2).verdict != "fails"
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict"),
+    [
+        ("while (true) { await(x == 0); top: x = 1; }", "holds"),
+        ("while (true) { await(x == 0); top: x = any(1, 2); }", "fails"),
+        ("x = 1; top: {}", "fails"),
+        ("top: await(x == 5);", "fails"),
+    ],
+)
+def test_visits(body, verdict):
+    text = f"shared x; thread P {{ {body} }} thread Q {{ while (true) if (x == 1) x = 0; }}"
+    assert live(text, "tso", visits="P@top").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("power", {}, "--fairness memory"),
+        ("tso", {"visits": "Lamp@on"}, "no labels"),
+        ("tso", {"unroll": 2}, "--size"),
+        ("tso", {"fairness": "memory", "size": 2}, "termination only"),
+    ],
+)
+def test_refusals(model, options, message):
+    with pytest.raises(axiomatic.InputError, match=message):
+        live(BLINK, model, **options)
+
+
+def test_the_commands(tmp_path):
+    path = tmp_path / "sleep.ax"
+    path.write_text(SLEEP.replace("FENCE", ""))
+    stuck = CliRunner().invoke(cli, ["live", str(path), "-m", "tso"])
+    assert stuck.exit_code == 1
+    assert "Worker is stuck at line 5" in stuck.output
+    assert "transition and memory fairness" in stuck.output
+    races = CliRunner().invoke(cli, ["races", str(path), "--json"])
+    assert races.exit_code == 0
+    assert {"model": "sra", "verdict": "race-free"}.items() <= json.loads(races.stdout).items()
