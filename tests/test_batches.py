@@ -15,7 +15,8 @@ from click.testing import CliRunner
 from unruly import write_tests
 
 from axiomatic import files
-from axiomatic.cli import backlog
+from axiomatic.cli import backlog, workers
+from axiomatic.cli.batch import results
 from axiomatic.cli.jobs import Job, ModelSpec, Result
 from axiomatic.cli.main import cli
 from axiomatic.questions.common import Options
@@ -60,6 +61,13 @@ def test_neighbouring_slow_files_run_side_by_side(tmp_path):
     records, _ = finish(start(tmp_path, ["fast"] * 300 + ["slow"] * 3 + ["fast"] * 100, 3))
     assert len(records) == 403
     assert len({record["process"] for record in records[300:303]}) == 3
+
+
+def test_results_keep_their_files_however_chunks_are_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "_OVERDUE", 0.0004)  # About one file, so the alarm falls everywhere.
+    paths = list(map(str, write_tests(tmp_path, ["fast"] * 1500)))
+    job = Job(unruly.ask, ModelSpec(), Options(), {}, None, False, None, {})
+    assert [(r.file, r.outcome) for r in results(job, iter(paths), 2)] == [(path, "fine") for path in paths]
 
 
 def test_a_worker_that_ignores_its_time_limit_is_killed(tmp_path):

@@ -96,6 +96,7 @@ class _Worker:
     def __init__(self, job: Job, others: list["_Worker"]) -> None:
         (requests, self.requests), (self.replies, replies), parent = os.pipe(), os.pipe(), os.getpid()
         self.chunk: list[Task] = []
+        self.busy = False  # It owes a last reply, even if an early one has emptied its chunk.
         self.since = 0.0
         self.pid = os.fork()
         if not self.pid:
@@ -118,14 +119,14 @@ class Pool:
         self.workers: list[_Worker] = []
 
     def feed(self, backlog: Backlog) -> None:
-        idle = [worker for worker in self.workers if not worker.chunk]
+        idle = [worker for worker in self.workers if not worker.busy]
         size = self.size if monotonic() >= self.grows_at else 1
         while (idle or len(self.workers) < size) and (chunk := backlog.take()):
             if not idle:
                 idle.append(_Worker(self.job, self.workers))
                 self.workers += idle
             worker = idle.pop()
-            worker.chunk, worker.since = chunk, monotonic()
+            worker.chunk, worker.busy, worker.since = chunk, True, monotonic()
             with suppress(BrokenPipeError):  # It has died, as `collect` will find.
                 _send(worker.requests, chunk)
 
@@ -133,11 +134,11 @@ class Pool:
         poll = select.poll()
         for worker in self.workers:
             poll.register(worker.replies, select.POLLIN)
-        spoken = dict(poll.poll(1000 * _OVERDUE if any(worker.chunk for worker in self.workers) else 0))
+        spoken = dict(poll.poll(1000 * _OVERDUE if any(worker.busy for worker in self.workers) else 0))
         for worker in list(self.workers):
             if worker.replies in spoken:
                 self._hear(worker, backlog)
-            elif worker.chunk and self.job.timeout and monotonic() > worker.since + self.job.timeout + _GRACE:
+            elif worker.busy and self.job.timeout and monotonic() > worker.since + self.job.timeout + _GRACE:
                 self._dismiss(worker)
                 backlog.lose(worker.chunk, "the time limit was reached")
 
@@ -154,7 +155,8 @@ class Pool:
             hint = ", perhaps for want of memory" if -code == signal.SIGKILL else ""
             backlog.lose(worker.chunk, f"its process {how}{hint}")
             return
-        rest, kept = backlog.finish(worker.chunk, results), int(state == BUSY)
+        worker.busy = state == BUSY
+        rest, kept = backlog.finish(worker.chunk, results), int(worker.busy)
         worker.chunk = rest[:kept]
         backlog.give_back(rest[kept:])
         if state == SPENT:
