@@ -119,6 +119,8 @@ class _Compiler:
         self.targets, self.keep_tags = targets, keep_tags
         self.schemes = [scheme for _, scheme in targets]
         self.hardware = any(scheme.hardware for scheme in self.schemes)
+        # To AArch64, A means acquire, so beside it C's accesses are not marked A for atomic.
+        self.arm = any(scheme is SCHEMES["AArch64"] for scheme in self.schemes)
         self.branches = 0
 
     def compile(self, op: ops.Op) -> Iterator[ops.Op]:
@@ -161,10 +163,15 @@ class _Compiler:
                 yield ops.Effect(frozenset({"F", name}), op.site)
 
     def _recipe(self, table: str, tags: ops.Tags) -> Recipe:
-        return combined([getattr(scheme, table).get(_order(tags), Recipe()) for scheme in self.schemes])
+        recipes = [getattr(scheme, table).get(_order(tags), Recipe()) for scheme in self.schemes]
+        for n, scheme in enumerate(self.schemes):
+            if self.arm and scheme is SCHEMES["C"]:
+                recipes[n] = Recipe(*(tuple(tag for tag in part if tag != "A") for part in recipes[n]))
+        return combined(recipes)
 
     def _tags(self, old: ops.Tags, *new: str) -> ops.Tags:
-        return (old if self.keep_tags else old - _SOURCE_TAGS).union(new)
+        kept = old - {"A"} if self.arm else old
+        return (kept if self.keep_tags else old - _SOURCE_TAGS).union(new)
 
     def _access(self, op: ops.Load | ops.Store | ops.Update) -> Iterator[ops.Op]:
         if isinstance(op, ops.Update):

@@ -39,7 +39,9 @@ def _axioms(model: Model) -> list[Axiom]:
     ends = union(lock, unlock)
     ordered = union(order.relation, sequence(PO, ends), sequence(ends, PO))
     held = difference(lock, nodes.domain(sequence(inside, unlock)))  # By a thread that stopped.
-    seen = nodes.intersection(sequence(held, inside, ordered), nodes.EXT)
+    # After that, other threads' buffered stores may still land, but nothing else of theirs happens.
+    running = difference(IDENTITY, nodes.primitive("W", is_set=True))
+    seen = nodes.intersection(sequence(held, inside, nodes.plus(ordered), running), nodes.EXT)
     checks: dict[str, tuple[Test, Node]] = {
         "locked-sections": ("acyclic", sequence(difference(ordered, section), nodes.optional(section))),
         "held-lock": ("empty", union(seen, difference(nodes.product(held, held), IDENTITY))),

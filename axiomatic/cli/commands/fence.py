@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
 from axiomatic.cli.jobs import Job, Result
@@ -37,9 +38,10 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     if job.extra["output"] and repair.text is not None:
         repair.write(job.extra["output"])
     if job.extra["in_place"] and repair.verdict == "repaired" and repair.fences:
-        if not os.path.isfile(program.source.file):
+        path = program.source.file
+        if path.startswith(files.shipped("catalogs", "")) or not os.path.isfile(path):
             raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
-        repair.write(program.source.file)
+        repair.write(path)
     result = job.answered(repair.answer, repair_text(repair))
     if result.record is not None:
         return result._replace(record={**result.record, **repair_record(repair)})

@@ -1,4 +1,4 @@
-"""What a thread's code alone says about its addresses and branches, by constant propagation."""
+"""What a thread's code alone says about its addresses, values and branches, by constant propagation."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.clock import tick
 from axiomatic.explorers.dataflow import successors
 from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Register, Value
-from axiomatic.program.ops import Assign, Jump
+from axiomatic.program.ops import Assign, Assume, Jump, Store, Update
 from axiomatic.program.program import Thread
 
 
@@ -37,10 +37,10 @@ def _joined(a: Known, b: Known) -> Known:
     return a if a == b else _variable(a) if _variable(a) == _variable(b) else None
 
 
-def _evaluate(expression: Expr, registers: Mapping[Register, Known]) -> Known:
+def partly_evaluated(expression: Expr, registers: Mapping[Register, Known]) -> Known:
     if not isinstance(expression, Apply):
         return registers.get(expression, 0) if isinstance(expression, str) else expression
-    operands = [_evaluate(operand, registers) for operand in expression.operands]
+    operands = [partly_evaluated(operand, registers) for operand in expression.operands]
     if all(map(is_exact, operands)):
         return OPERATORS[expression.operator](*operands)
     # An offset that leaves its variable is a fault, not an access to another one.
@@ -54,23 +54,42 @@ class Flow:
         self.ops = thread.code.ops
         self.successors: dict[int, tuple[int, ...]] = {}
         self.addresses: dict[int, Known] = {}
+        self.code = thread.code
         states: dict[int, dict[Register, Known]] = {0: dict(thread.registers)}
+        self.states = states
         pending = {0} if self.ops else set()
         while pending:
             tick()
             pending.remove(pc := min(pending))
-            op, registers, onward = self.ops[pc], states[pc], successors(thread.code, pc)
-            if isinstance(op, Jump) and is_exact(test := _evaluate(op.condition, registers)):
-                onward = (pc + 1 if test == 0 else thread.code.labels[op.label],)
+            op, registers = self.ops[pc], states[pc]
+            self.successors[pc] = self.onward(pc, registers)
             if (address := getattr(op, "address", None)) is not None:
-                self.addresses[pc] = _evaluate(address, registers)
+                self.addresses[pc] = partly_evaluated(address, registers)
             if target := getattr(op, "target", None):
-                value = _evaluate(op.value, registers) if isinstance(op, Assign) else None
+                value = partly_evaluated(op.value, registers) if isinstance(op, Assign) else None
                 registers = {**registers, target: value}
-            self.successors[pc] = tuple(following for following in onward if following < len(self.ops))
             for following in self.successors[pc]:
                 old = states.get(following, registers)
                 new = {r: _joined(old.get(r, 0), registers.get(r, 0)) for r in old | registers}
                 if following not in states or new != old:
                     states[following] = new
                     pending.add(following)
+
+    def onward(self, pc: int, registers: Mapping[Register, Known]) -> tuple[int, ...]:
+        op, targets = self.ops[pc], successors(self.code, pc)
+        if isinstance(op, Jump | Assume) and is_exact(test := partly_evaluated(op.condition, registers)):
+            if isinstance(op, Jump):
+                targets = (pc + 1 if test == 0 else self.code.labels[op.label],)
+            elif test == 0:
+                targets = ()
+        return tuple(target for target in targets if target < len(self.ops))
+
+    def written(self, pc: int) -> Value | None:
+        """The value that an access writes, if it is always the same."""
+        op, registers = self.ops[pc], self.states[pc]
+        if not isinstance(op, Store | Update):
+            return None
+        value = partly_evaluated(
+            op.value, {**registers, op.target: None} if isinstance(op, Update) else registers
+        )
+        return None if isinstance(value, Within) else value

@@ -38,14 +38,14 @@ def robust(
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
     if (degree is not None or computation) and family_of(model) != "PPC":
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
-    question = _question(program, model, against or loading.model_named("sc"), options)
+    question = question_for(program, model, against or loading.model_named("sc"), options)
     answer = _Decision(question, options, degree).answer()
     if computation and degree is None and answer.witness:
         answer = _with_computation(answer, question, options)
     return answer
 
 
-def _question(program: Program, model: Model, against: Model, options: Options) -> Question:
+def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
     bare = program._replace(observables={}, shown=(), properties=(), filter=1)
     models = [model] if scheme_of(against) is NEUTRAL else [model, against]
     # A violation needs a cycle anyway, and the normal form needs SC as it is.

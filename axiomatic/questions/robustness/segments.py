@@ -1,13 +1,14 @@
 """The ways through a thread from one access to a later one, and what orders the two on each way."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from operator import and_
 from typing import NamedTuple
 
 from axiomatic.clock import tick
 from axiomatic.program import ops
-from axiomatic.program.expressions import Apply, Expr, Register
+from axiomatic.program.expressions import Apply, Expr, Register, Value
 from axiomatic.program.program import Thread
-from axiomatic.questions.robustness.addresses import Flow, Known, is_exact
+from axiomatic.questions.robustness.addresses import Flow, Known, is_exact, partly_evaluated
 
 _READ, _WRITE = frozenset({"M", "R"}), frozenset({"M", "W"})
 _MAX_WAYS = 16  # To one operation. More are merged into what they have in common.
@@ -32,6 +33,7 @@ class Access(NamedTuple):
     address: Known
     site: int
     pc: int
+    written: Value | None
 
 
 class Segment(NamedTuple):
@@ -39,23 +41,29 @@ class Segment(NamedTuple):
     exit: Access
     order: Order
 
+    @property
+    def kind(self) -> Hashable:
+        """Segments of one kind can stand in for each other in a cycle."""
+        return (
+            self.entry.address,
+            self.order.entry,
+            self.exit.address,
+            self.order.exit.tags,
+            self.exit.written,
+        )
+
 
 class _Way(NamedTuple):
     tainted: frozenset[Register]  # The registers that depend on the entry.
     controlled: bool  # A branch has depended on it.
     between: frozenset[Reached]
+    values: frozenset[tuple[Register, Known]]  # What follows from the value that the entry read.
 
     def within(self, other: "_Way") -> bool:
-        return (
-            self.tainted <= other.tainted
-            and self.controlled <= other.controlled
-            and self.between <= other.between
-        )
+        return self.common(other) == self
 
     def common(self, other: "_Way") -> "_Way":
-        return _Way(
-            self.tainted & other.tainted, self.controlled and other.controlled, self.between & other.between
-        )
+        return _Way._make(map(and_, self, other))
 
 
 def outcomes(op: ops.Op) -> list[tuple[ops.Tags, ...]]:
@@ -78,26 +86,34 @@ class Segments:
 
     def __init__(self, thread: Thread) -> None:
         self.flow = flow = Flow(thread)
-        self.written: list[Known] = []
-        self.pairs: set[Segment] = set()  # Also those that are more ordered than another of their kind.
-        least: dict[object, list[Segment]] = {}
-        for pc, address in flow.addresses.items():
-            for events in outcomes(flow.ops[pc]):
-                for index in (n for n, tags in enumerate(events) if "M" in tags):
-                    self.written += [address] if "W" in events[index] else []
-                    for new in self._from(pc, events[index], events[index + 1 :]):
-                        self.pairs.add(new)
-                        key = (address, new.exit.address, new.order.entry, new.order.exit.tags)
-                        known = least.setdefault(key, [])
-                        if not any(_weaker(old.order, new.order) for old in known):
-                            known[:] = [*(old for old in known if not _weaker(new.order, old.order)), new]
-        self.all = [segment for known in least.values() for segment in known]
+        self._entries = [
+            (pc, tags, events[n + 1 :])
+            for pc in flow.addresses
+            for events in outcomes(flow.ops[pc])
+            for n, tags in enumerate(events)
+            if "M" in tags
+        ]
+        self.written = [flow.addresses[pc] for pc, tags, _ in self._entries if "W" in tags]
+        self.pairs = [segment for entry in self._entries for segment in self._from(*entry)]
+        self.all = _least(self.pairs)
+        self._reading: dict[tuple[Known, Value], list[Segment]] = {}
 
-    def _from(self, start: int, tags: ops.Tags, rest: tuple[ops.Tags, ...]) -> Iterator[Segment]:
+    def reading(self, value: Value, like: Segment) -> list[Segment]:
+        """The segments of one kind that the branches allow if the entry reads `value`."""
+        key = like.entry.address, value
+        if key not in self._reading:
+            entries = (e for e in self._entries if self.flow.addresses[e[0]] == key[0] and "R" in e[1])
+            self._reading[key] = _least(segment for entry in entries for segment in self._from(*entry, value))
+        return [segment for segment in self._reading[key] if segment.kind == like.kind]
+
+    def _from(
+        self, start: int, tags: ops.Tags, rest: tuple[ops.Tags, ...], read: Value | None = None
+    ) -> Iterator[Segment]:
         flow, entry = self.flow, self._access(start)
         op = flow.ops[start]
         tainted = frozenset([op.target] if isinstance(op, ops.Load | ops.Update) and "R" in tags else [])
-        first = _Way(tainted, False, frozenset(map(Reached, rest)))
+        values = frozenset((register, read) for register in tainted if read is not None)
+        first = _Way(tainted, False, frozenset(map(Reached, rest)), values)
         pending = [(pc, first) for pc in flow.successors[start]]
         seen: dict[int, list[_Way]] = {}
         while pending:
@@ -109,7 +125,13 @@ class Segments:
             for old in ways if len(ways) >= _MAX_WAYS else ():
                 way = way.common(old)
             ways[:] = [*(old for old in ways if not way.within(old)), way]
-            op = flow.ops[pc]
+            op, onward, after = flow.ops[pc], flow.successors[pc], _after(flow.ops[pc], way)
+            if read is not None:
+                registers = flow.states[pc] | dict(way.values)
+                onward, after = (
+                    flow.onward(pc, registers),
+                    after._replace(values=_computed(op, way, registers)),
+                )
             for events in outcomes(op):
                 between = way.between
                 for event in events:
@@ -118,10 +140,21 @@ class Segments:
                         yield Segment(entry, self._access(pc), Order(tags, between, reached))
                     if event not in (_READ, _WRITE) or "addr" in reached.dependencies:
                         between |= {reached}
-                pending += [(following, _after(op, way, between)) for following in flow.successors[pc]]
+                pending += [(following, after._replace(between=between)) for following in onward]
 
     def _access(self, pc: int) -> Access:
-        return Access(self.flow.addresses[pc], getattr(self.flow.ops[pc], "site", 0), pc)
+        return Access(
+            self.flow.addresses[pc], getattr(self.flow.ops[pc], "site", 0), pc, self.flow.written(pc)
+        )
+
+
+def _least(segments: Iterable[Segment]) -> list[Segment]:
+    kinds: dict[Hashable, list[Segment]] = {}
+    for new in segments:
+        known = kinds.setdefault(new.kind, [])
+        if not any(_weaker(old.order, new.order) for old in known):
+            known[:] = [*(old for old in known if not _weaker(new.order, old.order)), new]
+    return [segment for known in kinds.values() for segment in known]
 
 
 def _weaker(a: Order, b: Order) -> bool:
@@ -146,12 +179,20 @@ def _dependencies(op: ops.Op, event: ops.Tags, way: _Way) -> frozenset[str]:
     return frozenset(name for name in holds if holds[name])
 
 
-def _after(op: ops.Op, way: _Way, between: frozenset[Reached]) -> _Way:
-    tainted, controlled, _ = way
+def _computed(op: ops.Op, way: _Way, registers: dict[Register, Known]) -> frozenset[tuple[Register, Known]]:
+    values = dict(way.values)
+    values.pop(getattr(op, "target", ""), None)
+    if isinstance(op, ops.Assign) and is_exact(value := partly_evaluated(op.value, registers)):
+        values[op.target] = value
+    return frozenset(values.items())
+
+
+def _after(op: ops.Op, way: _Way) -> _Way:
+    tainted, controlled, _, _ = way
     if isinstance(op, ops.Assign) and _depends(op.value, tainted):
         tainted |= {op.target}
     elif target := getattr(op, "target", None):
         tainted -= {target}
     elif isinstance(op, ops.Jump) and op.scope is None:  # In C a dependency ends with its statement.
         controlled = controlled or _depends(op.condition, tainted)
-    return _Way(tainted, controlled, between)
+    return way._replace(tainted=tainted, controlled=controlled)

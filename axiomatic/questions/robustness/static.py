@@ -6,6 +6,7 @@ own, through at most one write of yet another thread.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from axiomatic.clock import tick
@@ -47,9 +48,7 @@ class StaticTest:
         # Short cycles first: they are few, and say the most.
         for length in range(2, len(self.threads) + 1):
             for count, cycle in enumerate(self._cycles(length)):
-                if cycle and not is_rejected(
-                    self.model, tuple((leg.segment.order, leg.link) for leg in cycle)
-                ):
+                if cycle and self._survives(cycle):
                     sites = frozenset((leg.segment.entry.site, leg.segment.exit.site) for leg in cycle)
                     self.survivors += [cycle] if sites not in seen else []
                     seen.add(sites)
@@ -60,6 +59,22 @@ class StaticTest:
             if self.survivors:
                 return False
         return True
+
+    def _survives(self, cycle: list[Leg]) -> bool:
+        links = [leg.link for leg in cycle]
+        if is_rejected(self.model, tuple((leg.segment.order, leg.link) for leg in cycle)):
+            return False
+        # A read of a constant may take only some of the branches after it.
+        ways = [
+            self.threads[thread].reading(value, segment)
+            if before.link == ("rf",) and (value := before.segment.exit.written) is not None
+            else [segment]
+            for before, (thread, segment, _) in pairwise([cycle[-1], *cycle])
+        ]
+        shapes = (
+            tuple(zip((segment.order for segment in way), links, strict=True)) for way in product(*ways)
+        )
+        return not all(is_rejected(self.model, shape) for shape in shapes)
 
     def _cycles(self, length: int) -> Iterator[list[Leg]]:
         """The cycles through so many threads, each from its first. An empty list is a chance to pause."""
