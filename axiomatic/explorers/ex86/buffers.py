@@ -4,18 +4,19 @@ Only stores linger by choice. A flush or an sfence leaves as soon as it may: lin
 could only block it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
+from axiomatic.explorers.ex86.footprints import exact_footprints
 from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, SFENCE, STORES, WB, Contents, Lines, role
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, put
 from axiomatic.explorers.system import Communication, Step, System
 from axiomatic.explorers.threads import FENCE, READ, UPDATE, Node
-from axiomatic.program.ops import Effect, Load, Update
+from axiomatic.program.ops import Effect, Load, Op, Update
 
 Entry: TypeAlias = tuple[int, int, int]  # A role, a cell and a value.
 
@@ -59,13 +60,32 @@ class Ex86(Memory[Contents, Buffer]):
         self.lines, self.start, self.piling = lines, Contents(0, 0, 0), False
         self.roles = [[role(op) for op in process.code.ops] for process in system.processes]
         threads = range(len(system.start))
+        self._footprints = [
+            exact_footprints(process, dict(thread.registers))
+            for process, thread in zip(system.processes, system.program.threads, strict=True)
+        ]
+        self._contested = [self._by_others(thread, dataflow.may_write) for thread in threads]
         self._private = [self._private_cells(thread) for thread in threads]
         self._buffered = [self._worth_buffering(thread) for thread in threads]
 
+    def _by_others(self, thread: int, counts: Callable[[Op], bool]) -> int:
+        """The cells that other threads access by an operation that `counts`."""
+        others = (
+            pair
+            for n, pair in enumerate(zip(self.system.processes, self._footprints, strict=True))
+            if n != thread
+        )
+        masks = (
+            mask
+            for process, own in others
+            for op, mask in zip(process.code.ops, own, strict=True)
+            if counts(op)
+        )
+        return reduce(or_, masks, 0)
+
     def _private_cells(self, thread: int) -> int:
         """The cells where a store can land as early as possible without hiding any behaviour."""
-        others = (p for n, p in enumerate(self.system.processes) if n != thread)
-        shared = self.lines.around(reduce(or_, (mask for p in others for mask in p.footprints), 0))
+        shared = self.lines.around(self._by_others(thread, lambda _: True))
         if NT in self.roles[thread]:  # Freezing a line early would hold up a later store to its other cells.
             shared |= sum({line for line in self.lines.of if line & line - 1})
         return ~shared
@@ -76,7 +96,7 @@ class Ex86(Memory[Contents, Buffer]):
         If not, the thread may as well wait there, which keeps most buffers empty.
         """
         process, roles = self.system.processes[thread], self.roles[thread]
-        written = reduce(or_, (node.writes for n, node in enumerate(self.system.start) if n != thread), 0)
+        written, footprints = self._contested[thread], self._footprints[thread]
         racy = {_LOAD: written, FLUSHOPT: self.lines.around(written)}
 
         def coming(pc: int, later: int) -> int:
@@ -86,7 +106,7 @@ class Ex86(Memory[Contents, Buffer]):
             kind = _LOAD if isinstance(op, Load) else roles[pc]
             if kind in (FLUSH, SFENCE):
                 return later & _OVERTAKERS[kind]
-            return later if kind in racy and not process.footprints[pc] & racy[kind] else later | kind
+            return later if kind in racy and not footprints[pc] & racy[kind] else later | kind
 
         after = dataflow.solve(process.code, 0, 0, coming)[1:]
         return [
@@ -112,7 +132,7 @@ class Ex86(Memory[Contents, Buffer]):
         if ready and self._lands_at_once(thread, node):
             return [(0, note, after, buffers) for note, after in self._land(contents, entry)]
         buffer = self._settled(buffer._replace(entries=_appended(buffer.entries, entry)), contents)
-        self.piling |= buffer.entries.count(entry) > 2
+        self.piling |= buffer.entries.count(entry) > (2 if entry[0] & STORES else 8)
         return ((0, BUFFERED if entry[0] & STORES else 0, contents, put(buffers, thread, buffer)),)
 
     def _lands_at_once(self, thread: int, node: Node) -> bool:
@@ -182,6 +202,8 @@ class Ex86(Memory[Contents, Buffer]):
             return True
         if node.kind != READ:
             return self._buffered[thread][node.pc] or self._unseen(thread, node)
+        if not self._contested[thread] >> node.cell & 1:
+            return True
         pending = (entry for n, buffer in enumerate(buffers) if n != thread for entry in buffer.entries)
         return super().commutes(state, thread) and not any(
             kind & STORES and cell == node.cell for kind, cell, _ in pending
