@@ -43,6 +43,9 @@ def partly_evaluated(expression: Expr, registers: Mapping[Register, Known]) -> K
     operands = [partly_evaluated(operand, registers) for operand in expression.operands]
     if all(map(is_exact, operands)):
         return OPERATORS[expression.operator](*operands)
+    decisive = {"&&": False, "||": True}.get(expression.operator)
+    if any(is_exact(operand) and (operand != 0) is decisive for operand in operands):
+        return int(bool(decisive))
     # An offset that leaves its variable is a fault, not an access to another one.
     return next(filter(None, map(_variable, operands)), None) if expression.operator == "+" else None
 

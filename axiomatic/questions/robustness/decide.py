@@ -1,29 +1,31 @@
-"""Shares the time between the proofs for every loop count and a search at growing loop bounds."""
+"""Decides robustness by the proofs for every loop count, and a search at growing loop bounds."""
 
-from inspect import GEN_CLOSED, getgeneratorstate
+from collections.abc import Callable
+from copy import copy
+from functools import partial
 from itertools import chain
-from time import monotonic
+from typing import NamedTuple
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError, OutOfTimeError, TimeLimit, remaining, tick
+from axiomatic.clock import LimitError, TimeLimit, remaining
 from axiomatic.errors import InputError
-from axiomatic.explorers.results import UnsupportedError
-from axiomatic.explorers.search import Search, finish, first_answer
+from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.mappings.compile import compile_for, family_of, scheme_of
 from axiomatic.mappings.lock import has_lock, with_lock
 from axiomatic.mappings.schemes import NEUTRAL
 from axiomatic.program.ops import BODY, Code
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer, Options, bounds
+from axiomatic.questions.common import UNDECIDED, Answer, Options
+from axiomatic.questions.deepening import Deepening
+from axiomatic.questions.explanations.weakness import sequential
+from axiomatic.questions.portfolio import Argument, Findings, Portfolio
 from axiomatic.questions.robustness import proofs
 from axiomatic.questions.robustness.explanation import OpenCycles, Violation
 from axiomatic.questions.robustness.static import StaticTest
-from axiomatic.questions.robustness.violations import Question, Violations
+from axiomatic.questions.robustness.violations import Question, Violations, has_kernel_locks
 
-_HEAD_START = 0.5  # Seconds for an explorer alone. It decides most programs before SAT would have loaded.
-_LEAST_TURN = 2.0  # Seconds that one loop bound may take before the proofs get their turn.
 _OTHER_VIOLATIONS = 5.0  # Seconds to look for a violation with a computation, if the first has none.
 
 
@@ -48,13 +50,16 @@ def robust(
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
     bare = program._replace(observables={}, shown=(), properties=(), filter=1)
     models = [model] if scheme_of(against) is NEUTRAL else [model, against]
-    # A violation needs a cycle anyway, and the normal form needs SC as it is.
-    other = against if against.builtin == "sc" else with_lock(program, against)
-    return Question(compile_for(bare, *models), with_lock(program, model), other, options.engine)
+    if against.builtin != "sc":
+        against = with_lock(program, against)
+    elif has_kernel_locks(program, model):
+        against = copy(sequential(model))
+        against.builtin = "sc"
+    return Question(compile_for(bare, *models), with_lock(program, model), against, options.engine)
 
 
 def _cut_at_back_edges(program: Program) -> Program:
-    """A loop's last iteration then runs to its end, which shows whether it only spins."""
+    """A loop's last iteration runs to its end, which shows whether it only spins. Bound 0 runs it once."""
     codes = {t.code: Code(op for op in t.code.ops if op is not BODY) for t in program.threads}
     return program._replace(threads=tuple(t._replace(code=codes[t.code]) for t in program.threads))
 
@@ -83,67 +88,49 @@ def _schedule(violation: Violation, degree: int) -> bool:
     return violation.computation is not None
 
 
+class _AtBound(NamedTuple):
+    graph: Graph
+    answer: Callable[[], Answer]
+
+
 class _Decision:
     def __init__(self, question: Question, options: Options, degree: int | None) -> None:
         self.question, self.options, self.degree = question, options, degree
-        self.static = StaticTest(question)
-        self.proofs: list[Search[Answer]] = []
-        self.so_far: Answer | None = None  # For the deepest bound that was searched to its end.
+        self.loops = any(loops_of(thread.code) for thread in question.program.threads)
+        self.static: StaticTest | None = None
         self.excluded = False  # Some violation has no computation of the degree.
 
     def answer(self) -> Answer:
         program, model, _, _ = self.question
+        deepening = Deepening(program, model, self.options, self._at_bound, self._proofs)
         try:
-            if not any(loops_of(thread.code) for thread in program.threads):
-                violations = Violations(self.question, 0)
-                if violations.search.name == "table":
-                    return self._within(violations)
-            return finish(self._portfolio())
-        except (LimitError, UnsupportedError) as limit:
-            answer = self.so_far or Answer(program, model, "unknown", str(limit))
-        if self.static.survivors and not self.excluded:
+            # The proofs go first: they decide most programs before SAT would have loaded.
+            early = deepening.portfolio.turn() if self.loops and deepening.proofs else None
+        except LimitError as limit:
+            early = Answer(program, model, "unknown", str(limit))
+        answer = early or deepening.answer()
+        if answer.verdict in UNDECIDED and self.static and self.static.survivors and not self.excluded:
             return answer._replace(explanation=OpenCycles(program, self.static.survivors))
         return answer
 
-    def _portfolio(self) -> Search[Answer]:
+    def _proofs(self) -> Portfolio:
         program, model, against, _ = self.question
+        arguments = []
         # Every built-in model allows all that SC does, so a proof against SC serves for it too.
-        if against.builtin and model.builtin in proofs.EXPLORERS and self.options.unroll is None:
-            explorer, until = proofs.by_exploration(self.question), monotonic() + _HEAD_START
-            try:
-                while monotonic() < until:
-                    yield next(explorer)
-                self.proofs.append(explorer)
-            except StopIteration as stop:
-                answer: Answer = stop.value
-                return answer
-            except (LimitError, UnsupportedError):
-                tick()
+        if against.builtin and model.builtin in proofs.EXPLORERS:
+            arguments.append(Argument(proofs.by_exploration(self.question), share=4))
         against_sc = self.question._replace(against=loading.model_named("sc"))
         if against.builtin and against_sc.has_normal_form and not has_lock(program):
-            self.proofs.append(proofs.by_static_cycles(self.question, self.static))
-        return (yield from first_answer(self._deepen(), *self.proofs))
+            self.static = StaticTest(self.question)
+            arguments.append(Argument(proofs.by_static_cycles(self.question, self.static)))
+        return Portfolio(arguments, Findings())
 
-    def _deepen(self) -> Search[Answer]:
-        question, started = self.question, monotonic()
-        if self.options.unroll is None:
-            question = question._replace(program=_cut_at_back_edges(question.program))
-        # Most violations need no loop to repeat, and encoding is cubic in the number of events.
-        for bound in chain([0] * (self.options.unroll is None), bounds(self.options)):
-            answer = None
-            while answer is None:
-                yield
-                # SAT cannot pause, so a slow bound starts again when the proofs have caught up.
-                waiting = any(getgeneratorstate(proof) != GEN_CLOSED for proof in self.proofs)
-                try:
-                    with TimeLimit(max(_LEAST_TURN, 3 * (monotonic() - started)) if waiting else None):
-                        answer = self._within(Violations(question, bound))
-                except OutOfTimeError:
-                    tick()
-            if answer.verdict != "bounded" or "unroll" not in (answer.bound or ()):
-                return answer
-            self.so_far = answer
-        raise UnsupportedError("the loop bound cut the search")
+    def _at_bound(self, bound: int) -> _AtBound:
+        question = self.question
+        if self.loops and self.options.unroll is None:
+            question, bound = question._replace(program=_cut_at_back_edges(question.program)), bound - 1
+        violations = Violations(question, bound)
+        return _AtBound(violations.graph, partial(self._within, violations))
 
     def _within(self, violations: Violations) -> Answer:
         question, name = self.question, violations.search.name

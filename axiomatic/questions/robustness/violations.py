@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
@@ -11,7 +12,16 @@ from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated, Goal, Search
-from axiomatic.graphs.algebra import Bit, Relation, every, total_order
+from axiomatic.graphs.algebra import (
+    Bit,
+    Relation,
+    difference,
+    every,
+    intersection,
+    inverse,
+    total_order,
+    union,
+)
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
@@ -24,6 +34,7 @@ from axiomatic.questions.common import error_in, faulty, witness_for
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
+_HAPPENS_BEFORE = nodes.plus(nodes.union(nodes.PO, nodes.RF))
 
 
 class Question(NamedTuple):
@@ -37,17 +48,22 @@ class Question(NamedTuple):
     @property
     def has_normal_form(self) -> bool:
         """Whether every violation has a cycle that enters each thread at most once."""
-        ops = [op for thread in self.program.threads for op in thread.code.ops]
-        kernel_locks = self.model.ordered != {"W"} and any(
-            isinstance(op, Effect) and op.address for op in ops
+        forks = any(FORK in thread.code.ops for thread in self.program.threads)
+        ordinary = (
+            facts_of(self.model).atomic and not forks and not has_kernel_locks(self.program, self.model)
         )
-        ordinary = facts_of(self.model).atomic and FORK not in ops and not kernel_locks
         return self.against.builtin == "sc" and ordinary
 
     @property
     def needs_completion(self) -> bool:
         """Whether `against` decides something that `model` leaves open, such as co under WRA."""
         return bool(self.against.choices or (self.against.ordered and not self.model.ordered))
+
+
+def has_kernel_locks(program: Program, model: Model) -> bool:
+    """Their events take part in the model's own rf and co, but not in the primitive ones."""
+    ops = (op for thread in program.threads for op in thread.code.ops)
+    return bool(model.ordered - {"W"}) and any(isinstance(op, Effect) and op.address for op in ops)
 
 
 class Violations:
@@ -139,10 +155,21 @@ class Violations:
         against, base, plan = self.question.against, evaluator.base, self._other.plan
         picks = base.decisions.picks | {key: completion.picks[key] for key in plan}
         orders = base.decisions.orders if base.ordered else completion.orders
+        if against.builtin == "sc":
+            # Following happens-before where it has a say fits many more executions. If the result has a
+            # cycle, SC rejects it.
+            hb = evaluator.value(_HAPPENS_BEFORE)
+            orders = {cell: _overruled(order, hb) for cell, order in orders.items()}
         decisions = base.decisions._replace(orders=orders, picks=picks)
         completed = Candidates(self.graph, decisions, base.values, against.ordered)
         other = Evaluator(completed, evaluator.logic, picks)
         return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
+
+
+def _overruled(order: Relation, r: Relation) -> Relation:
+    """`order`, with the pairs turned round that r has the other way."""
+    turned = intersection(inverse(order), r)
+    return union([difference(order, inverse(turned)), turned])
 
 
 def _chooses(thread: Thread) -> bool:
