@@ -41,6 +41,8 @@ def infer(system: System, domains: Domains) -> Search[list[list[Node]]]:
             while stack:
                 node = stack.pop()
                 domains += [{0} for _ in range(len(domains), len(system.cells))]
+                if node.kind in (READ, UPDATE) and len(nodes[node]) == len(domains[node.cell]):
+                    continue
                 for value in edges_of(node, domains):
                     if value in nodes[node]:
                         continue

@@ -57,7 +57,7 @@ class Deepening:
             answer = self._deepen()
         except _DecidedError as decided:
             answer = decided.args[0]
-        except LimitError as limit:
+        except (LimitError, RecursionError) as limit:  # Terms are as deep as the unrolling.
             answer = self.so_far or Answer(self.program, self.model, "unknown", str(limit))
             if isinstance(limit, OutOfTimeError):
                 return self.portfolio.qualified(answer) if "portfolio" in vars(self) else answer
