@@ -37,7 +37,7 @@ class Unrolled:
                 observables={n: o for n, o in program.observables.items() if n in named}
             )
         if program.asks_about_crashes:
-            raise SourceError(program.source.span(0), "this takes no account of recover and never crashed")
+            raise SourceError(program.source.span(0), "only the verdicts of check and fence cover crashes")
         self.program, self.model, self.bound, self.engine = program, model, bound, engine
         self.how = without_spins(model, bound)
         self.graph = Graph(program, self.how)

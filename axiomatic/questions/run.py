@@ -6,6 +6,7 @@ from typing import NamedTuple
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
 from axiomatic.engines.search import Batch, Search
+from axiomatic.errors import SourceError
 from axiomatic.graphs.algebra import some
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
@@ -67,6 +68,8 @@ def run(
     program: Program, model: Model, options: Options, count: bool = True, every_state: bool = True
 ) -> Outcomes:
     """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
+    if program.recovery and program.recovery.properties:
+        raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
     graph = unrolled_for_listing(program, model, options)
     search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):

@@ -28,6 +28,11 @@ def crash_story(answer: Answer) -> list[str]:
     for index, era in enumerate(history.eras(witness)):
         crashed = index < len(history.crashes)
         told = [line for line in story(era) if not (crashed and line.startswith("State:"))]
+        told = (
+            [line.replace(" from the initial state", " as the crash left it") for line in told]
+            if index
+            else told
+        )
         lines += [f"{history.heading(index)}:", *(f"  {line}" for line in told or ["nothing takes effect"])]
         lines += history.crash_lines(index) if crashed else []
     return lines + history.conclusion()

@@ -50,6 +50,7 @@ class Closure:
         self.covered: Covered | None = None  # What was last known to hold of all eras together.
         # An era goes by the memory that it starts from, and the first by None.
         self._origin: dict[Memory, tuple[Memory | None, Crash]] = {}
+        self._covered: dict[Memory | None, Covered] = {}
         self._ends: dict[Memory | None, list[Crash]] = {None: []}
         self._turns: deque[tuple[Memory | None, Iterator[Finding]]] = deque()
         self._turns.append((None, engine_for(self.era, options, True)(self.era.initial)))
@@ -57,7 +58,7 @@ class Closure:
 
     def search(self) -> Answer | None:
         """The first failure, if there is one."""
-        covered: dict[Memory | None, Covered] = {}
+        covered = self._covered
         while self._turns:
             start, findings = self._turns.popleft()
             for finding in findings:
@@ -75,7 +76,7 @@ class Closure:
                     if answer := self._reach(start, finding):
                         return answer
             if len(covered) == len(self._ends):
-                self.covered = self._together(list(covered.values()))
+                self.covered = self._together(self.limit)
         return None
 
     def _with_history(self, start: Memory, findings: Iterator[Finding]) -> Iterator[Finding]:
@@ -120,10 +121,22 @@ class Closure:
             crashes.append(crash.execution())
         return crashes[::-1]
 
-    def _together(self, parts: list[Covered]) -> Covered:
-        bound: dict[str, int] = {}
+    def so_far(self) -> Covered | None:
+        """What is known when a limit has stopped the search, as it must if recovery counts the crashes."""
+        if self.covered or None not in self._covered:
+            return self.covered
+        waiting = (start for start in self._ends if start is not None and start not in self._covered)
+        fewest = min(map(self.crashes.__getitem__, waiting), default=0)
+        return self._together(fewest - 1) if fewest > 1 else None
+
+    def recovered(self) -> list[int]:
+        """The number of crashes before each recovery that has been searched."""
+        return [self.crashes[start] for start in self._covered if start is not None]
+
+    def _together(self, crashes: float) -> Covered:
+        parts, bound = self._covered.values(), dict[str, int]()
         for name, value in (item for part in parts for item in part.bound.items()):
             bound[name] = min(value, bound.get(name, value))
-        if max(self.crashes.values(), default=0) > self.limit:
-            bound["crashes"] = int(self.limit)
+        if max(self.crashes.values(), default=0) > crashes:
+            bound["crashes"] = int(crashes)
         return Covered(", ".join(dict.fromkeys(part.method for part in parts)), bound)

@@ -136,10 +136,11 @@ class Survival(NamedTuple):
         return ()
 
     def lines(self) -> list[str]:
-        if self.memories is None:
+        if not self.memories:
             return ["No crash leaves a memory that the program rules out."] * self.closed
         within = f"{self.crashes} crash{'es' * (self.crashes != 1)}"
-        found = f"Recovery copes with every memory found: {self.memories}, within {within}."
+        memories = f"{self.memories} memor{'y' if self.memories == 1 else 'ies'}"
+        found = f"Recovery copes with {memories}, left by at most {within}."
         return [f"{found} More crashes leave no other." if self.closed else found]
 
     def record(self) -> dict[str, Any]:

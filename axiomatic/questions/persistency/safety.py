@@ -46,15 +46,17 @@ def _first_failure(program: Program, model: Model, options: Options) -> Answer:
     try:
         if failure := closure.search():
             return failure._replace(unrolled=None)
+        covered = closure.covered
     except LimitError as limit:
-        if not (closure.covered and closure.covered.bound):
+        covered = closure.so_far()
+        if not (covered and covered.bound):
             return Answer(program, model, "unknown", str(limit))
-    assert closure.covered
-    method, bound = closure.covered
+    assert covered
+    method, bound = covered
     answer = Answer(program, model, "bounded" if bound else "unreachable", method, bound or None)
     if not program.asks_about_crashes:
         return answer
-    counts = [count for count in closure.crashes.values() if count <= closure.limit]
+    counts = closure.recovered()
     survival = Survival(len(counts) if program.recovery else None, max(counts, default=0), not bound)
     return answer._replace(explanation=survival)
 
