@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from random import Random
+from time import process_time
 
 import pytest
 from hypothesis import given, settings
@@ -13,6 +14,12 @@ from axiomatic.questions.check import METHODS
 
 SECONDS = 0.15  # For one method. Running out of them can only make a test weaker.
 quick_test = settings(random_test, max_examples=random_test.max_examples // 4 + 1)
+
+
+@pytest.fixture(autouse=True)
+def limits_in_processor_time(monkeypatch):
+    """So that a busy machine does not leave everything undecided."""
+    monkeypatch.setattr("axiomatic.clock.monotonic", process_time)
 
 
 def decided(*answers: axiomatic.Answer) -> set[str]:

@@ -16,6 +16,7 @@ from axiomatic.explorers.search import Search
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.graph import Graph
 from axiomatic.mappings.compile import compile_for
+from axiomatic.mappings.lock import with_lock
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import without_spins
 from axiomatic.questions.common import Answer, Options, may_pass_bound, refuse_faults, without_conditions
@@ -53,7 +54,7 @@ class Racing(NamedTuple):
 
 def races(program: Program, model: Model, options: Options) -> Answer:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
-    program = compile_for(without_conditions(program), model)
+    program, model = compile_for(without_conditions(program), model), with_lock(program, model)
     at_bound = partial(_Unrolled, program, model, options.engine)
     proofs = partial(_proofs, program, model) if model.builtin in _CAUSAL else None
     return Deepening(program, model, options, at_bound, proofs).answer()._replace(unrolled=None)

@@ -12,7 +12,7 @@ from axiomatic.questions.common import Answer, Options, without_conditions
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.liveness import traps
 from axiomatic.questions.liveness.report import Liveness
-from axiomatic.questions.liveness.spins import Spinning
+from axiomatic.questions.liveness.spins import Spinning, refuse_other_waits
 
 Fairness: TypeAlias = Literal["unified", "memory"]
 
@@ -29,6 +29,7 @@ def live(
     _refuse_conflicts(model, options, visits, fairness, size)
     program = compile_for(without_conditions(program), model)
     if fairness == "memory":
+        refuse_other_waits(program)
         answer = Deepening(
             program, model, options, partial(Spinning, program, model, options.engine)
         ).answer()

@@ -48,9 +48,7 @@ def portfolio(program: Program, model: Model, options: Options) -> Portfolio:
 class _Arguments:
     def __init__(self, program: Program, model: Model, speculation: int | None) -> None:
         self.program, self.model, self.speculation = program, model, speculation
-        # Explorers know nothing of a model that the user wrote or changed. What sets Ex86 apart from TSO,
-        # crashes and non-temporal stores, does not come here.
-        self.name = "tso" if model.builtin == "ex86" else model.builtin or ""
+        self.name = model.builtin or ""  # Explorers know nothing of a model that the user wrote or changed.
         self.findings = Findings()
 
     def offered(self) -> Iterator[tuple[str, Search[Answer], float]]:

@@ -30,7 +30,7 @@ from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
 from axiomatic.program.program import Program, Thread
-from axiomatic.questions.common import error_in, faulty, witness_for
+from axiomatic.questions.common import may_pass_bound, refuse_faults
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
@@ -96,12 +96,11 @@ class Violations:
                 yield Execution(found, self.search.model)
 
     def refuse_faults(self) -> None:
-        if witness := witness_for(self.search, faulty(self.graph)):
-            raise error_in(witness)
+        refuse_faults(self.search)
 
     def suffices(self) -> bool:
         """Whether no execution passes the bound."""
-        return not self.search.find(self.graph.cut, symmetric=True)
+        return not may_pass_bound(self.search)
 
     def suffices_but_for_spins(self) -> bool:
         """Whether every violation shrinks to one within the bound.
@@ -119,7 +118,7 @@ class Violations:
             run.spin_reads > 1 or _chooses(t) for run, t in zip(graph.runs, program.threads, strict=True)
         ):
             return False
-        return graph.cut == 0 or not search_for(graph, model, engine).find(graph.cut, symmetric=True)
+        return graph.cut == 0 or not may_pass_bound(search_for(graph, model, engine))
 
     def _rejected(self, evaluator: Evaluated) -> Bit:
         return ~every(map(evaluator.holds, self.question.against.axioms))
