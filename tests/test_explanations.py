@@ -1,12 +1,12 @@
 """Explanations are true, whatever the model.
 
-AXIOMATIC_EXPLAIN may name further folders of tests to confirm, separated as in PATH. AXIOMATIC_EXPLAIN_CONF may
-name a .cfg file to check them under.
+AXIOMATIC_EXPLAIN may name further folders of tests to confirm, separated as in PATH.
+AXIOMATIC_EXPLAIN_CONF may name a .cfg file to check them under.
 """
 
 import os
-from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 import reference
@@ -24,7 +24,9 @@ FOLDERS = [folder for folder in os.environ.get("AXIOMATIC_EXPLAIN", "").split(os
 
 
 def confirmed(program, model, **options):
-    answer = axiomatic.check(program, model, **options)
+    # Ample time, so that a busy machine changes nothing.
+    with patch.object(explain, "_LEAST_SHARE", 30):
+        answer = axiomatic.check(program, model, **options)
     account = answer.explanation
     assert account.complete, account.notes
     for exclusion in account.exclusions:
@@ -179,7 +181,6 @@ def test_a_witness_that_sc_allows_has_no_cycle():
         assert answer.explanation.weakness is None and "no weak behaviour" in str(answer.explanation)
 
 
-@cache
 def endless():
     return ax("""shared x, y;
         thread A { local n = 0; while (true) { n += 1; x = n; y = n; } }
@@ -193,9 +194,13 @@ def test_a_bounded_verdict_is_explained_within_a_stated_bound(unroll):
     assert "repeat no loop more than once" in str(answer.explanation)
 
 
-def test_a_verdict_reached_by_another_method_is_explained_too():
-    answer = axiomatic.check("MP", "tso", explain=False)._replace(method="a proof", unrolled=None)
-    assert explain.explained(answer, 10).explanation.forbidden
+def test_a_proof_for_all_loop_counts_is_explained_on_a_small_unrolling():
+    program = ax("""shared x, y;
+        thread A { while (true) { x = 1; store(y, 1, release); } }
+        thread B { await(load(y, acquire)); assert(x); }""")
+    for model, unroll in (("tso", None), ("power", 3)):
+        answer = confirmed(program, model, unroll=unroll)
+        assert answer.explanation.forbidden and "repeat no loop" in str(answer.explanation)
 
 
 @pytest.mark.parametrize("error", [OutOfTimeError(), MemoryError(), KeyError("a bug")])

@@ -30,6 +30,13 @@ _NOT_ATOMIC = (
     "s rf a, s co t, t co b, s co b, a rmw b, a po b, a ext t, t ext b",
 )
 
+PER_LOCATION = (
+    nodes.intersection(nodes.PO, nodes.LOC),
+    nodes.RF,
+    nodes.CO,
+    nodes.from_read(nodes.RF, nodes.CO),
+)
+
 
 class Facts(NamedTuple):
     coherent: bool  # Each location on its own is sequentially consistent.
@@ -59,9 +66,7 @@ def beyond_facts(model: Model) -> list[Axiom]:
 
 def _is_coherence(axiom: Axiom) -> bool:
     cyclic, r = cheapest_form(axiom)
-    fr = nodes.difference(nodes.sequence(nodes.inverse(nodes.RF), nodes.CO), nodes.IDENTITY)
-    per_location = {nodes.intersection(nodes.PO, nodes.LOC), nodes.RF, nodes.CO, fr}
-    return cyclic and not axiom.negated and per_location.issuperset(nodes.alternatives(r))
+    return cyclic and not axiom.negated and set(PER_LOCATION).issuperset(nodes.alternatives(r))
 
 
 def _forbids(model: Model, shape: str) -> bool:

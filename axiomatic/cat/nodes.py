@@ -147,6 +147,10 @@ def product(a: Node, b: Node) -> Node:
     return EMPTY if EMPTY in (a, b) else node("product", a, b)
 
 
+def from_read(rf: Node, co: Node) -> Node:
+    return difference(sequence(inverse(rf), co), IDENTITY)
+
+
 def generator(r: Node) -> Node:
     """A relation with the same transitive closure as r, and no needless closure in it."""
     if r.operator == "union":

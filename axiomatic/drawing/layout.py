@@ -21,6 +21,7 @@ _CELL = 4  # The side of the map's squares.
 _ON_ARROW, _BESIDE_BOX, _ON_TEXT = 5, 20, 500
 _CROSSING = 60  # For each arrow that is met.
 _BENDS = (0, 10, -10, 24, -24, 44, -44, 70, -70, 105, -105)
+_PROBES = (0.5, 0.3, 0.7, 0.4, 0.6, 0.2, 0.8)  # A few points tell most curves that run through a box.
 _THOROUGH = 150  # With more arrows than this, fewer shapes are tried.
 
 
@@ -101,7 +102,7 @@ def _squares_of(area: Rectangle) -> Iterable[tuple[int, int]]:
 def _bend_pairs(thorough: bool) -> list[tuple[float, int, int]]:
     """The sideways offsets of a curve's two control points, cheapest first, with their price."""
     pairs = product(_BENDS, repeat=2) if thorough else zip(_BENDS, _BENDS, strict=True)
-    return sorted((0.4 * (abs(a) + abs(b)) + 0.3 * abs(a - b), a, b) for a, b in pairs)
+    return sorted((0.4 * (abs(a) + abs(b)) + 0.3 * abs(a - b), a, b) for a, b in pairs if a * b >= 0)
 
 
 def _shapes(
@@ -127,9 +128,10 @@ def _shapes(
     first, last = start + facing * source.width / 2, end - facing * target.width / 2
     for price, inset in ((16, 5), (18, 0), (20, -5)):
         yield price, line(first + inset * down, last - inset * down)
-    across = (last - first).real / 2
-    for early, late in ((1.0, 1.0), (1.6, 0.4), (0.4, 1.6)):
-        yield 24, Curve(first, first + early * across, last - late * across, last)
+    direct, across = line(first, last), (last - first).real / 2
+    yield 22, direct._replace(c=last - across)
+    yield 22, direct._replace(b=first + across)
+    yield 30, Curve(first, first + across, last - across, last)
     for bending, first_bend, last_bend in _bend_pairs(thorough)[1:]:
         yield (
             bending + 20,
@@ -156,16 +158,22 @@ class _Page:
     def route(self, source: Rectangle, target: Rectangle, middle: float, thorough: bool) -> Curve:
         own = {*_squares_of(source.grown(4)), *_squares_of(target.grown(4))}
         lowest, best = inf, line(source.centre, target.centre)
-        for price, shape in _shapes(source, target, middle, thorough):
+        for price, curve in _shapes(source, target, middle, thorough):
             if price >= lowest:
                 break
-            curve = _between(shape, source, target)
+            if any(self.prices.get(s := _square(curve.at(t)), 0) >= lowest and s not in own for t in _PROBES):
+                continue
             squares = set(map(_square, curve.points(_CELL)))
             # Beside its own boxes it pays only for other arrows, which keeps their ends apart.
             met = [other for square in squares for other in self.tracks.get(square, ())]
+            # Arrows that fan out from one point do not cross.
+            met = [
+                other for other in met if abs(other.a - curve.a) > 2 or abs(other.d - curve.d) < _BOX_HEIGHT
+            ]
             price += self.price(squares - own) + _ON_ARROW * len(met) + _CROSSING * len(set(met))
             if price < lowest:
                 lowest, best = price, curve
+        best = _between(best, source, target)
         near = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
         track = {(x + dx, y + dy) for x, y in map(_square, best.points(_CELL)) for dx, dy in near}
         for square in track:

@@ -32,14 +32,14 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     show = [name.strip() for names in job.extra["show"] for name in names.split(",") if name.strip()]
     for name in show:
         model.relation_named(name)
-    outcome, status, message = "drawn", OK, ""
+    outcome, status, message, file = "drawn", OK, "", story.short_name(program.source.file)
     if job.extra["every"]:
         found = list(islice(executions(program, model, job.options), job.extra["limit"] + 1))
         drawn = [execution_picture(execution, show) for execution in found[: job.extra["limit"]]]
         if len(found) > len(drawn):
-            message = f"{program.source.file}: only the first {len(drawn)} are drawn; --limit raises that\n"
+            message = f"{file}: only the first {len(drawn)} are drawn; --limit raises that\n"
         elif not found:
-            message = f"{program.source.file}: there is no execution to draw; `axiomatic check` says why\n"
+            message = f"{file}: there is no execution to draw; `axiomatic check` says why\n"
     else:
         if job.extra["robust"] or job.extra["against"]:
             answer = robust(program, model, job.options, against(job))

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Literal, NamedTuple
 
-from axiomatic.cat.facts import facts_of
+from axiomatic.cat import nodes
+from axiomatic.cat.facts import PER_LOCATION, facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.clock import LimitError
 from axiomatic.engines.cells import TooLargeError
@@ -12,11 +13,14 @@ from axiomatic.engines.choose import search_for
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Goal, Search
 from axiomatic.engines.table import Table
+from axiomatic.errors import Span
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.questions.explanations.offences import Offence, offence
 
 _COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
+# An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
+_PLAUSIBLE = Axiom("coherence", "acyclic", nodes.union(*PER_LOCATION), False, Span("", 0, 0, ""))
 
 
 class Reason(NamedTuple):
@@ -76,7 +80,8 @@ def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tup
         for axiom in model.axioms:
             broken = mask and mask & ~evaluator.holds(axiom)
             if broken and axiom not in reasons:
-                lane = broken & -broken
+                best = (broken.bit_count() > 1 and broken & evaluator.holds(_PLAUSIBLE)) or broken
+                lane = best & -best
                 example = Execution(table.candidate(evaluator, lane), model)
                 reasons[axiom] = Reason(offence(axiom, example, (evaluator, lane)), 0)
             if broken:
@@ -103,10 +108,14 @@ def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> I
     untried, needed = list(model.axioms), list[Axiom]()
     while untried:
         axiom = untried.pop()
-        search = search_for(graph, restricted(model, untried + needed), "auto")
-        if found := search.find(target, goal, symmetric=goal is None):
-            needed.insert(0, axiom)
-            yield offence(axiom, Execution(found, model))
+        weaker = restricted(model, untried + needed)
+        loses_coherence = facts_of(model).coherent and not facts_of(weaker).coherent
+        for attempt in [restricted(model, [_PLAUSIBLE, *weaker.axioms])] * loses_coherence + [weaker]:
+            search = search_for(graph, attempt, "auto")
+            if found := search.find(target, goal, symmetric=goal is None):
+                needed.insert(0, axiom)
+                yield offence(axiom, Execution(found, model))
+                break
         else:
             core = _core(search, model)
             untried = [other for other in untried if other in core]

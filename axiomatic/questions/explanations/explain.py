@@ -9,6 +9,7 @@ from axiomatic.clock import OutOfTimeError, TimeLimit, remaining, unlimited
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated, Search
 from axiomatic.graphs.algebra import Bit
+from axiomatic.graphs.unroll import loops_of
 from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program, Property
@@ -29,11 +30,12 @@ _SMALL_BOUND = 1
 def check_and_explain(program: Program, model: Model, options: Options) -> Answer:
     """Explaining gets as much time again as checking took."""
     started = monotonic()
-    answer = check(program, model, options)
+    answer = check(program, model, options)._replace(program=program)  # As written, not as compiled.
     return explained(answer, max(_LEAST_SHARE, monotonic() - started))
 
 
 def explained(answer: Answer, seconds: float) -> Answer:
+    """`answer.program` must not be compiled yet."""
     if answer.verdict == "unknown" or answer.explanation:
         return answer
     work = (
@@ -73,13 +75,18 @@ def _why_allowed(answer: Answer, witness: Execution, account: Account) -> None:
 
 
 def _why_forbidden(answer: Answer, account: Account) -> None:
-    model, unrolled = answer.model, answer.unrolled
+    program, model, unrolled = answer.program, answer.model, answer.unrolled
+    asserts = any(isinstance(op, Assert) and not op.fault for t in program.threads for op in t.code.ops)
+    if not (asserts or program.properties):
+        account.notes.append("The program has no condition and no assertion, so there is nothing to reach.")
+        if any(loops_of(thread.code) for thread in program.threads):
+            return
     deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
     checked = bool(unrolled and unrolled.model is model and not deep)
     if not (unrolled and checked):
-        unrolled = Unrolled(compile_for(answer.program, model), model, _SMALL_BOUND)
+        unrolled = Unrolled(compile_for(program, model), model, _SMALL_BOUND)
     graph, search = unrolled.graph, unrolled.search
-    whole = graph.cut == 0 or (checked and answer.verdict == "unreachable")
+    whole = graph.cut == 0 or (checked and (answer.verdict, answer.method) == ("unreachable", search.name))
     if not whole:
         times = "once" if unrolled.bound == 1 else f"{unrolled.bound} times"
         account.notes.append(f"This explains the executions that repeat no loop more than {times}.")
@@ -87,9 +94,6 @@ def _why_forbidden(answer: Answer, account: Account) -> None:
     if whole and ended != 0 and not search.find(ended, symmetric=True):
         account.exclusions.append(exclusion(NO_EXECUTION, graph, model, ended))
         return
-    asserts = any(isinstance(op, Assert) and not op.fault for t in graph.program.threads for op in t.code.ops)
-    if not (asserts or graph.program.properties):
-        account.notes.append("The program has no condition and no assertion, so there is nothing to reach.")
     for target in unrolled.targets():
         # A verdict from elsewhere, say one with bounded speculation, need not hold for this unrolling.
         if (target.condition or asserts) and (checked or not target.search.find(target.term, symmetric=True)):

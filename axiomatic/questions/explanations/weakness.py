@@ -9,8 +9,6 @@ from axiomatic.errors import Span
 from axiomatic.questions.explanations.exclusions import exclusion
 from axiomatic.questions.explanations.offences import Offence, offence
 
-SC_RULE = "acyclic po | rf | co | fr"
-
 
 def sc_cycle(witness: Execution) -> Offence | None:
     """None if there is none. If the witness has no co, every co must give a cycle, and one is shown."""
@@ -30,9 +28,8 @@ def sequential(model: Model) -> Model:
     if sc is None:
         sc = model.cache[sequential] = Model("sc")
         rf, co = model.definitions["rf"], model.definitions.get("co", nodes.CO)
-        fr = nodes.difference(nodes.sequence(nodes.inverse(rf), co), nodes.IDENTITY)
         sc.ordered = frozenset({"W"})
-        sc.definitions = {"po": nodes.PO, "rf": rf, "co": co, "fr": fr}
+        sc.definitions = {"po": nodes.PO, "rf": rf, "co": co, "fr": nodes.from_read(rf, co)}
         sc.names = {node: name for name, node in sc.definitions.items()}
-        sc.axioms = [Axiom("sc", "acyclic", nodes.union(*sc.names), False, Span("", 0, 0, SC_RULE))]
+        sc.axioms = [Axiom("sc", "acyclic", nodes.union(*sc.names), False, Span("", 0, 0, ""))]
     return sc
