@@ -10,7 +10,7 @@ from axiomatic.engines.search import Search
 from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.mappings.compile import sets_used
+from axiomatic.mappings.compile import scheme_of, sets_used
 from axiomatic.program.program import Program
 
 if TYPE_CHECKING:
@@ -111,7 +111,9 @@ def may_pass_bound(search: Search) -> bool:
     """Whether some execution may need more than the unrolling has."""
     cut = search.graph.cut
     # Where a branch can justify itself, the way to a cut may rest on a write that lies beyond it.
-    if cut != 0 and not search.facts.causal and "ctrl" not in sets_used(search.model):
+    # Hardware rules that out, as it orders a branch before all later writes; C orders it only before its arms.
+    ordered = "ctrl" in sets_used(search.model) and scheme_of(search.model).hardware
+    if cut != 0 and not (search.facts.causal or ordered):
         return True
     return search.find(cut, symmetric=True) is not None
 
