@@ -10,7 +10,7 @@ from axiomatic.explorers.results import InfiniteValuesError, UnsupportedError
 from axiomatic.explorers.search import R, Search
 from axiomatic.questions.common import Answer
 
-MEMORY_LIMIT = 1300 << 20  # Bytes for the whole process. A search can overshoot between two looks.
+MEMORY_LIMIT = 1200 << 20  # Bytes for the whole process. A search can overshoot between two looks.
 _LEAST_ROOM = 100 << 20  # For what is left, since a process may keep the memory that it has freed.
 _CROWDED = "the memory limit was reached"
 _QUANTUM = 0.05  # Seconds.
@@ -46,13 +46,13 @@ class Portfolio:
 
     pause = 2 * _QUANTUM  # Seconds between two turns.
 
-    def __init__(self, arguments: Iterable[Argument], findings: Findings) -> None:
+    def __init__(self, arguments: Iterable[Argument], findings: Findings, first: float = _FIRST_TURN) -> None:
         self.arguments, self.findings = list(arguments), findings
         self.last_failure: str | None = None
         self._resident = _resident()
         self._limit = max(MEMORY_LIMIT, self._resident + 4 * _LEAST_ROOM)
         self._callers_bytes = 0
-        self._rested = monotonic() - _FIRST_TURN
+        self._rested = monotonic() - first
 
     def turn(self) -> Answer | None:
         """Works for as long as the caller has since the last turn. Raises if the caller is too large."""

@@ -66,6 +66,10 @@ class Patch:
     def _lines(self) -> list[int]:
         return _starts(self.text.split("\n"), 1)
 
+    @cached_property
+    def _new_lines(self) -> list[tuple[int, int]]:
+        return [(self.source.span(at).line, text.count("\n")) for at, text, _ in self.edits if "\n" in text]
+
     def origin(self, span: Span) -> int | None:
         """The offset in the source of a place in the changed text; None if that was inserted."""
         offset = self._lines[span.line - 1] + span.column - 1
@@ -76,6 +80,13 @@ class Patch:
                 return None
             offset -= len(edit.text) - edit.removed
         return offset
+
+    def line_before(self, line: int) -> int:
+        """The source's number for a line of the changed text. A new line counts as the one after it."""
+        for before, count in self._new_lines:
+            if line > before:
+                line = max(before, line - count)
+        return line
 
     def diff(self) -> str:
         from difflib import unified_diff

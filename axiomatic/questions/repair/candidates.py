@@ -58,9 +58,20 @@ class Candidate:
         original = self.editor.program
         if not self.additions:
             return original
-        return loading.parse(
-            self.patch.text, original.source.file, defines=dict(original.defines), model=self.model
-        )
+        file, defines = original.source.file, dict(original.defines)
+        return self._renumbered(loading.parse(self.patch.text, file, defines=defines, model=self.model))
+
+    def _renumbered(self, program: Program) -> Program:
+        """Witnesses and messages then have the line numbers of the user's file."""
+        threads = []
+        for thread in program.threads:
+            sites = []
+            for span in thread.sites:
+                sites.append(span._replace(line=self.patch.line_before(span.line)))
+                self._origins[sites[-1]] = self.patch.origin(span)
+            threads.append(thread._replace(sites=sites))
+        recovery = program.recovery and self._renumbered(program.recovery)
+        return program._replace(threads=tuple(threads), recovery=recovery)
 
     def slots(self, execution: Execution) -> Iterator[tuple[Slot, Event]]:
         """Each time that a thread passed a slot between two of its events, the second event."""

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 from copy import copy
-from functools import partial
+from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
 from axiomatic.clock import LimitError, TimeLimit, remaining
 from axiomatic.errors import InputError
-from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.mappings.compile import compile_for, family_of, scheme_of
 from axiomatic.mappings.lock import has_lock, with_lock
 from axiomatic.mappings.schemes import NEUTRAL
 from axiomatic.program.ops import BODY, Code
 from axiomatic.program.program import Program
-from axiomatic.questions.common import UNDECIDED, Answer, Options
+from axiomatic.questions.common import UNDECIDED, Answer, Options, without_conditions
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.explanations.weakness import sequential
 from axiomatic.questions.portfolio import Argument, Findings, Portfolio
@@ -26,6 +24,7 @@ from axiomatic.questions.robustness.explanation import OpenCycles, Violation
 from axiomatic.questions.robustness.static import StaticTest
 from axiomatic.questions.robustness.violations import Question, Violations, has_kernel_locks
 
+_FEW_THREADS, _EXPLORING = 6, 3.0  # With few threads an explorer beats SAT, so it starts with more seconds.
 _OTHER_VIOLATIONS = 5.0  # Seconds to look for a violation with a computation, if the first has none.
 
 
@@ -48,7 +47,7 @@ def robust(
 
 
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
-    bare = program._replace(observables={}, shown=(), properties=(), filter=1)
+    bare = without_conditions(program)
     models = [model] if scheme_of(against) is NEUTRAL else [model, against]
     if against.builtin != "sc":
         against = with_lock(program, against)
@@ -88,9 +87,12 @@ def _schedule(violation: Violation, degree: int) -> bool:
     return violation.computation is not None
 
 
-class _AtBound(NamedTuple):
-    graph: Graph
-    answer: Callable[[], Answer]
+class _AtBound:
+    def __init__(self, violations: Violations, judge: Callable[[Violations], Answer]) -> None:
+        self.graph, self.violations, self.judge = violations.graph, violations, judge
+
+    def answer(self) -> Answer:
+        return self.judge(self.violations)
 
 
 class _Decision:
@@ -104,8 +106,9 @@ class _Decision:
         program, model, _, _ = self.question
         deepening = Deepening(program, model, self.options, self._at_bound, self._proofs)
         try:
-            # The proofs go first: they decide most programs before SAT would have loaded.
-            early = deepening.portfolio.turn() if self.loops and deepening.proofs else None
+            # Unless a table will do, the proofs go first: they decide most programs before SAT has begun.
+            small = not self.loops and program.language != "automata" and self._whole.search.name == "table"
+            early = deepening.portfolio.turn() if deepening.proofs and not small else None
         except LimitError as limit:
             early = Answer(program, model, "unknown", str(limit))
         answer = early or deepening.answer()
@@ -123,14 +126,21 @@ class _Decision:
         if against.builtin and against_sc.has_normal_form and not has_lock(program):
             self.static = StaticTest(self.question)
             arguments.append(Argument(proofs.by_static_cycles(self.question, self.static)))
+        if model.builtin in proofs.EXPLORERS and len(program.threads) <= _FEW_THREADS:
+            return Portfolio(arguments, Findings(), min(_EXPLORING, remaining() / 4))
         return Portfolio(arguments, Findings())
+
+    @cached_property
+    def _whole(self) -> Violations:
+        """The search in a program without loops."""
+        return Violations(self.question, 0)
 
     def _at_bound(self, bound: int) -> _AtBound:
         question = self.question
         if self.loops and self.options.unroll is None:
             question, bound = question._replace(program=_cut_at_back_edges(question.program)), bound - 1
-        violations = Violations(question, bound)
-        return _AtBound(violations.graph, partial(self._within, violations))
+        violations = Violations(question, bound) if self.loops else self._whole
+        return _AtBound(violations, self._within)
 
     def _within(self, violations: Violations) -> Answer:
         question, name = self.question, violations.search.name

@@ -17,7 +17,7 @@ from axiomatic.questions.robustness.segments import Segment, Segments
 from axiomatic.questions.robustness.shapes import Link, is_rejected
 from axiomatic.questions.robustness.violations import Question
 
-_LINKS = {
+_LINKS: dict[tuple[str, str], list[Link]] = {
     ("W", "R"): [("rf",), ("co", "rf")],
     ("W", "W"): [("co",)],
     ("R", "W"): [("fr",)],
