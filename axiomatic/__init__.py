@@ -5,23 +5,27 @@
 'reachable'
 """
 
-from axiomatic.api.comparison import compare
-from axiomatic.api.liveness import live
-from axiomatic.api.persistency import crash
-from axiomatic.api.pictures import draw, executions
-from axiomatic.api.races import races
-from axiomatic.api.robustness import fence, robust
-from axiomatic.api.safety import check
-from axiomatic.api.sketch import Sketch
-from axiomatic.api.states import run
-from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError
-from axiomatic.engines.execution import Execution, Step
-from axiomatic.errors import InputError, SourceError
-from axiomatic.loading import load, load_model, parse, parse_model
-from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer, ProgramError
-from axiomatic.questions.run import Outcomes
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from axiomatic.api.comparison import compare
+    from axiomatic.api.liveness import live
+    from axiomatic.api.persistency import crash
+    from axiomatic.api.pictures import draw, executions
+    from axiomatic.api.races import races
+    from axiomatic.api.robustness import fence, robust
+    from axiomatic.api.safety import check
+    from axiomatic.api.sketch import Sketch
+    from axiomatic.api.states import run
+    from axiomatic.cat.model import Model
+    from axiomatic.clock import LimitError
+    from axiomatic.engines.execution import Execution, Step
+    from axiomatic.errors import InputError, SourceError
+    from axiomatic.loading import load, load_model, parse, parse_model
+    from axiomatic.program.program import Program
+    from axiomatic.questions.common import Answer, ProgramError
+    from axiomatic.questions.run import Outcomes
 
 __all__ = [
     "Answer",
@@ -50,3 +54,36 @@ __all__ = [
     "robust",
     "run",
 ]
+
+# Where each name lives. It is imported on first use, so that a command loads only what it needs.
+_HOMES = {
+    "api.comparison": "compare",
+    "api.liveness": "live",
+    "api.persistency": "crash",
+    "api.pictures": "draw executions",
+    "api.races": "races",
+    "api.robustness": "fence robust",
+    "api.safety": "check",
+    "api.sketch": "Sketch",
+    "api.states": "run",
+    "cat.model": "Model",
+    "clock": "LimitError",
+    "engines.execution": "Execution Step",
+    "errors": "InputError SourceError",
+    "loading": "load load_model parse parse_model",
+    "program.program": "Program",
+    "questions.common": "Answer ProgramError",
+    "questions.run": "Outcomes",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                globals()[name] = value = getattr(import_module(f"{__name__}.{module}"), name)
+                return value
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

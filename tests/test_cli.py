@@ -2,12 +2,15 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
 from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
+import axiomatic as package
 from axiomatic.cli.main import cli
 
 SB = """X86 SB
@@ -92,3 +95,20 @@ def test_every_built_in_axiom_has_a_name(axiomatic):
     models = [json.loads(line) for line in axiomatic("models --json").stdout.splitlines()]
     assert {"sc", "tso", "pso", "ra", "sra", "wra", "power", "rc11"} <= {m["model"] for m in models}
     assert not [name for model in models for name in model["axioms"] if "@" in name]
+
+
+def test_a_plain_run_imports_nothing_heavy():
+    script = """if True:
+        import sys
+        from axiomatic.cli.main import cli
+        cli(["run", "SB"], standalone_mode=False)"""
+    report = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))\n"
+    loaded = subprocess.run(
+        [sys.executable, "-c", report + script], capture_output=True, text=True
+    ).stderr.split()
+    assert "axiomatic.engines.table" in loaded
+    assert not {"pysat", "networkx", "rich", "jinja2", "multiprocessing", "axiomatic.explorers"} & set(loaded)
+
+
+def test_every_public_name_can_be_imported():
+    assert all(getattr(package, name).__name__ == name for name in package.__all__)

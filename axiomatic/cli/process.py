@@ -1,5 +1,6 @@
 """How a command's process starts and ends."""
 
+import atexit
 import gc
 import io
 import os
@@ -17,6 +18,7 @@ _SIGPIPE = 13
 def prepare() -> None:
     # Most objects live until their test ends, so frequent collections find nothing.
     gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)  # Spares the collections that Python makes as it exits.
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
 

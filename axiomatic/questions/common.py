@@ -111,7 +111,7 @@ def may_pass_bound(search: Search) -> bool:
     """Whether some execution may need more than the unrolling has."""
     cut = search.graph.cut
     # Where a branch can justify itself, the way to a cut may rest on a write that lies beyond it.
-    # Hardware rules that out, as it orders a branch before all later writes; C orders it only before its arms.
+    # Hardware rules that out by ordering a branch before all later writes. C orders it before its arms only.
     ordered = "ctrl" in sets_used(search.model) and scheme_of(search.model).hardware
     if cut != 0 and not (search.facts.causal or ordered):
         return True
