@@ -1,7 +1,7 @@
 """Power code read as compiled C11, so that the explorer for release/acquire can prove it robust.
 
-A store after lwsync releases, a load before lwsync or a branch and isync acquires, and sync is a fence. If
-the other accesses never race, Power allows no more than RA does (Lahav et al. 2016 and 2017).
+A store after lwsync releases, a load that Power orders before all that follows acquires, and sync is a fence.
+If the other accesses never race, Power allows no more than RA does (Lahav et al. 2016 and 2017).
 """
 
 from collections.abc import Sequence
@@ -40,8 +40,9 @@ def _plain_accesses(thread: Segments) -> set[int]:
     plain = set()
     for entry, exit, order in thread.pairs:
         if not any(event.tags & {"SYNC", "LWSYNC"} for event in order.between):
-            acquires = any("ISYNC" in event.tags and "ctrl" in event.dependencies for event in order.between)
-            plain |= {entry.pc} if "R" in order.entry and not acquires else set()
+            isync = any("ISYNC" in event.tags and "ctrl" in event.dependencies for event in order.between)
+            dependent = order.exit.dependencies - ({"ctrl"} if "R" in order.exit.tags else set())
+            plain |= {entry.pc} if "R" in order.entry and not (isync or dependent) else set()
             plain |= {exit.pc} if "W" in order.exit.tags else set()
     return plain
 
