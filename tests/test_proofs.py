@@ -180,6 +180,12 @@ def test_speculation_bounds_the_pending_reads():
     ).verdict == ("unreachable")
 
 
+def test_a_counted_loop_leaves_finitely_many_guesses():
+    text = load_buffering("for (n in 1..3) y = n;", "x = b;", "P.a == 3")
+    answer = check(text, "speculative", speculation=1, method="backward")
+    assert (answer.verdict, answer.witness.state) == ("reachable", {"P.a": 3})
+
+
 @pytest.mark.parametrize(
     ("first", "second", "condition", "verdict"),
     [

@@ -13,7 +13,8 @@ from axiomatic.explorers.search import SLICE, Search
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Register, Value
-from axiomatic.program.ops import Assign, Choose, Effect, Load, Store, Update
+from axiomatic.program.ops import Assign, Choose, Effect, Jump, Load, Store, Update
+from axiomatic.program.program import Thread
 
 MAX_VALUES = 256
 _MAX_NODES = 40_000
@@ -109,6 +110,7 @@ def guessable(system: System) -> Domains:
     """
     cells = system.cells
     memory: list[_Values] = [None] * len(cells)
+    counters = [_counters(thread) for thread in system.program.threads]
     registers: list[dict[Register, _Values]] = [
         {target: None for op in process.code.ops if (target := dataflow.target_of(op))}
         for process in system.processes
@@ -136,7 +138,7 @@ def guessable(system: System) -> Domains:
                 if isinstance(op, Store | Update):
                     for cell in touched:
                         stored[cell] = _union([stored[cell], _evaluate(op.value, known)])
-            registers[index] = assigned
+            registers[index] = assigned | counters[index]
         memory = stored
     domains = []
     for cell, found in enumerate(memory):
@@ -144,6 +146,31 @@ def guessable(system: System) -> Domains:
             raise InfiniteValuesError(cells.name(cell))
         domains.append({cells.number(cell, value) for value in sorted(found, key=repr)})
     return domains
+
+
+def _counters(thread: Thread) -> dict[Register, _Values]:
+    """The registers that the thread's own tests keep finite. It is run with all that it reads unknown."""
+    code = thread.code
+    start: dict[Register, _Values] = {name: frozenset({value}) for name, value in thread.registers}
+    taken = dict(start)
+    stack, seen = [(0, start)], set[object]()
+    while stack:
+        tick()
+        pc, known = stack.pop()
+        if pc == len(code.ops) or (key := (pc, frozenset(known.items()))) in seen:
+            continue
+        seen.add(key)
+        if len(seen) > _MAX_NODES:
+            return {}
+        op, following = code.ops[pc], dataflow.successors(code, pc)
+        if target := dataflow.target_of(op):
+            value = _evaluate(op.value, known) if isinstance(op, Assign) else None
+            taken[target] = _union([taken.get(target, frozenset({0})), value])
+            known = {**known, target: taken[target] and value}
+        elif isinstance(op, Jump) and (tests := _evaluate(op.condition, known)):
+            following = tuple(code.labels[op.label] if test != 0 else pc + 1 for test in tests)
+        stack += [(after, known) for after in following]
+    return {name: values for name, values in taken.items() if values is not None}
 
 
 def _union(parts: Sequence[_Values]) -> _Values:

@@ -43,7 +43,7 @@ class Guessing:
         answer = self._guessing(loads, values)
         answer = answer if answer.witness else plain.answer()
         if answer.witness:
-            return answer
+            return answer._replace(unrolled=None)  # Neither search alone has settled the claims.
         bound = {**(answer.bound or {}), "guesses": len(values)}
         return answer._replace(verdict="bounded", method=f"{answer.method}; {cause}", bound=bound)
 
