@@ -46,14 +46,16 @@ def finish(batch):
 def test_a_death_or_a_bug_costs_one_file(tmp_path, processes):
     names = [f"t{n}" for n in range(200)]
     names[0], names[90], names[91], names[150], names[160] = "crash", "crash", "crash", "bug", "greedy"
+    names[151] = "garbled"
     batch = start(tmp_path, names, processes)
     records, messages = finish(batch)
     assert [Path(record["file"]).stem for record in records] == [f"{n:04}" for n in range(200)]
     assert [n for n, record in enumerate(records) if record.get("verdict") == "unknown"] == [0, 90, 91, 160]
     assert "internal error: KeyError" in records[150]["error"]
-    assert sum("name" in record for record in records) == 195
+    assert "internal error: TypeError" in records[151]["error"]
+    assert sum("name" in record for record in records) == 194
     assert "Traceback" not in messages
-    assert messages.endswith("195 fine, 4 unknown, 1 error\n")
+    assert messages.endswith("194 fine, 4 unknown, 2 error\n")
     assert batch.returncode == 2
 
 

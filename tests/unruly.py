@@ -28,6 +28,8 @@ def ask(job, program, model):
         os.kill(os.getpid(), signal.SIGKILL)
     if program.name == "bug":
         raise KeyError("oops")
+    if program.name == "garbled":
+        return Result("fine", record={"not JSON": {1}})
     if program.name == "greedy":
         raise MemoryError
     time.sleep({"slow": 0.6, "stuck": 60}.get(program.name, 0))

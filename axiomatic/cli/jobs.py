@@ -95,9 +95,16 @@ class Job(NamedTuple):
         """With --json, the result's text is its record's line."""
         if isinstance(file, Result):
             return file
-        started, model, warnings = monotonic(), self.given_model(), ""
         if isinstance(file, InputError):
-            return self._complete(_refusal(file), file.file, model)
+            return self._complete(_refusal(file), file.file, self.given_model())
+        try:
+            return self._attempt(file)
+        except Exception as error:
+            bug = _refusal(InputError(f"{file}: {describe_bug(error)}"))
+            return self._complete(bug._replace(repeatable=False), file, self.given_model())
+
+    def _attempt(self, file: str) -> Result:
+        started, model, warnings = monotonic(), self.given_model(), ""
         try:
             with TimeLimit(self.timeout):
                 program = loading.load(file, defines=self.defines, model=model)
@@ -110,8 +117,6 @@ class Job(NamedTuple):
             result = _unknown(file, str(error))
         except (MemoryError, RecursionError):
             result = _unknown(file, "the memory limit was reached")._replace(repeatable=False)
-        except Exception as error:
-            result = _refusal(InputError(f"{file}: {describe_bug(error)}"))._replace(repeatable=False)
         return self._complete(result, file, model, warnings, monotonic() - started)
 
     def lost(self, file: str, cause: str) -> Result:
