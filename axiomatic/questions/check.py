@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError
+from axiomatic.loading import model_named
 from axiomatic.mappings.compile import compile_for, family_of
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
@@ -27,6 +28,8 @@ def check(program: Program, model: Model, options: Options) -> Answer:
         from axiomatic.questions.persistency.safety import check_persistent
 
         return check_persistent(program, model, options)
+    if model.builtin == "ex86":  # What is left of it is TSO, which has more proofs.
+        return check(program, model_named("tso"), options)._replace(model=model)
     compiled = compile_for(program, model)
     answer = _decide(compiled, model, options)
     if answer.verdict == "reachable" and not answer.refutes:
