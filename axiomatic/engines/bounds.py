@@ -11,7 +11,7 @@ from axiomatic.graphs.algebra import TRUE
 from axiomatic.graphs.digraphs import members, reachable
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.possible import PossibleValues
+from axiomatic.graphs.possible import WIDE, PossibleValues
 from axiomatic.graphs.terms import Symbol, Term, subterms
 from axiomatic.graphs.values import MAX_VALUES, Partition, TooManyValuesError, Values
 from axiomatic.program.expressions import Value
@@ -130,8 +130,10 @@ class Bounds:
             allowed = {value: TRUE for value in allowed if value in self.limits.get(read, allowed)}
             if len(allowed) < len(rows):
                 self.limits[read], narrowed = allowed, True
-                sources = self.sources[read]
-                self.sources[read] = [w for w in sources if allowed.keys() & self.possible.value(w.value)]
+                useful = {*allowed, WIDE}
+                self.sources[read] = [
+                    w for w in self.sources[read] if not useful.isdisjoint(self.possible.value(w.value))
+                ]
         return narrowed
 
     def executes(self, event: Event) -> bool:

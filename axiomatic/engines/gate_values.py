@@ -11,7 +11,7 @@ from axiomatic.graphs.algebra import FALSE, TRUE, Bit, every, some
 from axiomatic.graphs.candidates import Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import Symbol, Term
-from axiomatic.graphs.values import Partition, TooManyValuesError, Values
+from axiomatic.graphs.values import Partition, TooManyValuesError, Values, mixture
 from axiomatic.program.expressions import Value
 
 
@@ -45,8 +45,15 @@ class GateValues(Values):
 
     def _arrives(self, read: Event, value: Value) -> Bit:
         if read not in self._arriving:
-            self._arriving[read] = self.incoming(read)
+            sources = self.sources.get(read, {}).items()
+            self._arriving[read] = mixture((bit, self._offered(write, read)) for write, bit in sources)
         return self._arriving[read].get(value, FALSE)
+
+    def _offered(self, write: Event, read: Event) -> Partition:
+        """A source can be wide though its read is not: its set counts values that the read itself led to."""
+        if self.possible.is_wide(write.value):
+            return {value: self.has(write.value or 0, value) for value in self.reads[read]}
+        return self.value(write.value)
 
     def has(self, term: Term, value: Value) -> Bit:
         if self.possible.is_wide(term):
@@ -61,6 +68,8 @@ class GateValues(Values):
             raise TooManyValuesError
         if not self.possible.needs_bits(term):
             return super()._compute(operator, term)
+        if term.boolean:
+            return {1: (holds := self.decide(term)), 0: ~holds}
         word = self._calculate(term)
         return {value: bit for value in self.possible.value(term) if (bit := _holding(word, value))}
 

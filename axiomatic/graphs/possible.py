@@ -37,11 +37,9 @@ class PossibleValues(Values):
         values = dict(self._seeds)
         for write in self.sources[read]:
             values |= self.value(write.value)
-        return (
-            {v: TRUE for v in values if v in self.limits[read]}
-            if read in self.limits
-            else self._capped(values)
-        )
+        if read in self.limits:
+            return {v: TRUE for v in self.limits[read] if v in values or WIDE in values}
+        return self._capped(values)
 
     def branches(self, test: Symbol) -> tuple[Bit, Bit]:
         return TRUE, TRUE
@@ -60,13 +58,13 @@ class PossibleValues(Values):
         return many or WIDE in a or WIDE in b
 
     def _compute(self, operator: str, term: Symbol) -> Partition:
-        if term.boolean and (self.thin_air or self.needs_bits(term)):
-            return {0: TRUE, 1: TRUE}
-        if not self.needs_bits(term):
-            return self._capped(super()._compute(operator, term))
-        a, b = map(self.value, term.operands)
-        if _pointers(a) or _pointers(b):
+        in_bits = self.needs_bits(term)
+        if in_bits and operator != "==" and any(_pointers(self.value(operand)) for operand in term.operands):
             raise TooManyValuesError
+        if term.boolean and (self.thin_air or in_bits):
+            return {0: TRUE, 1: TRUE}
+        if not in_bits:
+            return self._capped(super()._compute(operator, term))
         bound = term.operands[1]
         if operator in ("%", "u%", "&") and isinstance(bound, int) and 0 < bound < self.most // 2:
             return dict.fromkeys(range(-bound * (operator == "%"), bound + 1), TRUE)

@@ -11,7 +11,7 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Register, signed
 
 # A reservation merges across branches as registers do: whether there is one, and its address.
-_RESERVED, _RESERVED_AT = "$reserved", "$reserved-at"
+RESERVATION = _RESERVED, _RESERVED_AT = "$reserved", "$reserved-at"
 
 
 class Semantics:

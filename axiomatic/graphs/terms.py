@@ -9,6 +9,7 @@ from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Regis
 THIN_AIR = Address("S0")
 NARROWING = ("signed", "unsigned")
 _BOOLEAN = frozenset({"==", "<", "<=", "u<", "u<=", "!", "&&", "||"})
+_BITS = ((0, 1), (1, 0))
 _OF_EQUALS = {"^": 0, "-": 0, "==": 1, "<": 0, "<=": 1, "u<": 0, "u<=": 1}
 
 
@@ -20,7 +21,7 @@ class Symbol:
     def __init__(self, operator: str, *operands: Any) -> None:
         self.operator = operator
         self.operands = operands
-        self.boolean = operator in _BOOLEAN or (operator == "choice" and operands == (0, 1))
+        self.boolean = operator in _BOOLEAN or (operator in ("choice", "?:") and operands[-2:] in _BITS)
 
 
 Term: TypeAlias = Value | Symbol
@@ -78,6 +79,8 @@ class Terms:
             if a.operator in NARROWING and a.operands[1] >= b:
                 return self.apply(operator, a.operands[0], b)
             return a if a.boolean else None
+        if operator in ("&&", "||") and (tests := tuple(map(self.test, operands))) != operands:
+            return self.apply(operator, *tests)  # The engines ask only whether a Boolean term is true.
         if a is b:
             return a if operator in ("&", "|") else _OF_EQUALS.get(operator)
         if operator == "||" and opposite(a, b):
@@ -90,9 +93,9 @@ class Terms:
 
     def _with_constant(self, operator: str, a: Symbol, b: Value) -> Term | None:
         if operator == "&&":
-            return 0 if b == 0 else self.test(a)
+            return 0 if b == 0 else a
         if operator == "||":
-            return self.test(a) if b == 0 else 1
+            return a if b == 0 else 1
         if operator == "==" and a.boolean:
             return a if b == 1 else self.apply("!", a) if b == 0 else 0
         if operator == "==" and a.operator == "?:" and Symbol not in map(type, a.operands[1:]):
