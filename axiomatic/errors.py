@@ -1,7 +1,13 @@
 """Why an input was refused, and where."""
 
 import re
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple, overload
+
+_WIDTH = 200  # Of the part of a long line that a message shows.
 
 
 class Span(NamedTuple):
@@ -23,9 +29,39 @@ class Source(NamedTuple):
     text: str
 
     def span(self, offset: int) -> Span:
-        start = self.text.rfind("\n", 0, offset) + 1
-        line = self.text[start:].partition("\n")[0]
-        return Span(self.file, self.text.count("\n", 0, start) + 1, offset - start + 1, line)
+        lines, starts = _lines(self.text)
+        index = bisect_right(starts, max(offset, 0), hi=len(lines)) - 1
+        return Span(self.file, index + 1, offset - starts[index] + 1, lines[index])
+
+
+@lru_cache(maxsize=8)
+def _lines(text: str) -> tuple[list[str], list[int]]:
+    lines = text.split("\n")
+    return lines, [0, *accumulate([len(line) + 1 for line in lines])]
+
+
+class Sites(Sequence[Span]):
+    """Offsets from `start` that become spans on demand, since few are ever shown."""
+
+    def __init__(self, source: Source, offsets: Iterable[int], start: int = 0) -> None:
+        self._source, self._offsets, self._start = source, offsets, start
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        self._offsets = tuple(self._offsets)
+        return self._offsets
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    @overload
+    def __getitem__(self, index: int) -> Span: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Span]: ...
+    def __getitem__(self, index: int | slice) -> Span | Sequence[Span]:
+        if isinstance(index, slice):
+            return Sites(self._source, self.offsets[index], self._start)
+        return self._source.span(self._start + self.offsets[index])
 
 
 class InputError(Exception):
@@ -43,5 +79,18 @@ class SourceError(InputError):
         self.message = message
 
     def __str__(self) -> str:
-        pad = re.sub(r"[^\t]", " ", self.span.text[: self.span.column - 1])
-        return f"{self.span}: error: {self.message}\n{self.span.text}\n{pad}^"
+        first = max(0, self.span.column - _WIDTH)
+        # Control characters would act on the terminal, and a word of the input can be any length.
+        line = re.sub(r"[\0-\x08\n-\x1f\x7f-\x9f]", " ", self.span.text[first : first + 2 * _WIDTH])
+        message = re.sub(rf"(\S{{{_WIDTH}}})\S+", r"\1...", self.message)
+        pad = re.sub(r"[^\t]", " ", line[: self.span.column - 1 - first])
+        return f"{self.span}: error: {message}\n{line}\n{pad}^"
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message about a misspelt name."""
+    from difflib import get_close_matches
+
+    spellings = {other.lower(): other for other in known if other != name}
+    close = len(name) < _WIDTH and get_close_matches(name.lower(), spellings, n=1)
+    return f"; did you mean '{spellings[close[0]]}'?" if close else ""

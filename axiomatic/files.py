@@ -8,7 +8,8 @@ from contextvars import ContextVar
 from importlib import import_module
 from typing import IO
 
-from axiomatic.errors import InputError, Source
+from axiomatic.errors import InputError, Source, SourceError, Span
+from axiomatic.limits import MAX_FILE
 
 _supplied: ContextVar[Mapping[str, str | InputError] | None] = ContextVar("supplied", default=None)
 
@@ -36,12 +37,12 @@ def exists(path: str) -> bool:
     return os.path.isfile(path) or (os.path.exists(path) and not os.path.isdir(path))
 
 
-def read(path: str) -> Source:
+def read(path: str, limit: int = MAX_FILE) -> Source:
     try:
         if (supplied := _stand_ins(path)) is None:
             # A stray byte can only be in a comment or a title; anywhere else the parser points at it.
             with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return Source(path, file.read())
+                return _checked(Source(path, file.read(limit + 1)), limit)
         if (text := supplied.get(os.path.normpath(path))) is None:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
     except OSError as error:
@@ -49,6 +50,16 @@ def read(path: str) -> Source:
     if isinstance(text, InputError):
         raise text
     return Source(path, text)
+
+
+def _checked(source: Source, limit: int) -> Source:
+    if (at := source.text.find("\0")) >= 0:
+        message = "this is not UTF-8 text: it has a NUL byte, as UTF-16 and binary files do; save it as UTF-8"
+        raise SourceError(source.span(at)._replace(text=""), message)
+    if len(source.text) > limit:
+        span = Span(source.file, source.text.count("\n", 0, limit) + 1, 1, "")
+        raise SourceError(span, f"the file has more than {limit:,} characters")
+    return source
 
 
 def shipped(package: str, *parts: str) -> str:

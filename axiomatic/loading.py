@@ -7,14 +7,16 @@ from os import PathLike
 from typing import TypeAlias
 
 from axiomatic import catalog, files
-from axiomatic.cat.compiler import MAX_INCLUDE_DEPTH, compile_model
+from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError, Source, SourceError
+from axiomatic.limits import Inclusions, allow_recursion
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 
 PathOrName: TypeAlias = str | PathLike[str]
 EXTENSIONS = (".litmus", ".ax", ".txt")
+_BOM = "\ufeff"  # Text that the caller read may still have it.
 _DEFAULT_MODELS = {
     "X86": "tso",
     "X86_64": "tso",
@@ -50,7 +52,8 @@ def parse(
     model: Model | None = None,
 ) -> Program:
     """Parses a program. The extension of `name` gives its format."""
-    source, extension = Source(name, text), name[name.rfind(".") :].lower()
+    allow_recursion()
+    source, extension = Source(name, text.removeprefix(_BOM)), name[name.rfind(".") :].lower()
     if extension not in EXTENSIONS:
         raise InputError(f"{name}: error: the name of an input must end in {', '.join(EXTENSIONS)}")
     # Each front end is imported when it is needed, which keeps start-up short.
@@ -105,7 +108,7 @@ def load_model(
 
 def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] = ()) -> Model:
     """Compiles a model from its text."""
-    return compile_model(name, [Source(name, text)], frozenset(variants))
+    return compile_model(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants))
 
 
 def model_named(name: PathOrName) -> Model:
@@ -136,10 +139,13 @@ def _find(name: str, folders: Sequence[str], kind: str) -> str:
     return path
 
 
-def settings_in(conf: str, include: Sequence[str], depth: int = 0) -> Iterator[tuple[str, str]]:
+def settings_in(
+    conf: str, include: Sequence[str], depth: int = 0, inclusions: Inclusions | None = None
+) -> Iterator[tuple[str, str]]:
     """The keys and values of a .cfg file and of those that it names. A file's value is where it was found."""
     source = files.read(_find(conf, ["", *include], "configuration"))
     yield "conf", source.file
+    inclusions = inclusions or Inclusions()
     folders, offset = [os.path.dirname(source.file), "", *include], 0
     for line in source.text.splitlines(keepends=True):
         key, value, *_ = [*line.partition("#")[0].strip().split(maxsplit=1), "", ""]
@@ -147,14 +153,14 @@ def settings_in(conf: str, include: Sequence[str], depth: int = 0) -> Iterator[t
         try:
             if key in ("model", "bell", "macros", "conf", "variant") and not value:
                 raise InputError(f"{key} needs a value")
-            if key == "conf" and depth >= MAX_INCLUDE_DEPTH:
-                raise InputError(f"configurations are nested more than {MAX_INCLUDE_DEPTH} deep")
             if key in ("model", "bell", "macros", "conf"):
                 value = _find(value, folders, "configuration" if key == "conf" else key)
+            if key == "conf" and (objection := inclusions.objection(os.path.normpath(value), depth)):
+                raise InputError(objection)
         except InputError as error:
             raise SourceError(source.span(offset), str(error).removeprefix("error: ")) from None
         if key == "conf":
-            yield from settings_in(value, include, depth + 1)
+            yield from settings_in(value, include, depth + 1, inclusions)
         elif key:
             yield key, value
         offset += len(line)

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import sys
 from contextlib import suppress
 from functools import cached_property
@@ -11,8 +12,12 @@ from zlib import crc32
 import lark
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from axiomatic.clock import tick
 from axiomatic.errors import InputError, Source, SourceError
 from axiomatic.files import shipped, write
+from axiomatic.limits import MAX_OPEN
+
+_NESTING = re.compile(r"\(\*|\*\)")
 
 
 class ParseError(Exception):
@@ -26,6 +31,23 @@ class ParseError(Exception):
     def within(self, source: Source, start: int = 0) -> SourceError:
         """The error for a piece of `source` that begins at `start`."""
         return SourceError(source.span(start + self.offset), self.message)
+
+
+def comment_end(text: str, start: int) -> int:
+    """The offset after a comment. Those in (* *) nest."""
+    if text.startswith(("//", "#"), start):
+        end = text.find("\n", start)
+        return len(text) if end < 0 else end
+    if text.startswith("/*", start):
+        if (end := text.find("*/", start + 2)) >= 0:
+            return end + 2
+    else:
+        depth = 0
+        for mark in _NESTING.finditer(text, start):
+            depth += 1 if mark[0] == "(*" else -1
+            if depth == 0:
+                return mark.end()
+    raise ParseError(start, "this comment is never closed")
 
 
 class Grammar:
@@ -50,9 +72,25 @@ class Grammar:
 
     def parse(self, text: str, start: str | None = None) -> Any:
         try:
-            return self._lark.parse(text, start)
+            return self._lark.parse(text, start) if len(text) < MAX_OPEN else self._parse_long(text, start)
         except UnexpectedInput as error:
             raise self._describe(error, text) from None
+
+    def _parse_long(self, text: str, start: str | None) -> Any:
+        """Token by token, with an eye on the clock and on the nesting."""
+        parser = self._lark.parse_interactive(text, start)
+        stack = parser.parser_state.state_stack
+        try:
+            for count, token in enumerate(parser.iter_parse()):
+                if len(stack) > MAX_OPEN:
+                    message = f"this is nested too deeply: more than {MAX_OPEN:,} parts are unfinished"
+                    raise ParseError(token.start_pos, message)
+                if not count % 1024:
+                    tick()
+            return parser.feed_eof()  # type: ignore[no-untyped-call]
+        except UnexpectedToken as error:
+            error.interactive_parser = parser  # It knows exactly which tokens could come next.
+            raise
 
     def parse_file(self, path: str, text: str) -> Any:
         """As `parse`, for a file that is read on every run. Its tree is kept on disk beside the tables."""
@@ -67,12 +105,14 @@ class Grammar:
             if kept == key:
                 return tree
         tree = self.parse(text)
-        with suppress(InputError):
+        with suppress(InputError, RecursionError):
             write(cache, pickle.dumps((key, tree)))
         return tree
 
     def _describe(self, error: UnexpectedInput, text: str) -> ParseError:
         if isinstance(error, UnexpectedCharacters):
+            if text.startswith("/*", error.pos_in_stream) and "*/" not in text[error.pos_in_stream :]:
+                return ParseError(error.pos_in_stream, "this comment is never closed")
             return ParseError(error.pos_in_stream, f"unexpected character {error.char!r}")
         assert isinstance(error, UnexpectedToken)
         wanted = sorted(map(self._spell, error.accepts or error.expected))

@@ -114,7 +114,7 @@ def test_only_what_the_model_states_is_assumed(text, facts):
 @pytest.mark.parametrize(
     ("text", "column", "cause"),
     [
-        ("acyclic po | rff", 14, "rff is not defined; did you mean rf"),
+        ("acyclic po | rff", 14, "rff is not defined; did you mean 'rf'"),
         ("acyclic co", 9, 'include "cos.cat"'),
         ("acyclic W; po", 9, "expected a relation, but this is a set"),
         ("empty W | po", 7, "a set and a relation cannot be combined"),
@@ -128,7 +128,7 @@ def test_only_what_the_model_states_is_assumed(text, facts):
             53,
             "expected a relation",
         ),
-        ("let x = " + "(" * 50_000 + "po" + "+)" * 50_000, 1, "nested too deeply"),
+        ("let x = " + "(" * 50_000 + "po" + "+)" * 50_000, 2005, "nested too deeply"),
     ],
     ids=lambda value: str(value)[:20],
 )

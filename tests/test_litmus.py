@@ -153,7 +153,7 @@ def test_c_functions_end_at_the_condition():
         ("y=0", "2:r1=0", "2:r1", "no thread P2"),
         ("y=0", "y=0x", "0x", "not a number"),
         ("y=0", "y=" + "9" * 20, "99", "64 bits"),
-        ("y=0", "~" * 200 + "y=0", "exists", "nested more than 100"),
+        ("y=0", "~" * 200 + "y=0", "exists", "nested more than 128"),
         ("y=0", "Fault(P0)", "Fault", "faults are not supported"),
         ("y=0)", "y=0) (* x", "(* x", "never closed"),
         ("1:r4=y;", "1:r4=y; 2:r1=1", "2:r1", "no thread P2"),

@@ -9,15 +9,15 @@ from lark import Token
 
 from axiomatic import files
 from axiomatic.cat import nodes, primitives, values
-from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax
+from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax, UnboundError
 from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
 from axiomatic.cat.values import CatError, Cross, Events, Family, Linearisations, Members, Tag
 from axiomatic.errors import InputError, Source, SourceError
-from axiomatic.parsing import Grammar, ParseError
+from axiomatic.limits import Inclusions, allow_recursion
+from axiomatic.parsing import Grammar, ParseError, comment_end
 
-MAX_INCLUDE_DEPTH = 50
 _GRAMMAR = Grammar("cat", lexer="basic")
-_COMMENT_PART = re.compile(r'\(\*|\*\)|"[^"\n]*"|(?://|#).*')
+_COMMENT_OR_STRING = re.compile(r'\(\*|/\*|//|#|"[^"\n]*"')
 
 
 def compile_model(
@@ -28,12 +28,15 @@ def compile_model(
     skipped: frozenset[str] = frozenset(),
 ) -> Model:
     """Compiles the sources in order, a bell file first. Includes are looked for in `search` too."""
+    allow_recursion()
     compiler = _Compiler(Model(name), variants, search)
     for source in sources:
         if not source.text.strip():
             raise SourceError(source.span(0), "this file is empty")
         try:
             compiler.load(source, compiler.names)
+        except UnboundError as error:
+            raise error.explained() from None
         except RecursionError:
             raise SourceError(source.span(0), "expressions are nested too deeply") from None
     model = compiler.model
@@ -48,25 +51,16 @@ def compile_model(
     return model
 
 
-def _without_comments(source: Source) -> str:
+def _without_comments(text: str) -> str:
     """The text with its comments blanked, so that positions stay as they are."""
-    text, pieces, kept, depth, at = source.text, [], 0, 0, 0
-    while found := _COMMENT_PART.search(text, at):
-        part, at = found[0], found.end()
-        if depth and part not in ("(*", "*)"):
-            at = found.start() + 1
-        elif depth:
-            depth += 1 if part == "(*" else -1
-        elif part[0] in '"*':
-            continue
+    pieces, kept, at = [], 0, 0
+    while found := _COMMENT_OR_STRING.search(text, at):
+        if found[0][0] == '"':
+            at = found.end()
         else:
-            pieces.append(text[kept : found.start()])
-            kept, depth = found.start(), int(part == "(*")
-        if not depth:
-            pieces.append(" " * (at - kept))
+            at = comment_end(text, found.start())
+            pieces += [text[kept : found.start()], " " * (at - found.start())]
             kept = at
-    if depth:
-        raise SourceError(source.span(kept), "this comment is never closed")
     return "".join(pieces) + text[kept:]
 
 
@@ -75,6 +69,7 @@ class _Compiler:
         self.model, self.search = model, search
         self.expressions = Expressions(variants)
         self.including = 0
+        self.inclusions = Inclusions()
         self.call_name: str | None = None
         self.names: Names = dict(values.BUILTINS)
         self.names |= {name: Events(nodes.primitive(name, is_set=True), "set") for name in primitives.SETS}
@@ -84,7 +79,7 @@ class _Compiler:
 
     def load(self, source: Source, names: Names) -> None:
         try:
-            title, block = _GRAMMAR.parse_file(source.file, _without_comments(source)).children
+            title, block = _GRAMMAR.parse_file(source.file, _without_comments(source.text)).children
         except ParseError as error:
             raise error.within(source) from None
         self.model.files.append(source.file)
@@ -98,10 +93,10 @@ class _Compiler:
 
     def _block(self, block: Syntax, names: Names) -> None:
         for statement in block.children:
-            if statement.data in ("show", "instructions", "debug"):
-                continue
             try:
-                getattr(self, f"_{statement.data}")(names, *statement.children)
+                self.expressions.spend(len(statement.children))
+                if statement.data not in ("show", "instructions", "debug"):
+                    getattr(self, f"_{statement.data}")(names, *statement.children)
             except CatError as error:
                 raise SourceError(self.expressions.span(statement), str(error)) from None
 
@@ -160,14 +155,14 @@ class _Compiler:
         path = next(filter(files.exists, paths), None)
         if path is None:
             raise CatError(f"cannot find {name}; -I adds a folder to look in")
-        if self.including >= MAX_INCLUDE_DEPTH:
-            raise CatError(f"includes are nested more than {MAX_INCLUDE_DEPTH} deep")
+        if objection := self.inclusions.objection(path, self.including):
+            raise CatError(objection)
         self.including += 1
         self.load(files.read(path), names)
         self.including -= 1
 
     def _procedure(self, names: Names, name: Token, pattern: Any, body: Syntax) -> None:
-        names[str(name)] = procedure = Closure(pattern, body, dict(names), self.expressions.source)
+        names[str(name)] = procedure = self.expressions.closure(pattern, body, names)
         procedure.names.setdefault(str(name), procedure)
 
     def _call(self, names: Names, name: Token, argument: Syntax, label: Token | None) -> None:
@@ -182,11 +177,11 @@ class _Compiler:
         items = self.expressions.value(among, names)
         if isinstance(items, Members):
             for item in items.items:
-                self._block(body, names | {str(name): item})
+                self._block(body, self.expressions.scope(names, {str(name): item}))
             return
         family, model = values.as_family(items), self.model
         first, others = len(model.axioms), (len(model.flags), len(model.choices))
-        self._block(body, names | {str(name): family.body})
+        self._block(body, self.expressions.scope(names, {str(name): family.body}))
         if others != (len(model.flags), len(model.choices)) or any(a.negated for a in model.axioms[first:]):
             raise CatError("`forall` over events can hold only plain checks")
         for n, axiom in enumerate(model.axioms[first:], first):

@@ -1,5 +1,6 @@
 """Evaluates cat expressions at compile time. Functions are applied now; only relation operators remain."""
 
+from collections.abc import Sized
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
@@ -7,11 +8,12 @@ from lark import Token, Tree
 
 from axiomatic.cat import nodes, values
 from axiomatic.cat.values import CatError, Element, Events, Family, Members, Tag, Tuple, relation
-from axiomatic.errors import Source, SourceError, Span
+from axiomatic.errors import Source, SourceError, Span, suggest
+from axiomatic.limits import MAX_CALL_DEPTH, MAX_OPEN, MAX_RELATION_DEPTH, MAX_STEPS
 
 Syntax: TypeAlias = Tree[Any]
 Names: TypeAlias = dict[str, Any]
-MAX_CALL_DEPTH = 100
+_NAMES_PER_STEP = 32  # Copying this many bindings takes about as long as evaluating one node.
 _HINTS = {
     **dict.fromkeys(("co", "coe", "coi", "fr", "fre", "fri"), '; include "cos.cat" defines it'),
     **dict.fromkeys(
@@ -23,6 +25,15 @@ _HINTS = {
 
 class UnboundError(SourceError):
     """A name with no definition, which `try` recovers from."""
+
+    def __init__(self, span: Span, name: str, known: Names) -> None:
+        super().__init__(span, name)
+        self.known = known
+
+    def explained(self) -> SourceError:
+        """Finding a similar name is slow, so it waits until the error is final."""
+        hint = _HINTS.get(self.message) or suggest(self.message, self.known)
+        return SourceError(self.span, f"{self.message} is not defined{hint}")
 
 
 class Closure:
@@ -50,19 +61,50 @@ class Expressions:
     def __init__(self, variants: frozenset[str]) -> None:
         self.variants = variants
         self.source = Source("", "")
-        self.depth = 0
+        self.depth = 0  # Of calls.
+        self.nesting = 0
+        self.steps = 0
 
     def span(self, tree: Syntax | Token) -> Span:
-        tokens = [tree] if isinstance(tree, Token) else tree.scan_values(lambda v: isinstance(v, Token))
-        return self.source.span(next((token.start_pos or 0 for token in tokens), 0))
+        token = _first_token(tree)
+        return self.source.span(token.start_pos or 0 if token else 0)
+
+    def spend(self, steps: int, names: Sized = ()) -> None:
+        """Counts work, and a copy of `names`: a few lines of cat can ask for any amount of both."""
+        self.steps += steps + len(names) // _NAMES_PER_STEP
+        if self.steps > MAX_STEPS:
+            raise CatError(f"the model expands to more than {MAX_STEPS:,} terms")
+
+    def scope(self, names: Names, bound: Names) -> Names:
+        self.spend(1, names)
+        return names | bound
+
+    def closure(self, pattern: Any, body: Syntax, names: Names) -> Closure:
+        return Closure(pattern, body, self.scope(names, {}), self.source)
 
     def value(self, tree: Syntax, names: Names) -> Any:
+        self.nesting += 1
         try:
-            return getattr(self, f"_{tree.data}")(tree, names, *tree.children)
+            if self.nesting > MAX_OPEN:
+                raise CatError("this is nested too deeply")
+            return self._measured(getattr(self, f"_{tree.data}")(tree, names, *tree.children))
         except CatError as error:
-            if not any(tree.scan_values(lambda v: isinstance(v, Token))):
+            if _first_token(tree) is None:
                 raise  # An enclosing expression has a position.
             raise SourceError(self.span(tree), str(error)) from None
+        finally:
+            self.nesting -= 1
+
+    def _measured(self, value: Any) -> Any:
+        """Sets and tuples can share their parts, but comparing them visits each part every time."""
+        self.spend(1)
+        if type(value) is Events:
+            if value.node.depth > MAX_RELATION_DEPTH:
+                raise CatError(f"this is built from operators nested more than {MAX_RELATION_DEPTH} deep")
+        elif isinstance(value, tuple):
+            for part in value:
+                self._measured(part)
+        return value
 
     def match_pattern(self, pattern: Any, value: Any) -> Names:
         if isinstance(pattern, Token):
@@ -77,7 +119,7 @@ class Expressions:
         for binding in bindings.children:
             if binding.data == "function_binding":
                 name, pattern, body = binding.children
-                bound[str(name)] = Closure(pattern, body, dict(names), self.source)
+                bound[str(name)] = self.closure(pattern, body, names)
             else:
                 pattern, body = binding.children
                 try:
@@ -93,6 +135,7 @@ class Expressions:
         if all(len(part) == 3 or part[1].data == "function" for part in parts):
             closures = self.bind(bindings, names)
             for closure in closures.values():
+                self.spend(0, closures)
                 closure.names.update(closures)
             return closures
         if not all(len(part) == 2 and isinstance(part[0], Token) for part in parts):
@@ -100,7 +143,7 @@ class Expressions:
         bodies = [values.NOTHING] * len(parts)
         for _ in range(2):  # The first pass finds out which are sets and which are relations.
             unknowns = [Events(nodes.variable(body.kind == "set"), body.kind) for body in bodies]
-            inner = names | {str(name): x for (name, _), x in zip(parts, unknowns, strict=True)}
+            inner = self.scope(names, {str(name): x for (name, _), x in zip(parts, unknowns, strict=True)})
             bodies = [values.events(self.value(body, inner)) for _, body in parts]
         solved = nodes.fixpoint([x.node for x in unknowns], [body.node for body in bodies])
         return {str(p[0]): Events(n, body.kind) for p, n, body in zip(parts, solved, bodies, strict=True)}
@@ -108,7 +151,7 @@ class Expressions:
     def enter(self, function: Closure, argument: Any, evaluate: Any) -> Any:
         if self.depth >= MAX_CALL_DEPTH:
             raise CatError(f"calls are nested more than {MAX_CALL_DEPTH} deep")
-        names = function.names | self.match_pattern(function.pattern, argument)
+        names = self.scope(function.names, self.match_pattern(function.pattern, argument))
         caller, self.source = self.source, function.source
         self.depth += 1
         try:
@@ -133,13 +176,9 @@ class Expressions:
 
     def _name(self, _: Syntax, names: Names, name: Token) -> Any:
         if name not in names:
-            from difflib import get_close_matches
-
-            close = get_close_matches(name, names, n=1)
-            hint = f"; did you mean {close[0]}?" if close else ""
-            raise UnboundError(self.span(name), f"{name} is not defined{_HINTS.get(name, hint)}")
+            raise UnboundError(self.span(name), str(name), names)
         if isinstance(names[name], UnboundError):
-            raise names[name]
+            raise names[name].with_traceback(None)
         return names[name]
 
     def _zero(self, *_: Any) -> Any:
@@ -188,13 +227,15 @@ class Expressions:
     def _intersection(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
         parts = [self.value(operand, names) for operand in operands]
         if all(isinstance(part, Members) for part in parts):
-            return values.members([item for item in parts[0].items if all(item in p.items for p in parts)])
+            common = set(parts[0].items).intersection(*(part.items for part in parts))
+            return values.members([item for item in parts[0].items if item in common])
         return values.pointwise(lambda *rs: reduce(nodes.intersection, rs), parts)
 
     def _difference(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
         a, b = (self.value(operand, names) for operand in operands)
         if isinstance(a, Members) and isinstance(b, Members):
-            return values.members([item for item in a.items if item not in b.items])
+            unwanted = set(b.items)
+            return values.members([item for item in a.items if item not in unwanted])
         return values.pointwise(nodes.difference, [a, b])
 
     def _sequence(self, _: Syntax, names: Names, *steps: Syntax) -> Any:
@@ -225,13 +266,13 @@ class Expressions:
         return self.call(self.value(function, names), self.value(argument, names))
 
     def _function(self, _: Syntax, names: Names, pattern: Any, body: Syntax) -> Any:
-        return Closure(pattern, body, dict(names), self.source)
+        return self.closure(pattern, body, names)
 
     def _let_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
-        return self.value(body, names | self.bind(bindings, names))
+        return self.value(body, self.scope(names, self.bind(bindings, names)))
 
     def _let_rec_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
-        return self.value(body, names | self.bind_recursively(bindings, names))
+        return self.value(body, self.scope(names, self.bind_recursively(bindings, names)))
 
     def _attempt(self, _: Syntax, names: Names, first: Syntax, second: Syntax) -> Any:
         try:
@@ -287,14 +328,26 @@ class Expressions:
             return self.value(base, names)
         if isinstance(subject, Members):
             return self.value(
-                step, names | {str(head): subject.items[0], str(tail): Members(subject.items[1:])}
+                step, self.scope(names, {str(head): subject.items[0], str(tail): Members(subject.items[1:])})
             )
         if isinstance(subject, _Rest):
             unchanged = all(v is subject or v is subject.names.get(name) for name, v in names.items())
             return _Folded() if unchanged and subject.match == id(tree) else None
         family = values.as_family(subject)
-        folded = self.value(step, names | {str(head): family.body, str(tail): _Rest(id(tree), names)})
+        folded = self.value(
+            step, self.scope(names, {str(head): family.body, str(tail): _Rest(id(tree), names)})
+        )
         return _fold(family, folded, self.value(base, names))
+
+
+def _first_token(tree: Syntax | Token) -> Token | None:
+    pending = [tree]
+    while pending:
+        if isinstance(part := pending.pop(), Token):
+            return part
+        if part is not None:
+            pending += reversed(part.children)
+    return None
 
 
 def _outside(a: Any, b: Any) -> Any:

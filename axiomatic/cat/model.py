@@ -1,5 +1,6 @@
 """A compiled memory model."""
 
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
@@ -20,6 +21,7 @@ class Axiom(NamedTuple):
     span: Span
 
 
+@cache
 def offenders(test: Test, r: Node) -> Node:
     """A relation that is empty exactly when r passes the test, and is as cheap as we can make it."""
     if test == "empty":

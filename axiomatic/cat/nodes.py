@@ -5,8 +5,8 @@ A set is the identity relation on its members.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import reduce
-from itertools import groupby
+from functools import cache, reduce
+from itertools import filterfalse, groupby
 from typing import Any
 
 _POINTWISE = frozenset(
@@ -45,6 +45,7 @@ class Node:
             self.negated |= operands[1].free
         if operator in ("fixpoint", "each", "some"):
             self.free -= set(detail[0])
+        self.depth: int = 1 + max([o.depth for o in operands], default=0)
         # How dear it is, roughly; 0 if each thread's share of it can be cached.
         self.cost: int = 0 if self.local and not self.free else 1 + sum(o.cost for o in operands)
 
@@ -77,7 +78,7 @@ def union(*parts: Node) -> Node:
     kept = [part for part in dict.fromkeys(parts) if part is not EMPTY]
     local = [part for part in kept if part.local and not part.free and part is not IDENTITY]
     if 1 < len(local) < len(kept):  # One node, so that each thread's share of it is cached.
-        kept = [union(*local), *(part for part in kept if part not in local)]
+        kept = [union(*local), *filterfalse(set(local).__contains__, kept)]
     return kept[0] if len(kept) == 1 else node("union", *kept, diagonal=all(p.diagonal for p in kept))
 
 
@@ -107,6 +108,7 @@ def sequence(*steps: Node) -> Node:
     return reduce(_then, [s for local, run in runs for s in ([reduce(_then, run)] if local else run)])
 
 
+@cache
 def _then(a: Node, b: Node) -> Node:
     if EMPTY in (a, b):
         return EMPTY
@@ -151,6 +153,7 @@ def from_read(rf: Node, co: Node) -> Node:
     return difference(sequence(inverse(rf), co), IDENTITY)
 
 
+@cache
 def generator(r: Node) -> Node:
     """A relation with the same transitive closure as r, and no needless closure in it."""
     if r.operator == "union":
@@ -160,11 +163,14 @@ def generator(r: Node) -> Node:
 
 def alternatives(r: Node) -> Iterator[Node]:
     """The parts of a union, however it is nested."""
-    if r.operator == "union":
-        for part in r.operands:
-            yield from alternatives(part)
-    else:
-        yield r
+    pending, seen = [r], set()
+    while pending:
+        if (part := pending.pop()) not in seen:
+            seen.add(part)
+            if part.operator == "union":
+                pending += reversed(part.operands)
+            else:
+                yield part
 
 
 def fixpoint(variables: list[Node], bodies: list[Node]) -> list[Node]:

@@ -6,10 +6,12 @@ Sets of events and relations are not known yet: they are nodes. So mapping a fun
 
 from collections.abc import Callable
 from itertools import product
+from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.nodes import Node
+from axiomatic.limits import MAX_STEPS
 
 Kind: TypeAlias = Literal["set", "relation"] | None  # None fits both.
 Over: TypeAlias = Literal["elements", "locations"]
@@ -123,6 +125,8 @@ def over_all(operator: str, family: Family, body: Node) -> Node:
 
 def cross(sets: Any) -> Any:
     if isinstance(sets, Members) and all(isinstance(item, Members) for item in sets.items):
+        if prod(len(item.items) for item in sets.items) * len(sets.items) > MAX_STEPS:
+            raise CatError(f"this product has more than {MAX_STEPS:,} terms")
         picks = product(*(item.items for item in sets.items))
         return members([pointwise(nodes.union, list(pick)) for pick in picks])
     return Cross(sets)

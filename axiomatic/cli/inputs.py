@@ -6,17 +6,20 @@ from contextlib import suppress
 
 from axiomatic import files
 from axiomatic.errors import InputError
+from axiomatic.limits import MAX_INDEX, Inclusions
 from axiomatic.loading import EXTENSIONS
 
 
-def expand(arguments: Iterable[str], within: tuple[str, ...] = ()) -> Iterator[str | InputError]:
+def expand(
+    arguments: Iterable[str], within: tuple[str, ...] = (), inclusions: Inclusions | None = None
+) -> Iterator[str | InputError]:
     """Each input's path, in order, or in its place the reason why it cannot be listed."""
     for argument in arguments:
         try:
             if os.path.isdir(argument):
                 yield from _folder(argument)
             elif argument.startswith("@") or os.path.basename(argument).startswith("@"):
-                yield from _index(argument, within)
+                yield from _index(argument, within, inclusions or Inclusions())
             else:
                 yield argument
         except InputError as error:
@@ -57,15 +60,18 @@ def _folder(top: str) -> Iterator[str]:
 def _is_input(path: str) -> bool:
     """Folders of tests also hold notes in .txt files, so such a file counts only if it declares a thread."""
     if path.lower().endswith(".txt") and os.access(path, os.R_OK):
-        return any(line.split()[:1] == ["thread"] for line in files.read(path).text.splitlines())
+        with suppress(InputError):  # Otherwise it counts, so that its refusal is seen.
+            return any(line.split()[:1] == ["thread"] for line in files.read(path).text.splitlines())
     return path.lower().endswith(EXTENSIONS)
 
 
-def _index(argument: str, within: tuple[str, ...]) -> Iterator[str | InputError]:
+def _index(argument: str, within: tuple[str, ...], inclusions: Inclusions) -> Iterator[str | InputError]:
     """herd7's list of tests, one a line. The @ may be part of the file's name or just stand before it."""
     path = argument if os.path.isfile(argument) else argument.removeprefix("@")
     if os.path.realpath(path) in within:
         raise InputError(f"{path}: error: this index includes itself")
-    lines = (line.strip() for line in files.read(path).text.splitlines())
+    if objection := inclusions.objection(os.path.realpath(path), len(within)):
+        raise InputError(f"{path}: error: {objection}")
+    lines = (line.strip() for line in files.read(path, MAX_INDEX).text.splitlines())
     names = (os.path.join(os.path.dirname(path), line) for line in lines if line and line[0] not in "#%")
-    yield from expand(names, (*within, os.path.realpath(path)))
+    yield from expand(names, (*within, os.path.realpath(path)), inclusions)

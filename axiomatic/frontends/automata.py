@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from lark import Token
 
-from axiomatic.errors import Source
-from axiomatic.frontends.structured.emitter import MAX_DEPTH, MAX_THREADS, Emitter, Sites, negate
+from axiomatic.errors import Sites, Source
+from axiomatic.frontends.numerals import integer
+from axiomatic.frontends.structured.emitter import Emitter, negate
 from axiomatic.frontends.structured.syntax import offset
+from axiomatic.limits import MAX_DEPTH, MAX_THREADS
 from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.expressions import Apply, Expr, apply, signed
 from axiomatic.program.ops import Assign, Assume, Choose, Code, Effect, Label, Load, Op, Statement, Store
@@ -65,13 +67,7 @@ class _Builder:
         return [part.expr if isinstance(part, _Term) else part.value for part in parts]
 
     def number(self, parts: list[Token]) -> _Term:
-        try:
-            value = int(parts[0], 16 if "x" in parts[0].lower() else 10)
-        except ValueError:
-            raise ParseError(offset(parts[0]), f"{parts[0].value!r} is not a number") from None
-        if value != signed(value):
-            raise ParseError(offset(parts[0]), "this number does not fit in 64 bits")
-        return _Term(value)
+        return _Term(signed(integer(parts[0].value, offset(parts[0]))))
 
     def register(self, parts: list[Token]) -> _Term:
         return _Term(parts[0].value)

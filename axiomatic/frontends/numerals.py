@@ -1,4 +1,4 @@
-"""Integer literals in litmus tests and assembly."""
+"""Integer literals in litmus tests, assembly and automata."""
 
 from axiomatic.parsing import ParseError
 
@@ -10,7 +10,9 @@ def integer(text: str, at: int | None) -> int:
     try:
         value = int(text, _BASES.get(text.lstrip("+-")[:2].lower(), 10))
     except ValueError:
-        raise ParseError(at, f"{text!r} is not a number") from None
+        if not text.lstrip("+-").isdecimal():
+            raise ParseError(at, f"{text!r} is not a number") from None
+        value = 1 << 64  # Python refuses to convert thousands of digits.
     if not -(1 << 63) <= value < 1 << 64:
-        raise ParseError(at, f"{text} does not fit in 64 bits")
+        raise ParseError(at, "this number does not fit in 64 bits")
     return value

@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from axiomatic.clock import LimitError
 from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.events import INITIAL, Event, Run
 from axiomatic.graphs.possible import PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
-from axiomatic.graphs.unroll import Unrolling, unroll
+from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
 from axiomatic.graphs.values import TooManyValuesError, dataflow
+from axiomatic.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.program import Program
 
@@ -22,25 +24,24 @@ class Fault(NamedTuple):
     guard: Term
     span: Span
     message: str
+    thread: int
+    earlier: int  # How many of that thread's `failures` come before it.
 
 
 class Graph:
     def __init__(self, program: Program, how: Unrolling | Sequence[Unrolling]) -> None:
         self.program = program
         self.terms = Terms()
-        self.runs = [
-            unroll(thread.code, thread.registers, n, how if isinstance(how, Unrolling) else how[n])
-            for n, thread in enumerate(program.threads)
-        ]
+        self.runs = _unrolled(program, how)
         self.straight = all(run.straight for run in self.runs)
         self.computes = any(run.computes for run in self.runs)
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
         self.observed = {name: self._observe(name) for name in program.observables}
         self.places: dict[Event, list[Value]] = {}  # The cells that each computed address may name.
         self.faults = [
-            Fault(failure.guard, thread.sites[failure.site], failure.fault)
-            for thread, run in zip(program.threads, self.runs, strict=True)
-            for failure in run.failures
+            Fault(failure.guard, program.threads[thread].sites[failure.site], failure.fault, thread, n)
+            for thread, run in enumerate(self.runs)
+            for n, failure in enumerate(run.failures)
             if failure.fault
         ]
         self._lay_out()
@@ -167,7 +168,8 @@ class Graph:
     def _invalid(self, event: Event, when: Term, address: Value) -> None:
         what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
         guard = self.terms.apply("&&", event.guard, when)
-        self.faults.append(Fault(guard, self.span(event), f"access through {what}"))
+        earlier = sum(failure.position <= event.index for failure in self.runs[event.thread].failures)
+        self.faults.append(Fault(guard, self.span(event), f"access through {what}", event.thread, earlier))
 
     def _check_accesses(self) -> None:
         for cell, (first, *events) in self.cells.items():
@@ -193,6 +195,24 @@ class Graph:
         if narrow and "W" in event.tags and isinstance(value, int) and value >> event.bits:
             return f"this overwrites only part of {cell.name}"
         return None
+
+
+def _unrolled(program: Program, how: Unrolling | Sequence[Unrolling]) -> list[Run]:
+    runs, events = [], 0
+    for n, thread in enumerate(program.threads):
+        try:
+            run = unroll(thread.code, thread.registers, n, how if isinstance(how, Unrolling) else how[n])
+        except TooManyEventsError as error:
+            line = thread.sites[error.args[0]].line
+            raise LimitError(
+                f"{thread.name} unrolls to more than {MAX_EVENTS:,} events at line {line}"
+            ) from None
+        if (events := events + len(run.events)) > MAX_TOTAL_EVENTS:
+            raise LimitError(
+                f"the threads up to {thread.name} unroll to more than {MAX_TOTAL_EVENTS:,} events"
+            )
+        runs.append(run)
+    return runs
 
 
 def is_half(write: Event, read: Event) -> bool:

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from axiomatic.clock import LimitError, tick
 from axiomatic.graphs.events import Event, Halt, Run
-from axiomatic.graphs.paths import Origin, Path, joined, merge
-from axiomatic.graphs.semantics import Semantics
+from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
+from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
+from axiomatic.limits import MAX_EVENTS
 from axiomatic.program import ops
 from axiomatic.program.expressions import Register, Value, registers_of
 from axiomatic.program.liveness import live_registers
 
-MAX_EVENTS = 5_000  # In one thread.
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
 
@@ -51,6 +51,10 @@ def loops_of(code: ops.Code) -> dict[int, int]:
     return ends
 
 
+class TooManyEventsError(LimitError):
+    """A thread has passed the limit at this site."""
+
+
 class _EndlessError(Exception):
     """The loop at this index tests only constants, yet does not end: it needs the bound after all."""
 
@@ -58,7 +62,7 @@ class _EndlessError(Exception):
 class _Iteration:
     def __init__(self, start: int, end: int, head: Path | None, first_event: int, last: bool) -> None:
         self.start, self.end, self.first_event, self.last = start, end, first_event, last
-        self.registers = dict(head.registers) if head else None  # None if it may be entered part-way.
+        self.head = head and head.given(1)  # A copy of its first state; None if it may be entered part-way.
         self.counted = False  # An exit test came out constant, so the bound does not apply.
         self.again: list[Path] = []
 
@@ -94,6 +98,10 @@ class _Unroller:
                     path, index = self._loop(index, path), self.loops[index]
             elif path:
                 path = self._step(op, index, path)
+                if not (index + 1) % 256:
+                    tick()
+                if len(self.run.events) > MAX_EVENTS and not self.iterations:
+                    raise TooManyEventsError(self.run.events[-1].site)
             index += 1
         return path
 
@@ -108,10 +116,8 @@ class _Unroller:
             return self._jump(op, index, path)
         if isinstance(op, ops.Assume):
             holds = self.semantics.test(op.condition, path)
-            if holds != 1:
-                self.run.halts.append(
-                    Halt(self.terms.both([path.guard, self.terms.apply("!", holds)]), op.site)
-                )
+            if blocked := path.given(self.terms.apply("!", holds)):
+                self._halt(blocked, op.site)
             return path.given(holds)
         if isinstance(op, ops.Mark):
             return self._mark(op, path)
@@ -119,6 +125,11 @@ class _Unroller:
             path = self._offer_stop([], path)
         self.semantics.steps[type(op)](op, path)
         return path
+
+    def _halt(self, path: Path, site: int, repeated: range = range(0)) -> None:
+        self.run.halts.append(Halt(path.guard, site, repeated))
+        if self.how.stop_anywhere:  # Its statement may have written already, so this is a new moment.
+            self.stopped.append(path)
 
     def _labels_before(self, index: int) -> list[str]:
         labels = []
@@ -170,8 +181,7 @@ class _Unroller:
                     reads = sum(bool(event.read) for event in self.run.events[iteration.first_event :])
                     self.run.spin_reads = max(self.run.spin_reads, reads)
                     self.spinning.add(target)
-                    repeated = range(iteration.first_event, len(self.run.events))
-                    self.run.halts.append(Halt(taken.guard, op.site, repeated))
+                    self._halt(taken, op.site, range(iteration.first_event, len(self.run.events)))
                 elif not self._cuts(iteration, taken):
                     iteration.again.append(taken)
         return path.given(self.terms.apply("!", test))
@@ -205,25 +215,53 @@ class _Unroller:
                     raise _EndlessError(start)
                 seen.add(constants)
             elif too_large and not any(outer.counted for outer in self.iterations):
-                raise LimitError(f"a thread unrolls to more than {MAX_EVENTS} events")
+                raise TooManyEventsError(self.run.events[-1].site)
         return merge(exits)
 
     def _spins(self, iteration: _Iteration, path: Path) -> bool:
-        if not self.how.skip_spins or iteration.registers is None:
+        """Whether all that can follow this iteration can also happen without it."""
+        head = iteration.head
+        if not self.how.skip_spins or head is None:
             return False
-        live = self._live[iteration.start] | self.how.watched
-        return all(path.read(r) == iteration.registers.get(r, 0) for r in live) and not any(
-            _changes_memory(event, path) for event in self.run.events[iteration.first_event :]
-        )
+        for r in self._live[iteration.start] | self.how.watched:
+            # To lose a dependency is a change too, since later accesses are then less ordered.
+            still_tainted = head.taints.get(r, CLEAN).items() <= path.taints.get(r, CLEAN).items()
+            if path.read(r) != head.read(r) or not still_tainted:
+                return False
+        events = [e for e in self.run.events[iteration.first_event :] if path.before >> e.index & 1]
+        return _keeps_rcu_sections(events) and not any(_changes_memory(event, path) for event in events)
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
         written = {r for op in self.code.ops for r in registers_of(getattr(op, "target", None))}
-        return live_registers(self.code, frozenset(r for r in written if not r.startswith("$")))
+        live = live_registers(self.code, frozenset(r for r in written if not r.startswith("$")))
+        reserved = live_registers(ops.Code(map(_on_reservation, self.code.ops)), frozenset())
+        return [
+            now.union(RESERVATION) if RESERVATION[0] in held else now
+            for now, held in zip(live, reserved, strict=True)
+        ]
+
+
+def _on_reservation(op: ops.Op) -> ops.Op:
+    """What the operation does to the reservation, seen as a register."""
+    if isinstance(op, ops.StoreConditional):
+        return ops.Assign(RESERVATION[0], RESERVATION[0])
+    return ops.Assign(RESERVATION[0], 1) if isinstance(op, ops.Load) and op.reserves else op
+
+
+def _keeps_rcu_sections(events: list[Event]) -> bool:
+    """Whether they hold only whole critical sections. Leaving one for a moment lets a grace period end."""
+    entered = []
+    for event in events:
+        if "'rcu-lock" in event.tags:
+            entered.append(event.path)
+        elif "'rcu-unlock" in event.tags and (not entered or entered.pop() != event.path):
+            return False
+    return not entered
 
 
 def _changes_memory(event: Event, path: Path) -> bool:
-    if not path.before >> event.index & 1 or event.tags.keys() & {"F", "LF", "RL", "RU"}:
+    if event.tags.keys() & {"F", "LF", "RL", "RU"}:
         return False
     writes = event.tags.get("W", 0 if event.read else 1)
     return writes != 0 and not path.excludes((*event.path, writes))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import negate, suggest
+from axiomatic.frontends.structured.emitter import negate
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.places import Cell
 from axiomatic.frontends.structured.statements import Statements

@@ -1,6 +1,6 @@
 """Cache lines, and claims about what a crash leaves."""
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, MutableMapping, Sequence, Set
 
 from axiomatic.frontends.ax.properties import Properties, Pure
 from axiomatic.frontends.ax.syntax import CacheLine
@@ -37,7 +37,7 @@ def cache_lines(
     return tuple(lines)
 
 
-def _bindings(scope: Pure, declaration: CacheLine) -> Iterator[Mapping[str, Meaning]]:
+def _bindings(scope: Pure, declaration: CacheLine) -> Iterator[MutableMapping[str, Meaning]]:
     if declaration.range is None or declaration.parameter is None:
         yield scope.names
     else:

@@ -4,24 +4,23 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from axiomatic.errors import InputError, Source
+from axiomatic.errors import InputError, Sites, Source, suggest
 from axiomatic.frontends.ax import syntax
 from axiomatic.frontends.ax.builtins import BUILTINS
 from axiomatic.frontends.ax.persistency import Crashed, cache_lines
 from axiomatic.frontends.ax.properties import Instance, Properties, Pure
 from axiomatic.frontends.ax.syntax import GRAMMAR, Claim, Constant, Function, Item, Template
 from axiomatic.frontends.ax.threads import ThreadBody
-from axiomatic.frontends.structured.emitter import MAX_STEPS, MAX_THREADS, Sites, suggest
 from axiomatic.frontends.structured.places import Cell, SharedArray
 from axiomatic.frontends.structured.statements import initialisers
-from axiomatic.frontends.structured.syntax import Declarator, Labelled, walk
+from axiomatic.frontends.structured.syntax import Block, Declarator, Labelled, walk
 from axiomatic.frontends.structured.types import LONG, Typed, wrap
+from axiomatic.limits import MAX_CELLS, MAX_THREADS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Value, evaluate, registers_of, signed
 from axiomatic.program.ops import Code
 from axiomatic.program.program import Program, Property, Thread, Variable
 
-MAX_CELLS = 65_536
 _SPACE = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)+", re.DOTALL)
 
 
@@ -120,9 +119,10 @@ def _define_shared(scope: Pure, declarators: list[Declarator]) -> dict[str, Vari
     for declarator, (type, length) in zip(declarators, shapes, strict=True):
         initial: tuple[Value, ...] = (0,) * (length or 1)
         if declarator.initial is not None:
-            initial = tuple(
-                evaluate(wrap(scope.fixed(n), type), {}) for n in initialisers(declarator, length)
-            )
+            nodes = initialisers(declarator, length)
+            distinct = {id(node): node for node in nodes}  # One value may fill the array.
+            values = {key: evaluate(wrap(scope.fixed(node), type), {}) for key, node in distinct.items()}
+            initial = tuple(values[id(node)] for node in nodes)
         variables[declarator.name] = Variable(initial, array=length is not None)
     return variables
 
@@ -134,26 +134,25 @@ def _lower_threads(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[
             if item.name in functions or item.name in BUILTINS:
                 raise ParseError(item.at, f"there is already a function '{item.name}'")
             functions[item.name] = item
-    in_functions = [function.body for function in functions.values()]
+    in_functions = [label for function in functions.values() for label in _labels(function.body)]
+    names = dict(scope.names)
     threads: dict[str, Thread] = {}
     instances = []
     codes: dict[object, Code] = {}
     steps = 0
     for template in (item for item in items if isinstance(item, Template)):
-        bodies = [template.body, *in_functions]
-        labels = [node.label for body in bodies for node in walk(body) if isinstance(node, Labelled)]
+        labels = _labels(template.body) + in_functions
         for name, argument in _instances(scope, template):
             if name in threads:
                 raise ParseError(template.at, f"there is already a thread '{name}'")
             if len(threads) == MAX_THREADS:
                 raise ParseError(template.at, f"a program can have at most {MAX_THREADS:,} threads")
-            if steps > MAX_STEPS:
-                raise ParseError(template.at, f"the threads expand to more than {MAX_STEPS:,} terms")
-            body = ThreadBody(scope.names, functions)
+            body = ThreadBody(names, functions)
+            body.spend(steps + len(labels), template.at)
             if template.parameter is not None:
                 body.define(template.parameter, Typed(argument, LONG), template.at)
             body.lower(template.body)
-            steps += body.steps
+            steps = body.steps
             # Operations are tuples, so two of different kinds can compare equal.
             code = codes.setdefault((*body.ops, *map(type, body.ops)), Code(body.ops))
             threads[name] = Thread(name, code, (), Sites(source, tuple(body.sites)))
@@ -162,6 +161,10 @@ def _lower_threads(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[
     if not threads:
         raise ParseError(len(source.text.rstrip()), "the program has no thread")
     return list(threads.values()), instances
+
+
+def _labels(body: Block) -> list[str]:
+    return [node.label for node in walk(body) if isinstance(node, Labelled)]
 
 
 def _instances(scope: Pure, template: Template) -> Iterator[tuple[str, int]]:

@@ -1,12 +1,12 @@
 """Expressions outside threads: constants, initial values and properties. They emit no operations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from typing import NamedTuple
 
+from axiomatic.errors import suggest
 from axiomatic.frontends.ax.scope import Scope
 from axiomatic.frontends.ax.syntax import Claim
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import suggest
 from axiomatic.frontends.structured.places import Cell, Local, LocalArray, Meaning, Place, local, registers
 from axiomatic.frontends.structured.types import LONG, Typed
 from axiomatic.parsing import ParseError
@@ -46,12 +46,16 @@ class Properties(Pure):
     """Here a variable stands for its observable, so that reading it is no load."""
 
     def __init__(
-        self, names: Mapping[str, Meaning], variables: Mapping[str, Variable], threads: Sequence[Instance]
+        self,
+        names: MutableMapping[str, Meaning],
+        variables: Mapping[str, Variable],
+        threads: Sequence[Instance],
     ) -> None:
         super().__init__(names)
         self.variables, self.threads = variables, threads
         self.observables: dict[str, Observable] = {}
         self._final = True
+        self._keys: dict[str, Local | LocalArray] = {}  # An array is long, and may be named often.
 
     def condition(self, claim: Claim) -> Expr:
         self._final = claim.quantifier != "never"
@@ -100,20 +104,25 @@ class Properties(Pure):
             return self._local(indices[0], node.name)
         if self._final:
             raise ParseError(node.at, "no thread is at a label in a final state; use never (...)")
+        self.spend(len(indices), node.at)
         return Typed(_sum([self._label(index, node.name) for index in indices]), LONG)
 
     def _shared(self, name: str) -> Local | LocalArray:
+        if name in self._keys:
+            return self._keys[name]
         variable = self.variables[name]
-        keys = local(name, LONG, len(variable.initial) if variable.array else None)
+        self._keys[name] = keys = local(name, LONG, len(variable.initial) if variable.array else None)
         for index, key in enumerate(registers(keys)):
             self.observables[key] = Observable(None, Address(name, index))
         return keys
 
     def _local(self, index: int, name: str) -> Local | LocalArray:
         thread = self.threads[index]
+        if (whole := f"{thread.name}.{name}") in self._keys:
+            return self._keys[whole]
         variable = thread.locals[name]
         length = len(variable.registers) if isinstance(variable, LocalArray) else None
-        keys = local(f"{thread.name}.{name}", LONG, length)
+        self._keys[whole] = keys = local(whole, LONG, length)
         for key, register in zip(registers(keys), registers(variable), strict=True):
             self.observables[key] = Observable(index, register)
         return keys

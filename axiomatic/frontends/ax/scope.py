@@ -1,10 +1,10 @@
 """What names mean in an .ax program."""
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import MutableMapping
 
+from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import suggest
 from axiomatic.frontends.structured.expressions import address
 from axiomatic.frontends.structured.places import Array, Cell, Meaning, Place, SharedArray
 from axiomatic.frontends.structured.statements import Statements
@@ -16,9 +16,9 @@ from axiomatic.program.expressions import apply
 class Scope(Statements):
     """The rules that hold in threads, in declarations and in properties alike."""
 
-    def __init__(self, names: Mapping[str, Meaning]) -> None:
+    def __init__(self, names: MutableMapping[str, Meaning]) -> None:
         super().__init__()
-        self.names: ChainMap[str, Meaning] = ChainMap({}, dict(names))
+        self.names: ChainMap[str, Meaning] = ChainMap({}, names)
 
     def lookup(self, node: syntax.Name) -> Meaning:
         if node.name not in self.names:

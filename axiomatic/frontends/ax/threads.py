@@ -1,15 +1,14 @@
 """Lowers one .ax thread, with its calls inlined."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, MutableMapping
 
+from axiomatic.errors import suggest
 from axiomatic.frontends.ax.builtins import BUILTINS
 from axiomatic.frontends.ax.scope import Scope
 from axiomatic.frontends.ax.syntax import Function, Parameter
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import suggest
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.places import (
-    MAX_LOCAL_ARRAY,
     Cell,
     Element,
     Local,
@@ -19,12 +18,13 @@ from axiomatic.frontends.structured.places import (
     registers,
 )
 from axiomatic.frontends.structured.types import LONG, Typed
+from axiomatic.limits import MAX_ARRAY
 from axiomatic.parsing import ParseError
 from axiomatic.program.ops import Assign
 
 
 class ThreadBody(Scope):
-    def __init__(self, names: Mapping[str, Meaning], functions: Mapping[str, Function]) -> None:
+    def __init__(self, names: MutableMapping[str, Meaning], functions: Mapping[str, Function]) -> None:
         super().__init__(names)
         self.functions = functions
         self.locals: dict[str, Local | LocalArray] = {}
@@ -53,7 +53,7 @@ class ThreadBody(Scope):
             if isinstance(node, syntax.Range):
                 node = syntax.Declarator(node.counter.name, None, LONG, None, node.counter.at)
             if isinstance(node, syntax.Declarator):
-                length = self.array_length(node, MAX_LOCAL_ARRAY)
+                length = self.array_length(node, MAX_ARRAY)
                 variable = local(prefix + node.name, self.declared_type(node), length)
                 if node.name not in found:
                     self.define(node.name, variable, node.at)

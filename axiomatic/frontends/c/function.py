@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from axiomatic.clock import tick
+from axiomatic.errors import suggest
 from axiomatic.frontends.c import atomics
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.syntax import GRAMMAR
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import suggest
 from axiomatic.frontends.structured.expressions import address
 from axiomatic.frontends.structured.places import (
-    MAX_LOCAL_ARRAY,
     Array,
     Cell,
     Local,
@@ -26,6 +26,7 @@ from axiomatic.frontends.structured.places import (
 )
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.types import INT, LONG, UNSIGNED, WORD, Type, Typed, pointer
+from axiomatic.limits import MAX_ARRAY
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr
 from axiomatic.program.ops import Assign, Code
@@ -56,6 +57,7 @@ class Function(NamedTuple):
     in_memory: tuple[tuple[str, int | None], ...]  # Locals kept at the register &NAME, with array lengths.
     unset: tuple[tuple[str, int], ...]  # Names used as pointers but never declared or assigned, and where.
     uses_srcu: bool
+    steps: int
 
 
 @lru_cache(maxsize=4096)
@@ -82,13 +84,16 @@ def _parse(text: str, start: str) -> tuple[syntax.Node | syntax.Declarator, ...]
 
 def _pieces(text: str, start: int) -> Iterator[tuple[int, str]]:
     """Cuts the body, which begins at `start`, after the semicolons that surely end a top-level statement."""
-    depth = 0
+    depth, unclosed, counted = 0, 0, start
     for match in _PUNCTUATION.finditer(text, start, len(text) - 1):
         if match[0] != ";":
             depth += 1 if match[0] == "{" else -1
-        elif depth == 0 and (piece := text[start : match.end()]).count("(") == piece.count(")"):
-            yield start, piece
-            start = match.end()
+        elif depth == 0:
+            unclosed += text.count("(", counted, match.end()) - text.count(")", counted, match.end())
+            counted = match.end()
+            if not unclosed:
+                yield start, text[start:counted]
+                start = counted
     yield start, text[start:-1]
 
 
@@ -147,6 +152,7 @@ class _Body(Statements):
             tuple((name, getattr(variable, "length", None)) for name, variable in self.in_memory.items()),
             tuple((name, at) for name, at in self.unset.items() if name in self.pointers),
             any(isinstance(op, Assign) and op.target == SRCU_COOKIE for op in self.ops),
+            self.steps,
         )
 
     def lookup(self, node: syntax.Name) -> Meaning:
@@ -163,7 +169,7 @@ class _Body(Statements):
 
     def declare(self, declarator: syntax.Declarator) -> Place | Array:
         assert isinstance(declarator.type, Type)
-        name, length = declarator.name, self.array_length(declarator, MAX_LOCAL_ARRAY)
+        name, length = declarator.name, self.array_length(declarator, MAX_ARRAY)
         earlier = self.locals.get(name)
         if earlier is not None and registers(earlier) != registers(local(name, WORD, length)):
             raise ParseError(declarator.at, f"'{name}' is already declared with another size")
@@ -198,10 +204,16 @@ class _Body(Statements):
         return self.address_of(array, at)
 
     def has_entry(self, node: syntax.Node) -> bool:
-        return any(isinstance(part, syntax.Labelled | syntax.Case) for part in syntax.walk(node))
+        for part in syntax.walk(node):
+            if isinstance(part, syntax.Labelled | syntax.Case):
+                return True
+            if hasattr(part, "at"):  # A macro can repeat an argument far more often than the text does.
+                self.spend(1, node.at)
+        return False
 
     def call(self, node: syntax.Call) -> Meaning:
         if self.macros is not None and node.name in self.macros.definitions:
+            tick()
             body = self.macros.expand(node)
             if not isinstance(body, syntax.Block):
                 return self.evaluate(body)

@@ -5,9 +5,9 @@ from typing import Any
 
 from axiomatic.errors import Source
 from axiomatic.frontends.c.syntax import GRAMMAR, Macro
-from axiomatic.frontends.structured.emitter import MAX_DEPTH
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.syntax import Block, Call, Expression, Name
+from axiomatic.limits import MAX_DEPTH
 from axiomatic.parsing import ParseError
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import MAX_DEPTH
 from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, Node, offset
 from axiomatic.frontends.structured.types import BOOL, INT, WORD, Type, integer, pointer
+from axiomatic.limits import MAX_DEPTH
 from axiomatic.parsing import ParseError
 
 

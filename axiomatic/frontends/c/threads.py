@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from axiomatic.errors import Source, SourceError
+from axiomatic.errors import Sites, Source, SourceError, suggest
 from axiomatic.frontends.c.function import compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
-from axiomatic.frontends.structured.emitter import MAX_THREADS, Sites, suggest
+from axiomatic.limits import MAX_STEPS, MAX_THREADS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.program import Thread, Variable
@@ -36,15 +36,20 @@ def parse_threads(
     """Reads `source.text[start:end]`. The initial state declares `arrays`, and sets `initial` variables."""
     found: dict[int, tuple[Thread, frozenset[str]]] = {}
     variables: dict[str, Variable] = {}
+    steps = 0
     for number, offset, text in _functions(source, start, end):
         name = f"P{number}"
         if number in found or number >= MAX_THREADS:
-            problem = "is defined twice" if number in found else f"is past the limit of {MAX_THREADS} threads"
+            problem = (
+                "is defined twice" if number in found else f"is past the limit of {MAX_THREADS:,} threads"
+            )
             raise SourceError(source.span(offset), f"{name} {problem}")
         try:
             function = compile_function(text, macros, arrays)
         except ParseError as error:
             raise error.within(source, offset) from None
+        if (steps := steps + function.steps) > MAX_STEPS:
+            raise SourceError(source.span(offset), f"the program expands to more than {MAX_STEPS:,} terms")
         registers = dict(initial.get(number, ()))
         for unset, at in function.unset:
             if unset not in registers:

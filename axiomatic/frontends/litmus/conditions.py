@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from axiomatic.clock import tick
 from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
 from axiomatic.frontends.assembly.values import balanced
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.state import Key, Types, constant, register_named
 from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse_ending
+from axiomatic.limits import MAX_ARRAY
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
-
-MAX_WHOLE_ARRAY = 1024
 
 _CONNECTIVES = {"/\\": "&&", "\\/": "||"}
 # The operators that herd7 puts in parentheses below each operator.
@@ -111,8 +111,9 @@ class _Translator:
         length = self.types.get((place.thread, place.name), INT).length
         if length is None or place.element is not None:
             return [place]
-        if length > MAX_WHOLE_ARRAY:
-            raise ParseError(place.at, f"name single elements of an array longer than {MAX_WHOLE_ARRAY}")
+        if length > MAX_ARRAY:
+            raise ParseError(place.at, f"name single elements of an array longer than {MAX_ARRAY:,}")
+        tick()
         self.whole.add(place.name)
         return [place._replace(element=index) for index in range(length)]
 

@@ -2,6 +2,7 @@
 
 import re
 
+from axiomatic.clock import tick
 from axiomatic.errors import SourceError
 from axiomatic.frontends.assembly.architecture import Architecture
 from axiomatic.frontends.litmus.conditions import conditions
@@ -19,6 +20,7 @@ def declare(program: Program, header: str, architecture: Architecture | None, ty
     """`header` is the text of the test up to its initial state."""
     recovery = None
     for line in _LINE.finditer(header):
+        tick()
         key, text, start = line[1], line[2].rstrip(), line.start(2)
         try:
             if program.language not in ("X86", "X86_64"):

@@ -5,13 +5,13 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
 
-from axiomatic.errors import Source, SourceError
+from axiomatic.errors import Sites, Source, SourceError
 from axiomatic.frontends.assembly.architecture import Architecture
 from axiomatic.frontends.assembly.assembler import CellError, assemble
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
 from axiomatic.frontends.litmus.sections import Section, split
 from axiomatic.frontends.litmus.state import State, initial_state
-from axiomatic.frontends.litmus.table import Sites, columns
+from axiomatic.frontends.litmus.table import Column, columns
 from axiomatic.parsing import ParseError
 from axiomatic.program.program import Observable, Program, Thread, Variable
 
@@ -84,15 +84,15 @@ def _table(source: Source, section: Section, state: State, architecture: Archite
     variables: dict[str, Variable] = {}
     used: list[Set[str]] = []
     for index, cells in enumerate(table):
-        sites = Sites(source, section.start, section.text, index)
+        column = Column(section.text, index)
         try:
             code, registers, locations = assemble(architecture, cells)
         except CellError as error:
-            raise error.within(source, sites.cells[error.site][0]) from None
+            raise error.within(source, section.start + column.cells[error.site][0]) from None
         initial = state.registers.get(index, ())
         if state.symbolic:
             initial += tuple(pair for pair in state.symbolic if pair[0] in registers)
-        threads.append(Thread(f"P{index}", code, initial, sites))
+        threads.append(Thread(f"P{index}", code, initial, Sites(source, column, section.start)))
         used.append(registers)
         for name in locations:
             variables[name] = _WORD
@@ -110,18 +110,17 @@ def _functions(source: Source, section: Section, state: State, macros: Any) -> _
 
 def _check_names(program: Program, asked: Conditions, used: list[Set[str]], start: int) -> Program:
     """A misspelt name must not turn into the verdict Never."""
+    variables, observables, warnings = {}, {}, []
     for thread, name, at, required in asked.mentions:
         real = False
         if thread is None:
             if name in program.variables:
                 continue
             fault = f"{name} is not a location of this test"
-            program = program._replace(variables={**program.variables, name: Variable()})
+            variables[name] = Variable()
         elif thread >= len(used):
             fault = f"there is no thread P{thread}"
-            program = program._replace(
-                observables={**program.observables, f"{thread}:{name}": Observable(0, 0)}
-            )
+            observables[f"{thread}:{name}"] = Observable(0, 0)
         elif name in used[thread] or name in dict(program.threads[thread].registers):
             continue
         elif program.language == "C":
@@ -131,5 +130,11 @@ def _check_names(program: Program, asked: Conditions, used: list[Set[str]], star
         span = program.source.span(start + at)
         if required and not real:
             raise SourceError(span, fault)
-        program = program._replace(warnings=(*program.warnings, f"{span}: warning: {fault}; it reads 0"))
-    return program
+        warnings.append(f"{span}: warning: {fault}; it reads 0")
+    if not warnings:
+        return program
+    return program._replace(
+        variables={**program.variables, **variables},
+        observables={**program.observables, **observables},
+        warnings=tuple(warnings),
+    )

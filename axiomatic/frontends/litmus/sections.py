@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from axiomatic.parsing import ParseError
+from axiomatic.parsing import ParseError, comment_end
 
 _TITLE = re.compile(r"(\w+)[ \t]+([^\s\"{(;]+)")
 _SPACE = re.compile(r"\s*")
@@ -12,7 +12,6 @@ _HEADER = re.compile(
     r'(?:\n[ \t]*[A-Za-z][\w/.-]*[ \t]*=[^\n]*|"[^"]*"|//[^\n]*|[^{("/\n]+|(?![(/]\*)[^{])*+'
 )
 _COMMENT = re.compile(r"\(\*|/\*|//")
-_NESTING = re.compile(r"\(\*|\*\)")
 _ENDING = r"(?:locations|filter|(?:~\s*+|not\s++)?exists|forall|final)\b(?!\s*:)"
 _AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={_ENDING}|<<)")
 # Only C tests and commented ones need these, so `re` compiles them on first use.
@@ -58,25 +57,9 @@ def split(text: str) -> Sections:
     )
 
 
-def _comment_end(text: str, start: int) -> int:
-    if text.startswith("//", start):
-        end = text.find("\n", start)
-        return len(text) if end < 0 else end
-    if text.startswith("/*", start):
-        if (end := text.find("*/", start + 2)) >= 0:
-            return end + 2
-    else:
-        depth = 0
-        for mark in _NESTING.finditer(text, start):
-            depth += 1 if mark[0] == "(*" else -1
-            if depth == 0:
-                return mark.end()
-    raise ParseError(start, "this comment is never closed")
-
-
 def _skip_blank(text: str, at: int) -> int:
     while (space := _SPACE.match(text, at)) and _COMMENT.match(text, at := space.end()):
-        at = _comment_end(text, at)
+        at = comment_end(text, at)
     return at
 
 
@@ -88,7 +71,7 @@ def _blank(text: str, start: int, end: int) -> str:
     parts = []
     while (comment := _COMMENT.search(text, start, end)) and text.find("<<", start, comment.start()) < 0:
         parts.append(text[start : comment.start()])
-        start = _comment_end(text, comment.start())
+        start = comment_end(text, comment.start())
         parts.append("\n".join(" " * len(line) for line in text[comment.start() : start].split("\n")))
     return "".join(parts) + text[start:end]
 
@@ -98,7 +81,7 @@ def _state_start(text: str, at: int) -> int:
         if text[at] == "{":
             return at + 1
         try:
-            at = _comment_end(text, at)
+            at = comment_end(text, at)
         except ParseError:  # herd7 lets an unclosed comment pass here, and published tests have them.
             if (at := text.find("{", at)) < 0:
                 raise
@@ -116,7 +99,7 @@ def _state_end(text: str, start: int) -> int:
         if mark[0] == "{":
             depth += 1
         elif mark[0] != "}":
-            at = _comment_end(text, mark.start())
+            at = comment_end(text, mark.start())
         elif (depth := depth - 1) < 0:
             return mark.start()
     raise ParseError(start - 1, "the initial state is never closed")
@@ -130,7 +113,7 @@ def _functions_end(text: str, at: int) -> int:
         if mark[0] in "{}":
             depth += 1 if mark[0] == "{" else -1
         elif mark[0] in ("/*", "//") or (mark[0] == "(*" and depth <= 0):
-            at = _comment_end(text, mark.start())
+            at = comment_end(text, mark.start())
         elif depth <= 0:
             return mark.start()
     return len(text)

@@ -7,11 +7,10 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.syntax import Operand, Place, parse_entry
+from axiomatic.limits import MAX_CELLS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value, signed
 from axiomatic.program.program import Variable
-
-MAX_ELEMENTS = 1 << 16  # In all arrays together.
 
 Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
 Types: TypeAlias = frozenset[tuple[Key, Type]]
@@ -96,8 +95,8 @@ def initial_state(architecture: Architecture | None, text: str) -> State:
             key, declared, values, pointees = _setting(architecture, entry)
             if values and contents.get(key) not in (None, (), values):
                 raise ParseError(0, f"{key[1]} already has another initial value")
-            if declared and declared.length and (elements := elements + declared.length) > MAX_ELEMENTS:
-                raise ParseError(0, f"the arrays of a test can have {MAX_ELEMENTS} elements in all")
+            if declared and declared.length and (elements := elements + declared.length) > MAX_CELLS:
+                raise ParseError(0, f"the arrays of a test can have {MAX_CELLS:,} elements in all")
         except ParseError as error:
             raise ParseError(end - 1 - len(entry) + error.offset, error.message) from None
         if declared:

@@ -6,10 +6,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from lark import Token
 
 from axiomatic.frontends.numerals import integer
+from axiomatic.limits import MAX_DEPTH
 from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.program import Quantifier
-
-MAX_NESTING = 100
 
 # What system-level tests write where we expect a place or a value.
 _UNSUPPORTED = (
@@ -63,8 +62,8 @@ class Ending(NamedTuple):
 
 def _formula(operator: Any, parts: list[Proposition]) -> Formula:
     depth = 1 + max([part.depth if type(part) is Formula else 0 for part in parts])
-    if depth > MAX_NESTING:
-        raise ParseError(0, f"the condition is nested more than {MAX_NESTING} deep")
+    if depth > MAX_DEPTH:
+        raise ParseError(0, f"the condition is nested more than {MAX_DEPTH} deep")
     return Formula(operator, tuple(parts), depth)
 
 

@@ -1,15 +1,12 @@
 """The table of an assembly test: a column for each thread, a cell for each instruction."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
-from typing import overload
+from collections.abc import Iterator
+from functools import lru_cache
 
-from axiomatic.errors import Source, Span
 from axiomatic.frontends.assembly.assembler import LABELS
+from axiomatic.limits import MAX_THREADS
 from axiomatic.parsing import ParseError
-
-MAX_THREADS = 1024
 
 # In x86's `lock; add`, the semicolon does not end the row.
 _LOCK = r"(?i)([|;:\n][ \t]*+lock[ \t]*+);(?=[ \t]*+[a-z])"
@@ -54,7 +51,7 @@ def _fault(text: str) -> ParseError:
     headings = next(rows, [(len(text), "")])
     for index, (at, heading) in enumerate(headings):
         if index == MAX_THREADS:
-            return ParseError(at, f"a test can have at most {MAX_THREADS} threads")
+            return ParseError(at, f"a test can have at most {MAX_THREADS:,} threads")
         if heading != f"P{index}":
             handler = "; fault handlers are not supported" if heading.endswith(".F") else ""
             return ParseError(at, f"expected the heading P{index}{handler}")
@@ -63,27 +60,22 @@ def _fault(text: str) -> ParseError:
     return ParseError(row[0][0], f"expected {len(headings)} columns in this row, not {len(row)}: {hint}")
 
 
-class Sites(Sequence[Span]):
-    """Where a column's instructions are. Few runs ever ask, so nothing is computed until one does."""
+@lru_cache(maxsize=4)
+def _body(text: str) -> list[list[tuple[int, str]]]:
+    return list(_cells(text))[1:]
 
-    def __init__(self, source: Source, start: int, text: str, column: int) -> None:
-        self.source, self.start, self.text, self.column = source, start, text, column
 
-    @cached_property
+class Column:
+    """Where a thread's instructions are in a table. Few runs ask, so nothing is computed until one does."""
+
+    def __init__(self, text: str, index: int) -> None:
+        self.text, self.index = text, index
+
+    @property
     def cells(self) -> list[tuple[int, str]]:
-        """The offset in the file and the text of each."""
-        cells = [row[self.column] for row in _cells(self.text)][1:]
-        return [(self.start + at, cell) for at, cell in cells if cell]
+        """The offset and the text of each."""
+        return [row[self.index] for row in _body(self.text) if row[self.index][1]]
 
-    def __len__(self) -> int:
-        return len(self.cells)
-
-    @overload
-    def __getitem__(self, index: int) -> Span: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Span]: ...
-    def __getitem__(self, index: int | slice) -> Span | list[Span]:
-        if isinstance(index, slice):
-            return [self[i] for i in range(len(self))[index]]
-        at, cell = self.cells[index]
-        return self.source.span(at + len(cell) - len(LABELS.sub("", cell, count=1) or cell))
+    def __iter__(self) -> Iterator[int]:
+        """The offset of each instruction, past its labels."""
+        return (at + len(cell) - len(LABELS.sub("", cell, count=1) or cell) for at, cell in self.cells)

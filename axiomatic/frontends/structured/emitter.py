@@ -1,36 +1,12 @@
 """The operations of one thread, as they are being written."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import overload
 
-from axiomatic.errors import Source, Span
+from axiomatic.limits import MAX_DEPTH, MAX_STEPS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, Register, apply
 from axiomatic.program.ops import Assert, Assign, Jump, Label, Op
-
-MAX_THREADS = 1024
-MAX_DEPTH = 128  # Of statements, expressions, calls and macros together.
-MAX_STEPS = 200_000  # Syntax nodes in a thread once calls and macros are expanded.
-
-
-class Sites(Sequence[Span]):
-    """Offsets that become spans on demand, since few are ever shown."""
-
-    def __init__(self, source: Source, offsets: Sequence[int], start: int = 0) -> None:
-        self.source, self.offsets, self.start = source, offsets, start
-
-    def __len__(self) -> int:
-        return len(self.offsets)
-
-    @overload
-    def __getitem__(self, index: int) -> Span: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Span]: ...
-    def __getitem__(self, index: int | slice) -> Span | Sequence[Span]:
-        if isinstance(index, slice):
-            return Sites(self.source, self.offsets[index], self.start)
-        return self.source.span(self.start + self.offsets[index])
 
 
 def negate(test: Expr) -> Expr:
@@ -41,15 +17,6 @@ def negate(test: Expr) -> Expr:
 def truth(test: Expr) -> bool | None:
     """Whether a condition holds, if that is known before the program runs."""
     return test != 0 if isinstance(test, int | Address) else None
-
-
-def suggest(name: str, known: Iterable[str]) -> str:
-    """The end of a message about a misspelt name."""
-    from difflib import get_close_matches
-
-    spellings = {other.lower(): other for other in known}
-    close = get_close_matches(name.lower(), spellings, n=1)
-    return f"; did you mean '{spellings[close[0]]}'?" if close else ""
 
 
 class Emitter:
@@ -71,7 +38,13 @@ class Emitter:
         if self.depth > MAX_DEPTH:
             raise ParseError(at, f"this is nested more than {MAX_DEPTH} deep")
         if self.steps > MAX_STEPS:
-            raise ParseError(at, f"this thread expands to more than {MAX_STEPS:,} terms")
+            raise ParseError(at, f"the program expands to more than {MAX_STEPS:,} terms")
+
+    def spend(self, steps: int, at: int) -> None:
+        """Counts work that is not a level of recursion."""
+        self.steps += steps - 1
+        self.enter(at)
+        self.depth -= 1
 
     def emit(self, *ops: Op) -> None:
         self.ops += ops

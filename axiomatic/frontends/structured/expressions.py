@@ -161,6 +161,7 @@ class Expressions(Emitter, ABC):
                 self.emit(Load(target, meaning.expr, self.plain if tags is None else tags, self.site(at)))
                 return Typed(target, meaning.type)
             case Element():
+                self.spend(len(meaning.registers), at)
                 return Typed(pick(meaning.expr, meaning.registers), meaning.type)
             case None:
                 raise ParseError(at, "this gives no value")
@@ -173,7 +174,7 @@ class Expressions(Emitter, ABC):
             self.emit(Store(place.expr, stored, self.plain if tags is None else tags, self.site(at)))
         elif isinstance(place, Element):
             index, stored = self.save(place.expr), self.save(stored)
-            self.steps += len(place.registers)
+            self.spend(len(place.registers), at)
             for position, register in enumerate(place.registers):
                 self.emit(Assign(register, apply("select", apply("==", index, position), stored, register)))
         else:

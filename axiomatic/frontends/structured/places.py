@@ -6,8 +6,6 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.frontends.structured.types import Type, Typed
 from axiomatic.program.expressions import Expr, Register, apply
 
-MAX_LOCAL_ARRAY = 1024
-
 
 class Local(NamedTuple):
     register: Register

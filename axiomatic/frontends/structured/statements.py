@@ -85,7 +85,7 @@ class Statements(Expressions):
         length = self.constant(declarator.length)
         if not 0 < length <= limit:
             raise ParseError(declarator.length.at, f"this array needs 1 to {limit:,} elements, not {length}")
-        self.steps += length
+        self.spend(length // 2, declarator.at)
         return length
 
     def finish(self) -> None:
