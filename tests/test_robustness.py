@@ -159,6 +159,13 @@ def test_the_machine_refuses_a_load_before_its_store_arrives():
     )
 
 
+def test_locked_sections_exclude_each_other():
+    steps = ("a b lock", "b c read r 0", "c d write + r 1 0", "d e unlock")
+    body = "initial a\n" + "".join(f"transition {step}\n" for step in steps) + "end\n"
+    states = axiomatic.run(axiomatic.parse(f"thread s\n{body}thread t\n{body}", "test.txt")).states
+    assert len(states) == 2 and all("[0]=2" in state for state in states)
+
+
 def test_a_fault_is_an_error():
     with pytest.raises(axiomatic.InputError, match="division by zero"):
         axiomatic.robust(ax("shared x; thread T { local r = 1 / x; }"), "power")

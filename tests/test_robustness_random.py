@@ -171,6 +171,7 @@ def test_every_fence_of_a_repair_is_needed(model, random, loops):
 def test_no_cheaper_placement_is_robust(model, random):
     source = program(random, model, loops=False, fences=0.3, length=2)
     repair, text = axiomatic.fence(source, model), source.source.text
+    assume((model, repair.verdict) != ("wra", "impossible"))  # No fence orders two racing writes there.
     assume(repair.cost <= 4 and not any(slot.inner for slot, _ in repair.candidate.additions))
     spans = (t.sites[op.site] for t in source.threads for op in t.code.ops if isinstance(op, Statement))
     slots = [

@@ -12,6 +12,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.mappings.compile import compile_for
+from axiomatic.mappings.lock import with_lock
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
 from axiomatic.questions.common import Options, complete, error_in, faulty, witness_for
@@ -70,7 +71,7 @@ def run(
     """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
     if program.recovery and program.recovery.properties:
         raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
-    graph = unrolled_for_listing(program, model, options)
+    graph, model = unrolled_for_listing(program, model, options), with_lock(program, model)
     search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):
         raise error_in(witness)
