@@ -79,6 +79,12 @@ def test_fences_bound_the_pending_reads():
     assert check(FENCED, "speculative", speculation=1).verdict == "unreachable"
 
 
+@pytest.mark.parametrize("method", ["unroll", "forward", "backward"])
+def test_an_update_and_the_assignment_of_its_result_are_one_step(method):
+    text = "shared x; thread P { local won = cas(x, 0, 1); } never (x == 1 && P.won == 0);"
+    assert check(text, "tso", method=method).verdict == "unreachable"
+
+
 def test_a_race_keeps_sra_from_speaking_for_wra():
     text = """shared x; thread P(i in 1..2) { x = i; local r = x; } exists (P1.r == 2 && P2.r == 1);"""
     assert check(text, "wra", method="stronger").verdict == "unknown"

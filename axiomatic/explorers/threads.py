@@ -242,7 +242,8 @@ class Process:
                 if op.name in watch.labels:
                     labels |= {op.name}
             elif not isinstance(op, Mark):
-                stop = self.kinds[pc]
+                # As in the unrolling, a thread rests before statements and accesses, not inside `r = cas(…)`.
+                stop = None if isinstance(op, Assign) and not sites else self.kinds[pc]
                 if stop is None and (labels or laps == _LAPS):
                     stop = LOCAL
                 if stop is not None and not resume:
