@@ -8,11 +8,11 @@ access to the cell of the delayed store.
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
 from axiomatic.explorers.system import Communication, Step, System
 from axiomatic.explorers.threads import FENCE, LOCAL, READ, SFENCE, UPDATE, WRITE, Node, Process
+from axiomatic.program import flow
 from axiomatic.program.ops import Statement
 
 # The phases. In the second and third, `goal` is the mask of the first delayed store's cell.
@@ -161,7 +161,7 @@ class Attacks(Memory[Attack, int]):
                 return 0
             return later | process.footprints[pc] if kind == READ or self.partial else later
 
-        return dataflow.solve(process.code, 0, 0, transfer)
+        return flow.solve(process.code, 0, 0, transfer)
 
     def _future_delays(self, thread: int) -> list[int]:
         """From each operation, whether the thread can reach a store that is worth delaying."""
@@ -179,7 +179,7 @@ class Attacks(Memory[Attack, int]):
             overtakers = self._overtakers[thread][pc + 1] & (writes | reads if self.partial else writes)
             return later | bool(overtakers & ~own if own.bit_count() == 1 and own > 0 else overtakers)
 
-        return dataflow.solve(process.code, 0, 0, transfer)
+        return flow.solve(process.code, 0, 0, transfer)
 
 
 _ABANDONED: Attack = (0, DELAYING, 0, 0, 0)  # No thread can reach an empty goal.

@@ -12,6 +12,7 @@ from axiomatic.clock import LimitError, tick
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
+from axiomatic.program import flow
 from axiomatic.program.expressions import Register, Value, evaluate
 from axiomatic.program.ops import (
     FLUSHES,
@@ -141,7 +142,7 @@ class Process:
         self.reads = dataflow.future(code, self.footprints, dataflow.may_only_read)
         self.writes = dataflow.future(code, self.footprints, dataflow.may_write)
         self.kinds = [self._kind(op) for op in code.ops]
-        live = dataflow.live_registers(code, watch.always, watch.at_end, watch.assertions)
+        live = flow.live_registers(code, watch.always, watch.at_end, watch.assertions)
         self._live = [(*sorted(names), _HOLDS_LOCK) for names in live]
         self._nodes: dict[object, Node] = {}
         self._words = 0
@@ -284,7 +285,7 @@ class Process:
                 return FENCE
             if (self.watch.fences and "SFENCE" in op.tags) or (self.watch.flushes and op.tags & FLUSHES):
                 return SFENCE
-        return LOCAL if isinstance(op, Choose) or dataflow.target_of(op) in self.watch.always else None
+        return LOCAL if isinstance(op, Choose) or flow.target_of(op) in self.watch.always else None
 
     def _node(self, kind: int, pc: int, registers: Registers, labels: frozenset[str]) -> Node:
         kept = {name: value for name in self._live[pc] if (value := registers.get(name, 0)) != 0}

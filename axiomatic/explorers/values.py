@@ -7,11 +7,11 @@ from math import inf, prod
 from typing import TypeAlias
 
 from axiomatic.clock import tick
-from axiomatic.explorers import dataflow
 from axiomatic.explorers.results import InfiniteValuesError
 from axiomatic.explorers.search import SLICE, Search
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
+from axiomatic.program import flow
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Register, Value
 from axiomatic.program.ops import Assign, Choose, Effect, Jump, Load, Store, Update
 from axiomatic.program.program import Thread
@@ -112,7 +112,7 @@ def guessable(system: System) -> Domains:
     memory: list[_Values] = [None] * len(cells)
     counters = [_counters(thread) for thread in system.program.threads]
     registers: list[dict[Register, _Values]] = [
-        {target: None for op in process.code.ops if (target := dataflow.target_of(op))}
+        {target: None for op in process.code.ops if (target := flow.target_of(op))}
         for process in system.processes
     ]
     for _ in range(len(cells) + sum(map(len, registers)) + 1):
@@ -133,7 +133,7 @@ def guessable(system: System) -> Domains:
                     values = [frozenset(range(op.low, op.high + 1))]
                 elif isinstance(op, Assign | Effect) and op.value is not None:
                     values = [_evaluate(op.value, known)]
-                if target := dataflow.target_of(op):
+                if target := flow.target_of(op):
                     assigned[target] = _union([assigned[target], *values])
                 if isinstance(op, Store | Update):
                     for cell in touched:
@@ -162,8 +162,8 @@ def _counters(thread: Thread) -> dict[Register, _Values]:
         seen.add(key)
         if len(seen) > _MAX_NODES:
             return {}
-        op, following = code.ops[pc], dataflow.successors(code, pc)
-        if target := dataflow.target_of(op):
+        op, following = code.ops[pc], flow.successors(code, pc)
+        if target := flow.target_of(op):
             value = _evaluate(op.value, known) if isinstance(op, Assign) else None
             taken[target] = _union([taken.get(target, frozenset({0})), value])
             known = {**known, target: taken[target] and value}

@@ -13,8 +13,8 @@ from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.limits import MAX_EVENTS
 from axiomatic.program import ops
-from axiomatic.program.expressions import Register, Value, registers_of
-from axiomatic.program.liveness import live_registers
+from axiomatic.program.expressions import Register, Value
+from axiomatic.program.flow import live_registers, target_of
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
@@ -46,8 +46,11 @@ def loops_of(code: ops.Code) -> dict[int, int]:
     for index, op in enumerate(code.ops):
         if isinstance(op, ops.Jump) and code.labels[op.label] <= index:
             ends[code.labels[op.label]] = index
+    outermost: list[int] = []  # Of the loops that start later, the nearest last.
     for start in sorted(ends, reverse=True):
-        ends[start] = max(end for inner, end in ends.items() if start <= inner <= ends[start])
+        while outermost and outermost[-1] <= ends[start]:
+            ends[start] = max(ends[start], ends[outermost.pop()])
+        outermost.append(start)
     return ends
 
 
@@ -223,7 +226,7 @@ class _Unroller:
         head = iteration.head
         if not self.how.skip_spins or head is None:
             return False
-        for r in self._live[iteration.start] | self.how.watched:
+        for r in self._live[iteration.start]:
             # To lose a dependency is a change too, since later accesses are then less ordered.
             still_tainted = head.taints.get(r, CLEAN).items() <= path.taints.get(r, CLEAN).items()
             if path.read(r) != head.read(r) or not still_tainted:
@@ -233,9 +236,11 @@ class _Unroller:
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
-        written = {r for op in self.code.ops for r in registers_of(getattr(op, "target", None))}
-        live = live_registers(self.code, frozenset(r for r in written if not r.startswith("$")))
-        reserved = live_registers(ops.Code(map(_on_reservation, self.code.ops)), frozenset())
+        written = {register for op in self.code.ops if (register := target_of(op))}
+        live = live_registers(self.code, self.how.watched, frozenset(r for r in written if r[0] != "$"), True)
+        reserved = live_registers(
+            ops.Code(map(_on_reservation, self.code.ops)), frozenset(), frozenset(), False
+        )
         return [
             now.union(RESERVATION) if RESERVATION[0] in held else now
             for now, held in zip(live, reserved, strict=True)
@@ -245,7 +250,7 @@ class _Unroller:
 def _on_reservation(op: ops.Op) -> ops.Op:
     """What the operation does to the reservation, seen as a register."""
     if isinstance(op, ops.StoreConditional):
-        return ops.Assign(RESERVATION[0], RESERVATION[0])
+        return ops.Assume(RESERVATION[0], op.site)
     return ops.Assign(RESERVATION[0], 1) if isinstance(op, ops.Load) and op.reserves else op
 
 

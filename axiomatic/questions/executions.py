@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
 from axiomatic.engines.execution import Execution
+from axiomatic.mappings.lock import with_lock
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Options, complete
 from axiomatic.questions.run import unrolled_for_listing
@@ -12,6 +13,6 @@ from axiomatic.questions.run import unrolled_for_listing
 
 def executions(program: Program, model: Model, options: Options) -> Iterator[Execution]:
     """Those that `run` counts."""
-    graph = unrolled_for_listing(program, model, options)
+    graph, model = unrolled_for_listing(program, model, options), with_lock(program, model)
     found = search_for(graph, model, options.engine).executions(complete(graph))
     return (Execution(evaluator, model) for evaluator in found)

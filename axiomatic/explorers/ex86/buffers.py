@@ -16,6 +16,7 @@ from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, SFENCE, STORE
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, put
 from axiomatic.explorers.system import Communication, Step, System
 from axiomatic.explorers.threads import FENCE, READ, UPDATE, Node
+from axiomatic.program import flow
 from axiomatic.program.ops import Effect, Load, Op, Update
 
 Entry: TypeAlias = tuple[int, int, int]  # A role, a cell and a value.
@@ -108,7 +109,7 @@ class Ex86(Memory[Contents, Buffer]):
                 return later & _OVERTAKERS[kind]
             return later if kind in racy and not footprints[pc] & racy[kind] else later | kind
 
-        after = dataflow.solve(process.code, 0, 0, coming)[1:]
+        after = flow.solve(process.code, 0, 0, coming)[1:]
         return [
             kind == FLUSHOPT or bool(later & _OVERTAKERS.get(kind, 0))
             for kind, later in zip(roles, after, strict=True)

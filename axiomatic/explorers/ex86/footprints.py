@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from axiomatic.clock import tick
-from axiomatic.explorers import dataflow
 from axiomatic.explorers.threads import Process
+from axiomatic.program import flow
 from axiomatic.program.expressions import Address, Expr, Register, Value, evaluate, registers_of
 from axiomatic.program.ops import Assign, Choose, Jump
 
@@ -18,7 +18,7 @@ def exact_footprints(process: Process, initial: Mapping[Register, Value]) -> lis
     addresses: list[Expr | None] = [getattr(op, "address", None) for op in code.ops]
     if all(address is None or isinstance(address, Address) for address in addresses):
         return process.footprints
-    live = [sorted(names) for names in dataflow.live_registers(code, frozenset(), frozenset(), False)]
+    live = [sorted(names) for names in flow.live_registers(code, frozenset(), frozenset(), False)]
     masks = [0] * len(code.ops)
     # A register that is left out is unknown.
     pending, seen = [(0, {name: initial.get(name, 0) for name in live[0]})], set[object]()
@@ -31,7 +31,7 @@ def exact_footprints(process: Process, initial: Mapping[Register, Value]) -> lis
         seen.add((pc, *registers.items()))
         if len(seen) > _MAX_STATES:
             return process.footprints
-        op, following = code.ops[pc], dataflow.successors(code, pc)
+        op, following = code.ops[pc], flow.successors(code, pc)
         if (address := addresses[pc]) is not None:
             known = _known(address, registers)
             masks[pc] |= process.footprints[pc] if known is None else process.cells.mask(known)
@@ -39,7 +39,7 @@ def exact_footprints(process: Process, initial: Mapping[Register, Value]) -> lis
             following = (code.labels[op.label] if taken != 0 else pc + 1,)
         if isinstance(op, Assign) and (value := _known(op.value, registers)) is not None:
             registers[op.target] = value
-        elif target := dataflow.target_of(op):
+        elif target := flow.target_of(op):
             registers.pop(target, None)
         picks: list[dict[Register, Value]] = [{}]
         if isinstance(op, Choose) and op.high - op.low < _MAX_CHOICE:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.clock import tick
-from axiomatic.explorers.dataflow import successors
 from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Register, Value
+from axiomatic.program.flow import successors
 from axiomatic.program.ops import Assign, Assume, Jump, Store, Update
 from axiomatic.program.program import Thread
 
