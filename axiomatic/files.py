@@ -53,9 +53,9 @@ def read(path: str, limit: int = MAX_FILE) -> Source:
 
 
 def _checked(source: Source, limit: int) -> Source:
-    if (at := source.text.find("\0")) >= 0:
+    if "\0" in source.text:
         message = "this is not UTF-8 text: it has a NUL byte, as UTF-16 and binary files do; save it as UTF-8"
-        raise SourceError(source.span(at)._replace(text=""), message)
+        raise SourceError(Span(source.file, 1, 1, ""), message)
     if len(source.text) > limit:
         span = Span(source.file, source.text.count("\n", 0, limit) + 1, 1, "")
         raise SourceError(span, f"the file has more than {limit:,} characters")

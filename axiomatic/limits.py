@@ -6,9 +6,11 @@ MAX_FILE = 4_000_000  # Characters.
 MAX_INDEX = 100_000_000  # Characters in an @index file.
 MAX_INCLUDE_DEPTH = 50
 MAX_INCLUSIONS = 100  # Of one file. Without it, files that each name the next twice would take for ever.
+MAX_TOKENS = 100_000  # In one parse.
 MAX_OPEN = 2_000  # Tokens and phrases that wait on a parser's stack.
 
 MAX_THREADS = 1_024
+MAX_INSTRUCTIONS = 20_000  # In a table.
 MAX_CELLS = 65_536  # Shared ones.
 MAX_ARRAY = 1_024  # Elements of a local array, or of one that is observed whole.
 MAX_DEPTH = 128  # Of statements, expressions, calls and macros together.

@@ -15,7 +15,7 @@ from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 from axiomatic.clock import tick
 from axiomatic.errors import InputError, Source, SourceError
 from axiomatic.files import shipped, write
-from axiomatic.limits import MAX_OPEN
+from axiomatic.limits import MAX_OPEN, MAX_TOKENS
 
 _NESTING = re.compile(r"\(\*|\*\)")
 
@@ -85,6 +85,8 @@ class Grammar:
                 if len(stack) > MAX_OPEN:
                     message = f"this is nested too deeply: more than {MAX_OPEN:,} parts are unfinished"
                     raise ParseError(token.start_pos, message)
+                if count == MAX_TOKENS:
+                    raise ParseError(token.start_pos, f"the text has more than {MAX_TOKENS:,} tokens")
                 if not count % 1024:
                     tick()
             return parser.feed_eof()  # type: ignore[no-untyped-call]
@@ -98,7 +100,7 @@ class Grammar:
             f"{self.name}-{crc32(os.fsencode(os.path.abspath(path)))}"
         )
         key = text, lark.__version__, os.stat(shipped("grammar", f"{self.name}.lark")).st_mtime_ns
-        if not isinstance(cache, str):
+        if not isinstance(cache, str) or len(text) > MAX_TOKENS:
             return self.parse(text)
         with suppress(Exception), open(cache, "rb") as file:  # A missing or damaged entry is made again.
             kept, tree = pickle.load(file)

@@ -43,11 +43,11 @@ class Closure:
         self.pattern, self.body, self.names, self.source = pattern, body, names, source
 
 
-class _Rest(NamedTuple):
+class _Rest:
     """The rest of a set of events, while a recursion over it is followed for one symbolic step."""
 
-    match: int
-    names: Names
+    def __init__(self, match: int, names: Names) -> None:
+        self.match, self.names = match, names
 
 
 class _Folded(NamedTuple):
@@ -319,9 +319,9 @@ class Expressions:
     def _match(self, tree: Syntax, names: Names, scrutinee: Syntax, *clauses: Syntax) -> Any:
         subject = self.value(scrutinee, names)
         by_form = {str(clause.data): clause.children for clause in clauses}
-        if "clause" in by_form:
+        if by_form.keys() == {"clause"}:
             return self.value(self.select(subject, clauses), names)
-        if len(by_form) != 2:
+        if by_form.keys() != {"empty_clause", "element_clause"}:
             raise CatError("a match on a set needs a clause for {} and one for `element ++ rest`")
         [base], (head, tail, step) = by_form["empty_clause"], by_form["element_clause"]
         if values.is_empty(subject):

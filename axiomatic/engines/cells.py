@@ -153,6 +153,7 @@ def _shifted(access: Access, offset: int) -> Access:
 
 
 def _orders(rest: list[Access], coherent: bool, start: list[int]) -> Iterator[list[int]]:
+    tick()
     if not rest:
         yield start
     for access in rest:

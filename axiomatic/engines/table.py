@@ -60,12 +60,13 @@ class Table(Search):
         super().__init__(graph, model)
         self.factors: list[Factor] = []
         cell_limit = min(limit or MAX_CELL, MAX_CELL)
+        size = 1
         for cell, parts in graph.accesses.items():
             shapes = tuple([self._shape(run, events) for run, events in parts])
             self.factors.append(
                 cell_factor(shapes, self.facts, bool(model.ordered), cell in graph.finals, cell_limit)
             )
-            if limit and prod([factor.size for factor in self.factors]) > limit:
+            if limit and (size := size * self.factors[-1].size) > limit:
                 raise TooLargeError
         # Whether a store-conditional succeeds is already part of its cell's factor.
         self.stores = {c.symbol: c.store for run in graph.runs for c in run.choices if c.store}

@@ -85,7 +85,7 @@ class Threads:
         if name == "po":
             return self._pairs(lambda x, y: y.before >> x.index & 1)
         if name == "int":
-            return self._pairs(lambda x, _: x.thread != INITIAL)
+            return self._pairs(lambda x, y: TRUE)
         if name == "ext":
             return algebra.external(dict.fromkeys(self.events, dict.fromkeys(self.events, TRUE)))
         if name == "loc":
@@ -105,6 +105,8 @@ class Threads:
         pairs = {}
         for run in self.runs:
             for x in run.events:
+                if x.thread == INITIAL:  # Initial writes are of no thread.
+                    break
                 tick()
                 if row := {y: TRUE for y in run.events if related(x, y)}:
                     pairs[x] = row

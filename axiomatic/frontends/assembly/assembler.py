@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from axiomatic.clock import tick
 from axiomatic.frontends.assembly.architecture import END, Architecture
 from axiomatic.frontends.assembly.operands import parse_operands
 from axiomatic.parsing import ParseError
@@ -89,6 +90,7 @@ def _place(op: Any, site: int) -> Any:
 
 @lru_cache(maxsize=4096)
 def _cell(architecture: Architecture, text: str) -> _Cell:
+    tick()
     start = len(text) - len(LABELS.sub("", text, count=1)) if ":" in text else 0
     labels = tuple(text[:start].replace(":", " ").split())
     ops: list[Op] = [Label(name) for name in labels]

@@ -65,6 +65,7 @@ def compile_function(text: str, macros: Macros | None, arrays: frozenset[str]) -
     """`text` runs from the parameters' parenthesis to the last brace, and has no comments."""
     unusual: set[str] = set()
     while True:
+        tick()
         body = _Body(macros, arrays, frozenset(unusual))
         try:
             body.lower(text)
@@ -213,7 +214,7 @@ class _Body(Statements):
 
     def call(self, node: syntax.Call) -> Meaning:
         if self.macros is not None and node.name in self.macros.definitions:
-            tick()
+            self.spend(self.macros.size(node.name), node.at)
             body = self.macros.expand(node)
             if not isinstance(body, syntax.Block):
                 return self.evaluate(body)

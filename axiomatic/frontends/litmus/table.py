@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from axiomatic.frontends.assembly.assembler import LABELS
-from axiomatic.limits import MAX_THREADS
+from axiomatic.limits import MAX_INSTRUCTIONS, MAX_THREADS
 from axiomatic.parsing import ParseError
 
 # In x86's `lock; add`, the semicolon does not end the row.
@@ -43,7 +44,12 @@ def columns(text: str) -> list[tuple[str, ...]]:
         raise _fault(text)
     if list(map(str.strip, rows[0])) != _headings(count):
         raise _fault(text)
-    return [tuple(filter(None, map(str.strip, column[1:]))) for column in zip(*rows, strict=True)]
+    table = [tuple(filter(None, map(str.strip, column[1:]))) for column in zip(*rows, strict=True)]
+    if sum(map(len, table)) > MAX_INSTRUCTIONS:
+        offsets = (at for row in _cells(text) for at, cell in row if cell)
+        at = next(islice(offsets, count + MAX_INSTRUCTIONS, None))
+        raise ParseError(at, f"the test has more than {MAX_INSTRUCTIONS:,} instructions")
+    return table
 
 
 def _fault(text: str) -> ParseError:

@@ -218,7 +218,8 @@ class Statements(Expressions):
 
     def _leave(self, node: syntax.Leave) -> None:
         if node.keyword == "goto":
-            assert isinstance(node.operand, syntax.Name)
+            if not isinstance(node.operand, syntax.Name):  # A macro put it there.
+                raise ParseError(node.at, "goto needs a label")
             label = node.operand.name
             self.gotos.setdefault(label, self.origin + node.operand.at)
         elif node.keyword in self.exits:
