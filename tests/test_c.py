@@ -30,7 +30,7 @@ def load(lkmmv2: bool = False) -> macros.Macros:
 
 
 def parse(text: str, definitions: macros.Macros | None = None) -> CThreads:
-    return parse_threads(Source("test.litmus", text), 0, len(text), definitions, frozenset(), {})
+    return parse_threads(Source("test.litmus", text), 0, definitions, frozenset(), {})
 
 
 def run_all(body: str, definitions: macros.Macros | None = None) -> list[Outcome]:

@@ -8,15 +8,13 @@ from axiomatic.errors import Sites, Source, SourceError, suggest
 from axiomatic.frontends.c.function import compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
+from axiomatic.frontends.c.outline import outline
 from axiomatic.limits import MAX_STEPS, MAX_THREADS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.program import Thread, Variable
 
 _HEAD = re.compile(r"[\s;]*(?:(?:static\s+)?void\b[\s*]*)?P([0-9]{1,9})\s*(?=\()")
-_NOTABLE = re.compile(r"[{}]|//[^\n]*|/\*|\(\*")
-_ML_BRACKET = re.compile(r"\(\*|\*\)")
-_DEREFERENCE = re.compile(r"\(\*+(?:[\w(]|\s*\w+\s*[)=])")
 
 
 class CThreads(NamedTuple):
@@ -28,16 +26,15 @@ class CThreads(NamedTuple):
 def parse_threads(
     source: Source,
     start: int,
-    end: int,
     macros: Macros | None,
     arrays: frozenset[str],
     initial: Mapping[int, Iterable[tuple[Register, Value]]],
 ) -> CThreads:
-    """Reads `source.text[start:end]`. The initial state declares `arrays`, and sets `initial` variables."""
+    """Reads from `start` on. The initial state declares `arrays`, and sets `initial` variables."""
     found: dict[int, tuple[Thread, frozenset[str]]] = {}
     variables: dict[str, Variable] = {}
     steps = 0
-    for number, offset, text in _functions(source, start, end):
+    for number, offset, text in _functions(source, start):
         name = f"P{number}"
         if number in found or number >= MAX_THREADS:
             problem = (
@@ -73,9 +70,12 @@ def parse_threads(
     return CThreads(threads, variables, locals)
 
 
-def _functions(source: Source, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+def _functions(source: Source, start: int) -> Iterator[tuple[int, int, str]]:
     """Each function's number, and the offset and the text of what follows its name."""
-    text, ends = _scan(source, start, end)
+    try:
+        text, ends = outline(source.text, start)
+    except ParseError as error:
+        raise error.within(source) from None
     position = 0
     for stop in [*ends, None]:
         head = _HEAD.match(text, position)
@@ -86,60 +86,6 @@ def _functions(source: Source, start: int, end: int) -> Iterator[tuple[int, int,
             message = (
                 "this function has no body" if head else "expected a function such as P0(int *x) { ... }"
             )
-            raise SourceError(source.span(end - len(rest)), message)
+            raise SourceError(source.span(start + len(text) - len(rest)), message)
         yield int(head[1]), start + head.end(), text[head.end() : stop]
         position = stop
-
-
-def _scan(source: Source, start: int, end: int) -> tuple[str, list[int]]:
-    """The text with blanks for its comments, and the offset after each outermost pair of braces."""
-    text = source.text[start:end]
-    kept: list[str] = []
-    opened: list[int] = []
-    ends: list[int] = []
-    copied = position = 0
-    previous = ""  # The last character before the latest comment.
-    while match := _NOTABLE.search(text, position):
-        at, position = match.span()
-        if match[0] == "{":
-            opened.append(at)
-        elif match[0] == "}":
-            if not opened:
-                raise SourceError(source.span(start + at), "this '}' closes nothing")
-            opened.pop()
-            if not opened:
-                ends.append(position)
-        else:
-            before = at
-            while before > copied and text[before - 1].isspace():
-                before -= 1
-            last = text[before - 1] if before > copied else previous
-            # In a body, `(*` is a comment only between statements, and not if it reads as C.
-            if match[0] == "(*" and opened and (last not in ";{}" or _DEREFERENCE.match(text, at)):
-                continue
-            position = _comment_end(text, match)
-            if position < 0:
-                raise SourceError(source.span(start + at), "this comment is never closed")
-            kept += text[copied:at], " " * (position - at)
-            copied, previous = position, last
-    if opened:
-        raise SourceError(source.span(start + opened[-1]), "this '{' is never closed")
-    return "".join(kept) + text[copied:], ends
-
-
-def _comment_end(text: str, opening: re.Match[str]) -> int:
-    """The offset after a comment, or -1."""
-    if opening[0] == "/*":
-        close = text.find("*/", opening.end())
-        return close + 2 if close >= 0 else -1
-    if opening[0] != "(*":
-        return opening.end()
-    depth = 1
-    for bracket in _ML_BRACKET.finditer(text, opening.end()):
-        if bracket[0] == "*)":
-            depth -= 1
-        elif not _DEREFERENCE.match(text, bracket.start()):
-            depth += 1
-        if depth == 0:
-            return bracket.end()
-    return -1

@@ -65,13 +65,12 @@ def parse(source: Source, macros: Any = None) -> Program:
 
 @cache
 def _architecture(word: str) -> Architecture | None:
-    if word == "C":
+    if word.upper() == "C":
         return None
-    if word not in _MODULES:
+    module = next((module for name, module in _MODULES.items() if name.upper() == word.upper()), None)
+    if module is None:
         raise ParseError(0, f"the architecture {word} is not supported; expected C, {', '.join(_MODULES)}")
-    found: Architecture = getattr(
-        import_module(f"axiomatic.frontends.assembly.{_MODULES[word]}"), word.upper()
-    )
+    found: Architecture = getattr(import_module(f"axiomatic.frontends.assembly.{module}"), word.upper())
     return found
 
 
@@ -103,8 +102,7 @@ def _functions(source: Source, section: Section, state: State, macros: Any) -> _
     from axiomatic.frontends.c.threads import parse_threads
 
     arrays = frozenset(name for name, variable in state.variables.items() if variable.array)
-    end = section.start + len(section.text)
-    found = parse_threads(source, section.start, end, macros, arrays, state.registers)
+    found = parse_threads(source, section.start, macros, arrays, state.registers)
     return list(found.threads), dict(found.variables), list(found.locals)
 
 

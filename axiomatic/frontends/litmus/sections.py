@@ -3,20 +3,19 @@
 import re
 from typing import NamedTuple
 
+from axiomatic.frontends.keywords import ENDING
 from axiomatic.parsing import ParseError, comment_end
 
-_TITLE = re.compile(r"(\w+)[ \t]+([^\s\"{(;]+)")
+_TITLE = re.compile(r"(\w+)(?:[^\S\n]|\(\*.*?\*\)|/\*.*?\*/)++([^\s\"{(;]+)")
 _SPACE = re.compile(r"\s*")
 # Anything may stand between the title and the initial state. This stops at its brace or at a comment.
 _HEADER = re.compile(
     r'(?:\n[ \t]*[A-Za-z][\w/.-]*[ \t]*=[^\n]*|"[^"]*"|//[^\n]*|[^{("/\n]+|(?![(/]\*)[^{])*+'
 )
 _COMMENT = re.compile(r"\(\*|/\*|//")
-_ENDING = r"(?:locations|filter|(?:~\s*+|not\s++)?exists|forall|final)\b(?!\s*:)"
-_AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={_ENDING}|<<)")
-# Only C tests and commented ones need these, so `re` compiles them on first use.
+_AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={ENDING}|<<)")
+# Only commented tests need this, so `re` compiles it on first use.
 _IN_STATE = r"[{}]|\(\*|/\*|//"
-_IN_FUNCTIONS = rf"[{{}}]|\(\*|/\*|//|<<|(?<!\w){_ENDING}"
 
 
 class Section(NamedTuple):
@@ -40,8 +39,10 @@ def split(text: str) -> Sections:
     end = _state_end(text, start)
     state = Section(start, _blank(text, start, end))
     start = end + 1 + text.startswith(";", end + 1)
-    if title[1] == "C":
-        end = _functions_end(text, start)
+    if title[1].upper() == "C":
+        from axiomatic.frontends.c.outline import outline
+
+        end = start + len(outline(text, start)[0])
         threads, ending = text[start:end], _blank(text, end, len(text))
     else:
         rest = _blank(text, start, len(text))
@@ -103,17 +104,3 @@ def _state_end(text: str, start: int) -> int:
         elif (depth := depth - 1) < 0:
             return mark.start()
     raise ParseError(start - 1, "the initial state is never closed")
-
-
-def _functions_end(text: str, at: int) -> int:
-    """Where the C code ends: at the first keyword outside every function and comment."""
-    marks, depth = re.compile(_IN_FUNCTIONS), 0
-    while mark := marks.search(text, at):
-        at = mark.end()
-        if mark[0] in "{}":
-            depth += 1 if mark[0] == "{" else -1
-        elif mark[0] in ("/*", "//") or (mark[0] == "(*" and depth <= 0):
-            at = comment_end(text, mark.start())
-        elif depth <= 0:
-            return mark.start()
-    return len(text)

@@ -118,7 +118,7 @@ class _Builder:
     def register(self, tokens: list[Token]) -> Place:
         thread, _, name = tokens[0].rpartition(":")
         at = tokens[0].start_pos or 0
-        return Place("register", name.lstrip(), at, integer(thread.lstrip("P"), at) if thread else None)
+        return Place("register", name.lstrip(), at, integer(thread.lstrip("Pp"), at) if thread else None)
 
     def name(self, tokens: list[Token]) -> Place:
         return Place("name", tokens[0].value, tokens[0].start_pos or 0)

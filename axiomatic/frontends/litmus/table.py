@@ -42,7 +42,7 @@ def columns(text: str) -> list[tuple[str, ...]]:
     count = len(rows[0]) if rows else 0
     if not 0 < count <= MAX_THREADS or len(set(map(len, rows))) > 1:
         raise _fault(text)
-    if list(map(str.strip, rows[0])) != _headings(count):
+    if [heading.strip().upper() for heading in rows[0]] != _headings(count):
         raise _fault(text)
     table = [tuple(filter(None, map(str.strip, column[1:]))) for column in zip(*rows, strict=True)]
     if sum(map(len, table)) > MAX_INSTRUCTIONS:
@@ -58,7 +58,7 @@ def _fault(text: str) -> ParseError:
     for index, (at, heading) in enumerate(headings):
         if index == MAX_THREADS:
             return ParseError(at, f"a test can have at most {MAX_THREADS:,} threads")
-        if heading != f"P{index}":
+        if heading.upper() != f"P{index}":
             handler = "; fault handlers are not supported" if heading.endswith(".F") else ""
             return ParseError(at, f"expected the heading P{index}{handler}")
     row = next(row for row in rows if len(row) != len(headings))

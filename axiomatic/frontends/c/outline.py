@@ -1,0 +1,70 @@
+"""Where the functions of a C litmus test end, and what in them is a comment."""
+
+import re
+from functools import lru_cache
+
+from axiomatic.frontends.keywords import ENDING
+from axiomatic.parsing import ParseError
+
+_INSIDE = re.compile(r"[{}]|//[^\n]*|/\*|\(\*")
+_OUTSIDE = re.compile(rf"{_INSIDE.pattern}|<<|(?<!\w){ENDING}")
+_ML_BRACKET = re.compile(r"\(\*|\*\)")
+_DEREFERENCE = re.compile(r"\(\*+(?:[\w(]|\s*\w+\s*[)=])")
+
+
+@lru_cache(maxsize=1)
+def outline(whole: str, start: int) -> tuple[str, list[int]]:
+    """The code from `start` on, with blanks for its comments, and the offset in it after each function."""
+    text = whole[start:]
+    kept: list[str] = []
+    opened: list[int] = []
+    ends: list[int] = []
+    copied = position = 0
+    previous = ""  # The last character before the latest comment.
+    while match := (_INSIDE if opened else _OUTSIDE).search(text, position):
+        at, position = match.span()
+        if match[0] == "{":
+            opened.append(at)
+        elif match[0] == "}":
+            if not opened:
+                raise ParseError(start + at, "this '}' closes nothing")
+            opened.pop()
+            if not opened:
+                ends.append(position)
+        elif match[0][0] not in "(/":
+            text = text[:at]
+            break
+        else:
+            before = at
+            while before > copied and text[before - 1].isspace():
+                before -= 1
+            last = text[before - 1] if before > copied else previous
+            # In a body, `(*` is a comment only between statements, and not if it reads as C.
+            if match[0] == "(*" and opened and (last not in ";{}" or _DEREFERENCE.match(text, at)):
+                continue
+            position = _comment_end(text, match)
+            if position < 0:
+                raise ParseError(start + at, "this comment is never closed")
+            kept += text[copied:at], " " * (position - at)
+            copied, previous = position, last
+    if opened:
+        raise ParseError(start + opened[-1], "this '{' is never closed")
+    return "".join(kept) + text[copied:], ends
+
+
+def _comment_end(text: str, opening: re.Match[str]) -> int:
+    """The offset after a comment, or -1."""
+    if opening[0] == "/*":
+        close = text.find("*/", opening.end())
+        return close + 2 if close >= 0 else -1
+    if opening[0] != "(*":
+        return opening.end()
+    depth = 1
+    for bracket in _ML_BRACKET.finditer(text, opening.end()):
+        if bracket[0] == "*)":
+            depth -= 1
+        elif not _DEREFERENCE.match(text, bracket.start()):
+            depth += 1
+        if depth == 0:
+            return bracket.end()
+    return -1
