@@ -34,3 +34,25 @@ def test_the_scripts_take_us_for_herd7(tmp_path):
     done = subprocess.run("scripts/checkalllitmus.sh", cwd=copy, env=environment, capture_output=True)
     assert done.returncode == 0
     assert b"Observation SB+poonceonces Sometimes 1 3" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("waiting", "verdict"),
+    [
+        ("rcu_read_lock(); rcu_read_unlock();", "unreachable"),
+        ("rcu_read_unlock(); rcu_read_lock();", "reachable"),
+    ],
+)
+def test_a_grace_period_can_end_while_a_loop_leaves_its_critical_section(waiting, verdict, tmp_path):
+    (test := tmp_path / "wait.litmus").write_text(f"""C wait
+    {{}}
+    P0(int *x, int *y) {{
+        rcu_read_lock();
+        int r = READ_ONCE(*x);
+        while (!READ_ONCE(*y)) {{ {waiting} }}
+        rcu_read_unlock();
+    }}
+    P1(int *x, int *y) {{ WRITE_ONCE(*x, 1); synchronize_rcu(); WRITE_ONCE(*y, 1); }}
+    exists (0:r=0)""")
+    options = ["--expect", verdict, "--unroll", "1", "--conf", f"{LKMM}/linux-kernel.cfg"]
+    assert CliRunner().invoke(cli, ["check", *options, str(test)]).exit_code == 0

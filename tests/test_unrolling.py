@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import axiomatic
+from axiomatic.engines import bounds
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 
@@ -143,3 +144,58 @@ def test_symmetry_is_broken_only_when_the_condition_allows(model):
 def test_a_limit_gives_unknown():
     program = ax("shared x; thread T(i in 1..12) { x = x + i; x = x * 3; } forall (x != 1234567);")
     assert axiomatic.check(program, "sc", timeout=0.05, engine="sat").verdict == "unknown"
+
+
+@engines
+def test_a_register_that_never_watches_needs_more_iterations(engine):
+    text = """shared x, y; thread A { while (true) { local r = x; local s = y; } }
+    thread B { y = 1; y = 0; x = 1; } never (A.r == 1 && A.s == 1);"""
+    assert verdict(text, unroll=1, engine=engine) == "bounded"
+    assert verdict(text, unroll=2, engine=engine) == "reachable"
+
+
+@engines
+@pytest.mark.parametrize(
+    "blocks", ["assume(xchg(x, 1) == 5);", "local a; await(!a && !(a = xchg(x, 1) + 1));"]
+)
+def test_a_thread_is_seen_where_it_blocks(blocks, engine):
+    assert verdict(f"shared x; thread A {{ {blocks} }} never (x == 1);", engine=engine) == "reachable"
+
+
+@engines
+def test_an_iteration_that_drops_a_dependency_is_no_spin(engine):
+    text = """shared x[1], y, z; thread A {{ x[0] = 1; fence(); y = 1; }} thread C {{ z = 1; }}
+    thread B {{ local r = y; local d = r ^ r; while (z == 0) {{ {} }} local s = x[d]; }}
+    exists (B.r == 1 && B.s == 0);"""
+    assert verdict(text.format(""), "power", engine=engine) == "unreachable"
+    assert verdict(text.format("d = 0;"), "power", engine=engine) == "reachable"
+
+
+@engines
+def test_an_iteration_that_reserves_for_the_next_is_no_spin(engine):
+    code = ["L:", "sc.w x5,x7,0(x8)", "beq x5,x0,E", "lr.w x5,0(x8)", "j L", "E:"]
+    text = f"RISCV T\n{{ 0:x8=x; 0:x7=1; }}\nP0;\n{';'.join(code)};\nexists ([x]=1)"
+    assert axiomatic.check(axiomatic.parse(text, "test.litmus"), engine=engine).verdict == "reachable"
+
+
+@engines
+def test_only_the_first_of_a_fault_and_a_failed_assertion_counts(engine):
+    assert verdict("shared p; thread A { local q = p; assert(q); *q = 1; }", engine=engine) == "reachable"
+    for failing in ("assert(1 / p == 1);", "assert(*p == 1);"):
+        with pytest.raises(axiomatic.ProgramError):
+            verdict(f"shared p; thread A {{ {failing} }}", engine=engine)
+
+
+@engines
+@pytest.mark.parametrize("value", ["(r + 2) && s", "r && s", "!(r || !s)", "p != r", "(r + 2) && s ? 1 : 0"])
+def test_logic_on_numbers_with_many_values(value, engine):
+    text = f"""shared x, y, p = &x; thread A {{ x = any(0, 200); }}
+    thread B {{ local r = x, s = any(0, 1); y = {value}; }} exists (y == 1);"""
+    assert verdict(text, engine=engine) == "reachable"
+
+
+@pytest.mark.parametrize("most", range(2, 40, 3))
+def test_a_read_keeps_a_source_that_has_more_values_than_itself(most, monkeypatch):
+    monkeypatch.setattr(bounds, "_MOST_VALUES", most)
+    text = "shared x; thread T(i in 1..2) { local r = x; x = r * 7 + i + any(0, 1); } exists (T1.r == 3);"
+    assert verdict(text, engine="sat") == "reachable"

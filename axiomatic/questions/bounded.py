@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine, search_for
+from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Search
 from axiomatic.errors import SourceError
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Apply, Expr, registers_of
-from axiomatic.program.program import Program, Property
+from axiomatic.program.program import Observable, Program, Property
 from axiomatic.questions.common import Answer, error_in, faulty, may_pass_bound, witness_for
 
 
@@ -40,7 +41,13 @@ class Unrolled:
             raise SourceError(program.source.span(0), "only the verdicts of check and fence cover crashes")
         self.program, self.model, self.bound, self.engine = program, model, bound, engine
         self.how = without_spins(model, bound)
-        self.graph = Graph(program, self.how)
+        # A register that `never` sees can turn a spin into a loop, so every graph must watch it.
+        seen = _observables(program, *(p.condition for p in program.properties if p.quantifier == "never"))
+        self.hows = [
+            self.how._replace(watched=frozenset(r for o in seen if o.thread == n for r in registers_of(o.of)))
+            for n in range(len(program.threads))
+        ]
+        self.graph = Graph(program, self.hows)
         self.search = search_for(self.graph, model, engine)
 
     def targets(self) -> Iterator[Target]:
@@ -57,18 +64,15 @@ class Unrolled:
             yield Target(self.search, complete, claim.quantifier != "exists", claim)
 
     def _at_any_moment(self, condition: Expr) -> Target:
-        named = [self.program.observables[name] for name in registers_of(condition)]
+        named = _observables(self.program, condition)
         # Running on cannot spoil "these threads are at these labels", so then the others need not stop.
         anywhere = not (all(observable.label for observable in named) and _is_positive(condition))
         hows = [
-            self.how._replace(
+            how._replace(
                 stop_at=frozenset(o.label for o in named if o.thread == n and o.label),
                 stop_anywhere=anywhere,
-                watched=frozenset(
-                    r for o in named if o.thread == n and not o.label for r in registers_of(o.of)
-                ),
             )
-            for n in range(len(self.program.threads))
+            for n, how in enumerate(self.hows)
         ]
         graph = Graph(self.program, hows)
         resting = [run.resting for run in graph.runs if anywhere]
@@ -80,7 +84,7 @@ class Unrolled:
         answer = Answer(self.program, self.model, "unreachable", self.search.name, unrolled=self)
         for search, term, claimed, _ in self.targets():
             if witness := witness_for(search, term):
-                if witness.holds(witness.graph.faults_occur) and not witness.failed_assertions:
+                if _goes_wrong_by_a_fault(witness):
                     raise error_in(witness)
                 return answer._replace(
                     verdict="reachable", method=search.name, witness=witness, refutes=claimed
@@ -88,6 +92,20 @@ class Unrolled:
         if may_pass_bound(self.search):
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
+
+
+def _observables(program: Program, *conditions: Expr) -> list[Observable]:
+    return [program.observables[name] for condition in conditions for name in registers_of(condition)]
+
+
+def _goes_wrong_by_a_fault(witness: Execution) -> bool:
+    """A thread goes on after a fault or a failed assertion, but only the first of them means anything."""
+    runs = witness.graph.runs
+    return any(
+        witness.holds(fault.guard)
+        and not any(witness.holds(f.guard) for f in runs[fault.thread].failures[: fault.earlier])
+        for fault in witness.graph.faults
+    )
 
 
 def _is_positive(condition: Expr) -> bool:
