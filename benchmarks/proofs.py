@@ -26,21 +26,16 @@ CASES = [
 ]
 
 
-def limited(seconds: int, *command: str) -> Measured:
-    """The limit is on processor time, so that a busy machine does not decide who finishes."""
-    return measure(["sh", "-c", f'ulimit -t {seconds} && exec "$@"', "sh", *command])
-
-
 def ours(question: str, lock: str, model: str, limit: int) -> tuple[Measured, str]:
     aim = ["--for", "safety"] if question == "fence" else []
-    run = limited(limit, "axiomatic", question, str(LOCKS / f"{lock}.ax"), "-m", model, "--json", *aim)
+    run = measure(["axiomatic", question, str(LOCKS / f"{lock}.ax"), "-m", model, "--json", *aim], limit)
     record = json.loads(run.output.splitlines()[0]) if run.finished else {}
     return run, f"{record['count']} fences" if "count" in record else record.get("verdict", "")
 
 
 def memorax(question: str, rmm: str, model: str, limit: int) -> tuple[Measured, str]:
     command = ["reach"] if question == "check" else ["fencins", "--max-solutions", "1"]
-    run = limited(limit, "memorax", *command, "-a", ABSTRACTIONS[model], "--rff", rmm)
+    run = measure(["memorax", *command, "-a", ABSTRACTIONS[model], "--rff", rmm], limit)
     if found := re.search(r"Reachable: *(Yes|No)", run.output):
         return run, "reachable" if found[1] == "Yes" else "unreachable"
     found = re.search(r"#0: {(.*)}", run.output)
