@@ -60,17 +60,23 @@ def history(n, seed=1, values=6):
     return "\n".join([f"C history-{n}", "{}", *functions, f"exists ({_all(condition)})", ""])
 
 
+def _racing(n):
+    """n accesses, four to a thread: it writes, reads, writes and reads. (Its first value, its accesses.)"""
+    return [(2 * k + 2, min(4, n - 4 * k)) for k in range((n + 3) // 4)]
+
+
 def writers(n):
     """Threads race on one location; none reads a value that it has overwritten."""
-    return f"""shared x;
-thread T(i in 1..{n}) {{ x = i; local first = x; x = -i; local second = x; assert(second != i); }}"""
+    steps = ["x = {0};", "local p = x;", "x = {0} + 1;", "assert(x != {0});"]
+    threads = [f"thread T{v} {{ {' '.join(steps[:count]).format(v)} }}" for v, count in _racing(n)]
+    return "\n".join(["shared x;", *threads])
 
 
 def seqlock(n):
-    """A writer publishes n pairs to n readers."""
+    """A writer publishes pairs to readers. n is the number of pairs and readers together."""
     return f"""shared sequence, a, b;
-thread Writer {{ for (k in 1..{n}) {{ sequence = 2 * k - 1; a = k; b = k; sequence = 2 * k; }} }}
-thread Reader(i in 1..{n}) {{
+thread Writer {{ for (k in 1..{n - n // 2}) {{ sequence = 2 * k - 1; a = k; b = k; sequence = 2 * k; }} }}
+thread Reader(i in 1..{n // 2}) {{
   local start = sequence; local p = a; local q = b;
   if (start % 2 == 0 && sequence == start) assert(p == q);
 }}"""
@@ -99,21 +105,26 @@ def _litmus(name, locations, bodies, condition, keep=()):
 
 
 def writers_litmus(n):
-    bodies = [f"SET(x, {2 * k + 2}); int p = GET(x); SET(x, {2 * k + 3}); int q = GET(x);" for k in range(n)]
-    return _litmus("writers", "x", bodies, " \\/ ".join(f"{k}:q={2 * k + 2}" for k in range(n)))
+    steps = ["SET(x, {0});", "int p = GET(x);", "SET(x, {0} + 1);", "int q = GET(x);"]
+    bodies = [" ".join(steps[:count]).format(v) for v, count in _racing(n)]
+    stale = [f"{k}:q={v}" for k, (v, count) in enumerate(_racing(n)) if count == 4]
+    return _litmus("writers", "x", bodies, " \\/ ".join(stale))
 
 
 def seqlock_litmus(n):
     writer = " ".join(
-        f"SET(s, {2 * k - 1}); SET(a, {k}); SET(b, {k}); SET(s, {2 * k});" for k in range(1, n + 1)
+        f"SET(s, {2 * k - 1}); SET(a, {k}); SET(b, {k}); SET(s, {2 * k});" for k in range(1, n - n // 2 + 1)
     )
     reader = "int v = GET(s); int p = GET(a); int q = GET(b); int t = 0;"
     reader += " if ((v & 1) == 0) { int w = GET(s); if (w == v) { t = p != q; } }"
-    return _litmus("seqlock", "sab", [writer, *[reader] * n], " \\/ ".join(f"{k + 1}:t=1" for k in range(n)))
+    return _litmus(
+        "seqlock", "sab", [writer, *[reader] * (n // 2)], " \\/ ".join(f"{k + 1}:t=1" for k in range(n // 2))
+    )
 
 
 def spinlock_litmus(n):
-    body = "int t = atomic_exchange_explicit(l, 1, memory_order_acq_rel); int r = GET(x); SET(x, r + 1); SET(l, 0);"
+    body = "int t = atomic_exchange_explicit(l, 1, memory_order_acq_rel);"
+    body += " int r = GET(x); SET(x, r + 1); SET(l, 0);"
     return _litmus("spinlock", "lx", [body] * n, f"~x={n}", [f"{k}:t=0" for k in range(n)])
 
 
@@ -182,15 +193,20 @@ def chain_c(n, symmetric):
 
 
 def writers_c(n, symmetric):
-    body = "SET(x, i); GET(x); SET(x, -i); assert(GET(x) != i);"
-    return _c("x", [("t", body)], [("t", k) for k in range(1, n + 1)])
+    steps = ["SET(x, {0});", "GET(x);", "SET(x, {0} + 1);", "assert(GET(x) != {0});"]
+    functions = [(f"t{v}", " ".join(steps[:count]).format(v)) for v, count in _racing(n)]
+    return _c("x", functions, [(name, 0) for name, _ in functions])
 
 
 def seqlock_c(n, symmetric):
-    writer = f"for (int k = 1; k <= {n}; k++) {{ SET(s, 2 * k - 1); SET(a, k); SET(b, k); SET(s, 2 * k); }}"
+    writer = f"for (int k = 1; k <= {n - n // 2}; k++) {{ SET(s, 2 * k - 1); SET(a, k); SET(b, k); SET(s, 2 * k); }}"
     reader = "int v = GET(s), p = GET(a), q = GET(b); if (v % 2 == 0 && GET(s) == v) assert(p == q);"
     return _c(
-        "sab", [("writer", writer), ("reader", reader)], [("writer", 0), *[("reader", 0)] * n], "1", symmetric
+        "sab",
+        [("writer", writer), ("reader", reader)],
+        [("writer", 0), *[("reader", 0)] * (n // 2)],
+        "1",
+        symmetric,
     )
 
 

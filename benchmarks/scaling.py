@@ -33,18 +33,21 @@ FAMILIES = {
     "ring": Family(_LINE, "tso", families.ring, families.ring, families.ring_c),
     "chain": Family(_LINE, "power", families.chain, families.chain, families.chain_c),
     "history": Family(
-        [12, 16, 20, 24, 32, 48, 64, 80, 96, 128, 192],
+        [12, 16, 18, 20, 24, 32, 36, 40, 44, 48, 64, 96, 128, 192],
         "ra",
         families.history,
         families.history,
         families.history_c,
         "reachable",
     ),
-    "writers": Family(_THREADS, "ra", families.writers, families.writers_litmus, families.writers_c),
-    "seqlock": Family(_THREADS[:-1], "ra", families.seqlock, families.seqlock_litmus, families.seqlock_c),
+    "writers": Family(
+        [*range(8, 19), 32, 64], "ra", families.writers, families.writers_litmus, families.writers_c
+    ),
+    "seqlock": Family(_THREADS, "ra", families.seqlock, families.seqlock_litmus, families.seqlock_c),
     "spinlock": Family(_THREADS, "ra", families.spinlock, families.spinlock_litmus, families.spinlock_c),
     "ticket": Family(_THREADS, "ra", families.ticket, families.ticket_litmus, families.ticket_c),
 }
+UNITS = {"history": "accesses", "writers": "accesses", "seqlock": "rounds + readers"}
 TOOLS = ("axiomatic", "herd7", "GenMC", "GenMC with symmetry")
 
 
@@ -96,7 +99,7 @@ def plot(results: dict[str, dict[str, dict[int, float]]], path: str) -> None:
         for n, (tool, times) in enumerate(by_tool.items()):
             [lines[tool]] = axes.loglog(times.keys(), times.values(), f"C{n}{'os^v'[n]}-", markersize=4)
         sizes = FAMILIES[name].sizes
-        axes.set(title=name, xlabel="accesses" if name == "history" else "threads")
+        axes.set(title=name, xlabel=UNITS.get(name, "threads"))
         axes.set_xticks(sizes[::2], map(str, sizes[::2]))
         axes.set_xticks([], minor=True)
     for axes in grid[:, 0]:
@@ -120,7 +123,7 @@ def main() -> None:
         ours = by_tool["axiomatic"]
         for tool in (tool for tool in TOOLS[1:] if by_tool[tool]):
             largest = max(by_tool[tool])
-            for size in [16, 32] if tool == TOOLS[-1] and largest == 32 else [largest]:
+            for size in [16, 32] if tool == TOOLS[-1] and largest == 32 and name != "seqlock" else [largest]:
                 theirs, us = by_tool[tool][size], ours.get(size, float("inf"))
                 row(
                     name,
