@@ -54,7 +54,6 @@ _FRAMES = {
     "c": [(".litmus", _C), (".litmus", "C test\n{}\n@"), (".def", "@")],
     "ax": [(".ax", "@"), (".ax", "shared x, y, a[3];\nthread T { @ }")],
     "persistency": [(".ax", "@"), (".litmus", "@")],
-    "automata": [(".txt", "@")],
     "cat": [(".cat", "@"), (".bell", "@")],
 }
 _OPERATORS = "0 1 2 64 + - * / % << >> < == && || ! & ~ ++ -- += /= break continue x x y y a a r r "
@@ -89,6 +88,17 @@ _DERIVED = {
 _CONFIGURATION = (
     "# A comment\nmodel tso.cat\nbell fixed.bell\nmacros fixed.def\nvariant a,b\nconf fixed.cfg\n"
 )
+_AUTOMATON = """thread t # A comment
+initial a
+transition a b write + r 1 0
+transition b c read r 1
+transition c a check ! == r 0
+transition c d lock
+transition d e local s * r 2
+transition e f unlock
+transition f g mfence
+end
+"""
 _NEIGHBOURS = {"fixed.bell": "enum A = 'once", "fixed.def": "get(P) __load{once}(*P)", "fixed.cfg": "cat sc"}
 
 
@@ -170,7 +180,11 @@ def _test_strings() -> Iterator[Input]:
 
 def seeds(scratch: Path, folders: Sequence[Path] = ()) -> dict[str, list[str]]:
     """Texts of each format."""
-    found = [(".cfg", _CONFIGURATION), *(i for i in _test_strings() if attempt(i, scratch, run=False))]
+    found = [
+        (".cfg", _CONFIGURATION),
+        (".txt", _AUTOMATON),
+        *(i for i in _test_strings() if attempt(i, scratch, run=False)),
+    ]
     for folder in (ROOT / "catalogs", *folders):
         paths = (path for path in sorted(folder.rglob("*")) if path.suffix in FORMATS)
         found += [(path.suffix, path.read_text(errors="replace")[:_LONGEST]) for path in paths]
@@ -278,6 +292,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
     parser.add_argument("--seconds", type=int, default=60)
     parser.add_argument("--out", type=Path, help="for the finds and the corpus, which a later run continues")
+    parser.add_argument("--keep-going", action="store_true", help="do not stop at the first find")
     options = parser.parse_args()
     out = options.out or Path(tempfile.mkdtemp(prefix="fuzz-"))
     (out / "corpus").mkdir(parents=True, exist_ok=True)
@@ -299,6 +314,8 @@ def main() -> None:
                 places.add(place)
                 (out / f"{place}{item[0]}").write_text(item[1])
                 print(f"FOUND {out / place}{item[0]}\n{traceback.format_exc(-6)}", flush=True)
+            if not options.keep_going:
+                raise
 
     def mutator(data: bytes, size: int, seed: int) -> bytes:
         (format, text), random = _decode(data), Random(seed)

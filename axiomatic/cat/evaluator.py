@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Axiom, Model, Test, offenders
 from axiomatic.cat.nodes import Node
+from axiomatic.clock import tick
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, diagonal, mapped, same, some, where
 from axiomatic.graphs.candidates import Threads
@@ -169,6 +170,7 @@ class Evaluator(Generic[T]):
             parts = {(x, y): {x: {y: bit}} for x, row in domain.items() for y, bit in row.items()}
         outer, needed = (scope or {}).get(_WITHIN, ((), TRUE))
         for key, part in parts.items():
+            tick()
             if present := algebra.nonempty(part, self.executed):
                 value = part if over == "locations" else mapped(part, lambda _: TRUE)
                 inner = {variable: value, _WITHIN: ((*outer, key), needed & present)}
