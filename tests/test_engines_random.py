@@ -26,7 +26,7 @@ from axiomatic.program.expressions import Value, evaluate
 from axiomatic.questions.common import Options
 from axiomatic.questions.run import unrolled_for_listing
 
-seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("EXAMPLES", 24))))
+seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("EXAMPLES", 40))))
 _MOST_CANDIDATES, _MOST_LISTED, _MOST_MOMENTS = 200_000, 40, 3000
 _FOUND = ("reachable", "error")
 _OWN_MODELS = {

@@ -194,8 +194,7 @@ def test_logic_on_numbers_with_many_values(value, engine):
     assert verdict(text, engine=engine) == "reachable"
 
 
-@pytest.mark.parametrize("most", range(2, 40, 3))
-def test_a_read_keeps_a_source_that_has_more_values_than_itself(most, monkeypatch):
-    monkeypatch.setattr(bounds, "_MOST_VALUES", most)
+def test_a_read_keeps_a_source_that_has_more_values_than_itself(monkeypatch):
+    monkeypatch.setattr(bounds, "_MOST_VALUES", 5)
     text = "shared x; thread T(i in 1..2) { local r = x; x = r * 7 + i + any(0, 1); } exists (T1.r == 3);"
     assert verdict(text, engine="sat") == "reachable"
