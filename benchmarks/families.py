@@ -199,7 +199,8 @@ def writers_c(n, symmetric):
 
 
 def seqlock_c(n, symmetric):
-    writer = f"for (int k = 1; k <= {n - n // 2}; k++) {{ SET(s, 2 * k - 1); SET(a, k); SET(b, k); SET(s, 2 * k); }}"
+    writer = f"for (int k = 1; k <= {n - n // 2}; k++) "
+    writer += "{ SET(s, 2 * k - 1); SET(a, k); SET(b, k); SET(s, 2 * k); }"
     reader = "int v = GET(s), p = GET(a), q = GET(b); if (v % 2 == 0 && GET(s) == v) assert(p == q);"
     return _c(
         "sab",

@@ -27,7 +27,7 @@ class Family(NamedTuple):
     verdict: str = "unreachable"
 
 
-_THREADS = [2, 3, 4, 5, 6, 7, 8, 10, 12, 16, 32]
+_THREADS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 16, 32]
 _LINE = [4, 8, 10, 12, 14, 16, 18, 20, 24, 32, 64]
 FAMILIES = {
     "ring": Family(_LINE, "tso", families.ring, families.ring, families.ring_c),
@@ -89,6 +89,24 @@ def series(tool: str, family: Family, limit: float) -> dict[int, float]:
     return times
 
 
+def compare(name: str, tool: str, theirs: dict[int, float], ours: dict[int, float]) -> None:
+    beyond = [size for size in ours if size not in theirs]
+    next_size = f"{ours[beyond[0]]:.2f} s at {beyond[0]}" if beyond else ""
+    # A peer that finishes every size is compared at the last two.
+    for size in list(theirs)[-1 if beyond else -2 :]:
+        ratio = theirs[size] / ours.get(size, float("inf"))
+        shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2g}"
+        row(
+            name,
+            tool,
+            size,
+            f"{theirs[size]:.2f} s",
+            f"{ours.get(size, float('inf')):.2f} s",
+            shown,
+            next_size,
+        )
+
+
 def plot(results: dict[str, dict[str, dict[int, float]]], path: str) -> None:
     from matplotlib import pyplot
 
@@ -116,23 +134,12 @@ def main() -> None:
     parser.add_argument("--plot", metavar="FILE")
     options = parser.parse_args()
     need("herd7", "genmc")
-    heading("Family", "Peer", "Size", "Peer's time", "Ours", "Ratio")
+    heading("Family", "Peer", "Size", "Peer's time", "Ours", "Ratio", "Ours where the peer first gives up")
     results = {}
     for name in options.families:
-        results[name] = by_tool = {tool: series(tool, FAMILIES[name], options.limit) for tool in TOOLS}
-        ours = by_tool["axiomatic"]
-        for tool in (tool for tool in TOOLS[1:] if by_tool[tool]):
-            largest = max(by_tool[tool])
-            for size in [16, 32] if tool == TOOLS[-1] and largest == 32 and name != "seqlock" else [largest]:
-                theirs, us = by_tool[tool][size], ours.get(size, float("inf"))
-                row(
-                    name,
-                    tool,
-                    size,
-                    f"{theirs:.2f} s",
-                    f"{us:.2f} s",
-                    f"{theirs / us:.2g}" if theirs < 10 * us else f"{theirs / us:.0f}",
-                )
+        results[name] = {tool: series(tool, FAMILIES[name], options.limit) for tool in TOOLS}
+        for tool in (tool for tool in TOOLS[1:] if results[name][tool]):
+            compare(name, tool, results[name][tool], results[name]["axiomatic"])
     if options.plot:
         plot(results, options.plot)
 
