@@ -28,8 +28,10 @@ class TimeLimit:
     def __enter__(self) -> None:
         self.token = _deadline.set(min(_deadline.get(), monotonic() + self.seconds))
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, *_: object) -> None:
         _deadline.reset(self.token)
+        if kind is RecursionError:  # Every question runs within a time limit, and terms can be any depth.
+            raise LimitError("a value depends on too long a chain of operations") from None
 
 
 class Turns:

@@ -110,8 +110,9 @@ def test_files_past_a_limit(tmp_path):
     [
         ("shared x;\nthread T {\n" + "x = 1;\n" * 5001 + "}", "5,000 events at line 5003"),
         ("shared x; thread P(i in 0..4) {" + "x = 1;" * 4001 + "}", "20,000 events"),
+        ("shared x; thread T { local r = x; for (n in 0..6000) r = r * 3 + 1; x = r; }", "too long a chain"),
     ],
-    ids=["thread", "program"],
+    ids=["thread", "program", "chain"],
 )
 def test_events_past_a_limit(text, cause):
     with pytest.raises(axiomatic.LimitError, match=cause):

@@ -121,3 +121,9 @@ def test_wide_encodings_are_named(encoding, tmp_path):
     (tmp_path / "t.litmus").write_text(C, encoding)
     with pytest.raises(axiomatic.SourceError, match=r"t.litmus:1:1: error: this is not UTF-8.*UTF-16"):
         axiomatic.load(tmp_path / "t.litmus")
+
+
+def test_an_empty_index_is_no_success(tmp_path):
+    (tmp_path / "@all").write_text("# Nothing yet.\n")
+    result = invoke("run", tmp_path / "@all")
+    assert result.exit_code == 2 and "lists no files" in result.stderr

@@ -191,6 +191,7 @@ class Evaluator(Generic[T]):
         options = [self.value(operand, scope) for operand in operands]
 
         def differ(r: Relation, s: Relation) -> Bit:
+            tick()
             apart = algebra.union([algebra.difference(r, s), algebra.difference(s, r)])
             return algebra.nonempty(apart, self.executed)
 

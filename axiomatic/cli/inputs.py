@@ -73,5 +73,8 @@ def _index(argument: str, within: tuple[str, ...], inclusions: Inclusions) -> It
     if objection := inclusions.objection(os.path.realpath(path), len(within)):
         raise InputError(f"{path}: error: {objection}")
     lines = (line.strip() for line in files.read(path, MAX_INDEX).text.splitlines())
-    names = (os.path.join(os.path.dirname(path), line) for line in lines if line and line[0] not in "#%")
+    listed = [line for line in lines if line and line[0] not in "#%"]
+    if not listed and not within:
+        raise InputError(f"{path}: error: this index lists no files")
+    names = (os.path.join(os.path.dirname(path), line) for line in listed)
     yield from expand(names, (*within, os.path.realpath(path)), inclusions)

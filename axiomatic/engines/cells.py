@@ -64,6 +64,7 @@ def shape_of(events: list[Event], ordered: frozenset[str]) -> Shape:
 def _access(
     events: list[Event], n: int, numbers: list[int], present: set[tuple[int, str]], ordered: frozenset[str]
 ) -> Access:
+    tick()
     event = events[n]
     return Access(
         n,
