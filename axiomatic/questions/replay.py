@@ -81,7 +81,7 @@ def _straightened(program: Program, trace: Trace) -> Program:
         for thread, run in zip(program.threads, trace.runs, strict=True)
     )
     observables = dict(program.observables)
-    for name, (thread, _, _, _, label) in program.observables.items():
+    for name, (thread, _, _, _, label, _) in program.observables.items():
         if label and thread is not None:
             there = ops.Label(label) in _resting_at(program.threads[thread].code, trace.runs[thread])
             observables[name] = observables[name]._replace(of=int(there), label=None)
