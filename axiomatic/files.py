@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from importlib import import_module
 from typing import IO
 
 from axiomatic.errors import InputError, Source, SourceError, Span
@@ -22,6 +21,11 @@ def only(contents: Mapping[str, str | InputError]) -> Iterator[None]:
         yield
     finally:
         _supplied.reset(token)
+
+
+# An install has grammar/ and catalogs/ inside the package. A clone has them beside it.
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_HOME = _PACKAGE if os.path.isdir(os.path.join(_PACKAGE, "grammar")) else os.path.dirname(_PACKAGE)
 
 
 def _stand_ins(path: str) -> Mapping[str, str | InputError] | None:
@@ -62,9 +66,9 @@ def _checked(source: Source, limit: int) -> Source:
     return source
 
 
-def shipped(package: str, *parts: str) -> str:
+def shipped(folder: str, *parts: str) -> str:
     """The path of a file under grammar/ or catalogs/, without the start-up cost of importlib.resources."""
-    return os.path.join(import_module(f"axiomatic.{package}").__path__[0], *parts)
+    return os.path.join(_HOME, folder, *parts)
 
 
 def is_shipped(path: str) -> bool:
