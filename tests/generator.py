@@ -129,9 +129,13 @@ def ax_program(random: Random) -> tuple[str, list[str]]:
     text += f"fn f(n, &c) {{\nlocal a = n, b;\n{function.statement(1)}\n"
     text += "if (c == a) return b;\nreturn a + 1;\n}\n"
     copies = random.choice(((1, 1), (1, 1), (1, 1), (1, 1, 1), (2,), (2, 1), (3,)))
-    names = []
-    for template, count in zip("PQR", copies, strict=False):
-        body = _Writer(random, random.randint(2, 12 - 3 * sum(copies)), loops, faults).body()
+    names, circular = [], copies == (1, 1) and random.random() < 0.4
+    for template, count, (first, last) in zip("PQR", copies, ("xy", "yx", "xx"), strict=False):
+        writer = _Writer(random, 1 if circular else random.randint(2, 12 - 3 * sum(copies)), loops, faults)
+        body = writer.body()
+        if circular:  # Under a weak model, a value may then depend on itself.
+            writer.accesses = 1
+            body = f"a = {first};\n{body}\n{last} = {writer.expression(random.randrange(3))};"
         text += f"thread {template}(i in 0..{count - 1}) {{\nlocal a, b;\n{body}\n}}\n"
         names += [f"{template}{n}" for n in range(count)]
     return text, names

@@ -66,7 +66,8 @@ class Case:
 
     def near(self, quantifier: str, states: Iterable[Mapping[str, Value]]) -> axiomatic.Program:
         """Asks for part of one of the states, or of a mixture of two, which is often just out of reach."""
-        random, states = self.random, list(states) or [dict.fromkeys(self.names, 0)]
+        numeric = [state for state in states if all(isinstance(value, int) for value in state.values())]
+        random, states = self.random, numeric or [dict.fromkeys(self.names, 0)]
         pair = random.choices(states, k=random.choice((1, 2, 2)))
         names = random.sample(list(pair[0]), random.randint(len(pair[0]) // 2, len(pair[0])))
         if not self.assembly and random.random() < 0.2:  # These treat equal threads alike.

@@ -133,6 +133,15 @@ def test_value_cycles(value, cyclic, engine):
     assert set(axiomatic.run(program, model, engine=engine).states) == {f"A.r={v};" for v in cyclic}
 
 
+@engines
+def test_a_read_on_a_cycle_has_one_address(engine):
+    program = ax(
+        """shared x, y, v[2] = {0, 1}; thread A { local r = x; y = v[r & 1]; }
+        thread B { local r = y; x = r; } exists (A.r != B.r);"""
+    )
+    assert axiomatic.run(program, "speculative", engine=engine).states == ["A.r=0; B.r=0;", "A.r=1; B.r=1;"]
+
+
 @pytest.mark.parametrize("model", ["ra", "wra", "tso"])
 def test_symmetry_is_broken_only_when_the_condition_allows(model):
     text = "shared n; thread T(i in 1..3) {{ local mine = faa(n, 1); }} exists ({});"

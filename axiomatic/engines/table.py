@@ -150,8 +150,14 @@ class Table(Search):
 
     def _as_listed(self, candidates: Candidates, columns: dict[Value, Any]) -> Iterator[int]:
         """Each cell's factor says which accesses happen. Their guards and addresses must agree."""
+        elsewhere: dict[Event, int] = {}
         for cell, events in self.graph.cells.items():
             for number, event in enumerate(events[1:], 1):
                 if event.read:
-                    yield same(columns[cell].get(("reads", number), 0), candidates.accesses(event, cell))
+                    reads = columns[cell].get(("reads", number), 0)
+                    yield same(reads, candidates.accesses(event, cell))
+                    if event in self.graph.places:
+                        # Round a cycle, reading two cells at once would justify having two addresses.
+                        yield ~(reads & elsewhere.get(event, 0))
+                        elsewhere[event] = reads | elsewhere.get(event, 0)
                 yield same(columns[cell].get(("writes", number), 0), candidates.writes(event, cell))
