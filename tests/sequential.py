@@ -87,7 +87,7 @@ def _turn(program: Program, moment: Moment, n: int, failures: set[str]) -> Itera
     if accessed is not None and accessed not in start.memory:
         failures.add("invalid address")
         return
-    stack = [(index, start)]
+    begins, stack = isinstance(code.ops[index], ops.Statement), [(index, start)]
     while stack:
         index, before = stack.pop()
         for following, state in _step(code, index, before):
@@ -108,7 +108,9 @@ def _turn(program: Program, moment: Moment, n: int, failures: set[str]) -> Itera
             )
             threads = [(i, held - lost) for i, held in moment.threads]
             threads[n] = following, frozenset(state.registers.items())
-            yield Moment(tuple(threads), frozenset(state.memory.items()))
+            after = Moment(tuple(threads), frozenset(state.memory.items()))
+            # Until its first access, a thread is still at its statement.
+            yield from _turn(program, after, n, failures) if begins and hasattr(op, "tags") else [after]
 
 
 def _step(code: ops.Code, index: int, state: Outcome) -> list[tuple[int, Outcome]]:

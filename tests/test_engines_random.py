@@ -185,9 +185,8 @@ def test_the_engines_and_the_explorers_agree(seed, monkeypatch):
     weak = [state for state in allowed if state not in common]
     questions = [("exists", weak or allowed), ("exists", allowed), ("forall", allowed)]
     if model in OPERATIONAL and not case.assembly:
-        # The explorers do not rest at the local statements before a label, so no label is negated here.
         moments = case.moments(interleavings(case.program, _MOST_MOMENTS // 10))
-        questions.append(("never", [{n: v for n, v in m.items() if v or "@" not in n} for m in moments]))
+        questions.append(("never", moments))
     for quantifier, states in questions:
         program = case.near(quantifier, states)
         verdict = case.verdict(program, model, "sat")

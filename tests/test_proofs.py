@@ -220,3 +220,19 @@ def test_races(model):
 def test_a_bound_is_no_proof_of_race_freedom():
     assert axiomatic.races(parse(DEEP.replace("BODY", "y = 2;")), unroll=3).verdict == "bounded"
     assert axiomatic.races("ticket", unroll=3).verdict == "race-free"
+
+
+@pytest.mark.parametrize("method", ["unroll", "forward", "backward"])
+@pytest.mark.parametrize(
+    ("body", "condition", "verdict"),
+    [
+        ("local b; x = 1; b = 2; here: x = 0;", "x == 1 && !A@here", "reachable"),
+        ("x = 1; here: x = 0;", "x == 1 && !A@here", "unreachable"),
+        ("here: {} there: x = 1;", "A@here && !A@there", "reachable"),
+        ("here: {} there: x = 1;", "A@here && A@there", "unreachable"),
+        ("here: x = 1;", "x == 0 && !A@here", "unreachable"),
+    ],
+)
+def test_a_thread_is_at_a_label_just_while_that_statement_is_next(body, condition, verdict, method):
+    program = axiomatic.parse(f"shared x; thread A {{ {body} }} never ({condition});", "labels.ax")
+    assert axiomatic.check(program, "sc" if method != "backward" else "sra", method=method).verdict == verdict

@@ -237,11 +237,14 @@ class Process:
         kind = HALTED
         while pc < len(ops):
             op, following = ops[pc], pc + 1
+            watched = isinstance(op, Label) and op.name in watch.labels
+            if sites and (watched or (labels and isinstance(op, Statement))):
+                kind = LOCAL  # Even a statement that nothing sees moves the thread to a label, or off one.
+                break
             if isinstance(op, Statement):
-                sites |= 1 << op.site
+                sites, resume = sites | 1 << op.site, False
             elif isinstance(op, Label):
-                if op.name in watch.labels:
-                    labels |= {op.name}
+                labels, resume = labels | {op.name} if watched else labels, False
             elif not isinstance(op, Mark):
                 # As in the unrolling, a thread rests before statements and accesses, not inside `r = cas(…)`.
                 stop = None if isinstance(op, Assign) and not sites else self.kinds[pc]

@@ -33,6 +33,7 @@ class Path:
         self.taints: dict[Register, Taint] = {}
         self.control = CLEAN
         self.before = 0  # The events so far, as a bit set.
+        self.acted = False  # Whether the current statement has had an event.
         self.forks: tuple[int, ...] = ()  # Saved values of `before`, around unsequenced operands.
 
     def read(self, register: Register) -> Term:
@@ -106,5 +107,5 @@ def _merge(a: Path, b: Path, shared: int) -> Path:
     path.guard = terms.both(path.literals)
     path.taints = {r: taint(a.taints.get(r, CLEAN), b.taints.get(r, CLEAN)) for r in a.taints | b.taints}
     path.control = taint(a.control, b.control)
-    path.before, path.forks = a.before | b.before, a.forks
+    path.before, path.forks, path.acted = a.before | b.before, a.forks, a.acted or b.acted
     return path

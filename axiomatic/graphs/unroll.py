@@ -114,6 +114,7 @@ class _Unroller:
     def _step(self, op: ops.Op, index: int, path: Path) -> Path | None:
         if isinstance(op, ops.Statement):
             self.run.statements.append((path.guard, op.site, len(self.run.events)))
+            path.acted = False
             return self._offer_stop(self._labels_before(index), path)
         if isinstance(op, ops.Jump):
             return self._jump(op, index, path)
@@ -125,7 +126,9 @@ class _Unroller:
         if isinstance(op, ops.Mark):
             return self._mark(op, path)
         if self.how.stop_anywhere and hasattr(op, "tags"):
-            path = self._offer_stop([], path)
+            # Until its first event, the thread is still at its statement, and at that statement's labels.
+            path = self._offer_stop([], path) if path.acted else path
+            path.acted = True
         self.semantics.steps[type(op)](op, path)
         return path
 

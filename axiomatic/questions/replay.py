@@ -4,7 +4,7 @@ Explorers and axioms define the models independently, so every witness that pass
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import product, takewhile
+from itertools import product
 
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.model import Model
@@ -89,9 +89,13 @@ def _straightened(program: Program, trace: Trace) -> Program:
 
 
 def _resting_at(code: ops.Code, run: Run) -> Iterator[ops.Op]:
-    """The operations without effect around the place where a thread stopped."""
-    for side in ((code.ops[pc] for pc in reversed(run.path)), code.ops[run.stop :]):
-        yield from takewhile(lambda op: isinstance(op, ops.Label | ops.Statement | ops.Mark), side)
+    """The labels of the statement that a thread has come to, if it has done nothing of it yet."""
+    statements = 0
+    for op in (code.ops[pc] for pc in reversed(run.path)):
+        statements += isinstance(op, ops.Statement)
+        if statements > 1 or not isinstance(op, ops.Label | ops.Statement | ops.Mark):
+            return
+        yield op
 
 
 def _path(code: ops.Code, run: Run) -> Iterator[ops.Op]:
