@@ -13,7 +13,7 @@ import axiomatic
 from axiomatic.engines import solver
 
 SOLVERS = ("Cadical195", "Cadical153", "Glucose42", "MapleChrono", "Minisat22")
-LIMIT = 30
+LIMIT = 15
 FIBONACCI = """shared i = 1, j = 1;
 thread A { for (k in 1..6) i = i + j; } thread B { for (k in 1..6) j = j + i; }
 forall (i <= 377 && j <= 377);"""

@@ -60,3 +60,9 @@ def test_pictures_exist(page):
 
 def test_the_package_docstring():
     assert not doctest.testmod(axiomatic).failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", BLOCK.sub("", page.read_text()))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
