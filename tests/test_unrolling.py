@@ -207,3 +207,13 @@ def test_a_read_keeps_a_source_that_has_more_values_than_itself(monkeypatch):
     monkeypatch.setattr(bounds, "_MOST_VALUES", 5)
     text = "shared x; thread T(i in 1..2) { local r = x; x = r * 7 + i + any(0, 1); } exists (T1.r == 3);"
     assert verdict(text, engine="sat") == "reachable"
+
+
+@engines
+@pytest.mark.parametrize("faulty_choice", [0, 1])
+def test_a_fault_goes_before_an_independent_assertion(faulty_choice, engine):
+    with pytest.raises(axiomatic.ProgramError):
+        verdict(
+            f"shared p; thread T {{ if (any(0, 1) == {faulty_choice}) *p = 1; else assert(0); }}",
+            engine=engine,
+        )

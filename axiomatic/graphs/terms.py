@@ -25,7 +25,6 @@ class Symbol:
 
 
 Term: TypeAlias = Value | Symbol
-LEAVES = frozenset({"read", "choice", "final"})
 
 
 class Terms:

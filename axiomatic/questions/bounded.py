@@ -86,12 +86,20 @@ class Unrolled:
             if witness := witness_for(search, term):
                 if _goes_wrong_by_a_fault(witness):
                     raise error_in(witness)
+                if witness.failed_assertions:
+                    self._refuse_independent_faults()
                 return answer._replace(
                     verdict="reachable", method=search.name, witness=witness, refutes=claimed
                 )
         if may_pass_bound(self.search):
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
+
+    def _refuse_independent_faults(self) -> None:
+        """A fault goes before a failed assertion, whichever of them an engine happens to find first."""
+        graph, apply = self.graph, self.graph.terms.apply
+        if witness := witness_for(self.search, apply("&&", faulty(graph), apply("!", graph.assertion_fails))):
+            raise error_in(witness)
 
 
 def _observables(program: Program, *conditions: Expr) -> list[Observable]:
