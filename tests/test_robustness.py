@@ -137,6 +137,26 @@ def test_a_loop_that_spins_and_counts_is_not_cut_short():
     assert axiomatic.robust(axiomatic.parse(text)).verdict == "not-robust"
 
 
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "while (n < 9) { while (!z) n += 2; n++; }",
+        "while (n < 20) { if (n < 6) n++; else if (z) break; }",
+    ],
+)
+def test_a_trip_count_that_is_constant_only_without_spins_proves_nothing(loop):
+    program = ax(f"""shared x, y, z = 1;
+        thread A {{ local n = 0; {loop} x = 1; local r = y; }}
+        thread B {{ y = 1; local r = x; }}""")
+    assert {axiomatic.robust(program, "power", unroll=k).verdict for k in (1, 2, 3)} == {"bounded"}
+    assert axiomatic.robust(program, "power").verdict == "not-robust"
+
+
+def test_a_spin_within_a_counted_loop_is_still_dropped():
+    program = ax("shared x; thread A { for (n in 0..5) await(x); } thread B { x = 1; }")
+    assert "only spin" in axiomatic.robust(program, "power", unroll=3).method
+
+
 def test_the_degree_bounds_the_search():
     assert axiomatic.robust("LB", "power", degree=2).explanation.computation.degree == 2
     answer = axiomatic.robust("LB", "power", degree=1)

@@ -31,6 +31,7 @@ from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
 from axiomatic.program.program import Program, Thread
 from axiomatic.questions.common import may_pass_bound, refuse_faults
+from axiomatic.questions.robustness.trips import trips_of
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
@@ -112,13 +113,20 @@ class Violations:
         if not (self.bound and self.question.has_normal_form) or any(a.negated for a in model.axioms):
             return False
         busy = max(0, self.bound - _EVENTS_ON_CYCLE)
-        graph = Graph(program, self.how._replace(bound=busy, skip_spins=True))
+        spinless = self.how._replace(bound=busy, skip_spins=True)
+        graph = Graph(program, spinless)
         # A critical cycle's two events have different locations, so one spin on a single location is enough.
         if self.bound < _EVENTS_ON_CYCLE and any(
             run.spin_reads > 1 or _chooses(t) for run, t in zip(graph.runs, program.threads, strict=True)
         ):
             return False
-        return graph.cut == 0 or not may_pass_bound(search_for(graph, model, engine))
+        if graph.cut != 0 and may_pass_bound(search_for(graph, model, engine)):
+            return False
+        # Where that unrolling goes past its bound, it says nothing about the one that was searched.
+        return not any(
+            (followed := trips_of(thread, spinless).followed) and followed & trips_of(thread, self.how).cut
+            for thread in program.threads
+        )
 
     def _rejected(self, evaluator: Evaluated) -> Bit:
         return ~every(map(evaluator.holds, self.question.against.axioms))
