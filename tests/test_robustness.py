@@ -157,6 +157,22 @@ def test_a_spin_within_a_counted_loop_is_still_dropped():
     assert "only spin" in axiomatic.robust(program, "power", unroll=3).method
 
 
+@pytest.mark.parametrize(
+    ("unordered", "verdict"),
+    [("domain([W]; po; [R]; po; [R]; po; [R]; po; [R]; po)", "not-robust"), ("IW", "robust")],
+)
+def test_spins_stay_if_they_can_weaken_the_model(unordered, verdict):
+    model = axiomatic.parse_model(f""""busy"
+        include "cos.cat"
+        acyclic po-loc | rf | co | fr
+        empty rmw & (fre; coe)
+        acyclic po | rf
+        acyclic ([M \\ {unordered}]; po) | rf | co | fr""")
+    program = ax("""shared x, y, z; thread A { x = 1; await(z); local r = y; }
+        thread B { y = 1; local r = x; } thread C { z = 1; }""")
+    assert axiomatic.robust(program, model, engine="sat").verdict == verdict
+
+
 def test_the_degree_bounds_the_search():
     assert axiomatic.robust("LB", "power", degree=2).explanation.computation.degree == 2
     answer = axiomatic.robust("LB", "power", degree=1)

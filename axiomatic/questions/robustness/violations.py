@@ -26,6 +26,7 @@ from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
+from axiomatic.mappings.compile import family_of
 from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
@@ -36,6 +37,12 @@ from axiomatic.questions.robustness.trips import trips_of
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
 _HAPPENS_BEFORE = nodes.plus(nodes.union(nodes.PO, nodes.RF))
+# The operators whose edge between two events depends on no third event.
+_PAIRWISE = frozenset(
+    {"primitive", "product", "union", "intersection", "difference"}
+    | {"inverse", "from", "to", "external", "internal"}
+)
+_OVERWRITTEN = nodes.sequence(nodes.inverse(nodes.RF), nodes.CO)  # Its third event is a write.
 
 
 class Question(NamedTuple):
@@ -110,7 +117,7 @@ class Violations:
         unless it has an event of the cycle.
         """
         program, model, _, engine = self.question
-        if not (self.bound and self.question.has_normal_form) or any(a.negated for a in model.axioms):
+        if not (self.bound and self.question.has_normal_form) or not _allows_fewer_spins(model):
             return False
         busy = max(0, self.bound - _EVENTS_ON_CYCLE)
         spinless = self.how._replace(bound=busy, skip_spins=True)
@@ -171,6 +178,21 @@ class Violations:
         completed = Candidates(self.graph, decisions, base.values, against.ordered)
         other = Evaluator(completed, evaluator.logic, picks)
         return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
+
+
+def _allows_fewer_spins(model: Model) -> bool:
+    """Whether an execution stays allowed without some of its reads and fences.
+
+    It may not if the model subtracts a relation that passes through them. The built-in models and the
+    kernel's subtract none that a spin can add to.
+    """
+    if any(axiom.negated for axiom in model.axioms):
+        return False
+    if model.builtin or family_of(model) == "Linux":
+        return True
+    used = nodes.descendants(axiom.relation for axiom in model.axioms)
+    subtracted = nodes.descendants(node.operands[1] for node in used if node.operator == "difference")
+    return all(node.operator in _PAIRWISE or node is _OVERWRITTEN for node in subtracted)
 
 
 def _overruled(order: Relation, r: Relation) -> Relation:
