@@ -217,3 +217,14 @@ def test_a_fault_goes_before_an_independent_assertion(faulty_choice, engine):
             f"shared p; thread T {{ if (any(0, 1) == {faulty_choice}) *p = 1; else assert(0); }}",
             engine=engine,
         )
+
+
+def test_spins_are_kept_if_the_model_allows_more_after_them():
+    model = axiomatic.parse_model(
+        """"Two reads after a write let later events overtake it" include "cos.cat"
+        let busy = domain([W]; po; [R]; po; [R]; po; [R])
+        acyclic [M \\ busy]; po | po-loc | rf | co | fr"""
+    )
+    text = """shared x, y, z; thread A { x = 1; await(z); local r = y; }
+    thread B { y = 1; local r = x; } thread C { z = 1; } exists (A.r == 0 && B.r == 0);"""
+    assert verdict(text, model) == "reachable"

@@ -82,6 +82,9 @@ class Run:
         self.done: Term = 1  # It ran to its end.
         self.resting: Term = 1  # It ran to its end or chose to stop; `registers` are as they were then.
         self.cut: Term = 0  # It would go on past the loop bound.
+        # The first indices of the loops cut there, and of those followed further. An inner loop can be both.
+        self.cut_loops: set[int] = set()
+        self.followed_loops: set[int] = set()
         self.at: dict[str, Term] = {}  # It chose to stop at this label.
         self.registers: dict[Register, Term] = {}
         self.cache: dict[Any, Any] = {}  # Work on this thread alone, shared by the tests that contain it.

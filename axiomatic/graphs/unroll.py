@@ -193,6 +193,8 @@ class _Unroller:
         return path.given(self.terms.apply("!", test))
 
     def _cuts(self, iteration: _Iteration, path: Path) -> bool:
+        if iteration.last:
+            (self.run.followed_loops if iteration.counted else self.run.cut_loops).add(iteration.start)
         if iteration.last and not iteration.counted:
             self.run.cut = self.terms.apply("||", self.run.cut, path.guard)
             return True

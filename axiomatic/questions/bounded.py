@@ -14,6 +14,7 @@ from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Apply, Expr, registers_of
 from axiomatic.program.program import Observable, Program, Property
 from axiomatic.questions.common import Answer, error_in, faulty, may_pass_bound, witness_for
+from axiomatic.questions.spinning import allows_fewer_spins
 
 
 class Target(NamedTuple):
@@ -24,8 +25,7 @@ class Target(NamedTuple):
 
 
 def without_spins(model: Model, bound: int) -> Unrolling:
-    """Dropping an idle iteration removes events, which only an axiom that demands an edge can object to."""
-    return Unrolling(bound, skip_spins=not any(axiom.negated for axiom in model.axioms))
+    return Unrolling(bound, skip_spins=allows_fewer_spins(model))
 
 
 class Unrolled:

@@ -26,23 +26,16 @@ from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
-from axiomatic.mappings.compile import family_of
 from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
 from axiomatic.program.program import Program, Thread
 from axiomatic.questions.common import may_pass_bound, refuse_faults
-from axiomatic.questions.robustness.trips import trips_of
+from axiomatic.questions.spinning import allows_fewer_spins
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
 _HAPPENS_BEFORE = nodes.plus(nodes.union(nodes.PO, nodes.RF))
-# The operators whose edge between two events depends on no third event.
-_PAIRWISE = frozenset(
-    {"primitive", "product", "union", "intersection", "difference"}
-    | {"inverse", "from", "to", "external", "internal"}
-)
-_OVERWRITTEN = nodes.sequence(nodes.inverse(nodes.RF), nodes.CO)  # Its third event is a write.
 
 
 class Question(NamedTuple):
@@ -117,7 +110,7 @@ class Violations:
         unless it has an event of the cycle.
         """
         program, model, _, engine = self.question
-        if not (self.bound and self.question.has_normal_form) or not _allows_fewer_spins(model):
+        if not (self.bound and self.question.has_normal_form) or not allows_fewer_spins(model):
             return False
         busy = max(0, self.bound - _EVENTS_ON_CYCLE)
         spinless = self.how._replace(bound=busy, skip_spins=True)
@@ -130,10 +123,8 @@ class Violations:
         if graph.cut != 0 and may_pass_bound(search_for(graph, model, engine)):
             return False
         # Where that unrolling goes past its bound, it says nothing about the one that was searched.
-        return not any(
-            (followed := trips_of(thread, spinless).followed) and followed & trips_of(thread, self.how).cut
-            for thread in program.threads
-        )
+        searched = Graph(program, self.how).runs
+        return not any(a.followed_loops & b.cut_loops for a, b in zip(graph.runs, searched, strict=True))
 
     def _rejected(self, evaluator: Evaluated) -> Bit:
         return ~every(map(evaluator.holds, self.question.against.axioms))
@@ -178,21 +169,6 @@ class Violations:
         completed = Candidates(self.graph, decisions, base.values, against.ordered)
         other = Evaluator(completed, evaluator.logic, picks)
         return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
-
-
-def _allows_fewer_spins(model: Model) -> bool:
-    """Whether an execution stays allowed without some of its reads and fences.
-
-    It may not if the model subtracts a relation that passes through them. The built-in models and the
-    kernel's subtract none that a spin can add to.
-    """
-    if any(axiom.negated for axiom in model.axioms):
-        return False
-    if model.builtin or family_of(model) == "Linux":
-        return True
-    used = nodes.descendants(axiom.relation for axiom in model.axioms)
-    subtracted = nodes.descendants(node.operands[1] for node in used if node.operator == "difference")
-    return all(node.operator in _PAIRWISE or node is _OVERWRITTEN for node in subtracted)
 
 
 def _overruled(order: Relation, r: Relation) -> Relation:
