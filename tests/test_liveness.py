@@ -105,3 +105,27 @@ def test_the_commands(tmp_path):
     races = CliRunner().invoke(cli, ["races", str(path), "--json"])
     assert races.exit_code == 0
     assert {"model": "sra", "verdict": "race-free"}.items() <= json.loads(races.stdout).items()
+
+
+def automata(*threads: str) -> axiomatic.Program:
+    """Each thread is its transitions, separated by semicolons. It starts in q0."""
+    bodies = ("".join(f"transition {step}\n" for step in thread.split(";")) for thread in threads)
+    text = "".join(f"thread t{n}\ninitial q0\n{body}end\n" for n, body in enumerate(bodies))
+    return axiomatic.parse(text, "test.txt")
+
+
+@pytest.mark.parametrize("model", ["sc", "tso"])
+@pytest.mark.parametrize(
+    ("threads", "visits", "verdict"),
+    [
+        (["q0 q1 check == r 1; q0 q2 noop"], None, "holds"),
+        (["q0 q1 local r 1; q0 q2 noop; q1 q2 check == r 0"], None, "fails"),
+        (["q0 q1 check == r 1; q0 q0 write 1 0"], "t0@q0", "holds"),
+        (["q0 q0 check == r 1; q0 q0 check == r 2"], "t0@q0", "fails"),
+        (["q0 q0 unlock"], "t0@q0", "fails"),
+        (["q0 q0 read r 0", "q0 q1 lock; q1 q1 read r 0"], "t0@q0", "fails"),
+        (["q0 q0 read r 0", "q0 q1 lock; q1 q0 unlock"], "t0@q0", "holds"),
+    ],
+)
+def test_an_automaton_takes_exactly_its_enabled_transitions(threads, visits, verdict, model):
+    assert axiomatic.live(automata(*threads), model, visits=visits).verdict == verdict

@@ -21,7 +21,7 @@ from axiomatic.explorers.models import Query, watch_for
 from axiomatic.explorers.results import Bounded, Place, Proved, Trap, UnsupportedError
 from axiomatic.explorers.search import Search, first_answer
 from axiomatic.explorers.system import Step, System
-from axiomatic.explorers.threads import FAILED, HALTED, Node
+from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
 from axiomatic.program.program import Program
 
 _State: TypeAlias = State[Any, Any]
@@ -110,7 +110,9 @@ class Liveness(Query[Trap]):
     def _is_goal(self, nodes: Sequence[Node]) -> bool:
         if self.visits:
             node = nodes[self.visits.thread]
-            return self.visits.label in node.labels and node.kind != HALTED
+            # To rest at the label for ever is not to pass it.
+            can_move = node.kind <= LOCAL and (node.atomic or not any(other.atomic for other in nodes))
+            return can_move and self.visits.label in node.labels
         return all(node.kind == HALTED for node in nodes)
 
     def goals(self, automata: Automata) -> Iterator[Goal]:

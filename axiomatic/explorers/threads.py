@@ -176,11 +176,12 @@ class Process:
     def branch(self, node: Node) -> list[Edge]:
         """The ways on from a LOCAL node, through any further choices that nothing can observe."""
         budget = 0 if self.watch.dead_ends else _MERGED_CHOICES
-        # The transitions of an automaton are guarded: one whose check fails is not taken at all.
-        keep_blocked = self.watch.dead_ends and self.cells.program.language != "automata"
         edges = []
         passed: dict[Node, list[int]] = {node: [0]} if budget else {}
         queue = deque(self._choices(node))
+        if self.watch.dead_ends and self.cells.program.language == "automata":
+            # A transition whose own check fails is not taken, but one that leads to a stuck state is.
+            queue = deque(edge for edge in queue if edge.target.kind != BLOCKED or edge.sites) or queue
         while queue:
             edge = queue.popleft()
             target = edge.target
@@ -191,7 +192,7 @@ class Process:
             if budget and self._is_hidden_choice(target) and target.seen == node.seen:
                 budget -= 1
                 queue.extend(edge.then(further) for further in self._choices(target))
-            elif target.kind != BLOCKED or keep_blocked or target.seen != node.seen:
+            elif target.kind != BLOCKED or self.watch.dead_ends or target.seen != node.seen:
                 edges.append(edge)
         return edges
 
