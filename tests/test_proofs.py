@@ -236,3 +236,25 @@ def test_a_bound_is_no_proof_of_race_freedom():
 def test_a_thread_is_at_a_label_just_while_that_statement_is_next(body, condition, verdict, method):
     program = axiomatic.parse(f"shared x; thread A {{ {body} }} never ({condition});", "labels.ax")
     assert axiomatic.check(program, "sc" if method != "backward" else "sra", method=method).verdict == verdict
+
+
+@pytest.mark.parametrize("method", ["unroll", "forward", "backward"])
+def test_guesses_cover_what_only_a_pointer_reaches(method):
+    text = """shared x = 7, p = &x, y, z;
+    thread A { local a = z; local q = p; local r = *q; y = (r == 7) * 42 * (a != 0); }
+    thread B { local b = y; z = b != 0; }
+    exists (B.b == 42);"""
+    assert check(text, "speculative", method=method).verdict == "reachable"
+
+
+@pytest.mark.parametrize(
+    ("stored", "racy", "hangs"),
+    [("a", "racy", "fails"), ("(a != 0) * 42", "racy", "fails"), ("(a != 0) * 41", "race-free", "holds")],
+)
+def test_races_and_hangs_come_out_of_thin_air(stored, racy, hangs):
+    program = parse(f"""shared x, y, z;
+    thread A {{ local a = x; y = {stored}; if (a == 42) z = 1; while (a == 42) {{}} }}
+    thread B {{ local b = y; x = b; }}
+    thread C {{ z = 2; }}""")
+    assert axiomatic.races(program, "speculative").verdict == racy
+    assert axiomatic.live(program, "speculative", fairness="memory").verdict == hangs

@@ -7,6 +7,7 @@ from math import inf, prod
 from typing import TypeAlias
 
 from axiomatic.clock import tick
+from axiomatic.explorers.dataflow import ANYWHERE
 from axiomatic.explorers.results import InfiniteValuesError
 from axiomatic.explorers.search import SLICE, Search
 from axiomatic.explorers.system import System
@@ -109,6 +110,9 @@ def guessable(system: System) -> Domains:
     `infer` starts from the initial values and would miss those. This starts from all values, and narrows.
     """
     cells = system.cells
+    if any(ANYWHERE in process.footprints for process in system.processes):
+        for name in system.program.variables:  # A pointer can reach cells that no operation names.
+            cells.variable_mask(name)
     memory: list[_Values] = [None] * len(cells)
     counters = [_counters(thread) for thread in system.program.threads]
     registers: list[dict[Register, _Values]] = [

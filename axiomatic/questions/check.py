@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError
 from axiomatic.loading import model_named
-from axiomatic.mappings.compile import compile_for, family_of
+from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import Unrolled
 from axiomatic.questions.common import UNDECIDED, Answer, Options
-from axiomatic.questions.deepening import AtBound, Deepening
+from axiomatic.questions.deepening import Deepening
+from axiomatic.questions.proofs.thin_air import with_thin_air
 
 if TYPE_CHECKING:
     from axiomatic.questions.portfolio import Portfolio
@@ -49,7 +50,7 @@ def _refuse_conflicts(model: Model, options: Options) -> None:
 
 def _decide(program: Program, model: Model, options: Options) -> Answer:
     proofs = partial(_proofs, program, model, options)
-    at_bound = partial(_unrolled, program, model, options)
+    at_bound = with_thin_air(lambda part, bound: Unrolled(part, model, bound, options.engine), program, model)
     if options.method is None and options.speculation is None:
         return Deepening(program, model, options, at_bound, proofs).answer()
     if options.method != "unroll":
@@ -67,14 +68,6 @@ def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
     from axiomatic.questions.proofs.arguments import portfolio
 
     return portfolio(program, model, options)
-
-
-def _unrolled(program: Program, model: Model, options: Options, bound: int) -> AtBound:
-    if family_of(model) == "SPECULATIVE":
-        from axiomatic.questions.proofs.thin_air import Guessing
-
-        return Guessing(program, model, bound, options.engine)
-    return Unrolled(program, model, bound, options.engine)
 
 
 def _with_claims(reached: Answer, options: Options) -> Answer:

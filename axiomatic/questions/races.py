@@ -22,6 +22,7 @@ from axiomatic.questions.bounded import without_spins
 from axiomatic.questions.common import Answer, Options, may_pass_bound, refuse_faults, without_conditions
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.portfolio import Argument, Findings, Portfolio
+from axiomatic.questions.proofs.thin_air import with_thin_air
 from axiomatic.questions.proofs.witnesses import accepted, reporting_faults
 
 # Up to their first race these have the same executions, so the search under SRA decides for all.
@@ -55,7 +56,7 @@ class Racing(NamedTuple):
 def races(program: Program, model: Model, options: Options) -> Answer:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
     program, model = compile_for(without_conditions(program), model), with_lock(program, model)
-    at_bound = partial(_Unrolled, program, model, options.engine)
+    at_bound = with_thin_air(partial(_Unrolled, model, options.engine), program, model)
     proofs = partial(_proofs, program, model) if model.builtin in _CAUSAL else None
     return Deepening(program, model, options, at_bound, proofs).answer()._replace(unrolled=None)
 
@@ -77,7 +78,7 @@ def _has_race(evaluator: Evaluated) -> Bit:
 class _Unrolled:
     """Leaving out an idle iteration only takes away happens-before, so it hides no race."""
 
-    def __init__(self, program: Program, model: Model, engine: Engine, bound: int) -> None:
+    def __init__(self, model: Model, engine: Engine, program: Program, bound: int) -> None:
         self.bound, self.graph = bound, Graph(program, without_spins(model, bound))
         self.search = search_for(self.graph, model, engine)
 

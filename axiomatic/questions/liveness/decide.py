@@ -13,6 +13,7 @@ from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.liveness import traps
 from axiomatic.questions.liveness.report import Liveness
 from axiomatic.questions.liveness.spins import Spinning, refuse_other_waits
+from axiomatic.questions.proofs.thin_air import with_thin_air
 
 Fairness: TypeAlias = Literal["unified", "memory"]
 
@@ -30,9 +31,8 @@ def live(
     program = compile_for(without_conditions(program), model)
     if fairness == "memory":
         refuse_other_waits(program)
-        answer = Deepening(
-            program, model, options, partial(Spinning, program, model, options.engine)
-        ).answer()
+        at_bound = with_thin_air(partial(Spinning, model, options.engine), program, model)
+        answer = Deepening(program, model, options, at_bound).answer()
     else:
         answer = traps.Traps(
             program, model, None if visits is None else _label(program, visits), size

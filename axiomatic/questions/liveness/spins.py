@@ -20,6 +20,7 @@ from axiomatic.program.program import Program
 from axiomatic.questions.bounded import without_spins
 from axiomatic.questions.common import Answer, may_pass_bound, refuse_faults
 from axiomatic.questions.liveness.report import Liveness, Stuck
+from axiomatic.questions.proofs.thin_air import WRONG_GUESS
 
 _BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 
@@ -47,7 +48,7 @@ def refuse_other_waits(program: Program) -> None:
 class Spinning:
     """In a program unrolled to one bound, each thread ends, halts for good, or is cut."""
 
-    def __init__(self, program: Program, model: Model, engine: Engine, bound: int) -> None:
+    def __init__(self, model: Model, engine: Engine, program: Program, bound: int) -> None:
         self.bound, self.graph = bound, Graph(program, without_spins(model, bound))
         self.search = search_for(self.graph, model, engine)
         self.later = _later_writes(model)
@@ -73,8 +74,10 @@ class Spinning:
         return answer
 
     def _spurious(self, run: Run) -> Iterator[Term]:
-        """Where a loop spins only because a store-conditional fails, which cannot go on for ever."""
+        """Where a thread halts only by a wrong guess, or by a store-conditional that cannot fail for ever."""
         for halt in run.halts:
+            if halt.site == WRONG_GUESS:
+                yield halt.guard
             attempts = (c.guard for c in run.choices if c.store and c.store.index in halt.repeated)
             yield self.graph.terms.apply("&&", halt.guard, self.graph.terms.some(attempts))
 

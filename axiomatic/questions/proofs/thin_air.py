@@ -4,29 +4,40 @@ The engines compute a read's value from its source, so on a cycle they find one 
 operational model guesses, and finds all. Here the loads that may be on such a cycle guess too.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from axiomatic.cat.model import Model
-from axiomatic.engines.choose import Engine
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol
 from axiomatic.graphs.values import dataflow
+from axiomatic.mappings.compile import family_of
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Value
 from axiomatic.program.program import Program
-from axiomatic.questions.bounded import Unrolled
 from axiomatic.questions.common import Answer
+from axiomatic.questions.deepening import AtBound
 
+WRONG_GUESS = -1  # The site at which a thread halts if its load has another value than it guessed.
 _READ, _GUESS = "$validated", "$guess"
 _Sites = set[tuple[int, int]]  # Threads and sites.
+_Question = Callable[[Program, int], AtBound]
 
 
-class Guessing:
-    """As `Unrolled`. Where the values to guess among are not finite, it says no more than `bounded`."""
+def with_thin_air(question: _Question, program: Program, model: Model) -> Callable[[int], AtBound]:
+    """The question at each loop bound, with guesses if the model needs them."""
+    if family_of(model) == "SPECULATIVE":
+        return partial(_Guessing, question, program)
+    return partial(question, program)
 
-    def __init__(self, program: Program, model: Model, bound: int, engine: Engine) -> None:
-        self.plain = Unrolled(program, model, bound, engine)
+
+class _Guessing:
+    """Where the values to guess among are not finite, it says no more than `bounded`."""
+
+    def __init__(self, question: _Question, program: Program, bound: int) -> None:
+        self.question, self.program, self.bound = question, program, bound
+        self.plain = question(program, bound)
         self.graph = self.plain.graph
 
     def answer(self) -> Answer:
@@ -36,10 +47,10 @@ class Guessing:
         from axiomatic.explorers.results import UnsupportedError
 
         try:
-            return self._guessing(loads, _all_values(plain.program))
+            return self._guessing(loads, _all_values(self.program))
         except UnsupportedError as error:
             cause = f"out of thin air, {error}"
-        values = _likely_values(plain.program)
+        values = _likely_values(self.program)
         answer = self._guessing(loads, values)
         answer = answer if answer.witness else plain.answer()
         if answer.witness:
@@ -48,16 +59,13 @@ class Guessing:
         return answer._replace(verdict="bounded", method=f"{answer.method}; {cause}", bound=bound)
 
     def _guessing(self, loads: _Sites, values: Sequence[Value]) -> Answer:
-        plain = self.plain
         threads = tuple(
             thread._replace(
                 code=ops.Code(_with_guesses(thread.code, {s for t, s in loads if t == n}, values))
             )
-            for n, thread in enumerate(plain.program.threads)
+            for n, thread in enumerate(self.program.threads)
         )
-        return Unrolled(
-            plain.program._replace(threads=threads), plain.model, plain.bound, plain.engine
-        ).answer()
+        return self.question(self.program._replace(threads=threads), self.bound).answer()
 
 
 def _circular_loads(graph: Graph) -> _Sites:
@@ -90,7 +98,10 @@ def _with_guesses(code: ops.Code, sites: set[int], values: Sequence[Value]) -> I
     for op in code.ops:
         if isinstance(op, ops.Load) and op.site in sites:
             yield from (op._replace(target=_READ), ops.Choose(_GUESS, 0, len(values) - 1))
-            yield from (ops.Assign(op.target, guess), ops.Assume(Apply("==", (_READ, op.target)), op.site))
+            yield from (
+                ops.Assign(op.target, guess),
+                ops.Assume(Apply("==", (_READ, op.target)), WRONG_GUESS),
+            )
         else:
             yield op
 
