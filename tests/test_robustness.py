@@ -228,3 +228,10 @@ def test_the_record_refers_to_the_witness():
     record = json.loads(CliRunner().invoke(cli, ["robust", "SB", "-m", "tso", "--json"]).stdout)
     kinds = {event["id"]: event["kind"] for event in record["witness"]["events"]}
     assert [[kinds[x], kinds[y]] for x, y in record["explanation"]["reordered"]] == [["W", "R"]] * 2
+
+
+def test_a_value_that_justifies_itself_is_a_violation_under_speculation():
+    text = "shared x, y; thread A { local r = x; y = r & 1; } thread B { local r = y; x = r; }"
+    program = axiomatic.parse(text, "circular.ax")
+    assert axiomatic.robust(program, "speculative").verdict == "not-robust"
+    assert axiomatic.robust(program, "power").verdict == "robust"

@@ -19,6 +19,7 @@ from axiomatic.questions.common import UNDECIDED, Answer, Options, without_condi
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.explanations.weakness import sequential
 from axiomatic.questions.portfolio import Argument, Findings, Portfolio
+from axiomatic.questions.proofs.thin_air import with_thin_air
 from axiomatic.questions.robustness import proofs
 from axiomatic.questions.robustness.explanation import OpenCycles, Violation
 from axiomatic.questions.robustness.static import StaticTest
@@ -104,7 +105,8 @@ class _Decision:
 
     def answer(self) -> Answer:
         program, model, _, _ = self.question
-        deepening = Deepening(program, model, self.options, self._at_bound, self._proofs)
+        at_bound = with_thin_air(self._at_bound, program, model)
+        deepening = Deepening(program, model, self.options, at_bound, self._proofs)
         try:
             # Unless a table will do, the proofs go first: they decide most programs before SAT has begun.
             small = not self.loops and program.language != "automata" and self._whole.search.name == "table"
@@ -135,11 +137,11 @@ class _Decision:
         """The search in a program without loops."""
         return Violations(self.question, 0)
 
-    def _at_bound(self, bound: int) -> _AtBound:
-        question = self.question
+    def _at_bound(self, program: Program, bound: int) -> _AtBound:
+        question, guessing = self.question._replace(program=program), program is not self.question.program
         if self.loops and self.options.unroll is None:
             question, bound = question._replace(program=_cut_at_back_edges(question.program)), bound - 1
-        violations = Violations(question, bound) if self.loops else self._whole
+        violations = Violations(question, bound) if self.loops or guessing else self._whole
         return _AtBound(violations, self._within)
 
     def _within(self, violations: Violations) -> Answer:
