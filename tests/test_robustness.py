@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import axiomatic
+import axiomatic.catalog
 from axiomatic.cli.main import cli
 from axiomatic.questions.robustness.machine import Instructions, Machine, Move
 
@@ -235,3 +236,9 @@ def test_a_value_that_justifies_itself_is_a_violation_under_speculation():
     program = axiomatic.parse(text, "circular.ax")
     assert axiomatic.robust(program, "speculative").verdict == "not-robust"
     assert axiomatic.robust(program, "power").verdict == "robust"
+
+
+@pytest.mark.parametrize("model", axiomatic.catalog.names("models"))
+def test_store_buffering_can_be_repaired_under_every_model(model):
+    repair = axiomatic.fence("SB", model)
+    assert (repair.verdict, len(repair.fences)) == ("repaired", 0 if model == "sc" else 2)

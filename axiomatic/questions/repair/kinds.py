@@ -39,6 +39,7 @@ _ORDERS = {"acquire": "ACQ", "release": "REL", "acq_rel": "ACQ_REL"}
 _FAMILIES = {
     "X86": [_MFENCE],
     "X86_64": [_MFENCE],
+    "SPECULATIVE": [_MFENCE],
     "PSO": [_Row("sfence", "sfence", _c11("release")), _MFENCE],
     "PPC": [_Row("lwsync", "lwsync", _c11("acq_rel")), _Row("sync", "sync", _SEQ_CST, full=True)],
     "AArch64": [
