@@ -1,6 +1,7 @@
 """What a reachability search looks for: a failing assertion, or a state that a property speaks of."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -9,9 +10,7 @@ from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import HALTED, Node, Watch
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.program import Observable, Program, Property
-
-_COMMUTATIVE = {"&&", "||", "+", "*", "&", "|", "^", "==", "!="}
-_ASSOCIATIVE = _COMMUTATIVE - {"==", "!="}
+from axiomatic.program.symmetry import normal_form
 
 
 class Condition(NamedTuple):
@@ -30,20 +29,8 @@ class Condition(NamedTuple):
 
     def is_symmetric(self, a: int, b: int) -> bool:
         """Whether swapping two threads evidently leaves the condition as it is."""
-        return self._shape(self.test, {}) == self._shape(self.test, {a: b, b: a})
-
-    def _shape(self, expression: Expr, swap: Mapping[int | None, int]) -> tuple[str, ...]:
-        if isinstance(expression, str):
-            observable = self.observables[expression]
-            thread = swap.get(observable.thread, observable.thread)
-            return ("", repr(observable._replace(thread=thread, of=observable.label or observable.of)))
-        if not isinstance(expression, Apply):
-            return ("", repr(expression))
-        parts: list[str] = []
-        for operand in expression.operands:
-            shape = self._shape(operand, swap)
-            parts += shape[1:] if shape[0] == expression.operator in _ASSOCIATIVE else [repr(shape)]
-        return (expression.operator, *(sorted(parts) if expression.operator in _COMMUTATIVE else parts))
+        form = partial(normal_form, self.test, self.observables)
+        return form({}) == form({a: b, b: a})
 
 
 def conditions_of(program: Program) -> list[Condition]:
