@@ -42,10 +42,6 @@ class Solver:
     def true_literals(self) -> set[int]:
         return set(self._solver.get_model() or ())
 
-    def core(self) -> set[int]:
-        """Assumptions that suffice for the last refutation."""
-        return set(self._solver.get_core() or ())
-
     def __del__(self) -> None:
         self._solver.delete()
 
