@@ -1,20 +1,19 @@
 """Lark parsers for the grammars in grammar/, with positioned errors."""
 
 import os
-import pickle
 import re
-import sys
-from contextlib import suppress
 from functools import cached_property
+from io import BytesIO
 from typing import Any
 from zlib import crc32
 
 import lark
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
+from axiomatic import cache
 from axiomatic.clock import tick
-from axiomatic.errors import InputError, Source, SourceError
-from axiomatic.files import shipped, write
+from axiomatic.errors import Source, SourceError
+from axiomatic.files import shipped
 from axiomatic.limits import MAX_OPEN, MAX_TOKENS
 
 _NESTING = re.compile(r"\(\*|\*\)")
@@ -60,15 +59,31 @@ class Grammar:
         self.lexer = lexer  # "basic" starts faster: it compiles one pattern, not one for each parser state.
 
     @cached_property
+    def _recipe(self) -> object:
+        """All that the tables depend on. Grammars import one another."""
+        checksum = 0
+        for name in sorted(os.listdir(shipped("grammar"))):
+            if name.endswith(".lark"):
+                with open(shipped("grammar", name), "rb") as file:
+                    checksum = crc32(file.read(), checksum)
+        return checksum, lark.__version__, self.starts, self.lexer
+
+    @cached_property
     def _lark(self) -> Lark:
-        return Lark.open(
+        """Building the tables takes longer than checking a test. Lark's own cache cannot tell damage."""
+        if tables := cache.recall(self.name, self._recipe):
+            # This is Lark.load, which has no way to pass the transformer on.
+            return Lark.__new__(Lark)._load(BytesIO(tables), transformer=self.transformer)
+        built = Lark.open(
             shipped("grammar", f"{self.name}.lark"),
             parser="lalr",
             lexer=self.lexer,
             start=self.starts,
             transformer=self.transformer,
-            cache=_cache_file(self.name),
         )
+        built.save(saved := BytesIO(), exclude_options=["transformer"])
+        cache.keep(self.name, self._recipe, saved.getvalue())
+        return built
 
     def parse(self, text: str, start: str | None = None) -> Any:
         try:
@@ -96,19 +111,11 @@ class Grammar:
 
     def parse_file(self, path: str, text: str) -> Any:
         """As `parse`, for a file that is read on every run. Its tree is kept on disk beside the tables."""
-        cache = os.path.isfile(path) and _cache_file(
-            f"{self.name}-{crc32(os.fsencode(os.path.abspath(path)))}"
-        )
-        key = text, lark.__version__, os.stat(shipped("grammar", f"{self.name}.lark")).st_mtime_ns
-        if not isinstance(cache, str) or len(text) > MAX_TOKENS:
+        if not os.path.isfile(path) or len(text) > MAX_TOKENS:
             return self.parse(text)
-        with suppress(Exception), open(cache, "rb") as file:  # A missing or damaged entry is made again.
-            kept, tree = pickle.load(file)
-            if kept == key:
-                return tree
-        tree = self.parse(text)
-        with suppress(InputError, RecursionError):
-            write(cache, pickle.dumps((key, tree)))
+        name, key = f"{self.name}-{crc32(os.fsencode(os.path.abspath(path)))}", (text, self._recipe)
+        if (tree := cache.recall(name, key)) is None:
+            cache.keep(name, key, tree := self.parse(text))
         return tree
 
     def _describe(self, error: UnexpectedInput, text: str) -> ParseError:
@@ -128,15 +135,3 @@ class Grammar:
             return "the end"
         pattern = self._lark.get_terminal(terminal).pattern
         return repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
-
-
-def _cache_file(name: str) -> str | bool:
-    """Building LALR tables takes longer than checking a test, so Lark keeps them on disk.
-
-    It unpickles that file, so the file lives in the user's own folder, not in Lark's shared default.
-    """
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(home, "axiomatic")
-    with suppress(OSError):
-        os.makedirs(folder, mode=0o700, exist_ok=True)
-    return os.access(folder, os.W_OK) and os.path.join(folder, f"{name}.{sys.implementation.cache_tag}")
