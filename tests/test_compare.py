@@ -54,9 +54,27 @@ def test_a_model_that_refuses_a_test_costs_only_its_cell(tmp_path):
     test.write_text("X86 one\n{}\n P0 ;\n MOV [x],$1 ;\nexists (x=1)\n")
     result = compare(test, "-m", "tso", "-m", "aarch64")
     assert result.exit_code == 2 and "does not apply" in result.stderr
-    assert result.stdout.splitlines()[1].split()[1:] == ["reachable", "error", "no"]
+    assert result.stdout.splitlines()[1].split()[1:] == ["reachable", "error", "unknown"]
 
 
 @pytest.mark.parametrize("models", [["-m", "sc"], ["-m", "sc", "-m", "sc"], ["-m", "sc", "-m", "nonesuch"]])
 def test_two_known_models_are_needed(models):
     assert compare("SB", *models).exit_code == 2
+
+
+CUT = {
+    "the time limit was reached": """shared x; thread P(i in 0..7) { x = i; local r = x; local s = x; }
+        exists (P0.r + P1.r + P2.r + P3.r + P4.r + P5.r + P6.r + P7.r + P0.s + P1.s + P2.s + P3.s > 0);""",
+    "a loop was cut": """shared x, n; thread A { while (x == 0) n += 1; } thread B { x = 1; }
+        exists (n == 0);""",
+}
+
+
+@pytest.mark.parametrize("cause", CUT)
+def test_a_cut_listing_is_no_agreement(cause, tmp_path):
+    (test := tmp_path / "t.ax").write_text(CUT[cause])
+    arguments = (test, "-m", "sc", "-m", "tso", "--timeout", 1.5, "--differences")
+    result = compare(*arguments)
+    assert (result.exit_code, result.stdout.split()[-3:]) == (3, ["reachable", "reachable", "unknown"])
+    record = json.loads(compare(*arguments, "--json", "--unroll", 1).stdout)
+    assert (record["differs"], record["cut"]) == (None, {"sc": cause, "tso": cause})

@@ -1,7 +1,6 @@
 """Where do these models differ on this program?"""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
@@ -20,10 +19,16 @@ class Column(NamedTuple):
     answer: Answer | None  # None if the model refuses the program.
     states: list[str] | None = None  # None if none are observed, or they could not all be listed.
     error: str | None = None
+    cut: str | None = None  # The limit or bound that kept the listing of states from being whole.
 
     @property
     def verdict(self) -> str:
         return self.answer.verdict if self.answer else "error"
+
+    @property
+    def complete(self) -> bool:
+        answer = self.answer
+        return answer is not None and answer.verdict not in UNDECIDED and answer.settled and not self.cut
 
 
 class Comparison(NamedTuple):
@@ -45,9 +50,11 @@ class Comparison(NamedTuple):
         return {state: names for state, names in allowing.items() if len(names) < len(listed)}
 
     @property
-    def differs(self) -> bool:
-        """Whether two models are known to disagree, on the verdict or on a final state."""
-        return len(set(self.verdicts.values()) - {*UNDECIDED, "error"}) > 1 or bool(self.only)
+    def differs(self) -> bool | None:
+        """Whether two models disagree, on the verdict or on a final state. None if that is not known."""
+        if len(set(self.verdicts.values()) - {*UNDECIDED, "error"}) > 1 or self.only:
+            return True
+        return False if all(column.complete for column in self.columns) else None
 
 
 def compare(
@@ -63,18 +70,22 @@ def compare(
     for n, model in enumerate(models):
         try:
             with TimeLimit(remaining() / (len(models) - n)):
-                columns.append(
-                    Column(model, decide(program, model, options), _states(program, model, options))
-                )
+                columns.append(_with_states(Column(model, decide(program, model, options)), program, options))
         except InputError as error:
             columns.append(Column(model, None, error=str(error)))
+        except LimitError as error:
+            columns.append(Column(model, Answer(program, model, "unknown", str(error))))
     return Comparison(program, columns)
 
 
-def _states(program: Program, model: Model, options: Options) -> list[str] | None:
-    """Where a loop is cut, a state that is missing may only need more iterations. So none are compared."""
-    if program.shown and any(claim.quantifier != "never" for claim in program.properties):
-        with suppress(LimitError):
-            outcomes = run(program, model, options, count=False)
-            return None if outcomes.loop and options.unroll is None else outcomes.states
-    return None
+def _with_states(column: Column, program: Program, options: Options) -> Column:
+    if not (program.shown and any(claim.quantifier != "never" for claim in program.properties)):
+        return column
+    try:
+        outcomes = run(program, column.model, options, count=False)
+    except LimitError as error:
+        return column._replace(cut=str(error))
+    if not outcomes.loop:
+        return column._replace(states=outcomes.states)
+    # A state that is missing may only need more iterations. So they are compared only under the user's bound.
+    return column._replace(states=None if options.unroll is None else outcomes.states, cut="a loop was cut")

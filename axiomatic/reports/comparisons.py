@@ -11,18 +11,21 @@ from axiomatic.reports.records import Record
 
 Rows: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]  # A file, and its record; empty if it was refused.
 _LISTED = 8  # States for one test. CSV and JSON have them all.
+_DIFFERS = {True: "yes", False: "no", None: "unknown"}
 _HEADING = "Final states that only some of the models allow:"
 
 
 def comparison_record(comparison: Comparison) -> Record:
     columns = comparison.columns
     errors = {column.model.name: column.error for column in columns if column.error}
+    cuts = {column.model.name: column.cut for column in columns if column.cut}
     return {
         "verdicts": comparison.verdicts,
         "state_counts": {c.model.name: None if c.states is None else len(c.states) for c in columns},
         "differs": comparison.differs,
         "only": comparison.only,
         **({"errors": errors} if errors else {}),
+        **({"cut": cuts} if cuts else {}),
     }
 
 
@@ -36,7 +39,7 @@ def _grid(models: Sequence[str], rows: Rows) -> list[list[str]]:
     def verdicts(record: Mapping[str, Any]) -> list[str]:
         return [record.get("verdicts", {}).get(model, "error") for model in models]
 
-    body = ([file, *verdicts(record), "yes" if record.get("differs") else "no"] for file, record in rows)
+    body = ([file, *verdicts(record), _DIFFERS[record.get("differs")]] for file, record in rows)
     return [["test", *models, "differs"], *body]
 
 

@@ -18,7 +18,6 @@ from axiomatic.cli.options import (
 )
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check
-from axiomatic.questions.common import UNDECIDED
 from axiomatic.questions.compare import compare
 from axiomatic.questions.explanations.explain import check_and_explain
 from axiomatic.reports import page
@@ -30,7 +29,7 @@ def ask(job: Job, program: Program, _: Model) -> Result:
     comparison = compare(program, models, job.options, check_and_explain if html else check)
     record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
     errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)
-    status = REFUSED if errors else OPEN if any(verdict in UNDECIDED for verdict in verdicts) else OK
+    status = REFUSED if errors else OK if all(column.complete for column in comparison.columns) else OPEN
     outcome = "different" if comparison.differs else "same" if status == OK else "undecided"
     if job.extra["differences"] and outcome == "same":
         return Result(outcome, entry={"hidden": True})
@@ -38,7 +37,11 @@ def ask(job: Job, program: Program, _: Model) -> Result:
     if html:
         answers = [column.answer for column in comparison.columns if column.answer]
         entry |= page.entry(program, answers, "\n".join(only_lines(record)))
-    return Result(outcome, status, record | {"model": job.extra["columns"]}, "", "".join(errors), entry=entry)
+    messages = "".join(errors) + "".join(
+        f"{program.source.file}: the states under {model} are not all known: {cause}\n"
+        for model, cause in record.get("cut", {}).items()
+    )
+    return Result(outcome, status, record | {"model": job.extra["columns"]}, "", messages, entry=entry)
 
 
 class _Table:
