@@ -2,8 +2,9 @@
 
 import errno
 import os
+import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import IO
 
@@ -87,24 +88,42 @@ def errors_as_input(path: str) -> Iterator[None]:
         raise _refusal(path, error) from None
 
 
+def require_writable(path: str) -> None:
+    """A rename would replace a read-only file. The mode is looked at too, since root may write anything."""
+    if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise InputError(f"{path}: error: this file is read-only")
+
+
 @contextmanager
 def writing(path: str) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all."""
+    """The file appears whole or not at all. It keeps its mode and owner, and a link to it stays a link."""
     if _supplied.get() is not None:
         raise InputError(f"{path}: error: a cluster's workers do not write files")
-    # A device or a pipe cannot be replaced, so it is written directly.
-    direct = os.path.exists(path) and not os.path.isfile(path)
+    require_writable(path)
+    if os.path.exists(path) and not os.path.isfile(path):  # A device or a pipe cannot be replaced.
+        with errors_as_input(path), open(path, "wb") as file:
+            yield file
+        return
     target = os.path.realpath(path)
-    draft = path if direct else f"{target}.{os.getpid()}.part"
+    draft = os.path.join(os.path.dirname(target), f".axiomatic-{os.urandom(6).hex()}.part")
     try:
         with errors_as_input(path):
-            with open(draft, "wb") as file:
+            with open(draft, "xb") as file:
+                if os.path.exists(target):
+                    _copy_permissions(os.stat(target), draft)
                 yield file
-            if not direct:
-                os.replace(draft, target)
+            os.replace(draft, target)
     finally:
-        if not direct and os.path.exists(draft):
+        if os.path.exists(draft):
             os.remove(draft)
+
+
+def _copy_permissions(old: os.stat_result, path: str) -> None:
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # Anyone may pass a file to a group of theirs, but only root to a user.
+            os.chown(path, -1, old.st_gid)
+            os.chown(path, old.st_uid, -1)
+    os.chmod(path, stat.S_IMODE(old.st_mode))
 
 
 def write(path: str, content: str | bytes) -> None:

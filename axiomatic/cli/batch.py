@@ -8,8 +8,9 @@ from time import monotonic
 from typing import NamedTuple, Protocol
 
 from axiomatic.cli.colour import coloured
-from axiomatic.cli.inputs import expand, refuse_overwriting
+from axiomatic.cli.inputs import expand
 from axiomatic.cli.jobs import FAILED, OK, PRECEDENCE, REFUSED, Item, Job, Result, model_for
+from axiomatic.cli.outputs import refuse_overwriting
 from axiomatic.cli.scheduling import results
 
 __all__ = ["Settings", "results", "run_batch"]
@@ -23,7 +24,8 @@ class Settings(NamedTuple):
     scheduler: str | None = None
     resume: str | None = None
     junit: str | None = None
-    outputs: Sequence[str] = ()  # Every file that the command will write.
+    outputs: Sequence[str] = ()  # Every file that the command will write,
+    programs: Sequence[str] = ()  # and those of them that are programs.
     quiet: bool = False  # No progress bar and no summary.
     recorders: Sequence[Recorder] = ()  # Further readers of each result,
     finish: Callable[[], None] | None = None  # and what they do after the last.
@@ -76,7 +78,7 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
     model_files, arguments = job.model_files(), list(arguments)
     watched = sys.stderr.isatty() and not settings.quiet
     inputs = list(expand(arguments)) if watched or settings.outputs else None
-    refuse_overwriting(settings.outputs, [*arguments, *model_files], inputs or ())
+    refuse_overwriting(settings.outputs, [*arguments, *model_files, *(inputs or ())], settings.programs)
     items: Iterator[Item] = expand(arguments) if inputs is None else iter(inputs)
     printer, tally = Printer(), Tally()
     recorders = list(settings.recorders)

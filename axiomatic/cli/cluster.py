@@ -49,7 +49,7 @@ class Cluster:
         try:
             import distributed
         except ImportError:
-            raise InputError("error: --scheduler needs Dask: pip install 'axiomatic-checker[dask]'") from None
+            raise InputError('error: --scheduler needs Dask; in a clone: pip install ".[dask]"') from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self.dask: Any = distributed
         self.job, self.address = job, address

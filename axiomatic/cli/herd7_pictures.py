@@ -1,11 +1,13 @@
 """herd7's -show and -o: one DOT file for each test, with a graph for each execution."""
 
 import os
+import sys
 from itertools import islice
 
 from axiomatic import files
 from axiomatic.cli.herd7_flags import Flags
 from axiomatic.cli.jobs import Result
+from axiomatic.cli.outputs import refuse_overwriting
 from axiomatic.errors import InputError
 from axiomatic.program.expressions import apply
 from axiomatic.questions.common import Options
@@ -33,10 +35,24 @@ def drawn(outcomes: Outcomes, options: Options, flags: Flags) -> str:
 class Folder:
     def __init__(self, flags: Flags) -> None:
         self.path, self.suffix = flags.words["o"], flags.words.get("suffix", "")
+        self.owners: dict[str, str] = {}  # The test that each file of pictures belongs to.
         if not os.path.isdir(self.path):
             raise InputError(f"{self.path}: error: -o needs a folder that exists")
 
     def add(self, result: Result) -> None:
         if result.entry:
-            stem = os.path.splitext(os.path.basename(result.file))[0]
-            files.write(os.path.join(self.path, f"{stem}{self.suffix}.dot"), result.entry["dot"])
+            path = self._path_for(result.file)
+            refuse_overwriting([path])
+            files.write(path, result.entry["dot"])
+
+    def _path_for(self, test: str) -> str:
+        """Tests of one name in different folders are numbered."""
+        stem, owner = os.path.splitext(os.path.basename(test))[0] + self.suffix, os.path.realpath(test)
+        name, number = stem, 1
+        while self.owners.setdefault(name, owner) != owner:
+            number += 1
+            name = f"{stem}-{number}"
+        path = os.path.join(self.path, f"{name}.dot")
+        if number > 1:
+            print(f"{test}: warning: {stem}.dot is another test's, so this one has {path}", file=sys.stderr)
+        return path

@@ -18,7 +18,7 @@ def expand(
         try:
             if os.path.isdir(argument):
                 yield from _folder(argument)
-            elif argument.startswith("@") or os.path.basename(argument).startswith("@"):
+            elif _is_index(argument):
                 yield from _index(argument, within, inclusions or Inclusions())
             else:
                 yield argument
@@ -27,22 +27,13 @@ def expand(
             yield error
 
 
-def refuse_overwriting(outputs: Sequence[str], *inputs: Iterable[str | InputError]) -> None:
-    """Raises if an output is one of the inputs, under any name, or has no folder to go in."""
-    if len({os.path.realpath(output) for output in outputs}) < len(outputs):
-        raise InputError("error: two outputs have the same name")
-    for output in outputs:
-        if not os.path.isdir(os.path.dirname(output) or "."):
-            raise InputError(f"{output}: error: its folder does not exist")
-        if not os.path.isfile(output):
-            continue
-        refusal = InputError(f"{output}: error: this is an input, so it will not be overwritten")
-        if os.path.basename(output).startswith("@"):  # An index, which another may name.
-            raise refusal
-        for path in (path for group in inputs for path in group if isinstance(path, str)):
-            with suppress(OSError, ValueError):
-                if os.path.samefile(output, path if os.path.exists(path) else path.removeprefix("@")):
-                    raise refusal
+def names_several(arguments: Sequence[str]) -> bool:
+    first, *others = arguments
+    return bool(others) or os.path.isdir(first) or _is_index(first)
+
+
+def _is_index(argument: str) -> bool:
+    return argument.startswith("@") or os.path.basename(argument).startswith("@")
 
 
 def _folder(top: str) -> Iterator[str]:
@@ -50,14 +41,14 @@ def _folder(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
-            if not name.startswith(".") and _is_input(path := os.path.join(folder, name)):
+            if not name.startswith(".") and is_program(path := os.path.join(folder, name)):
                 empty = False
                 yield path
     if empty:
         raise InputError(f"{top}: error: this folder has no {', '.join(EXTENSIONS)} files")
 
 
-def _is_input(path: str) -> bool:
+def is_program(path: str) -> bool:
     """Folders of tests also hold notes in .txt files, so such a file counts only if it declares a thread."""
     if path.lower().endswith(".txt") and os.access(path, os.R_OK):
         with suppress(InputError):  # Otherwise it counts, so that its refusal is seen.

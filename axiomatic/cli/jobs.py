@@ -48,7 +48,7 @@ class Result(NamedTuple):
     file: str = ""  # The job fills in this field and the next.
     seconds: float = 0
     repeatable: bool = True  # False if the machine or a bug was to blame, so that another try may do better.
-    entry: Mapping[str, Any] | None = None  # JSON data for what is written at the end, such as a page.
+    entry: Mapping[str, Any] | None = None  # For what is written at the end. JSON data, under --resume.
 
 
 # A file, the reason why an argument gave none, or the result that an earlier run found.

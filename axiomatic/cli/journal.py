@@ -6,7 +6,7 @@ from hashlib import sha256
 from importlib.metadata import version
 
 from axiomatic import catalog, files
-from axiomatic.cli.jobs import Item, Job, Result
+from axiomatic.cli.jobs import REFUSED, Item, Job, Result
 from axiomatic.errors import InputError
 
 _OPENING = b'{"key": "'
@@ -16,6 +16,9 @@ _KEPT = ("file", "outcome", "status", "seconds", "text", "messages", "entry")
 class Journal:
     def __init__(self, path: str, job: Job) -> None:
         self.path, self.job_digest = path, _job_digest(job)
+        # A kept result says nothing of the files that came with it, so those are made again.
+        self.writes = bool(job.extra.get("output") or job.extra.get("dimacs"))
+        self.in_place = bool(job.extra.get("in_place"))
         self.offsets: dict[str, int] = {}  # The results stay on disk, so that memory stays small.
         self.pending: dict[str, str] = {}  # The key of each file that is being checked.
         with files.errors_as_input(path):
@@ -24,11 +27,7 @@ class Journal:
 
     def recall(self, item: Item) -> Item:
         """The earlier result for a file, if it still holds; otherwise the file."""
-        if not isinstance(item, str) or not os.path.isfile(item):
-            return item
-        try:
-            key = _digest(self.job_digest, *files.read(item))
-        except InputError:
+        if not isinstance(item, str) or self.writes or not (key := self._key(item)):
             return item
         if key not in self.offsets:
             self.pending[item] = key
@@ -38,7 +37,10 @@ class Journal:
         return Result(**{field: entry[field] for field in _KEPT})
 
     def add(self, result: Result) -> None:
-        if (key := self.pending.pop(result.file, None)) and result.repeatable:
+        """Keeps nothing for a file that has changed since, as by --in-place, or that could not be changed."""
+        key = self.pending.pop(result.file, None)
+        repeatable = result.repeatable and not (self.in_place and result.status == REFUSED)
+        if key and repeatable and key == self._key(result.file):
             entry = {"key": key} | {field: getattr(result, field) for field in _KEPT}
             with files.errors_as_input(self.path):
                 self.file.write(json.dumps(entry).encode() + b"\n")
@@ -46,6 +48,12 @@ class Journal:
 
     def close(self) -> None:
         self.file.close()
+
+    def _key(self, path: str) -> str | None:
+        try:
+            return _digest(self.job_digest, *files.read(path)) if os.path.isfile(path) else None
+        except InputError:
+            return None
 
     def _index(self) -> None:
         self.file.seek(0)

@@ -20,6 +20,10 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        ctx.meta["arguments"] = list(args)  # As typed: click forgets their order.
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with exit_statuses(passing=(click.ClickException, click.Abort, click.exceptions.Exit)):
             return super().invoke(ctx)
@@ -43,4 +47,5 @@ def cli() -> None:
 
 def main() -> None:
     prepare()
-    cli()
+    with exit_statuses():  # For what click prints itself, such as --help.
+        cli()

@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from typing import NoReturn
 
 from axiomatic.errors import InputError
 
@@ -19,6 +20,10 @@ def prepare() -> None:
     # Most objects live until their test ends, so frequent collections find nothing.
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)  # Spares the collections that Python makes as it exits.
+    # A stream that the caller closed, as by >&-, is None. Its number must not go to the next file opened.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode, errors="backslashreplace"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -26,8 +31,6 @@ def prepare() -> None:
 @contextmanager
 def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Turns whatever ends a command early into a line on standard error and an exit status."""
-    from axiomatic.cli.jobs import REFUSED, describe_bug
-
     try:
         try:
             yield
@@ -39,20 +42,18 @@ def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
         _leave(_SIGNALLED + getattr(interrupt, "number", signal.SIGINT), "Interrupted.")
     except BrokenPipeError:
         _leave(_SIGNALLED + _SIGPIPE)
-    except InputError as error:
-        _leave(REFUSED, str(error))
-    except OSError as error:
-        _leave(REFUSED, f"error: {error}")
     except Exception as error:
-        _leave(REFUSED, describe_bug(error))
+        from axiomatic.cli.jobs import REFUSED, describe_bug
+
+        if isinstance(error, InputError):
+            _leave(REFUSED, str(error))
+        _leave(REFUSED, f"error: {error}" if isinstance(error, OSError) else describe_bug(error))
 
 
-def _leave(status: int, message: str = "") -> None:
-    try:
-        sys.stdout.flush()
-    except OSError:  # Python would try again as it exits, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    if message:
-        with suppress(OSError):
-            print(message, file=sys.stderr)
+def _leave(status: int, message: str = "") -> NoReturn:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, message and f"{message}\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:  # Python would try again as it exits, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     raise SystemExit(status)

@@ -4,6 +4,7 @@ import click
 
 from axiomatic import files
 from axiomatic.cat.model import Model
+from axiomatic.cli.inputs import names_several
 from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import (
     OutputFile,
@@ -61,8 +62,8 @@ def command(**given: Any) -> None:
       axiomatic check lock.ax -m ra -D N=4 --expect unreachable
       axiomatic check tests/ --html report.html
     """
-    if given["dimacs"] and len(given["inputs"]) > 1:
-        raise click.UsageError("--dimacs takes one input")
+    if given["dimacs"] and names_several(given["inputs"]):
+        raise click.UsageError("--dimacs takes one input file")
     if given["expect"] and given["expect_comments"]:
         raise click.UsageError("--expect and --expect-comments exclude each other")
     ask_each(ask, given)

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -7,6 +8,7 @@ import click
 from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
+from axiomatic.cli.inputs import is_program, names_several
 from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import (
     OutputFile,
@@ -17,6 +19,7 @@ from axiomatic.cli.options import (
     html_option,
     question_options,
 )
+from axiomatic.cli.outputs import refusal
 from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.repair.kinds import check_costs
@@ -35,6 +38,10 @@ def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[s
 
 def ask(job: Job, program: Program, model: Model) -> Result:
     repair = fence(program, model, job.options, job.extra["aim"], job.extra["costs"], against(job))
+    # The report can still meet the time limit, and no file may change unreported.
+    result = job.answered(repair.answer, repair_text(repair))
+    if result.record is not None:
+        result = result._replace(record={**result.record, **repair_record(repair)})
     if job.extra["output"] and repair.text is not None:
         repair.write(job.extra["output"])
     if job.extra["in_place"] and repair.verdict == "repaired" and repair.fences:
@@ -42,10 +49,16 @@ def ask(job: Job, program: Program, model: Model) -> Result:
         if path.startswith(files.shipped("catalogs", "")) or not os.path.isfile(path):
             raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
         repair.write(path)
-    result = job.answered(repair.answer, repair_text(repair))
-    if result.record is not None:
-        return result._replace(record={**result.record, **repair_record(repair)})
     return result
+
+
+def _refuse_pattern(output: str, source: str) -> None:
+    """`-o *.ax` becomes `-o a.ax b.ax`. Then a.ax is replaced only if it is b.ax with insertions."""
+    adjacent = (output, source) in pairwise(click.get_current_context().meta["arguments"])
+    if adjacent and os.path.isfile(output) and os.path.isfile(source) and is_program(output):
+        old = iter(files.read(output).text)
+        if not all(character in old for character in files.read(source).text):
+            raise InputError(f"{refusal(output, 'another program')}; to replace it, put -o after the input")
 
 
 @click.command("fence")
@@ -80,10 +93,12 @@ def command(**given: Any) -> None:
       axiomatic fence lock.ax -m power --cost sync=5 -o fenced.ax
       axiomatic fence lock.ax -m pso --for safety
     """
-    first, *others = given["inputs"]
-    if given["output"] and (others or os.path.isdir(first) or os.path.basename(first).startswith("@")):
+    if given["output"] and names_several(given["inputs"]):
         raise click.UsageError("-o takes one input file; --in-place takes any number")
     if given["against"] and given["aim"] == "safety":
         raise click.UsageError("--against is for robustness, not for safety")
+    if given["output"]:
+        _refuse_pattern(given["output"], *given["inputs"])
+        given["programs"] = [given["output"]]
     load_against(given)
     ask_each(ask, given)

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from axiomatic import files
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
-from axiomatic.cli.inputs import expand, refuse_overwriting
 from axiomatic.cli.jobs import OK, OPEN, Job, Result
 from axiomatic.cli.options import (
     OutputFile,
@@ -16,7 +16,9 @@ from axiomatic.cli.options import (
     model_option,
     search_options,
 )
-from axiomatic.drawing.picture import Picture, format_of
+from axiomatic.cli.outputs import refuse_overwriting
+from axiomatic.clock import tick
+from axiomatic.drawing.picture import format_of
 from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED
 from axiomatic.questions.executions import executions
@@ -50,24 +52,29 @@ def ask(job: Job, program: Program, model: Model) -> Result:
         if not drawn:
             outcome, message = "not drawn", f"{story.text(answer)}  There is nothing to draw; try --all.\n"
     dots = [picture.dot for picture in drawn]
-    text = "" if job.extra["output"] else "".join(dots)
-    return Result(outcome, status, {"dot": dots}, text, message, entry={"dot": dots})
+    if not job.extra["output"]:
+        return Result(outcome, status, {"dot": dots}, "".join(dots), message)
+    images = []
+    for picture in drawn:
+        tick()
+        images.append(picture.render(format_of(job.extra["output"])))
+    return Result(outcome, status, {"dot": dots}, "", message, entry={"images": images})
 
 
 class _Gallery:
     def __init__(self) -> None:
-        self.pictures: list[Picture] = []
+        self.pictures: list[bytes] = []
 
     def add(self, result: Result) -> None:
-        self.pictures += map(Picture, result.entry["dot"] if result.entry else ())
+        self.pictures += result.entry["images"] if result.entry else ()
 
-    def save(self, path: str, inputs: list[str]) -> None:
+    def save(self, path: str) -> None:
         stem, extension = os.path.splitext(path)
         count = len(self.pictures)
         paths = [f"{stem}-{n + 1:0{len(str(count))}}{extension}" if count > 1 else path for n in range(count)]
-        refuse_overwriting(paths, list(expand(inputs)))
+        refuse_overwriting(paths)
         for picture, name in zip(self.pictures, paths, strict=True):
-            picture.save(name)
+            files.write(name, picture)
         if count > 1:
             click.echo(f"Wrote {count} pictures, {paths[0]} to {paths[-1]}.", err=True)
 
@@ -105,8 +112,8 @@ def command(**given: Any) -> None:
     if given["every"] + given["reasons"] + bool(given["robust"] or given["against"]) > 1:
         raise click.UsageError("--all, --reasons and --robust exclude each other")
     load_against(given)
-    path, inputs, gallery = given["output"], given["inputs"], _Gallery()
+    path, gallery = given["output"], _Gallery()
     if path:
         format_of(path)
-        given |= {"recorders": [gallery], "finish": lambda: gallery.save(path, inputs)}
+        given |= {"recorders": [gallery], "finish": lambda: gallery.save(path)}
     ask_each(ask, given)
