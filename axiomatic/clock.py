@@ -1,6 +1,7 @@
 """Time limits. Long loops call `tick`, which works in any thread and on any platform."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from math import inf
 from time import monotonic
@@ -59,11 +60,12 @@ class Turns:
         _turns.reset(self.token)
 
 
-def unlimited(work: Callable[[], T]) -> T:
-    """Does something free of the enclosing limits, for reporting an answer that came just in time."""
-    token = _deadline.set(inf)
+@contextmanager
+def grace(seconds: float = 0.5) -> Iterator[None]:
+    """Allows at least this long, even past the limit, for reporting an answer that came just in time."""
+    token = _deadline.set(max(_deadline.get(), monotonic() + seconds))
     try:
-        return work()
+        yield
     finally:
         _deadline.reset(token)
 
@@ -78,3 +80,9 @@ def tick() -> None:
         raise OutOfTimeError("the time limit was reached")
     if turns and now > turns.due:
         turns.take()
+
+
+def ticking(items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        tick()
+        yield item

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from axiomatic import loading
 from axiomatic.api.arguments import resolve
 from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError, TimeLimit
+from axiomatic.clock import LimitError, OutOfTimeError, TimeLimit, grace
 from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
@@ -78,6 +78,21 @@ class Job(NamedTuple):
 
     def answered(self, answer: Answer, more: str = "") -> Result:
         """The result for a verdict, judged against the program's claims or --expect. `more` ends its text."""
+        # Explanations and witnesses are worked out as they are printed, which must not cost the verdict.
+        try:
+            with grace():
+                return self._reported(answer, more)
+        except OutOfTimeError:
+            answer, missing = answer._replace(explanation=None), "explanation"
+        try:
+            with grace():
+                result = self._reported(answer, more)
+        except OutOfTimeError:
+            result, missing = self._reported(answer._replace(witness=None), more), "witness"
+        note = f"{answer.program.source.file}: the time limit came before the {missing}; the verdict stands\n"
+        return result._replace(messages=note)
+
+    def _reported(self, answer: Answer, more: str) -> Result:
         refuted = answer.verdict != self.expect if self.expect else answer.refutes
         undecided = answer.verdict in UNDECIDED or not (answer.settled or self.expect)
         status = OPEN if undecided else FAILED if refuted else OK

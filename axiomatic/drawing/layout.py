@@ -10,6 +10,7 @@ from itertools import accumulate, product
 from math import copysign, inf
 from typing import NamedTuple
 
+from axiomatic.clock import tick
 from axiomatic.drawing.diagram import Arrow, Diagram
 from axiomatic.drawing.geometry import Curve, Rectangle, line, text_width
 
@@ -149,6 +150,7 @@ class _Page:
         self.tracks: dict[tuple[int, int], list[Curve]] = {}  # The arrows that pass each square.
 
     def charge(self, squares: Iterable[tuple[int, int]], price: int) -> None:
+        tick()
         for square in squares:
             self.prices[square] = self.prices.get(square, 0) + price
 
@@ -159,6 +161,7 @@ class _Page:
         own = {*_squares_of(source.grown(4)), *_squares_of(target.grown(4))}
         lowest, best = inf, line(source.centre, target.centre)
         for price, curve in _shapes(source, target, middle, thorough):
+            tick()
             if price >= lowest:
                 break
             if any(self.prices.get(s := _square(curve.at(t)), 0) >= lowest and s not in own for t in _PROBES):

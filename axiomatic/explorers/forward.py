@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeAlias
 
+from axiomatic.clock import tick
 from axiomatic.explorers.memory import Memory, Option, P, S, State
 from axiomatic.explorers.search import SLICE, Meter, Search
 from axiomatic.explorers.system import Step
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 
 Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as plain tuples for speed.
+_MANY_THREADS = 16  # With more, a slice of states takes too long to go without a look at the clock.
 
 
 class Explorer(Generic[S, P]):
@@ -59,12 +61,15 @@ class Explorer(Generic[S, P]):
             return first
         queues = [deque([first])]
         level = expanded = 0
+        crowded = len(self._threads) > _MANY_THREADS
         while level < len(queues):
             if not queues[level]:
                 level += 1
                 continue
             state = queues[level].popleft()
             for _, following in self.successors(state):
+                if crowded:
+                    tick()
                 if self.symmetries:
                     following = self._sorted(following)
                 if visit:

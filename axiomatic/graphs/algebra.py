@@ -15,7 +15,7 @@ not simply true. A set is the identity relation on its members. Rows are shared,
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from axiomatic.clock import tick
+from axiomatic.clock import tick, ticking
 from axiomatic.graphs.events import Event
 
 Bit: TypeAlias = Any
@@ -23,6 +23,7 @@ Row: TypeAlias = dict[Event, Bit]
 Relation: TypeAlias = dict[Event, Row]  # No false entry, and no empty row.
 TRUE, FALSE = -1, 0
 _LONG = 16  # Rows from this length on are worth a look at the clock, or a bulk copy.
+_MANY = 64  # So is each row of a relation that has this many.
 
 
 class Maybe:
@@ -59,16 +60,20 @@ def same(a: Bit, b: Bit) -> Bit:
     return (a & b) | (~a & ~b)
 
 
+def _rows(r: Relation) -> Iterable[tuple[Event, Row]]:
+    return r.items() if len(r) < _MANY else ticking(r.items())
+
+
 def diagonal(members: Row) -> Relation:
     return {x: {x: bit} for x, bit in members.items() if bit}
 
 
 def total_order(chain: list[Event]) -> Relation:
-    return {x: dict.fromkeys(chain[n:], TRUE) for n, x in enumerate(chain[:-1], 1)}
+    return {x: dict.fromkeys(chain[n:], TRUE) for n, x in ticking(enumerate(chain[:-1], 1))}
 
 
 def mapped(r: Relation, change: Callable[[Bit], Bit]) -> Relation:
-    rows = ((x, {y: new for y, bit in row.items() if (new := change(bit))}) for x, row in r.items())
+    rows = ((x, {y: new for y, bit in row.items() if (new := change(bit))}) for x, row in _rows(r))
     return {x: row for x, row in rows if row}
 
 
@@ -82,7 +87,7 @@ def union(relations: Iterable[Relation]) -> Relation:
         if not result:
             result = dict(r)
             continue
-        for x, row in r.items():
+        for x, row in _rows(r):
             old = result.get(x)
             if old is None:
                 result[x] = row
@@ -96,7 +101,7 @@ def union(relations: Iterable[Relation]) -> Relation:
 
 def intersection(r: Relation, s: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         if (other := s.get(x)) and (
             kept := {y: both for y, bit in row.items() if y in other and (both := bit & other[y])}
         ):
@@ -106,7 +111,7 @@ def intersection(r: Relation, s: Relation) -> Relation:
 
 def difference(r: Relation, s: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         other = s.get(x)
         if other is not None and not other.keys().isdisjoint(row):
             row = {y: left for y, bit in row.items() if (left := bit & ~other[y] if y in other else bit)}
@@ -117,7 +122,7 @@ def difference(r: Relation, s: Relation) -> Relation:
 
 def inverse(r: Relation) -> Relation:
     result: Relation = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         for y, bit in row.items():
             if y in result:
                 result[y][x] = bit
@@ -128,7 +133,7 @@ def inverse(r: Relation) -> Relation:
 
 def external(r: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         thread = x.thread
         if kept := {y: bit for y, bit in row.items() if y.thread != thread}:
             result[x] = kept
@@ -137,7 +142,7 @@ def external(r: Relation) -> Relation:
 
 def internal(r: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         thread = x.thread
         if thread >= 0 and (kept := {y: bit for y, bit in row.items() if y.thread == thread}):
             result[x] = kept
@@ -146,7 +151,7 @@ def internal(r: Relation) -> Relation:
 
 def starting_in(members: Relation, r: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         if x in members:
             member = members[x][x]
             if member != TRUE:
@@ -158,7 +163,7 @@ def starting_in(members: Relation, r: Relation) -> Relation:
 
 def ending_in(r: Relation, members: Relation) -> Relation:
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         if kept := {y: both for y, bit in row.items() if y in members and (both := bit & members[y][y])}:
             result[x] = kept
     return result
@@ -170,7 +175,7 @@ def product(sources: Relation, targets: Relation) -> Relation:
 
 
 def domain(r: Relation, executed: Row) -> Relation:
-    return diagonal({x: some(bit & executed.get(y, TRUE) for y, bit in row.items()) for x, row in r.items()})
+    return diagonal({x: some(bit & executed.get(y, TRUE) for y, bit in row.items()) for x, row in _rows(r)})
 
 
 def nonempty(r: Relation, executed: Row) -> Bit:
@@ -178,9 +183,9 @@ def nonempty(r: Relation, executed: Row) -> Bit:
 
 
 def compose(r: Relation, s: Relation, executed: Row) -> Relation:
-    certain = {y for y, row in s.items() if len(row) >= _LONG and all(b == TRUE for b in row.values())}
+    certain = {y for y, row in _rows(s) if len(row) >= _LONG and all(b == TRUE for b in row.values())}
     result = {}
-    for x, row in r.items():
+    for x, row in _rows(r):
         out: Row = {}
         for y, first in row.items():
             if onward := s.get(y):
@@ -202,7 +207,7 @@ def compose(r: Relation, s: Relation, executed: Row) -> Relation:
 def compose_within(wanted: Relation, r: Relation, s: Relation, executed: Row) -> Relation:
     """`wanted & (r ; s)`, without composing the pairs that are not wanted."""
     result = {}
-    for x, targets in wanted.items():
+    for x, targets in _rows(wanted):
         out: Row = {}
         for y, first in r.get(x, {}).items():
             if onward := s.get(y):

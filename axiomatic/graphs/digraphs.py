@@ -6,6 +6,7 @@ from typing import TypeVar
 from axiomatic.clock import tick
 
 V = TypeVar("V")
+_MANY = 64  # Vertices, from which on a search is worth a look at the clock.
 
 
 def components(successors: Mapping[V, Iterable[V]]) -> list[list[V]]:
@@ -46,6 +47,8 @@ def shortest_path(successors: Callable[[V], Iterable[V]], start: V, end: V) -> l
     paths = {start: [start]}
     queue = [start]
     for vertex in queue:
+        if len(queue) > _MANY:
+            tick()
         for other in successors(vertex):
             if other == end:
                 return [*paths[vertex], end]

@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from axiomatic.clock import unlimited
+from axiomatic.clock import OutOfTimeError, grace
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer
 from axiomatic.reports import story
@@ -14,6 +13,7 @@ from axiomatic.reports.pictures import pictures
 
 _PICTURES = 3  # For one answer.
 _DRAWABLE = 400  # Events. A larger execution would make a page slow, and could not be read.
+_DRAWING = 1.0  # Seconds for the pictures of a file that has used up its time.
 
 
 class Row(NamedTuple):
@@ -26,7 +26,8 @@ class Row(NamedTuple):
 def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[str, Any]:
     """What the page shows of one file, as JSON data. `more` follows the answers."""
     # The verdicts are in, and must not be lost to the time limit now.
-    sections = [unlimited(partial(_section, answer)) for answer in answers]
+    with grace(_DRAWING):
+        sections = [_section(answer) for answer in answers]
     sections += [{"text": more, "pictures": []}] * bool(more)
     return {
         "source": program.source.text,
@@ -36,8 +37,14 @@ def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[s
 
 
 def _section(answer: Answer) -> dict[str, Any]:
-    drawn = islice(pictures(answer, most_events=_DRAWABLE), _PICTURES)
-    return {"text": story.text(answer), "pictures": [picture.svg for picture in drawn]}
+    text, drawn = f"{story.headline(answer)}\n", []
+    try:
+        text = story.text(answer)
+        for picture in islice(pictures(answer, most_events=_DRAWABLE), _PICTURES):
+            drawn.append(picture.svg)
+    except OutOfTimeError:
+        text += "  The time limit came before the rest could be shown. The verdict stands.\n"
+    return {"text": text, "pictures": drawn}
 
 
 def render(title: str, columns: Sequence[str], rows: Sequence[Row]) -> bytes:

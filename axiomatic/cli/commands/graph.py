@@ -17,7 +17,7 @@ from axiomatic.cli.options import (
     search_options,
 )
 from axiomatic.cli.outputs import refuse_overwriting
-from axiomatic.clock import tick
+from axiomatic.clock import grace, ticking
 from axiomatic.drawing.picture import format_of
 from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED
@@ -47,17 +47,16 @@ def ask(job: Job, program: Program, model: Model) -> Result:
             answer = robust(program, model, job.options, against(job))
         else:
             answer = check_and_explain(program, model, job.options)
-        drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
+        with grace(1):
+            drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
         status = OPEN if answer.verdict in UNDECIDED else OK
         if not drawn:
             outcome, message = "not drawn", f"{story.text(answer)}  There is nothing to draw; try --all.\n"
     dots = [picture.dot for picture in drawn]
     if not job.extra["output"]:
         return Result(outcome, status, {"dot": dots}, "".join(dots), message)
-    images = []
-    for picture in drawn:
-        tick()
-        images.append(picture.render(format_of(job.extra["output"])))
+    with grace(1):
+        images = [picture.render(format_of(job.extra["output"])) for picture in ticking(drawn)]
     return Result(outcome, status, {"dot": dots}, "", message, entry={"images": images})
 
 

@@ -9,6 +9,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
+from axiomatic.clock import tick
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.ex86.footprints import exact_footprints
@@ -71,6 +72,7 @@ class Ex86(Memory[Contents, Buffer]):
 
     def _by_others(self, thread: int, counts: Callable[[Op], bool]) -> int:
         """The cells that other threads access by an operation that `counts`."""
+        tick()
         others = (
             pair
             for n, pair in enumerate(zip(self.system.processes, self._footprints, strict=True))

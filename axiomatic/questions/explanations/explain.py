@@ -5,7 +5,7 @@ from functools import partial
 from time import monotonic
 
 from axiomatic.cat.model import Axiom, Model
-from axiomatic.clock import OutOfTimeError, TimeLimit, remaining, unlimited
+from axiomatic.clock import OutOfTimeError, TimeLimit, grace, remaining
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated, Search
 from axiomatic.graphs.algebra import Bit
@@ -49,13 +49,9 @@ def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float
     account = Account()
     # Printing a witness evaluates relations, and so must be left some time.
     spare = remaining() / 2 if answer.witness else max(remaining() * 0.8, _GRACE)
-
-    def limited() -> None:
-        with TimeLimit(min(seconds, spare)):
-            work(account)
-
     try:
-        unlimited(limited)
+        with grace(spare), TimeLimit(min(seconds, spare)):
+            work(account)
     except Exception as error:  # Not even a bug in explaining may cost the verdict.
         cause = "its share of the time ran out" if isinstance(error, OutOfTimeError) else repr(error)
         account.interrupted = True
