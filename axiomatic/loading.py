@@ -8,9 +8,11 @@ from typing import TypeAlias
 
 from axiomatic import catalog, files
 from axiomatic.cat.compiler import compile_model
+from axiomatic.cat.content import same_content
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError, Source, SourceError
 from axiomatic.limits import Inclusions, allow_recursion
+from axiomatic.mappings.families import BUILTIN_FAMILIES, check_mapping, family_of
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 
@@ -28,6 +30,8 @@ _DEFAULT_MODELS = {
 }
 # herd7's names for the models that we have under another. They apply when the user has no such file.
 _HERD_MODELS = {"x86tso.cat": "tso", "x86tso-mixed.cat": "tso", "ppc.cat": "power"}
+# Ours allow the same executions as herd7's, but only without these checks do they surely still agree.
+_CHECKS_AS_IN_HERD = {"rc11": frozenset({"no-thin-air", "data-race"})}
 
 
 def load(
@@ -79,10 +83,12 @@ def load_model(
     variants: Iterable[str] = (),
     include: Sequence[str] = (),
     skip: Iterable[str] = (),
+    mapping: str | None = None,
 ) -> Model:
     """Compiles a built-in model or a .cat file. The other arguments mean what they do to herd7.
 
     `conf` is a .cfg file, whose settings the other arguments override. `skip` names checks to leave out.
+    `mapping` names the one way in which C and .ax are compiled; by default, all ways are covered.
     """
     given = {"model": model, "bell": bell, "macros": macros}
     configured = list(settings_in(os.fspath(conf), include)) if conf else []
@@ -96,8 +102,23 @@ def load_model(
     name = os.path.basename(found["model"]).removesuffix(".cat") if builtin else found["model"]
     sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
     search = () if builtin else include  # A built-in model keeps to the library that it was written for.
-    compiled = compile_model(name, sources, frozenset(variants), search, frozenset(skip))
-    compiled.builtin = name if builtin and not skip and "bell" not in found else None
+    compiled = compile_model(name, sources, frozenset(variants), search)
+    if builtin and "bell" not in found:
+        compiled.builtin = name
+    else:
+        _identify(compiled)
+    if skipped := frozenset(skip):
+        stands_in = builtin and os.fspath(model or "") not in (name, found["model"])
+        if stands_in and not skipped <= _CHECKS_AS_IN_HERD.get(name, frozenset()):
+            compiled.objection = (
+                f"the built-in {name} stands in for herd7's file, but has other checks; to skip one, "
+                f"name the model {name}, or give the folder of herd7's file with -I"
+            )
+        else:
+            compiled = _identify(compiled.without(skipped))
+    if mapping is not None:
+        check_mapping(compiled, mapping)
+        compiled.mapping = mapping
     if "macros" in found:
         from axiomatic.frontends.c import macros as definitions
 
@@ -108,7 +129,15 @@ def load_model(
 
 def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] = ()) -> Model:
     """Compiles a model from its text."""
-    return compile_model(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants))
+    return _identify(compile_model(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants)))
+
+
+def _identify(model: Model) -> Model:
+    """Finds the built-in model with the same content. Only those of its family are compiled for that."""
+    relatives = (_builtin(name) for name, family in BUILTIN_FAMILIES.items() if family == family_of(model))
+    if twin := next((other for other in relatives if same_content(model, other)), None):
+        model.builtin, model.definitions = twin.builtin, twin.definitions | model.definitions
+    return model
 
 
 def model_named(name: PathOrName) -> Model:

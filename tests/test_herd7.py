@@ -86,7 +86,7 @@ def test_the_users_file_comes_before_our_model_of_that_name(capsys):
 @pytest.mark.parametrize(
     ("flags", "complaint"),
     [
-        ("-model sc.cat -skipcheck nothing", "no check named nothing"),
+        ("-model sc -skipcheck nothing", "no check named nothing"),
         ("-frobnicate 1", "unknown option -frobnicate"),
         ("-through all", "not supported"),
         ("-unroll many", "whole number"),

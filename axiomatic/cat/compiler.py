@@ -12,7 +12,7 @@ from axiomatic.cat import nodes, primitives, values
 from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax, UnboundError
 from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
 from axiomatic.cat.values import CatError, Cross, Events, Family, Linearisations, Members, Tag
-from axiomatic.errors import InputError, Source, SourceError
+from axiomatic.errors import Source, SourceError
 from axiomatic.limits import Inclusions, allow_recursion
 from axiomatic.parsing import Grammar, ParseError, comment_end
 
@@ -25,7 +25,6 @@ def compile_model(
     sources: Sequence[Source],
     variants: frozenset[str] = frozenset(),
     search: Sequence[str] = (),
-    skipped: frozenset[str] = frozenset(),
 ) -> Model:
     """Compiles the sources in order, a bell file first. Includes are looked for in `search` too."""
     allow_recursion()
@@ -40,13 +39,6 @@ def compile_model(
         except RecursionError:
             raise SourceError(source.span(0), "expressions are nested too deeply") from None
     model = compiler.model
-    known = {axiom.name for axiom in model.axioms} | {axiom.name for _, axiom in model.flags}
-    if unknown := skipped - known:
-        raise InputError(
-            f"error: {name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
-        )
-    model.axioms = [axiom for axiom in model.axioms if axiom.name not in skipped]
-    model.flags = [flag for flag in model.flags if flag[1].name not in skipped]
     model.definitions = {key: v.node for key, v in compiler.names.items() if isinstance(v, Events)}
     return model
 
@@ -86,7 +78,6 @@ class _Compiler:
         if not self.including:
             words = [word for word in (title.children if title else []) if word]
             self.model.title = words[-1].strip('"') if words else ""
-            self.model.architecture = str(words[0]) if words and words[0].type == "NAME" else None
         outer, self.expressions.source = self.expressions.source, source
         self._block(block, names)
         self.expressions.source = outer

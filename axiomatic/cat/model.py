@@ -1,5 +1,6 @@
 """A compiled memory model."""
 
+from copy import copy
 from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -9,6 +10,7 @@ from axiomatic.errors import InputError, Span
 
 Test: TypeAlias = Literal["acyclic", "irreflexive", "empty"]
 UNDEFINED = "*undef*"  # herd7's flag for a failed `undefined_unless`.
+DATA_RACE = "data-race"  # The kernel's model reports undefined behaviour by this flag.
 
 
 class Axiom(NamedTuple):
@@ -40,9 +42,11 @@ class Model:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.builtin: str | None = None  # Its name in the catalogue, if it is that model unchanged.
+        self.builtin: str | None = None  # The built-in model that has the same content, if any.
+        self.whole = self  # The model of which this one is a copy with other checks, as by --skip-check.
+        self.mapping: str | None = None  # The one way to compile for it; None covers them all.
+        self.objection: str | None = None  # Why it cannot judge a test in the way that was asked.
         self.title = ""
-        self.architecture: str | None = None  # The word before the title.
         self.axioms: list[Axiom] = []
         self.flags: list[tuple[str, Axiom]] = []  # Each is raised where its check holds.
         self.choices: list[Node] = []  # What each `with … from` picks.
@@ -54,6 +58,19 @@ class Model:
         self.macros: Any = None  # From its .def file, for the C front end.
         self.files: list[str] = []
         self.cache: dict[Any, Any] = {}  # What has been worked out about it.
+
+    def without(self, skipped: frozenset[str]) -> "Model":
+        """A copy that lacks the axioms and flags of these names."""
+        known = {axiom.name for axiom in self.axioms} | {axiom.name for _, axiom in self.flags}
+        if unknown := skipped - known:
+            raise InputError(
+                f"error: {self.name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
+            )
+        model = copy(self)
+        model.axioms = [axiom for axiom in self.axioms if axiom.name not in skipped]
+        model.flags = [flag for flag in self.flags if flag[1].name not in skipped]
+        model.builtin, model.cache = None, {}
+        return model
 
     def relation_named(self, name: str) -> Node:
         if name not in self.definitions:

@@ -6,7 +6,7 @@ Each is defined for every architecture, and is empty where it does not occur.
 _ACCESS_KINDS = ("r", "w", "rw")
 _ARM_DOMAINS = ("SY", "LD", "ST", *(d + k for d in ("ISH", "OSH", "NSH") for k in ("", "LD", "ST")))
 
-# The sets that belong to one family of models. A model that uses them is taken to be of that family.
+# The sets that belong to one family of models. A model whose axioms use them is of that family.
 FAMILY_SETS = {
     "X86": {"MFENCE", "SFENCE", "LFENCE", "NT", "FLUSH", "FLUSHOPT"},
     "PPC": {"SYNC", "LWSYNC", "ISYNC", "EIEIO"},

@@ -216,8 +216,8 @@ def _unrolled(program: Program, how: Unrolling | Sequence[Unrolling]) -> list[Ru
 
 
 def is_half(write: Event, read: Event) -> bool:
-    """Whether the two are the halves of one instruction."""
-    return read in write.incoming.get("amo", ())
+    """Whether the two are the halves of one update."""
+    return read in write.incoming.get("half", ())
 
 
 @lru_cache(maxsize=1024)

@@ -152,7 +152,11 @@ class Semantics:
             write = self._event(stored, ops.Effect(op.write_tags, op.site), "M", "W")
             write.address, write.bits = address, op.bits
             self._depend(write, "addr", address_taint)
-            write.incoming |= {"rmw": {read: 1}, "amo": {read: 1}}
+            write.incoming |= {name: {read: 1} for name in ("half", "rmw")}
+            if not op.exclusive:
+                write.incoming["amo"] = {read: 1}
+            if op.controls:
+                path.control = joined(self.terms, path.control, {Origin(write): 1})
             path.before = stored.before
         self._carry(write, op.value, path)
         self._depend(write, "data", self._picked(self.taint(op.condition, path)))

@@ -3,6 +3,7 @@
 from copy import copy
 
 from axiomatic.cat import nodes
+from axiomatic.cat.facts import PER_LOCATION
 from axiomatic.cat.model import Axiom, Model, Test
 from axiomatic.cat.nodes import IDENTITY, PO, Node, difference, inverse, sequence, union
 from axiomatic.errors import SourceError
@@ -32,7 +33,8 @@ def with_lock(program: Program, model: Model) -> Model:
 
 
 def _axioms(model: Model) -> list[Axiom]:
-    order = next(axiom for axiom in reversed(model.axioms) if axiom.test == "acyclic")
+    cyclic = (axiom for axiom in model.axioms if axiom.test == "acyclic")
+    order = next(axiom for axiom in cyclic if set(nodes.alternatives(axiom.relation)) != set(PER_LOCATION))
     lock, unlock = (nodes.primitive(name, is_set=True) for name in ("LOCK", "UNLOCK"))
     inside = union(lock, sequence(lock, difference(PO, sequence(PO, unlock, PO))))
     section = sequence(inverse(inside), inside)

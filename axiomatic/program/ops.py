@@ -77,6 +77,8 @@ class Update(NamedTuple):
     write_tags: Tags | None  # Of a separate write event, joined by rmw; None for one event in both R and W.
     site: int
     bits: int = 0
+    exclusive: bool = False  # It is a loop of load-linked and store-conditional, so its pair is not in amo.
+    controls: bool = False  # Later events depend on its write by ctrl, as after such a loop on RISC-V.
 
 
 class Effect(NamedTuple):
@@ -116,6 +118,9 @@ class Assume(NamedTuple):
 
     condition: Expr
     site: int
+
+
+WRONG_GUESS = -1  # The site of an assumption that only checks a guess. No real thread blocks there.
 
 
 class Assert(NamedTuple):

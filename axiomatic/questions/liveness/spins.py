@@ -15,12 +15,11 @@ from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.events import Halt, Run
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.program.ops import Effect
+from axiomatic.program.ops import WRONG_GUESS, Effect
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import without_spins
 from axiomatic.questions.common import Answer, may_pass_bound, refuse_faults
 from axiomatic.questions.liveness.report import Liveness, Stuck
-from axiomatic.questions.proofs.thin_air import WRONG_GUESS
 
 _BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 

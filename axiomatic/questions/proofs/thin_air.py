@@ -19,7 +19,6 @@ from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer
 from axiomatic.questions.deepening import AtBound
 
-WRONG_GUESS = -1  # The site at which a thread halts if its load has another value than it guessed.
 _READ, _GUESS = "$validated", "$guess"
 _Sites = set[tuple[int, int]]  # Threads and sites.
 _Question = Callable[[Program, int], AtBound]
@@ -100,7 +99,7 @@ def _with_guesses(code: ops.Code, sites: set[int], values: Sequence[Value]) -> I
             yield from (op._replace(target=_READ), ops.Choose(_GUESS, 0, len(values) - 1))
             yield from (
                 ops.Assign(op.target, guess),
-                ops.Assume(Apply("==", (_READ, op.target)), WRONG_GUESS),
+                ops.Assume(Apply("==", (_READ, op.target)), ops.WRONG_GUESS),
             )
         else:
             yield op

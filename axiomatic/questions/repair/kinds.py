@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.errors import InputError
-from axiomatic.mappings.compile import family_of, sets_used
-from axiomatic.mappings.schemes import SCHEMES
+from axiomatic.mappings.families import family_of, needs_no_fences, scheme_of
+from axiomatic.mappings.schemes import HIDDEN, SCHEMES
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 
@@ -77,16 +78,19 @@ def kinds_for(
     """A full fence costs 2 and a lighter one 1, unless `costs` says otherwise."""
     check_costs(costs)
     language = program.language
-    family = family or family_of(model) or {"ax": "C", "automata": "X86"}.get(language, language)
+    family = family or family_of(model)
+    as_written = family in (None, "C") or (family == "RA" and language in scheme_of(model).native)
+    if family is None or as_written:
+        family = {"ax": "C", "automata": "X86"}.get(language, language)
     if family == "X86" and "NT" in sets_used(model) and any(streams(t.code) for t in program.all_threads):
         family = "PSO"  # Which has sfence too.
-    declared = {annotation.lower(): annotation for annotation in model.annotations}
     kinds = []
     for row in _FAMILIES[family]:
         key = "FULL" if row.full else _ORDERS.get(row.name, row.name)
-        [tag] = SCHEMES[family].fences[key]
-        if text := _spelled(row, language):
-            kinds.append(Kind(row.name, costs.get(row.name, 1 + row.full), text, declared.get(tag, tag), key))
+        [tag] = (scheme_of(model) if family == "Linux" else SCHEMES[family]).fences[key]
+        seen = tag == HIDDEN or {"F", tag} & sets_used(model.whole) or needs_no_fences(model)
+        if seen and (text := _spelled(row, language)):
+            kinds.append(Kind(row.name, costs.get(row.name, 1 + row.full), text, tag, key))
     return kinds
 
 

@@ -4,7 +4,6 @@ Under coherence a shortest cycle is of this form, so the solver need not refute 
 """
 
 from axiomatic.cat import nodes
-from axiomatic.cat.model import Model
 from axiomatic.clock import tick
 from axiomatic.engines.circuit import Circuit
 from axiomatic.engines.gates import Gate
@@ -13,9 +12,11 @@ from axiomatic.graphs.algebra import FALSE, TRUE, Bit, some
 from axiomatic.graphs.events import Event
 
 
-def normal_cycle(sc: Model, any_cycle: Goal) -> Goal:
+def normal_cycle(any_cycle: Goal) -> Goal:
     """`any_cycle` judges the solutions, which have no variables to choose the cycle with."""
-    communication = nodes.union(*(sc.definitions[name] for name in ("rfe", "coe", "fre")))
+    communication = nodes.union(
+        *(nodes.intersection(r, nodes.EXT) for r in (nodes.RF, nodes.CO, nodes.from_read(nodes.RF, nodes.CO)))
+    )
 
     def goal(evaluator: Evaluated) -> Bit:
         if not isinstance(evaluator.logic, Circuit):

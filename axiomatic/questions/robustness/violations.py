@@ -85,7 +85,7 @@ class Violations:
         if self.search.name == "sat" and self.question.has_normal_form:
             from axiomatic.questions.robustness.normal_form import normal_cycle
 
-            goal = normal_cycle(self.question.against, goal)
+            goal = normal_cycle(goal)
         found = self.search.find(1, goal, symmetric=True)
         return Execution(found, self.search.model) if found else None
 
