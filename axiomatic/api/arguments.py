@@ -7,6 +7,7 @@ from axiomatic import loading
 from axiomatic.cat.model import Model
 from axiomatic.limits import allow_recursion
 from axiomatic.loading import PathOrName
+from axiomatic.mappings.compile import with_warnings
 from axiomatic.program.program import Program
 
 ProgramLike: TypeAlias = Program | PathOrName
@@ -22,4 +23,5 @@ def resolve(
         model = loading.model_named(model)
     if not isinstance(program, Program):
         program = loading.load(program, defines=defines, model=model)
-    return program, model or loading.model_named(loading.default_model(program))
+    model = model or loading.model_named(loading.default_model(program))
+    return with_warnings(program, model), model

@@ -13,9 +13,11 @@ from axiomatic.cli.herd7_flags import Flags, parse
 from axiomatic.cli.jobs import OK, Item, Job, ModelSpec, Result
 from axiomatic.cli.process import exit_statuses, prepare
 from axiomatic.engines.choose import Engine
+from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Options
 from axiomatic.questions.run import run
+from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log
 
 _HELP = """\
@@ -68,7 +70,8 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     if flags.choice("checkfilter") == "false":
         program = program._replace(filter=1)
     outcomes = run(program, model, job.options, count=thorough, every_state=thorough)
-    result = Result(outcomes.observation, text=log(outcomes, process_time() - started))
+    text = log(outcomes, process_time() - started)
+    result = Result(outcomes.observation, text=text, messages=compilation_note(program, model))
     if "o" not in flags.words:
         return result
     from axiomatic.cli.herd7_pictures import drawn
@@ -88,6 +91,8 @@ def _job(flags: Flags) -> Job:
         include=tuple(flags.folders()),
         skip=tuple(flags.lists["skipcheck"]),
     )
+    if spec.skip and not spec.model:
+        raise InputError("error: to skip a check, give -model: the default models' checks are not herd7's")
     options = Options(cast(Engine, flags.choice("engine")), flags.numbers.get("unroll"))
     return HerdJob(ask, spec, options, {}, flags.timeout, False, None, {"flags": flags})
 

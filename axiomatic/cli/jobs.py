@@ -15,6 +15,7 @@ from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.reports import records, story
+from axiomatic.reports.compilation import compilation_record
 
 OK, FAILED, REFUSED, OPEN = 0, 1, 2, 3
 PRECEDENCE = (REFUSED, FAILED, OPEN, OK)  # The first that applies is the exit status.
@@ -30,6 +31,7 @@ class ModelSpec(NamedTuple):
     variants: tuple[str, ...] = ()
     include: tuple[str, ...] = ()
     skip: tuple[str, ...] = ()
+    mapping: str | None = None
 
 
 @cache
@@ -123,9 +125,12 @@ class Job(NamedTuple):
         try:
             with TimeLimit(self.timeout):
                 program = loading.load(file, defines=self.defines, model=model)
-                warnings = "".join([f"{warning}\n" for warning in program.warnings])
                 model = model or model_for(self.spec._replace(model=loading.default_model(program)))
-                result = self.ask(self, *resolve(program, model))
+                program, model = resolve(program, model)
+                warnings = "".join([f"{warning}\n" for warning in program.warnings])
+                result = self.ask(self, program, model)
+                if result.record is not None and "model" not in result.record:  # Else it is of several.
+                    result = result._replace(record={**compilation_record(program, model), **result.record})
         except InputError as error:
             result = _refusal(error)
         except LimitError as error:

@@ -82,6 +82,9 @@ model_files = stacked(
     ),
     click.option("-I", "include", multiple=True, metavar="FOLDER", help="Look for model files here too."),
     click.option("--skip-check", "skip", multiple=True, metavar="NAME", help="Leave out an axiom or a flag."),
+    click.option(
+        "--mapping", metavar="NAME", help="Compile C's atomics in this one way. Default: cover all."
+    ),
 )
 search_options = stacked(
     click.option(

@@ -7,6 +7,7 @@ from axiomatic import files
 from axiomatic.engines.captions import action, source_text
 from axiomatic.engines.execution import Execution
 from axiomatic.questions.common import Answer
+from axiomatic.reports.compilation import compilation_lines
 
 _SOURCE_WIDTH = 56
 
@@ -51,4 +52,5 @@ def text(answer: Answer) -> str:
         from axiomatic.reports.crashes import crash_story
 
         body = crash_story(answer) or body
+    body = compilation_lines(answer.program, answer.model) + body
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])

@@ -16,12 +16,15 @@ from axiomatic.cli.options import (
     model_files,
     search_options,
 )
+from axiomatic.mappings.compile import with_warnings
+from axiomatic.mappings.families import mappings_of
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check
 from axiomatic.questions.compare import compare
 from axiomatic.questions.explanations.explain import check_and_explain
 from axiomatic.reports import page
 from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
+from axiomatic.reports.compilation import compilation_record
 
 
 def ask(job: Job, program: Program, _: Model) -> Result:
@@ -41,6 +44,10 @@ def ask(job: Job, program: Program, _: Model) -> Result:
         f"{program.source.file}: the states under {model} are not all known: {cause}\n"
         for model, cause in record.get("cut", {}).items()
     )
+    warnings = (warning for model in models for warning in with_warnings(program, model).warnings)
+    messages += "".join(f"{warning}\n" for warning in warnings if warning not in program.warnings)
+    compiled = {model.name: how for model in models if (how := compilation_record(program, model))}
+    record = record | ({"compiled": compiled} if compiled else {})
     return Result(outcome, status, record | {"model": job.extra["columns"]}, "", messages, entry=entry)
 
 
@@ -68,7 +75,12 @@ def _specs(given: dict[str, Any]) -> tuple[ModelSpec, ...]:
         alone._replace(conf=name) if name.endswith(".cfg") else shared._replace(model=name, conf=None)
         for name in given.pop("models")
     ]
-    return tuple(dict.fromkeys(specs + [shared] * bool(shared.conf)))
+    specs += [shared] * bool(shared.conf)
+    if shared.mapping:  # It is for those of the models that have it, and must be for one.
+        plain = [spec._replace(mapping=None) for spec in specs]
+        able = [spec for spec in plain if shared.mapping in mappings_of(model_for(spec))] or plain
+        specs = [spec._replace(mapping=shared.mapping) if spec in able else spec for spec in plain]
+    return tuple(dict.fromkeys(specs))
 
 
 @click.command("compare")

@@ -8,6 +8,7 @@ from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import ask_each, question_options
 from axiomatic.program.program import Program
 from axiomatic.questions.run import run
+from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log
 from axiomatic.reports.records import outcomes_record
 
@@ -17,7 +18,8 @@ def ask(job: Job, program: Program, model: Model) -> Result:
     outcomes = run(program, model, job.options, job.extra["count"])
     if job.as_json:
         return Result(outcomes.observation, record=outcomes_record(outcomes))
-    return Result(outcomes.observation, text=log(outcomes, process_time() - started))
+    text = log(outcomes, process_time() - started)
+    return Result(outcomes.observation, text=text, messages=compilation_note(program, model))
 
 
 @click.command("run")
