@@ -170,7 +170,7 @@ def test_a_macro_is_one_statement() -> None:
         ("P0(int *x) { »atomic_load_explicit(x); }", "takes 2 arguments"),
         ("P0(int *x) { atomic_load_explicit(x, »memory_order_aquire); }", "memory_order_acquire"),
         ("P0(int *x) { atomic_load(»&x); }", "needs no '&'"),
-        ("P0(int *flag) { *flag = 1; *»falg = 1; }", "'falg' is not a parameter of P0; did you mean 'flag'"),
+        ("P0(int *flag) { *flag = 1; *»falg = 1; }", "'falg' is not declared; did you mean 'flag'"),
         ("P0(int *x) { int r = __load{once}(»x); }", "such as \\*x"),
         ("P0(int *x) { *x = 1; *x = 2 »r; *x = 3; }", "unexpected 'r'"),
         ("P0(int *x) { *x = 1; *x = 2» }", "unexpected end"),

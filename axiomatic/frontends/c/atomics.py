@@ -23,6 +23,8 @@ _ORDERS = {
     "memory_order_acq_rel": "ACQ_REL",
     "memory_order_seq_cst": "SC",
 }
+# The orders that C forbids for an access that only reads, and for one that only writes.
+_NO_READ, _NO_WRITE = ("REL", "ACQ_REL"), ("CON", "ACQ", "ACQ_REL")
 _FETCH = {"add": "+", "sub": "-", "or": "|", "xor": "^", "and": "&"}
 
 
@@ -34,21 +36,42 @@ def pointee_and_values(
     return code.dereference(address, arguments[0].at), values
 
 
-def modified(old: Register, operator: str, operand: Typed, cell: Cell) -> Expr:
+def modified(old: Typed, operator: str, operand: Typed) -> Expr:
     """What a fetch-and-modify writes. It wraps around, even in a signed type."""
-    return convert(calculate(operator, Typed(old, cell.type), operand, INT), cell.type)
+    return convert(calculate(operator, old, operand, INT), old.type)
 
 
-def _order(node: syntax.Expression) -> str:
+def compound_assignment(code: Statements, cell: Cell, node: syntax.Assignment, start: int) -> Typed:
+    """On an atomic type, `*p += v` is one sequentially consistent update."""
+    middle = len(code.ops)
+    value = code.value(node.value)
+    cell = code.kept(cell, middle)
+    code.unsequence(start, middle)
+    target, old = code.receive(cell)
+    new = convert(code.operate(node.operator, old, value, node.at), cell.type)
+    _update(code, node, target, cell, new, frozenset({"A", "SC"}))
+    return old if node.postfix else Typed(new, cell.type)
+
+
+def _order(node: syntax.Expression, refused: tuple[str, ...] = ()) -> str:
     name = node.name if isinstance(node, syntax.Name) else ""
     if name not in _ORDERS:
         hint = suggest(name, _ORDERS) or ", such as memory_order_relaxed"
         raise ParseError(node.at, f"expected a memory order{hint}")
+    if _ORDERS[name] in refused:
+        access = "a store" if refused is _NO_WRITE else "a load or a failed compare-exchange"
+        raise ParseError(node.at, f"{name} is not a valid order for {access}")
     return _ORDERS[name]
 
 
 def _update(
-    code: Statements, call: Call, old: Register, cell: Cell, new: Expr, *orders: Tags, when: Expr = 1
+    code: Statements,
+    call: syntax.Expression,
+    old: Register,
+    cell: Cell,
+    new: Expr,
+    *orders: Tags,
+    when: Expr = 1,
 ) -> None:
     code.emit(Update(old, cell.expr, new, when, orders[0] | {"RMW"}, orders[-1], None, code.site(call.at)))
 
@@ -66,10 +89,10 @@ def _store(code: Statements, call: Call, order: Tags | None = None) -> None:
 
 def _exchange(code: Statements, call: Call, order: Tags) -> Typed:
     cell, (value,) = pointee_and_values(code, call.arguments)
-    old, operator = code.fresh(), _FETCH.get(call.name.rpartition("_")[2])
-    new = convert(value, cell.type) if operator is None else modified(old, operator, value, cell)
-    _update(code, call, old, cell, new, order)
-    return Typed(old, cell.type)
+    (target, old), operator = code.receive(cell), _FETCH.get(call.name.rpartition("_")[2])
+    new = convert(value, cell.type) if operator is None else modified(old, operator, value)
+    _update(code, call, target, cell, new, order)
+    return old
 
 
 def _test_and_set(code: Statements, call: Call, order: Tags) -> Typed:
@@ -89,19 +112,19 @@ def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags
     else:
         cell, (address, new) = pointee_and_values(code, (target, pointer, desired))
         expected = code.dereference(address, pointer.at)
-    old, succeeded = code.fresh(), code.fresh()
-    equal = apply("==", old, code.read(expected, call.at).expr)
+    (register, old), succeeded = code.receive(cell), code.fresh()
+    equal = apply("==", old.expr, convert(code.read(expected, call.at), cell.type))
     when = equal
     if call.name.endswith("weak"):
         code.emit(Choose(succeeded, 0, 1))
         when = apply("&&", succeeded, equal)
-    _update(code, call, old, cell, convert(new, cell.type), success, failure, when=when)
+    _update(code, call, register, cell, convert(new, cell.type), success, failure, when=when)
     if when is not equal:
         # Otherwise a real failure would be counted twice, once for each choice.
         code.emit(Assume(apply("||", negate(succeeded), equal), code.site(call.at)))
     result = code.save(when)
     with code.only_if(negate(result), call.at):
-        code.write(expected, Typed(old, cell.type), call.at)
+        code.write(expected, old, call.at)
     return Typed(result, BOOL)
 
 
@@ -136,17 +159,18 @@ class _Form(NamedTuple):
     lower: Callable[..., Typed | None]
     operands: int
     orders: int = 0  # With any, there is also an _explicit form that takes them as further arguments.
+    refused: tuple[str, ...] = ()  # For the last of them.
 
 
 _FORMS = {
-    "atomic_load": _Form(_load, 1, 1),
-    "atomic_store": _Form(_store, 2, 1),
+    "atomic_load": _Form(_load, 1, 1, _NO_READ),
+    "atomic_store": _Form(_store, 2, 1, _NO_WRITE),
     "atomic_exchange": _Form(_exchange, 2, 1),
     **{f"atomic_fetch_{name}": _Form(_exchange, 2, 1) for name in _FETCH},
-    "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2),
-    "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2),
+    "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2, _NO_READ),
+    "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2, _NO_READ),
     "atomic_flag_test_and_set": _Form(_test_and_set, 1, 1),
-    "atomic_flag_clear": _Form(_store, 1, 1),
+    "atomic_flag_clear": _Form(_store, 1, 1, _NO_WRITE),
     "atomic_init": _Form(_store, 2),
     "atomic_thread_fence": _Form(_fence, 1),
     "atomic_signal_fence": _Form(_fence, 1),
@@ -176,6 +200,9 @@ def lower(code: Statements, call: Call) -> Typed | None:
     form = _FORMS[name]
     explicit = call.name.endswith("_explicit")
     check_arity(call, form.operands + form.orders * explicit)
-    orders = map(_order, call.arguments[form.operands :]) if explicit else ["SC"] * form.orders
+    orders = ["SC"] * form.orders
+    if explicit:
+        *others, last = call.arguments[form.operands :]
+        orders = [*map(_order, others), _order(last, form.refused)]
     tags = [frozenset({"A", order}) for order in orders]
     return form.lower(code, Call(name, call.arguments[: form.operands], call.at), *tags)

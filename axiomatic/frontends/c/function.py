@@ -1,9 +1,10 @@
 """Lowers one thread function. A corpus repeats its functions and statements, so both are cached."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axiomatic.clock import tick
 from axiomatic.errors import suggest
@@ -11,37 +12,16 @@ from axiomatic.frontends.c import atomics
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.syntax import GRAMMAR
+from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.expressions import address
-from axiomatic.frontends.structured.places import (
-    Array,
-    Cell,
-    Local,
-    LocalArray,
-    Meaning,
-    Place,
-    SharedArray,
-    local,
-    registers,
-)
-from axiomatic.frontends.structured.statements import Statements
-from axiomatic.frontends.structured.types import INT, LONG, UNSIGNED, WORD, Type, Typed, pointer
-from axiomatic.limits import MAX_ARRAY
+from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray, Meaning, Place, registers
+from axiomatic.frontends.structured.types import INT, VOID, WORD, Type, Typed, promote, wrap
 from axiomatic.parsing import ParseError
-from axiomatic.program.expressions import Address, Expr
+from axiomatic.program.expressions import Address, Expr, Register, apply
 from axiomatic.program.ops import Assign, Code
 
-_CONSTANTS = {
-    "NULL": Typed(0, WORD),
-    "true": Typed(1, INT),
-    "false": Typed(0, INT),
-    "ATOMIC_FLAG_INIT": Typed(0, INT),
-    "INT_MIN": Typed(INT.low, INT),
-    "INT_MAX": Typed(INT.high, INT),
-    "UINT_MAX": Typed(UNSIGNED.high, UNSIGNED),
-    "LONG_MIN": Typed(LONG.low, LONG),
-    "LONG_MAX": Typed(LONG.high, LONG),
-}
+Arrays: TypeAlias = frozenset[tuple[str, Type]]  # Those of the initial state, with their elements' types.
+
 _KERNEL_API = re.compile(
     r"READ_ONCE|WRITE_ONCE|barrier|(smp|rcu|srcu|spin|synchronize)_\w+|(atomic_)?(cmp)?xchg\w*"
     r"|atomic_(read|set|add|sub|inc|dec|and|or|xor|fetch_inc|fetch_dec)\w*"
@@ -49,24 +29,40 @@ _KERNEL_API = re.compile(
 _PUNCTUATION = re.compile(r"[{}]|;(?!\s*(?:else|while)\b)")
 
 
+class Use(NamedTuple):
+    """The text takes `pointer` to point to a `type`: it declares or accesses one, or `moves` by its size."""
+
+    pointer: Expr
+    type: Type
+    at: int
+    moves: bool = False
+
+
 class Function(NamedTuple):
     code: Code
     sites: tuple[int, ...]  # Offsets into the function's text.
     parameters: tuple[str, ...]
-    locals: frozenset[str]
+    variables: Mapping[str, Local | LocalArray]
+    locals: frozenset[str]  # Their registers.
     in_memory: tuple[tuple[str, int | None], ...]  # Locals kept at the register &NAME, with array lengths.
-    unset: tuple[tuple[str, int], ...]  # Names used as pointers but never declared or assigned, and where.
+    unset: Mapping[str, tuple[int, str]]  # Errors and their offsets, unless the initial state sets the name.
+    undeclared: Mapping[str, int]
+    used: frozenset[str]  # The variables that it reads.
+    uses: tuple[Use, ...]
     uses_srcu: bool
     steps: int
 
 
 @lru_cache(maxsize=4096)
-def compile_function(text: str, macros: Macros | None, arrays: frozenset[str]) -> Function:
-    """`text` runs from the parameters' parenthesis to the last brace, and has no comments."""
+def compile_function(text: str, macros: Macros | None, arrays: Arrays, extends: bool) -> Function:
+    """`text` runs from the parameters' parenthesis to the last brace, and has no comments.
+
+    If it `extends` what it reads, a location may have been written with another sign.
+    """
     unusual: set[str] = set()
     while True:
         tick()
-        body = _Body(macros, arrays, frozenset(unusual))
+        body = _Body(macros, arrays, frozenset(unusual), extends)
         try:
             body.lower(text)
         except ParseError as error:
@@ -98,37 +94,23 @@ def _pieces(text: str, start: int) -> Iterator[tuple[int, str]]:
     yield start, text[start:-1]
 
 
-class _Body(Statements):
-    """As in herd7, all the variables of a function share one scope, and need no declaration.
-
-    A parameter is a constant and a local is a register, but for the `unusual` ones: parameters that are
-    assigned, and locals whose address is taken. If a pass has `found` more of those, it must be repeated.
-    """
-
+class _Body(Variables):
     least = INT
     plain = frozenset({"NA"})
     unsequenced = True
     scoped = True
 
-    def __init__(self, macros: Macros | None, arrays: frozenset[str], unusual: frozenset[str]) -> None:
-        super().__init__()
-        self.macros, self.arrays, self.unusual = macros, arrays, unusual
-        self.found: set[str] = set()
-        self.parameters: dict[str, Typed] = {}
-        self.locals: dict[str, Local | LocalArray] = {}
-        self.in_memory: dict[str, Cell | SharedArray] = {}
-        self.unset: dict[str, int] = {}
-        self.pointers: set[Expr] = set()
+    def __init__(self, macros: Macros | None, arrays: Arrays, unusual: frozenset[str], extends: bool) -> None:
+        super().__init__(dict(arrays), unusual)
+        self.macros, self.extends = macros, extends
+        self.uses: dict[tuple[Expr, Type, bool], Use] = {}
 
     def lower(self, text: str) -> None:
         brace = text.index("{")
         for parameter in _parse(text[:brace], "parameters"):
             assert isinstance(parameter, syntax.Declarator) and isinstance(parameter.type, Type)
-            name = parameter.name
-            self.parameters[name] = Typed(Address(name), parameter.type)
-            if name in self.unusual:
-                self.locals[name] = Local(name, parameter.type)
-                self.emit(Assign(name, Address(name)))
+            self.parameter(parameter)
+            self.dereference(Typed(Address(parameter.name), parameter.type), parameter.at)
         self.exits = {"return": self.fresh("return")}
         for self.origin, piece in _pieces(text, brace + 1):
             for node in _parse(piece, "statements"):
@@ -149,60 +131,58 @@ class _Body(Statements):
             Code(self.ops),
             tuple(self.sites),
             tuple(self.parameters),
+            self.locals,
             frozenset(register for variable in self.locals.values() for register in registers(variable)),
             tuple((name, getattr(variable, "length", None)) for name, variable in self.in_memory.items()),
-            tuple((name, at) for name, at in self.unset.items() if name in self.pointers),
+            self.unset,
+            self.undeclared,
+            frozenset(self.used),
+            tuple(self.uses.values()),
             any(isinstance(op, Assign) and op.target == SRCU_COOKIE for op in self.ops),
             self.steps,
         )
 
-    def lookup(self, node: syntax.Name) -> Meaning:
-        name = node.name
-        known = self.in_memory.get(name) or self.locals.get(name) or self.parameters.get(name)
-        if known := known or _CONSTANTS.get(name):
-            return known
-        if name in self.arrays:
-            return Typed(Address(name), pointer(WORD))
-        if not name.isidentifier():
-            raise ParseError(node.at, f"unexpected '{name}'")
-        self.unset[name] = self.origin + node.at
-        return self._define(name, WORD, None)
-
     def declare(self, declarator: syntax.Declarator) -> Place | Array:
-        assert isinstance(declarator.type, Type)
-        name, length = declarator.name, self.array_length(declarator, MAX_ARRAY)
-        earlier = self.locals.get(name)
-        if earlier is not None and registers(earlier) != registers(local(name, WORD, length)):
-            raise ParseError(declarator.at, f"'{name}' is already declared with another size")
-        self.unset.pop(name, None)
-        return self._define(name, declarator.type, length)
-
-    def place(self, node: syntax.Expression) -> Place:
-        if isinstance(node, syntax.Name) and node.name in self.parameters:
-            self.found.add(node.name)
-            self.locals.setdefault(node.name, Local(node.name, self.parameters[node.name].type))
-        place = super().place(node)
-        if isinstance(node, syntax.Name):
-            self.unset.pop(node.name, None)
-        return place
+        variable = super().declare(declarator)
+        if not isinstance(variable, Local | LocalArray):
+            self.dereference(self.address_of(variable, declarator.at), declarator.at)
+        return variable
 
     def dereference(self, address: Typed, at: int) -> Cell:
-        self.pointers.add(address.expr)
-        return super().dereference(address, at)
+        cell = super().dereference(address, at)
+        self._use(cell.expr, cell.type, at)
+        return cell
 
-    def address_of(self, variable: Place | Array, at: int) -> Typed:
-        if isinstance(variable, Cell | SharedArray):
-            return address(variable)
-        register = variable.register if isinstance(variable, Local) else variable.registers[0]
-        name = register.partition("[")[0]
-        if name in self.parameters:
-            raise ParseError(at, f"'{name}' is already a pointer, and needs no '&'")
-        self.found.add(name)
-        self.unset.pop(name, None)
-        return Typed(f"&{name}", pointer(variable.type))
+    def receive(self, cell: Cell) -> tuple[Register, Typed]:
+        target, value = super().receive(cell)
+        extends = self.extends and cell.type.kind == "integer"
+        return target, Typed(wrap(target, cell.type), cell.type) if extends else value
 
-    def decay(self, array: Array, at: int) -> Typed:
-        return self.address_of(array, at)
+    def modify(self, place: Place, node: syntax.Assignment, start: int) -> Typed:
+        if isinstance(place, Cell) and place.atomic:
+            return atomics.compound_assignment(self, place, node, start)
+        return super().modify(place, node, start)
+
+    def operate(self, operator: str, left: Typed, right: Typed, at: int) -> Typed:
+        if operator in ("<<", ">>"):
+            bits = promote(left.type, left.type, INT).bits
+            self.require(apply("u<", right.expr, bits), at, "shift count out of range")
+        elif operator in ("+", "-"):
+            for value, type in (left, right):
+                if type != WORD and not isinstance(value, int):  # An integer moves by bytes.
+                    self._use(value, type.pointee or VOID, at, moves=True)
+        return super().operate(operator, left, right, at)
+
+    @contextmanager
+    def switched_off(self) -> Iterator[None]:
+        uses = len(self.uses)
+        with super().switched_off():
+            yield
+        while len(self.uses) > uses:
+            self.uses.popitem()
+
+    def _use(self, pointer: Expr, type: Type, at: int, moves: bool = False) -> None:
+        self.uses.setdefault((pointer, type, moves), Use(pointer, type, self.origin + at, moves))
 
     def has_entry(self, node: syntax.Node) -> bool:
         for part in syntax.walk(node):
@@ -227,14 +207,6 @@ class _Body(Statements):
         if node.name in PRIMITIVES and (self.macros is not None or node.name.startswith("__")):
             return Kernel(self, node, self.macros is not None and self.macros.lkmmv2).lower()
         raise ParseError(node.at, self._unknown(node.name))
-
-    def _define(self, name: str, type: Type, length: int | None) -> Place | Array:
-        self.locals[name] = variable = local(name, type, length)
-        if name not in self.unusual or name in self.parameters:
-            return variable
-        cell = Cell(f"&{name}", type) if length is None else SharedArray(f"&{name}", type, length)
-        self.in_memory[name] = cell
-        return cell
 
     def _unknown(self, name: str) -> str:
         if self.macros is not None:

@@ -55,15 +55,16 @@ class Kernel:
 
     def exchange(self) -> Typed:
         cell, (value,) = pointee_and_values(self.code, self.call.arguments)
-        old = self.code.fresh()
-        self._update(old, cell, convert(value, cell.type))
-        return Typed(old, cell.type)
+        register, old = self.code.receive(cell)
+        self._update(register, cell, convert(value, cell.type))
+        return old
 
     def compare_exchange(self) -> Typed:
         cell, (expected, value) = pointee_and_values(self.code, self.call.arguments)
-        old = self.code.fresh()
-        self._update(old, cell, convert(value, cell.type), apply("==", old, convert(expected, cell.type)))
-        return Typed(old, cell.type)
+        register, old = self.code.receive(cell)
+        equal = apply("==", old.expr, convert(expected, cell.type))
+        self._update(register, cell, convert(value, cell.type), equal)
+        return old
 
     def modify(self) -> Typed | None:
         """__atomic_op gives nothing, __atomic_fetch_op the old value and __atomic_op_return the new."""
@@ -73,19 +74,20 @@ class Kernel:
             raise ParseError(operation.at, "expected one of the operators + - & | ^ &~")
         cell, (value,) = pointee_and_values(self.code, (target, operand))
         if operator == "&~":
-            operator, value = "&", calculate("^", value, Typed(-1, INT), INT)
-        old = self.code.fresh()
-        new = modified(old, operator, value, cell)
-        self._update(old, cell, new)
+            mask = Typed(convert(value, cell.type), cell.type)
+            operator, value = "&", calculate("^", mask, Typed(-1, INT), INT)
+        register, old = self.code.receive(cell)
+        new = modified(old, operator, value)
+        self._update(register, cell, new)
         if self.call.name == "__atomic_op":
             return None
-        return Typed(old if self.call.name == "__atomic_fetch_op" else new, cell.type)
+        return old if self.call.name == "__atomic_fetch_op" else Typed(new, cell.type)
 
     def add_unless(self) -> Typed:
         cell, (value, limit) = pointee_and_values(self.code, self.call.arguments)
-        old = self.code.fresh()
-        adds = apply("!=", old, convert(limit, cell.type))
-        self._update(old, cell, modified(old, "+", value, cell), adds)
+        register, old = self.code.receive(cell)
+        adds = apply("!=", old.expr, convert(limit, cell.type))
+        self._update(register, cell, modified(old, "+", value), adds)
         return Typed(adds, BOOL)
 
     def lock(self) -> None:

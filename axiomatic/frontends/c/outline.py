@@ -45,6 +45,8 @@ def outline(whole: str, start: int) -> tuple[str, list[int]]:
             position = _comment_end(text, match)
             if position < 0:
                 raise ParseError(start + at, "this comment is never closed")
+            if opened and match[0].rstrip().endswith("\\") and match[0].startswith("//"):
+                raise ParseError(start + at, "in C this comment would go on, because it ends in a backslash")
             kept += text[copied:at], " " * (position - at)
             copied, previous = position, last
     if opened:

@@ -8,7 +8,8 @@ from lark import Token
 
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, Node, offset
-from axiomatic.frontends.structured.types import BOOL, INT, WORD, Type, integer, pointer
+from axiomatic.frontends.structured.types import BOOL, INT, VOID, WORD, Type, integer, pointer
+from axiomatic.frontends.typenames import BOOLEANS, width
 from axiomatic.limits import MAX_DEPTH
 from axiomatic.parsing import ParseError
 
@@ -20,44 +21,35 @@ class Macro(NamedTuple):
 
 
 _QUALIFIERS = {"const", "volatile", "register", "_Atomic", "atomic"}
-_BITS = {"char": 8, "short": 16, "long": 64, "llong": 64, "int": 32, "signed": 32, "unsigned": 32}
-_SIZED = re.compile(r"(u?)(?:int|s)?(?:_least|_fast)?(8|16|32|64|ptr|max)(?:_t)?")
-_ALIASES = {
-    "_Bool": "bool",
-    "flag": "bool",
-    "t": "int",  # The kernel's atomic_t.
-    "long_t": "long",
-    "atomic64_t": "long",
-    "size_t": "unsigned long",
-    "ssize_t": "long",
-    "ptrdiff_t": "long",
-    "schar": "char",
-    **{f"u{name}": f"unsigned {name}" for name in ("char", "short", "int", "long", "llong")},
-}
+_LOCK = re.compile(r"\w*(?:lock|mutex|mtx)\w*")
+_ATOMIC = re.compile(r"\b(?:_Atomic|atomic|atomic_(?!t\b|long_t\b)\w+)\b")
 
 
 @cache
-def _base_type(specifiers: str) -> Type:
-    """As on 64-bit Linux, with a signed char. Locks, structs and void are words."""
-    if "*" in specifiers or "struct" in specifiers:
+def _base_type(specifiers: str) -> Type | None:
+    """Locks and structs are words. None if there is no such type, or none that we can compute in."""
+    words = [word for word in re.findall(r"\w+", specifiers) if word not in _QUALIFIERS] or ["int"]
+    if "*" in specifiers:
+        pointee = _base_type("".join(specifiers.rsplit("*", 1)))
+        return pointee and pointer(pointee)
+    if "struct" in words or (any(map(_LOCK.fullmatch, words)) and "clock_t" not in words):
         return WORD
-    names = (word.removeprefix("atomic_") for word in re.findall(r"\w+", specifiers))
-    words = {word for name in names for word in _ALIASES.get(name, name).split()} - _QUALIFIERS
-    if "bool" in words:
+    if "void" in words:
+        return VOID
+    if BOOLEANS.intersection(words):
         return BOOL
-    for word in words:
-        if sized := _SIZED.fullmatch(word):
-            return integer(int(sized[2]) if sized[2].isdigit() else 64, not sized[1])
-    bits = next((bits for word, bits in _BITS.items() if word in words), None)
-    return WORD if bits is None else integer(bits, "unsigned" not in words)
+    found = width(words)
+    return integer(*found) if found and found.bits <= 64 else None
 
 
 def _type(specifiers: Token, stars: int) -> Type:
-    type = _base_type(specifiers.value)
-    if stars > MAX_DEPTH:
+    if stars + specifiers.count("*") > MAX_DEPTH:
         raise ParseError(offset(specifiers), f"this type is nested more than {MAX_DEPTH} deep")
-    for _ in range(stars):
-        type = pointer(type)
+    type = _base_type(specifiers.value)
+    if type is None:
+        raise ParseError(offset(specifiers), f"the type {specifiers.value} is not supported")
+    for level in range(stars):
+        type = pointer(type, atomic=level == 0 and bool(_ATOMIC.search(specifiers)))
     return type
 
 
@@ -88,6 +80,8 @@ class _Builder:
         declarators = []
         for stars, name, dimension, initial in parts[1:]:
             length = dimension[0] if dimension else None
+            if dimension and initial is not None and not isinstance(initial, syntax.Elements):
+                raise ParseError(initial.at, "an array's initial values go in braces")
             if dimension and length is None:
                 count = len(initial.values) if isinstance(initial, syntax.Elements) else 0
                 length = syntax.Number(count, INT, offset(name))

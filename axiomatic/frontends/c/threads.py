@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from axiomatic.errors import Sites, Source, SourceError, suggest
-from axiomatic.frontends.c.function import compile_function
+from axiomatic.errors import Sites, Source, SourceError
+from axiomatic.frontends.c.function import Arrays, Function, compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.outline import outline
@@ -21,17 +21,19 @@ class CThreads(NamedTuple):
     threads: tuple[Thread, ...]
     variables: dict[str, Variable]  # Those that parameters name, and locals whose address is taken.
     locals: tuple[frozenset[str], ...]  # Each thread's variables, which are also its registers.
+    functions: tuple[tuple[int, Function], ...]  # With the offsets that their own count from.
 
 
 def parse_threads(
     source: Source,
     start: int,
     macros: Macros | None,
-    arrays: frozenset[str],
+    arrays: Arrays,
     initial: Mapping[int, Iterable[tuple[Register, Value]]],
+    extends: bool = False,
 ) -> CThreads:
     """Reads from `start` on. The initial state declares `arrays`, and sets `initial` variables."""
-    found: dict[int, tuple[Thread, frozenset[str]]] = {}
+    found: dict[int, tuple[Thread, frozenset[str], tuple[int, Function]]] = {}
     variables: dict[str, Variable] = {}
     steps = 0
     for number, offset, text in _functions(source, start):
@@ -42,32 +44,32 @@ def parse_threads(
             )
             raise SourceError(source.span(offset), f"{name} {problem}")
         try:
-            function = compile_function(text, macros, arrays)
+            function = compile_function(text, macros, arrays, extends)
         except ParseError as error:
             raise error.within(source, offset) from None
         if (steps := steps + function.steps) > MAX_STEPS:
             raise SourceError(source.span(offset), f"the program expands to more than {MAX_STEPS:,} terms")
         registers = dict(initial.get(number, ()))
-        for unset, at in function.unset:
+        for unset, (at, message) in function.unset.items():
             if unset not in registers:
-                hint = suggest(unset, function.parameters)
-                raise SourceError(source.span(offset + at), f"'{unset}' is not a parameter of {name}{hint}")
+                raise SourceError(source.span(offset + at), message)
         variables.update(dict.fromkeys(function.parameters, Variable()))
         # What differs between threads is in registers, so that they can share their code.
         if function.uses_srcu:
             registers[SRCU_COOKIE] = 307 * (number + 1)
         for local, length in function.in_memory:
-            variables[f"{name}.{local}"] = Variable((0,) * (length or 1), array=length is not None)
+            cells = (registers.get(local, 0),) if length is None else (0,) * length
+            variables[f"{name}.{local}"] = Variable(cells, array=length is not None)
             registers[f"&{local}"] = Address(f"{name}.{local}")
         thread = Thread(name, function.code, tuple(registers.items()), Sites(source, function.sites, offset))
-        found[number] = thread, function.locals
+        found[number] = thread, function.locals, (offset, function)
     missing = next(number for number in range(len(found) + 1) if number not in found)
     if missing < len(found) or not found:
         raise SourceError(
             source.span(start), f"there is no function P{missing}: threads are P0, P1 and so on"
         )
-    threads, locals = zip(*(found[number] for number in range(len(found))), strict=True)
-    return CThreads(threads, variables, locals)
+    threads, locals, functions = zip(*(found[number] for number in range(len(found))), strict=True)
+    return CThreads(threads, variables, locals, functions)
 
 
 def _functions(source: Source, start: int) -> Iterator[tuple[int, int, str]]:

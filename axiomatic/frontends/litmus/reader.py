@@ -1,6 +1,6 @@
 """Puts the sections of a litmus test together into a program."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
@@ -20,11 +20,12 @@ _WORD = Variable(stride=4)
 _PERSISTENCY = ("CacheLine", "Volatile", "NeverCrashed", "Recover")  # Keys of header lines.
 
 # The threads, the locations that they name, and the registers that each of them uses.
-_Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], list[Set[str]]]
+_Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], Sequence[Set[str]]]
 
 
 def parse(source: Source, macros: Any = None) -> Program:
     """Reads a litmus test. `macros` are those of a .def file, for C tests."""
+    used: Sequence[Set[str]]
     start = 0  # Of the section that a ParseError counts from.
     try:
         sections = split(source.text)
@@ -33,7 +34,10 @@ def parse(source: Source, macros: Any = None) -> Program:
         start, text = sections.state
         state = initial_state(architecture, text)
         if architecture is None:
-            threads, variables, used = _functions(source, sections.threads, state, macros)
+            from axiomatic.frontends.litmus import functions
+
+            found, state = read = functions.read(source, sections.threads.start, state, macros)
+            threads, variables, used = list(found.threads), dict(found.variables), list(found.locals)
         else:
             threads, variables, used = _table(source, sections.threads, state, architecture)
         if state.last_thread[0] >= len(threads):
@@ -55,6 +59,8 @@ def parse(source: Source, macros: Any = None) -> Program:
         asked.filter,
     )
     program = _check_names(program, asked, used, start)
+    if architecture is None and (warnings := functions.check_names(source, read, asked, start)):
+        program = program._replace(warnings=program.warnings + warnings)
     header = source.text[: sections.state.start]
     if any(key in header for key in _PERSISTENCY):
         from axiomatic.frontends.litmus.persistency import declare
@@ -98,15 +104,7 @@ def _table(source: Source, section: Section, state: State, architecture: Archite
     return threads, variables, used
 
 
-def _functions(source: Source, section: Section, state: State, macros: Any) -> _Threads:
-    from axiomatic.frontends.c.threads import parse_threads
-
-    arrays = frozenset(name for name, variable in state.variables.items() if variable.array)
-    found = parse_threads(source, section.start, macros, arrays, state.registers)
-    return list(found.threads), dict(found.variables), list(found.locals)
-
-
-def _check_names(program: Program, asked: Conditions, used: list[Set[str]], start: int) -> Program:
+def _check_names(program: Program, asked: Conditions, used: Sequence[Set[str]], start: int) -> Program:
     """A misspelt name must not turn into the verdict Never."""
     variables, observables, warnings = {}, {}, []
     for thread, name, at, required in asked.mentions:

@@ -16,6 +16,7 @@ _COMMENT = re.compile(r"\(\*|/\*|//")
 _AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={ENDING}|<<)")
 # Only commented tests need this, so `re` compiles it on first use.
 _IN_STATE = r"[{}]|\(\*|/\*|//"
+_DIRECTIVE = r"(?m)^[ \t]*(#[ \t]*(?:define|undef|if|ifdef|ifndef))\b"
 
 
 class Section(NamedTuple):
@@ -35,7 +36,7 @@ def split(text: str) -> Sections:
     title = _TITLE.match(text, _skip_blank(text, 0))
     if not title:
         raise ParseError(_skip_blank(text, 0), "expected an architecture and a test name, as in 'X86 SB'")
-    start = _state_start(text, title.end())
+    start = _state_start(text, title.end(), title[1].upper() == "C")
     end = _state_end(text, start)
     state = Section(start, _blank(text, start, end))
     start = end + 1 + text.startswith(";", end + 1)
@@ -77,8 +78,10 @@ def _blank(text: str, start: int, end: int) -> str:
     return "".join(parts) + text[start:end]
 
 
-def _state_start(text: str, at: int) -> int:
+def _state_start(text: str, at: int, is_c: bool) -> int:
     while (header := _HEADER.match(text, at)) and (at := header.end()) < len(text):
+        if is_c and "#" in header[0] and (directive := re.search(_DIRECTIVE, header[0])):
+            raise ParseError(header.start() + directive.start(1), "a litmus test has no preprocessor")
         if text[at] == "{":
             return at + 1
         try:

@@ -22,6 +22,7 @@ class State(NamedTuple):
     symbolic: tuple[tuple[Register, Value], ...]  # Such as %a: they belong to whichever thread uses them.
     types: Types  # Those other than int.
     last_thread: tuple[int, int]  # The highest thread number, and where it is written.
+    declared: Mapping[Key, Type]  # All the types that are written out.
 
 
 class _Setting(NamedTuple):
@@ -122,4 +123,4 @@ def initial_state(architecture: Architecture | None, text: str) -> State:
             variables[name] = _variable(types.get(key, INT), values, architecture is not None)
     unusual = frozenset([item for item in types.items() if item[1] != INT])
     by_thread = {thread: tuple(pairs) for thread, pairs in registers.items()}
-    return State(variables, by_thread, tuple(symbolic), unusual, last_thread)
+    return State(variables, by_thread, tuple(symbolic), unusual, last_thread, types)

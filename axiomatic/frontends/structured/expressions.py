@@ -15,6 +15,7 @@ from axiomatic.frontends.structured.places import (
     Meaning,
     Place,
     SharedArray,
+    depending,
     pick,
 )
 from axiomatic.frontends.structured.syntax import Expression
@@ -22,6 +23,7 @@ from axiomatic.frontends.structured.types import (
     BOOL,
     INT,
     LONG,
+    VOID,
     WORD,
     Type,
     Typed,
@@ -31,7 +33,7 @@ from axiomatic.frontends.structured.types import (
     promote,
 )
 from axiomatic.parsing import ParseError
-from axiomatic.program.expressions import Expr, apply, registers_of
+from axiomatic.program.expressions import Expr, Register, apply, registers_of
 from axiomatic.program.ops import FORK, JOIN, NEXT, Assign, Effect, Label, Load, Op, Store, Tags, Update
 
 Held = TypeVar("Held", bound=Meaning)
@@ -72,7 +74,24 @@ class Expressions(Emitter, ABC):
         raise ParseError(node.at, "only a property can name a thread's local or label")
 
     def dereference(self, address: Typed, at: int) -> Cell:
-        return Cell(address.expr, address.type.pointee or WORD)
+        pointee = address.type.pointee
+        return Cell(address.expr, pointee if pointee and pointee != VOID else WORD, address.type.atomic)
+
+    def receive(self, cell: Cell) -> tuple[Register, Typed]:
+        """A register for a read of `cell`, and the value that it then stands for."""
+        target = self.fresh()
+        return target, Typed(target, cell.type)
+
+    def modify(self, place: Place, node: syntax.Assignment, start: int) -> Typed:
+        """A compound assignment, whose target was evaluated by the operations from `start` on."""
+        old = self.read(place, node.at)
+        middle = len(self.ops)
+        value = self.value(node.value)
+        place, old = self.kept(place, middle), self.kept(old, middle)
+        self.unsequence(start, middle)
+        before = len(self.ops)
+        new = self.write(place, self.operate(node.operator, old, value, node.at), node.at)
+        return self.kept(old, before) if node.postfix else new
 
     def evaluate(self, node: Expression) -> Meaning:
         self.enter(node.at)
@@ -157,12 +176,12 @@ class Expressions(Emitter, ABC):
             case Local():
                 return Typed(meaning.register, meaning.type)
             case Cell():
-                target = self.fresh()
+                target, value = self.receive(meaning)
                 self.emit(Load(target, meaning.expr, self.plain if tags is None else tags, self.site(at)))
-                return Typed(target, meaning.type)
+                return value
             case Element():
                 self.spend(len(meaning.registers), at)
-                return Typed(pick(meaning.expr, meaning.registers), meaning.type)
+                return Typed(depending(pick(meaning.expr, meaning.registers), meaning.expr), meaning.type)
             case None:
                 raise ParseError(at, "this gives no value")
         return self.decay(meaning, at)
@@ -176,7 +195,8 @@ class Expressions(Emitter, ABC):
             index, stored = self.save(place.expr), self.save(stored)
             self.spend(len(place.registers), at)
             for position, register in enumerate(place.registers):
-                self.emit(Assign(register, apply("select", apply("==", index, position), stored, register)))
+                chosen = apply("select", apply("==", index, position), stored, register)
+                self.emit(Assign(register, depending(chosen, index)))
         else:
             self.emit(Assign(place.register, stored))
             stored = place.register
@@ -270,15 +290,7 @@ class Expressions(Emitter, ABC):
             place, value = self.place_and_value(node.target, node.value)
             return self.write(place, value, node.at)
         start = len(self.ops)
-        place = self.place(node.target)
-        old = self.read(place, node.at)
-        middle = len(self.ops)
-        value = self.value(node.value)
-        place, old = self.kept(place, middle), self.kept(old, middle)
-        self.unsequence(start, middle)
-        before = len(self.ops)
-        new = self.write(place, self.operate(node.operator, old, value, node.at), node.at)
-        return self.kept(old, before) if node.postfix else new
+        return self.modify(self.place(node.target), node, start)
 
     def _index(self, node: syntax.Index) -> Place:
         start = len(self.ops)
@@ -289,8 +301,10 @@ class Expressions(Emitter, ABC):
         base = self.kept(base, middle)
         self.unsequence(start, middle)
         if isinstance(base, Typed):
+            if index.type.pointee and not base.type.pointee:  # i[p]
+                base, index = index, base
             cell = self.dereference(base, node.at)
-            return Cell(apply("+", cell.expr, index.expr), cell.type)
+            return cell._replace(expr=apply("+", cell.expr, index.expr))
         length = base.length if isinstance(base, SharedArray) else len(base.registers)
         if not index.type.within(0, length - 1):
             self.require(apply("u<", index.expr, length), node.at, "index out of range")
@@ -305,4 +319,6 @@ class Expressions(Emitter, ABC):
 
 
 def address(variable: Cell | SharedArray) -> Typed:
-    return Typed(variable.expr if isinstance(variable, Cell) else variable.address, pointer(variable.type))
+    if isinstance(variable, Cell):
+        return Typed(variable.expr, pointer(variable.type, variable.atomic))
+    return Typed(variable.address, pointer(variable.type))

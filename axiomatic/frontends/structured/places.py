@@ -17,6 +17,7 @@ class Cell(NamedTuple):
 
     expr: Expr
     type: Type
+    atomic: bool = False
 
 
 class Element(NamedTuple):
@@ -51,6 +52,11 @@ def local(name: str, type: Type, length: int | None) -> Local | LocalArray:
 
 def registers(variable: Local | LocalArray) -> tuple[Register, ...]:
     return variable.registers if isinstance(variable, LocalArray) else (variable.register,)
+
+
+def depending(value: Expr, index: Expr) -> Expr:
+    """`value`, with the dependency that compiled code has on an index. A `select` alone gives only a pick."""
+    return apply("+", value, apply("?:", index, 0, 0))
 
 
 def pick(index: Expr, among: Sequence[Register], first: int = 0) -> Expr:

@@ -1,13 +1,14 @@
 """Lowers declarations and control flow to labels and jumps."""
 
 from abc import abstractmethod
+from contextlib import AbstractContextManager, nullcontext
 
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.emitter import negate, truth
 from axiomatic.frontends.structured.expressions import Expressions, check_arity
 from axiomatic.frontends.structured.places import Array, Local, LocalArray, Place, SharedArray
 from axiomatic.frontends.structured.syntax import Expression, Node
-from axiomatic.frontends.structured.types import INT, Typed, convert, promote
+from axiomatic.frontends.structured.types import INT, LONG, Type, Typed, convert, promote
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import BODY, Assert, Assume, Label, Statement
@@ -29,11 +30,18 @@ class Statements(Expressions):
         self.result: Local | None = None  # Where return leaves its value.
         self.in_macro = False  # No fence can be inserted between a macro's statements.
         self.gotos: dict[str, int] = {}  # An offset at which each label is wanted.
-        self._cases: dict[int | None, str] | None = None
+        self.loops = 0  # How many the current statement is in.
+        self._counters: list[Local] = []
+        self._switched: Type = INT
+        self._cases: dict[Expr | None, str] | None = None
         self._used_exits: set[str] = set()
 
     @abstractmethod
     def declare(self, declarator: syntax.Declarator) -> Place | Array: ...
+
+    def block(self) -> AbstractContextManager[None]:
+        """Surrounds what is a scope in C."""
+        return nullcontext()
 
     def has_entry(self, node: Node) -> bool:
         """Whether a jump from outside can land in `node`."""
@@ -49,15 +57,17 @@ class Statements(Expressions):
                 for declarator in node.declarators:
                     self._initialise(declarator)
             case syntax.Block():
-                for inner in node.statements:
-                    self.statement(inner)
+                with self.block():
+                    for inner in node.statements:
+                        self.statement(inner)
             case syntax.If():
                 body = len(self.ops)
                 self._if(node)
                 if len(self.ops) == body and not labelled:
                     self.take(start)
             case syntax.Loop():
-                self._loop(node)
+                with self.block():
+                    self._loop(node)
             case syntax.Range():
                 self._range(node)
             case syntax.Switch():
@@ -160,6 +170,7 @@ class Statements(Expressions):
                 self.perform(node.step)
 
         self.emit(Label(head))
+        self.loops += 1
         if node.tests_last:
             body()
             self.jump(test(), head, node.test.at if node.test else node.at, end)
@@ -171,38 +182,44 @@ class Statements(Expressions):
             self.emit(BODY)
             body()
             self.jump(1, head, node.at, end)
+        self.loops -= 1
         self.emit(Label(end))
 
     def _range(self, node: syntax.Range) -> None:
         counter = self.place(node.counter)
         assert isinstance(counter, Local)  # The loop declares it.
+        if counter in self._counters:
+            raise ParseError(node.counter.at, f"'{node.counter.name}' already counts an enclosing loop")
         low, high = self.values((node.low, node.high))
         last = self.save(high.expr)
         self.write(counter, low, node.at)
         step = syntax.Assignment("+", node.counter, syntax.Number(1, INT, node.at), node.at)
+        self._counters.append(counter)
         self._loop(syntax.Loop(None, node.body, node.at, step=step), (counter, last))
+        self._counters.pop()
 
     def _switch(self, node: syntax.Switch) -> None:
         value = self.value(node.value)
         type = promote(value.type, value.type, self.least)
         end, start = self.fresh("end"), len(self.ops)
-        outer = self.exits, self._cases
-        cases: dict[int | None, str] = {}
-        self.exits, self._cases = {**self.exits, "break": end}, cases
+        outer = self.exits, self._cases, self._switched
+        cases: dict[Expr | None, str] = {}
+        self.exits, self._cases, self._switched = {**self.exits, "break": end}, cases, type
         self.statement(node.body)
-        self.exits, self._cases = outer
+        self.exits, self._cases, self._switched = outer
         body = self.take(start)
         for case, label in cases.items():
             if case is not None:
-                matches = apply("==", value.expr, convert(Typed(case, INT), type))
-                self.jump(matches, label, node.at, end)
+                self.jump(apply("==", value.expr, case), label, node.at, end)
         self.jump(1, cases.get(None, end), node.at, end)
         self.emit(*body, Label(end))
 
     def _case(self, node: syntax.Case) -> None:
         if self._cases is None:
             raise ParseError(node.at, "this case is not inside a switch")
-        value = None if node.value is None else self.constant(node.value)
+        value: Expr | None = None
+        if node.value is not None:
+            value = convert(Typed(self.constant(node.value), LONG), self._switched)
         if value in self._cases:
             raise ParseError(node.at, "the switch already has this case")
         self._cases[value] = label = self.fresh("case")

@@ -12,6 +12,11 @@ class Type(NamedTuple):
     high: int
     kind: Literal["integer", "bool", "word"] = "integer"
     pointee: "Type | None" = None
+    atomic: bool = False  # Whether it points to one of C11's atomic types.
+
+    @property
+    def bits(self) -> int:
+        return max(8, (self.high - self.low).bit_length())
 
     def within(self, low: int, high: int) -> bool:
         # Every variable starts at 0, even if its range lacks that.
@@ -30,10 +35,11 @@ def integer(bits: int, signed: bool = True) -> Type:
 INT, UNSIGNED, LONG, UNSIGNED_LONG = integer(32), integer(32, False), integer(64), integer(64, False)
 BOOL = Type(0, 1, "bool")
 WORD = LONG._replace(kind="word")
+VOID = integer(8)._replace(kind="word")  # As in GNU C, a pointer to it moves by bytes.
 
 
-def pointer(pointee: Type) -> Type:
-    return Type(WORD.low, WORD.high, "word", pointee)
+def pointer(pointee: Type, atomic: bool = False) -> Type:
+    return Type(WORD.low, WORD.high, "word", pointee, atomic)
 
 
 def wrap(value: Expr, to: Type) -> Expr:
@@ -75,4 +81,9 @@ def calculate(operator: str, left: Typed, right: Typed, least: Type) -> Typed:
     result = apply(operator, convert(left, common), right.expr if shift else convert(right, common))
     if operator.removeprefix("u") in ("==", "!=", "<", "<="):
         return Typed(result, BOOL)
-    return Typed(wrap(result, common) if operator in ("+", "-", "*", "<<") else result, common)
+    if operator == "-" and left.type.pointee and right.type.pointee:
+        return Typed(apply("/", result, 1), LONG)  # An element is one cell, and a quotient is no pointer.
+    overflows = operator in ("+", "-", "*", "<<")
+    if operator == "/" and common.low < 0:  # INT_MIN / -1
+        overflows = right.expr == -1 or not isinstance(right.expr, int)
+    return Typed(wrap(result, common) if overflows else result, common)
