@@ -36,6 +36,7 @@ def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
             yield
         finally:
             sys.stdout.flush()
+            sys.stderr.flush()
     except passing:
         raise
     except KeyboardInterrupt as interrupt:

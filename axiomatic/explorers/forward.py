@@ -11,7 +11,7 @@ from axiomatic.explorers.system import Step
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 
 Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as plain tuples for speed.
-_MANY_THREADS = 16  # With more, a slice of states takes too long to go without a look at the clock.
+_MANY_THREADS = 16  # With more, even one state takes too long between looks at the clock.
 
 
 class Explorer(Generic[S, P]):
@@ -66,6 +66,7 @@ class Explorer(Generic[S, P]):
             if not queues[level]:
                 level += 1
                 continue
+            tick()
             state = queues[level].popleft()
             for _, following in self.successors(state):
                 if crowded:

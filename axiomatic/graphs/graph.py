@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from axiomatic.clock import LimitError
+from axiomatic.clock import LimitError, tick, ticking
 from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.events import INITIAL, Event, Run
 from axiomatic.graphs.possible import PossibleValues
@@ -83,6 +83,7 @@ class Graph:
             writes = [event for event in events if "W" in event.tags]
             for read in events:
                 if read.read:
+                    tick()
                     sources[read] |= {w: None for w in writes if w is not read and not is_half(w, read)}
         return {read: list(writes) for read, writes in sources.items()}
 
@@ -121,7 +122,7 @@ class Graph:
             cells = run.cells
             if self.places:
                 cells = {cell: list(events) for cell, events in cells.items()}
-                for event in run.roaming:
+                for event in ticking(run.roaming):
                     for cell in self.places[event]:
                         cells[cell] = sorted([*cells.get(cell, ()), event], key=lambda e: e.index)
             for cell, events in cells.items():
@@ -138,20 +139,22 @@ class Graph:
     def _resolve_addresses(self) -> None:
         """Addresses decide what can be read, and reads decide addresses, so both grow together."""
         roaming = [event for run in self.runs for event in run.roaming]
-        self.places = {event: self._cells_near(event) for event in roaming}
+        self.places = {event: self._cells_near(event) for event in ticking(roaming)}
         while True:
             self._lay_out()
             possible = PossibleValues(self.sources(), thin_air=False)
             if any(possible.is_wide(event.address) for event in roaming):
                 raise TooManyValuesError
             addresses = {event: list(possible.value(event.address)) for event in roaming}
-            needed = {event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in roaming}
-            if all(set(needed[event]) <= set(self.places[event]) for event in roaming):
+            needed = {
+                event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in ticking(roaming)
+            }
+            if all(set(needed[event]) <= set(self.places[event]) for event in ticking(roaming)):
                 break
-            self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in roaming}
+            self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in ticking(roaming)}
         self.places = needed
         self._lay_out()
-        for event in roaming:
+        for event in ticking(roaming):
             assert event.address is not None
             for address in addresses[event]:
                 if self.cell(address) is NOWHERE and address != THIN_AIR:
@@ -166,6 +169,7 @@ class Graph:
         return NOWHERE if self.program.initial(address) is None else address
 
     def _invalid(self, event: Event, when: Term, address: Value) -> None:
+        tick()
         what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
         guard = self.terms.apply("&&", event.guard, when)
         earlier = sum(failure.position <= event.index for failure in self.runs[event.thread].failures)
