@@ -174,6 +174,7 @@ DOUBLING = "fn f0() {}" + "".join(f"fn f{n + 1}() {{ f{n}(); f{n}(); }}" for n i
     ("text", "message"),
     [
         ("shared turn; thread T { »trun = 1; }", "'trun' is not declared; did you mean 'turn'"),
+        ("thread T { for (i in 0..1) for (»i in 0..1) {} }", "already counts an enclosing loop"),
         ("thread T { if (0) »x = 1; }", "not declared"),
         ("shared x; thread T { x = 1 »x = 2; }", "unexpected 'x'"),
         ("shared x; thread T { local »x; }", "already declared"),

@@ -3,6 +3,7 @@
 import pytest
 from sequential import interleavings, observe
 
+import axiomatic
 from axiomatic.errors import Source, SourceError
 from axiomatic.frontends.litmus.reader import parse
 from axiomatic.program.expressions import OPERATORS, evaluate
@@ -49,6 +50,9 @@ def holds(text):
         ("uint_fast16_t a = 65535; a++; long r = a;", 65536),
         ("uint_fast8_t a = 255; a++; long r = a;", 0),
         ("atomic_int_fast32_t a = INT_MAX; a++; long r = a;", 2**31),
+        ("r0 = (1L << 32) + 5; long r = (int)r0;", 5),
+        ("if (!*x) { long r = 1L << 32; } else { int r = 0; }", 2**32),
+        ("int a, b, r = (a = b = 2, a++ && a) + 1;", 2),
         ("char16_t a = -1; int r = a;", 65535),
         ("int a = INT_MIN, b = -1; long r = a / b;", -(2**31)),
         ("int r = 0; switch (*x) { case 1L << 32: r = 1; }", 1),
@@ -76,6 +80,7 @@ def test_values(body, result):
         "{ u8 a[2]; } P0() { a[1] = 257; int r = a[1]; } forall (0:r=1)",
         "{ 0:n=4; } P0() { int r = n; } forall (0:r=4)",
         "{ 0:n=4; } P0() { int n, *p = &n; int r = *p; } forall (0:r=4)",
+        "{ 0:n=300; } P0() { u8 n; int r = n; } forall (0:r=44)",
         "{ int x; } P0(intptr_t *x) { *x = 1; } forall (x=1)",
         "{} P0(int *x) { *(char **)x = (char *)1; } forall (x=1)",
         "{} P0(int *x) { *x = -1; } P1(unsigned *x) { long r = *x; } forall (1:r!=-1)",
@@ -90,6 +95,36 @@ def test_types_reach_the_initial_state_and_the_condition(text):
 def test_a_condition_on_a_hidden_variable_is_warned_of():
     (warning,) = read("{} P0() { int r = 1; { int r = 2; } } exists (0:r=2)").warnings
     assert "several variables r" in warning
+
+
+@pytest.mark.parametrize(
+    ("body", "dependent"),
+    [
+        ("if (!r) return; STORE", True),
+        ("if (!r) goto out; STORE out: ;", True),
+        ("if (!r) goto out; out: STORE", False),
+        ("do { if (!r) break; STORE } while (0);", True),
+        ("do { if (!r) break; } while (0); STORE", False),
+        ("for (int i = 0; i < 1; i++) { if (!r) continue; STORE }", True),
+        ("for (int i = 0; i < 2; i++) { if (i) STORE if (!r) continue; }", False),
+        ("switch (r) { case 0: return; } STORE", True),
+        ("switch (r) { case 0: break; } STORE", False),
+    ],
+)
+def test_what_a_jump_may_skip_depends_on_its_branch(tmp_path, body, dependent):
+    load, store = (
+        "atomic_load_explicit({}, memory_order_relaxed)",
+        "atomic_store_explicit({}, memory_order_relaxed);",
+    )
+    path = tmp_path / "lb.litmus"
+    path.write_text(f"""C lb
+        {{}}
+        P0(int *x, int *y) {{ int r = {load.format("x")}; {body.replace("STORE", store.format("y, 1"))} }}
+        P1(int *x, int *y) {{ int r = {load.format("y")}; {store.format("x, r")} }}
+        exists (0:r=1)""")
+    model = tmp_path / "dependencies.cat"
+    model.write_text("acyclic rf | data | ctrl")
+    assert axiomatic.check(path, model=model).verdict == ("unreachable" if dependent else "reachable")
 
 
 @pytest.mark.parametrize("shift", ["1 << (*x + 32)", "1L >> (*x - 1)", "(char)1 << 40"])
@@ -118,6 +153,12 @@ def test_a_shift_count_is_checked(shift):
         ("{} P0(int *x) { int a[2]; *x = »a[*x]; }", "before it has a value"),
         ("{} P0(int *x) { int »x = 1; }", "already a parameter"),
         ("{} P0(int *x) { int r = 1; char »r = 2; }", "another type"),
+        ("{} P0(int *x) { int i = 0; *x = i++ + »i; }", "no defined order"),
+        ("{} P0(int *x) { int i = 0; x[i] = (»i = 1); }", "no defined order"),
+        ("{} P0(int *x) { int i = 0; i = »i++; }", "no defined order"),
+        ("{} P0(int *x) { »x = 1; }", "is a pointer"),
+        ("{} P0(int *x) { int a[2] = {0}; *x = *(int *)(»&a + 1); }", "needs no '&'"),
+        ("{} P0(int *x) { long e = 0; atomic_compare_exchange_weak(x, »&e, 1); }", "has 64 bits"),
         ("{} P0(int *x) { int a[2] = »1; }", "in braces"),
         ("{} P0(int *x) { »my_t r = 1; }", "not supported"),
         ("{} P0(int *x) { »__int128 r = 1; }", "not supported"),

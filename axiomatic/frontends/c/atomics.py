@@ -112,6 +112,9 @@ def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags
     else:
         cell, (address, new) = pointee_and_values(code, (target, pointer, desired))
         expected = code.dereference(address, pointer.at)
+    if "word" not in (expected.type.kind, cell.type.kind) and expected.type.bits != cell.type.bits:
+        problem = f"has {expected.type.bits} bits, and the location has {cell.type.bits}"
+        raise ParseError(pointer.at, f"the expected value {problem}")
     (register, old), succeeded = code.receive(cell), code.fresh()
     equal = apply("==", old.expr, convert(code.read(expected, call.at), cell.type))
     when = equal

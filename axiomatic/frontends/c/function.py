@@ -9,13 +9,15 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.clock import tick
 from axiomatic.errors import suggest
 from axiomatic.frontends.c import atomics
+from axiomatic.frontends.c.control import widen_scopes
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
 from axiomatic.frontends.c.macros import Macros
+from axiomatic.frontends.c.sequencing import check_sequencing
 from axiomatic.frontends.c.syntax import GRAMMAR
 from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray, Meaning, Place, registers
-from axiomatic.frontends.structured.types import INT, VOID, WORD, Type, Typed, promote, wrap
+from axiomatic.frontends.structured.types import INT, LONG, VOID, WORD, Type, Typed, promote, wrap
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply
 from axiomatic.program.ops import Assign, Code
@@ -26,6 +28,8 @@ _KERNEL_API = re.compile(
     r"READ_ONCE|WRITE_ONCE|barrier|(smp|rcu|srcu|spin|synchronize)_\w+|(atomic_)?(cmp)?xchg\w*"
     r"|atomic_(read|set|add|sub|inc|dec|and|or|xor|fetch_inc|fetch_dec)\w*"
 )
+# Text without a match has no assignment inside an operand, which spares most statements a walk.
+_INNER_ASSIGNMENT = re.compile(r"\+\+|--|(?:[(\[]|(?<![=!<>])=(?!=))[^;{(\[]*?(?:<<|>>|(?<![=!<>]))=(?!=)")
 _PUNCTUATION = re.compile(r"[{}]|;(?!\s*(?:else|while)\b)")
 
 
@@ -116,6 +120,8 @@ class _Body(Variables):
             for node in _parse(piece, "statements"):
                 assert not isinstance(node, syntax.Declarator)
                 self.statement(node)
+                if _INNER_ASSIGNMENT.search(piece):
+                    check_sequencing(node)
         self.origin = 0
         self.finish()
         for label, at in self.gotos.items():
@@ -128,10 +134,10 @@ class _Body(Variables):
 
     def function(self) -> Function:
         return Function(
-            Code(self.ops),
+            widen_scopes(Code(self.ops)) if self.used_exits or self.gotos else Code(self.ops),
             tuple(self.sites),
             tuple(self.parameters),
-            self.locals,
+            {**self.locals, **{key: Local(key, LONG) for key in self.retyped}},
             frozenset(register for variable in self.locals.values() for register in registers(variable)),
             tuple((name, getattr(variable, "length", None)) for name, variable in self.in_memory.items()),
             self.unset,
@@ -145,7 +151,7 @@ class _Body(Variables):
     def declare(self, declarator: syntax.Declarator) -> Place | Array:
         variable = super().declare(declarator)
         if not isinstance(variable, Local | LocalArray):
-            self.dereference(self.address_of(variable, declarator.at), declarator.at)
+            self.dereference(self.decay(variable, declarator.at), declarator.at)
         return variable
 
     def dereference(self, address: Typed, at: int) -> Cell:

@@ -9,6 +9,7 @@ from axiomatic.frontends.c.function import Arrays, Function, compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.outline import outline
+from axiomatic.frontends.structured.types import initially
 from axiomatic.limits import MAX_STEPS, MAX_THREADS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value
@@ -50,6 +51,8 @@ def parse_threads(
         if (steps := steps + function.steps) > MAX_STEPS:
             raise SourceError(source.span(offset), f"the program expands to more than {MAX_STEPS:,} terms")
         registers = dict(initial.get(number, ()))
+        for local in registers.keys() & function.variables.keys():
+            registers[local] = initially(registers[local], function.variables[local].type)
         for unset, (at, message) in function.unset.items():
             if unset not in registers:
                 raise SourceError(source.span(offset + at), message)

@@ -63,6 +63,7 @@ class Variables(Statements):
         self.in_memory: dict[str, Cell | SharedArray] = {}
         self.unset: dict[str, tuple[int, str]] = {}  # Errors, unless the initial state gives a value.
         self.used: set[str] = set()
+        self.retyped: set[str] = set()  # Scalars that blocks side by side declare with different types.
         self.undeclared: dict[str, int] = {}  # Where each such name first occurs.
         self._visible: ChainMap[str, str] = ChainMap()  # The key of each declared name.
         self._assigned: set[str] = set()
@@ -148,11 +149,23 @@ class Variables(Statements):
     def write(self, place: Place, value: Typed, at: int, tags: Tags | None = None) -> Typed:
         if not isinstance(place, Cell):
             self._assigned.add(key := _key(place))
+            if (
+                key in self.parameters
+                and isinstance(value.expr, int)
+                and value.expr
+                and value.type.kind != "word"
+            ):
+                raise ParseError(at, f"'{key}' is a pointer: write *{key} to store to its location")
             if key in self._repeated:
                 self.unset.pop(key, None)
         return super().write(place, value, at, tags)
 
     def address_of(self, variable: Place | Array, at: int) -> Typed:
+        if isinstance(variable, LocalArray | SharedArray):
+            raise ParseError(at, "an array is already a pointer, and needs no '&'")
+        return self.decay(variable, at)
+
+    def decay(self, variable: Place | Array, at: int) -> Typed:
         if isinstance(variable, Cell | SharedArray):
             return address(variable)
         key = _key(variable)
@@ -162,9 +175,6 @@ class Variables(Statements):
             raise ParseError(at, f"'{key}' is not declared{suggest(key, self._visible)}")
         self.found.add(key)
         return Typed(f"&{key}", pointer(variable.type))
-
-    def decay(self, array: Array, at: int) -> Typed:
-        return self.address_of(array, at)
 
     def _lacks_value(self, key: str, at: int, problem: str, may_follow: bool) -> None:
         if key not in self.unset:
@@ -180,6 +190,8 @@ class Variables(Statements):
         return self.in_memory.get(key) or self.locals[key]
 
     def _define(self, key: str, type: Type, length: int | None) -> Place | Array:
+        if length is None and key in self.locals and self.locals[key].type != type:
+            self.retyped.add(key)
         self.locals[key] = local(key, type, length)
         if key in self.unusual:
             start = f"&{key}"

@@ -10,8 +10,7 @@ from axiomatic.frontends.litmus import datatypes
 from axiomatic.frontends.litmus.conditions import Conditions
 from axiomatic.frontends.litmus.state import Key, State
 from axiomatic.frontends.structured.places import Local
-from axiomatic.frontends.structured.types import INT, LONG, WORD, Type, Typed, convert, integer
-from axiomatic.program.expressions import evaluate
+from axiomatic.frontends.structured.types import INT, WORD, Type, initially, integer
 from axiomatic.program.program import Variable
 
 
@@ -47,8 +46,7 @@ def read(source: Source, start: int, state: State, macros: Any) -> Functions:
 def _as(type: Type, variable: Variable) -> Variable:
     if not any(variable.initial):
         return variable
-    values = (evaluate(convert(Typed(value, LONG), type), {}) for value in variable.initial)
-    return variable._replace(initial=tuple(values))
+    return variable._replace(initial=tuple(initially(value, type) for value in variable.initial))
 
 
 def check_names(source: Source, functions: Functions, asked: Conditions, start: int) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ class Statements(Expressions):
         self._counters: list[Local] = []
         self._switched: Type = INT
         self._cases: dict[Expr | None, str] | None = None
-        self._used_exits: set[str] = set()
+        self.used_exits: set[str] = set()
 
     @abstractmethod
     def declare(self, declarator: syntax.Declarator) -> Place | Array: ...
@@ -100,7 +100,7 @@ class Statements(Expressions):
 
     def finish(self) -> None:
         """Ends a thread or function: `return` comes here."""
-        if self.exits["return"] in self._used_exits:
+        if self.exits["return"] in self.used_exits:
             self.land(self.exits["return"])
 
     def _initialise(self, declarator: syntax.Declarator) -> None:
@@ -164,7 +164,7 @@ class Statements(Expressions):
             if node.test and isinstance(node.body, syntax.Block) and node.body.end and not self.in_macro:
                 self.emit(Statement(self.site(node.body.end)))  # A fence fits between the body and the test.
             self.exits = outer
-            if again in self._used_exits:
+            if again in self.used_exits:
                 self.land(again)
             if node.step is not None:
                 self.perform(node.step)
@@ -241,7 +241,7 @@ class Statements(Expressions):
             self.gotos.setdefault(label, self.origin + node.operand.at)
         elif node.keyword in self.exits:
             label = self.exits[node.keyword]
-            self._used_exits.add(label)
+            self.used_exits.add(label)
             if node.operand is not None and self.result is not None:
                 self.write(self.result, self.value(node.operand), node.at)
             elif node.operand is not None:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from axiomatic.program.expressions import Expr, apply
+from axiomatic.program.expressions import Expr, Value, apply, evaluate
 
 
 class Type(NamedTuple):
@@ -54,10 +54,13 @@ def wrap(value: Expr, to: Type) -> Expr:
     return apply("+", offset, to.low) if to.low else offset
 
 
+def initially(value: Value, type: Type) -> Value:
+    """What a variable of that type holds if the initial state gives it `value`."""
+    return evaluate(convert(Typed(value, LONG), type), {})
+
+
 def convert(value: Typed, to: Type) -> Expr:
-    # Litmus tests keep pointers in ints, so a word is taken to fit in one.
-    source = INT if value.type.kind == "word" else value.type
-    if to.kind == "word" or source.within(to.low, to.high):
+    if to.kind == "word" or value.type.within(to.low, to.high):
         return value.expr
     return apply("!=", value.expr, 0) if to.kind == "bool" else wrap(value.expr, to)
 
