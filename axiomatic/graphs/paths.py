@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from axiomatic.clock import tick
 from axiomatic.graphs.events import Event
-from axiomatic.graphs.terms import Term, Terms, opposite
+from axiomatic.graphs.terms import Symbol, Term, Terms, opposite
 from axiomatic.program.expressions import Register
 
 
@@ -51,7 +51,10 @@ class Path:
         return path
 
     def excludes(self, literals: tuple[Term, ...]) -> bool:
-        return any(opposite(mine, theirs) for theirs in literals for mine in self.literals)
+        halves = [
+            half for t in literals if isinstance(t, Symbol) and t.operator == "&&" for half in t.operands
+        ]
+        return any(opposite(mine, theirs) for theirs in (*literals, *halves) for mine in self.literals)
 
 
 def joined(terms: Terms, *taints: Taint) -> Taint:

@@ -61,6 +61,7 @@ class Lowering:
         self.schemes = [scheme_of(model) for model in models]
         self.hardware = any(scheme.hardware for scheme in self.schemes)
         self.paired = any(scheme.paired for scheme in self.schemes)
+        self.fails_alike = all(scheme.fails_alike for scheme in self.schemes)
         # To AArch64, A means acquire, so beside it C's accesses are not marked A for atomic.
         self.arm = any(scheme.name == "AArch64" for scheme in self.schemes)
         self.labels = (f"$lowered{n}" for n in count())
@@ -153,7 +154,7 @@ class Lowering:
             for register in dict.fromkeys(r for r in registers_of(op.condition) if r != op.target):
                 yield from self._branch(register, op.site)
         before = _without(success.before, failure.before)
-        if before and not all(scheme.fences_failure for scheme in self.schemes):
+        if before and not self.fails_alike:
             # A failure lacks these fences, so the outcome is guessed before them and checked afterwards.
             yield from (ops.Choose(_GUESS, 0, 1), *self._fences(failure.before, op))
             yield from self._fences(before, op, only_if=_GUESS)
@@ -168,9 +169,10 @@ class Lowering:
 
     def _tagged(self, op: ops.Update, success: Recipe, failure: Recipe) -> ops.Update:
         own = [tag for scheme in self.schemes for tag in scheme.update_tags]
-        # An instruction cannot know that it will succeed, so it has the failure's order too.
-        shared = failure.read if all(scheme.hardware for scheme in self.schemes) else ()
-        read = self._tags(op.tags, *own, *success.read, *shared)
+        if all(scheme.hardware for scheme in self.schemes):  # One instruction reads for both outcomes.
+            success = combined([success, failure])
+            failure = success if self.fails_alike else failure
+        read = self._tags(op.tags, *own, *success.read)
         write = self._tags(op.write_tags or op.tags, *own, *success.write)
         failed = self._tags(op.failure_tags, *_without(tuple(own), ("RMW", "AMO")), *failure.read)
         paired = op.write_tags is not None or self.paired

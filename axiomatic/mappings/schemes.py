@@ -33,7 +33,7 @@ class Scheme(NamedTuple):
     controlling: tuple[str | None, ...] = ()
     # How the operands of a conditional update's test reach its write, besides as a pick.
     comparison: Literal["branch", "data", None] = None
-    fences_failure: bool = True  # Whether a failed update still runs the fences that precede a success.
+    fails_alike: bool = True  # Whether an update that fails has begun as one that succeeds, fences and all.
     implied: frozenset[str] = frozenset()  # Fences that the axioms need not name to give them their meaning.
     hardware: bool = False  # It sees compiled code: operands are ordered, and a branch has no end.
     native: tuple[str, ...] = ()  # The languages that need no compiling.
@@ -132,7 +132,7 @@ def _power(*acquire: str) -> Scheme:
 
 _POWER_MAPPINGS = {"isync": _power(BRANCH, "ISYNC"), "lwsync": _power("LWSYNC")}
 # The leading fence may also come after the comparison, where a failure skips it.
-_POWER = _POWER_MAPPINGS["isync"]._replace(fences_failure=False)
+_POWER = _POWER_MAPPINGS["isync"]._replace(fails_alike=False)
 
 _LDAR, _STLR = Recipe(read=("A",)), Recipe(write=("L",))
 _ARM_FENCES = {tag.lower(): tag for tag in ("DMB.SY", "DMB.LD", "DMB.ST", "DSB.SY", "ISB")}
@@ -153,7 +153,9 @@ _ARM_MAPPINGS = {
     "rcpc": _LSE._replace(loads=_by_order(Recipe(read=("Q",)), SC=_LDAR)),
 }
 # An update has neither the barrier of an LSE instruction nor the branch of a loop.
-_AARCH64 = _ARM_MAPPINGS["rcpc"]._replace(fences=_LSE.fences | {"REL": ("DMB.LD", "DMB.ST")}, exclusive=True)
+_AARCH64 = _ARM_MAPPINGS["rcpc"]._replace(
+    fences=_LSE.fences | {"REL": ("DMB.LD", "DMB.ST")}, exclusive=True, fails_alike=False
+)
 
 _RISCV_FENCES = {f"{a}.{b}": f"Fence.{a}.{b}" for a in ("r", "w", "rw") for b in ("r", "w", "rw")}
 _AQ, _RL, _AQRL = Recipe(read=("Acq",)), Recipe(write=("Rel",)), Recipe(read=("AcqRel",))
@@ -164,7 +166,7 @@ _AMO = Scheme(
     _fences("Fence.rw.rw", "Fence.r.rw", "Fence.rw.w", "Fence.tso", tso="Fence.tso", **_RISCV_FENCES),
     _by_order(_R_RW, SC=_R_RW._replace(before=("Fence.rw.rw",))),
     _by_order(release=_RW_W, SC=_RW_W._replace(after=("Fence.rw.rw",))),
-    _by_order(_AQ, _RL, ACQ_REL=_AQRL, SC=_AQRL),
+    _by_order(_AQ, _RL),
     update_tags=("X", "AMO"),
     comparison="data",
     hardware=True,
@@ -187,8 +189,9 @@ _RISCV_MAPPINGS = {
 _RISCV = _RISCV_MAPPINGS["lrsc"]._replace(
     loads=_by_order(_AQ, SC=_RCSC_AQ),
     stores=_by_order(release=_RL, SC=_RCSC_RL),
-    updates=_by_order(_AQ, _RL),
+    updates=_AMO.updates,
     controlling=ACQUIRING,
+    fails_alike=False,
     comparison="data",
 )
 
@@ -234,7 +237,7 @@ _LINUX = Scheme(
     _MARKED,
     _MARKED,
     paired=True,
-    fences_failure=False,
+    fails_alike=False,
 )
 
 MAPPINGS = {"PPC": _POWER_MAPPINGS, "AArch64": _ARM_MAPPINGS, "RISCV": _RISCV_MAPPINGS}

@@ -126,7 +126,8 @@ def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags
         # Otherwise a real failure would be counted twice, once for each choice.
         code.emit(Assume(apply("||", negate(succeeded), equal), code.site(call.at)))
     result = code.save(when)
-    with code.only_if(negate(result), call.at):
+    # A local has that value already after a success. A branch would order what follows, as no compiler must.
+    with code.only_if(negate(result) if isinstance(expected, Cell) else 1, call.at):
         code.write(expected, old, call.at)
     return Typed(result, BOOL)
 
