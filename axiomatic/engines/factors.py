@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterable, Sequence
 from math import prod
 
+from axiomatic.clock import ticking
+
 
 class Factor:
     """`size` alternatives. Each column has a bit for each of them, set where the column's key holds."""
@@ -19,7 +21,7 @@ class Factor:
         """Its columns in a product of `total` rows, where each alternative lasts for `stride` of them."""
         zeros, ones, period = "0" * stride, "1" * stride, self.size * stride
         widened = {}
-        for key, bits in self.columns.items():
+        for key, bits in ticking(self.columns.items()):
             if stride > 1:
                 bits = int(format(bits, "b").replace("1", ".").replace("0", zeros).replace(".", ones), 2)
             length = period

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Literal, NamedTuple, TypeAlias
 
+from axiomatic.clock import tick
 from axiomatic.explorers.memory import Memory, Option, State, put
 from axiomatic.explorers.system import Communication, Step, System
 from axiomatic.explorers.threads import UPDATE, WRITE, Node
@@ -18,6 +19,7 @@ Messages: TypeAlias = tuple[Message, ...]
 Views: TypeAlias = tuple[int, ...]
 
 _OVERWRITTEN, _BEFORE = 1, 2
+_MANY = 64  # Messages, from which on renumbering them is worth a look at the clock.
 
 
 class _Outcome(NamedTuple):
@@ -97,9 +99,12 @@ class Causal(Memory[Messages, int]):
             [view if node.reads | node.writes else 0 for node, view in zip(nodes, views, strict=True)]
         )
         for index in reversed(useless):
+            messages = messages[:index] + messages[index + 1 :]
+        for index in reversed(useless):
+            if len(messages) > _MANY:
+                tick()
             low = (1 << 2 * index) - 1
-            rest = messages[:index] + messages[index + 1 :]
-            messages = tuple([(c, v, u, view & low | view >> 2 & ~low) for c, v, u, view in rest])
+            messages = tuple([(c, v, u, view & low | view >> 2 & ~low) for c, v, u, view in messages])
             views = tuple([view & low | view >> 2 & ~low for view in views])
         return nodes, messages, views
 

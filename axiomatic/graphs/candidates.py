@@ -158,8 +158,10 @@ class Candidates(_Whole):
     def places(self, event: Event) -> Partition:
         if event not in self.graph.places:
             return super().places(event)
+        tick()
+        possible = set(self.graph.places[event])
         cells = ((self.graph.cell(address), bit) for address, bit in self.values.value(event.address).items())
-        return mixture((bit, {cell: TRUE}) for cell, bit in cells if cell in self.graph.places[event])
+        return mixture((bit, {cell: TRUE}) for cell, bit in cells if cell in possible)
 
     def carried(self, event: Event) -> Partition:
         return self.values.value(event.read if event.value is None else event.value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from axiomatic.clock import tick
 from axiomatic.graphs.algebra import TRUE, Bit
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term
@@ -34,6 +35,7 @@ class PossibleValues(Values):
                 self.reads[group[0]] = self.incoming(group[0])
 
     def incoming(self, read: Event) -> Partition:
+        tick()
         values = dict(self._seeds)
         for write in self.sources[read]:
             values |= self.value(write.value)

@@ -6,7 +6,7 @@ A term's value is a partition: for each value that it can take, the candidates i
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from axiomatic.clock import LimitError, tick
+from axiomatic.clock import LimitError, tick, ticking
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, some
 from axiomatic.graphs.digraphs import components
 from axiomatic.graphs.events import Event
@@ -26,6 +26,8 @@ def mixture(parts: Iterable[tuple[Bit, Partition]]) -> Partition:
     """Each partition where its condition holds."""
     result: Partition = {}
     for condition, partition in parts:
+        if len(partition) > 16:
+            tick()
         for value, bit in partition.items():
             if both := bit & condition:
                 result[value] = result[value] | both if value in result else both
@@ -80,7 +82,7 @@ class Values:
             parts = self.value(term).items()
             rows = [
                 ((*state, value), both)
-                for state, bits in rows
+                for state, bits in (ticking(rows) if len(rows) > 256 else rows)
                 for value, bit in parts
                 if (both := bits & bit)
             ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from axiomatic.clock import tick
 from axiomatic.limits import MAX_DEPTH, MAX_STEPS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, Register, apply
@@ -35,6 +36,8 @@ class Emitter:
         """Counts one level of recursion, which the caller takes off `depth` again."""
         self.depth += 1
         self.steps += 1
+        if not self.steps % 1024:
+            tick()
         if self.depth > MAX_DEPTH:
             raise ParseError(at, f"this is nested more than {MAX_DEPTH} deep")
         if self.steps > MAX_STEPS:
