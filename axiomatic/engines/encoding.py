@@ -26,7 +26,9 @@ def well_formed(candidates: Candidates) -> Iterator[Bit]:
         yield same(candidates.executed.get(read, TRUE), some(sources.values()))
         cells = candidates.places(read)
         for write, bit in sources.items():
-            yield ~bit | some(here & candidates.writes(write, cell) for cell, here in cells.items())
+            tick()
+            shared = cells if write in graph.places else candidates.places(write).keys() & cells.keys()
+            yield ~bit | some(cells[cell] & candidates.writes(write, cell) for cell in shared)
     for cell, row in decisions.last.items():
         initial, *others = graph.cells[cell]
         for write, bit in row.items():

@@ -73,6 +73,7 @@ class _Schedule:
     def _fetch_order(self) -> dict[tuple[Step, Step], Bit]:
         fetch: dict[tuple[Step, Step], Bit] = {}
         for x, y in combinations(self.code.all, 2):
+            tick()
             fetch[x, y] = TRUE if x.thread == y.thread else self.formula.input()
             fetch[y, x] = ~fetch[x, y]
         events = {step: event for event, step in self.code.execution.steps.items()}
@@ -85,6 +86,7 @@ class _Schedule:
 
     def before(self, a: Move, b: Move) -> Bit:
         if (a, b) not in self._before:
+            tick()
             pairs = list(zip(self.after[a], self.after[b], strict=True))
             sooner, later = some(~x & y for x, y in pairs), some(x & ~y for x, y in pairs)
             in_stages = TRUE if STAGES.index(a.stage) < STAGES.index(b.stage) else FALSE
