@@ -3,7 +3,9 @@
 from collections.abc import Hashable, Iterable, Sequence
 from math import prod
 
-from axiomatic.clock import ticking
+from axiomatic.clock import tick
+
+_LONG = 4096  # Rows, from which on a column is worth a look at the clock.
 
 
 class Factor:
@@ -21,7 +23,9 @@ class Factor:
         """Its columns in a product of `total` rows, where each alternative lasts for `stride` of them."""
         zeros, ones, period = "0" * stride, "1" * stride, self.size * stride
         widened = {}
-        for key, bits in ticking(self.columns.items()):
+        for key, bits in self.columns.items():
+            if total > _LONG:
+                tick()
             if stride > 1:
                 bits = int(format(bits, "b").replace("1", ".").replace("0", zeros).replace(".", ones), 2)
             length = period
