@@ -162,3 +162,4 @@ def test_fence_repairs_under_a_kernel_model(kernel):
         "shared x, y; thread A { x = 1; y = 1; } thread B { local r = y; local s = x; }", "mp.ax"
     )
     assert sorted(fence.kind for fence in axiomatic.fence(program, kernel).fences) == ["rmb", "wmb"]
+    assert [fence.kind for fence in axiomatic.fence("SB", kernel).fences] == ["mb", "mb"]

@@ -159,7 +159,8 @@ _AARCH64 = _ARM_MAPPINGS["rcpc"]._replace(
 
 _RISCV_FENCES = {f"{a}.{b}": f"Fence.{a}.{b}" for a in ("r", "w", "rw") for b in ("r", "w", "rw")}
 _AQ, _RL, _AQRL = Recipe(read=("Acq",)), Recipe(write=("Rel",)), Recipe(read=("AcqRel",))
-_RCSC_AQ, _RCSC_RL = Recipe(read=("Acq", "X")), Recipe(write=("Rel", "X"))
+# RISC-V's models have no set for RCsc, but count an AMO's annotations as such.
+_RCSC_AQ, _RCSC_RL = Recipe(read=("Acq", "AMO")), Recipe(write=("Rel", "AMO"))
 _R_RW, _RW_W = Recipe(after=("Fence.r.rw",)), Recipe(before=("Fence.rw.w",))
 _AMO = Scheme(
     "RISC-V",

@@ -89,6 +89,8 @@ def kinds_for(
         key = "FULL" if row.full else _ORDERS.get(row.name, row.name)
         [tag] = (scheme_of(model) if family == "Linux" else SCHEMES[family]).fences[key]
         seen = tag == HIDDEN or {"F", tag} & sets_used(model.whole) or needs_no_fences(model)
+        if family == "Linux" and not model.macros:  # Nothing then defines smp_mb() and its like.
+            row = row._replace(c=_SEQ_CST if row.full else "")
         if seen and (text := _spelled(row, language)):
             kinds.append(Kind(row.name, costs.get(row.name, 1 + row.full), text, tag, key))
     return kinds
