@@ -149,6 +149,7 @@ _BASE = ("po", "po", "rf", "rf", "co", "fr", "loc", "int", "ext", "[R]", "[W]", 
 COHERENCE = ("", "acyclic", ("|", ("|", ("&", "po", "loc"), "rf"), ("|", "co", "fr")))
 _ATOMICITY = ("", "irreflexive", (";", "fr", "co"))
 _CAUSALITY = ("", "acyclic", ("|", "po", "rf"))
+SEES_FENCES = "empty F & W"  # It always holds. A model that sees no fence refuses a program with one.
 _checks = st.tuples(
     st.sampled_from(["", "", "", "~", "flag ~"]),
     st.sampled_from(["acyclic", "acyclic", "irreflexive", "empty"]),
@@ -180,7 +181,9 @@ def _text(tree):
 def model_text(model):
     (p, q), checks = model
     lines = [f"{how}{test} {_text(tree)} as check{n}" for n, (how, test, tree) in enumerate(checks)]
-    return "\n".join(['include "cos.cat"', f"let rec p = 0+ | {_text(p)} and q = 0+ | {_text(q)}", *lines])
+    return "\n".join(
+        ['include "cos.cat"', f"let rec p = 0+ | {_text(p)} and q = 0+ | {_text(q)}", *lines, SEES_FENCES]
+    )
 
 
 def _compose(r, s):

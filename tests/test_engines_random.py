@@ -30,7 +30,9 @@ seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("EXAMPLES", 40)
 _MOST_CANDIDATES, _MOST_LISTED, _MOST_MOMENTS = 200_000, 40, 3000
 _FOUND = ("reachable", "error")
 _OWN_MODELS = {
-    "coherence": 'include "cos.cat" acyclic po-loc | rf | co | fr  empty rmw & (fre; coe)',
+    # Its last check always holds, and lets it take every language, order and fence.
+    "coherence": """include "cos.cat" acyclic po-loc | rf | co | fr  empty rmw & (fre; coe)
+        empty IW & (F | ACQ | REL | ACQ_REL | SC | MFENCE | SYNC | L | Acq)""",
     "one-order": """include "cos.cat" empty rmw & (fre; coe)
         with order from linearisations(W, (po | rf | co | fr)+ | IW * (W \\ IW))
         acyclic order | po | rf | fr""",

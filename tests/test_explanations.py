@@ -91,7 +91,7 @@ def test_random_programs_are_explained_under_random_models(threads, model):
     answer = confirmed(program, axiomatic.parse_model(reference.model_text(model)))
     for exclusion in answer.explanation.exclusions:
         if exclusion.how == "counted" and exclusion.target.startswith("("):
-            candidates = axiomatic.run(program, cat("")).positive
+            candidates = axiomatic.run(program, cat(reference.SEES_FENCES)).positive
             assert sum(reason.candidates for reason in exclusion.reasons) == candidates
 
 

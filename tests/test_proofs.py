@@ -93,7 +93,7 @@ def test_a_race_keeps_sra_from_speaking_for_wra():
 
 def test_explorers_do_not_speak_for_a_changed_model(tmp_path):
     copy = tmp_path / "tso.cat"
-    copy.write_text(files.read(files.shipped("catalogs", "models", "pso.cat")).text)
+    copy.write_text(files.read(files.shipped("catalogs", "models", "pso.cat")).text + "empty rf & rf^-1")
     for model in (axiomatic.load_model(copy), axiomatic.load_model("tso", skip=["store-order"])):
         assert check(STREAM, model).verdict == "reachable"
         with pytest.raises(axiomatic.InputError, match="does not apply"):

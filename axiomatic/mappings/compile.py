@@ -37,8 +37,7 @@ def compile_for(program: Program, *models: Model) -> Program:
     for n, thread in enumerate(threads):
         try:
             code = _compiled(thread.code, language, models)
-            # herd7 answers for a litmus test, so that gets a warning instead.
-            if language == "ax" and (lost := _unseen(thread.code, language, models[0])):
+            if _refuses_unseen(language, models[0]) and (lost := _unseen(thread.code, language, models[0])):
                 raise RefusalError(*lost[0])
         except RefusalError as refusal:
             raise SourceError(thread.sites[refusal.args[0]], refusal.args[1]) from None
@@ -63,7 +62,7 @@ def compiled_for(program: Program, model: Model) -> str | None:
 def with_warnings(program: Program, model: Model) -> Program:
     """With a warning for the first fence or order of each kind that means nothing to the model."""
     warnings: dict[str, str] = {}
-    for thread in program.threads if program.language != "ax" else ():
+    for thread in () if _refuses_unseen(program.language, model) else program.threads:
         for site, message in _unseen(thread.code, program.language, model):
             warnings.setdefault(message, f"{thread.sites[site]}: warning: {message}")
     if not warnings:
@@ -76,6 +75,11 @@ def has_orders(code: ops.Code) -> bool:
     """Whether an access or a fence has one of C's memory orders."""
     accesses = (op for op in code.ops if isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect))
     return any(op.tags & _ATOMIC_ORDERS for op in accesses)
+
+
+def _refuses_unseen(language: str, model: Model) -> bool:
+    """Else it warns. herd7 answers for a litmus test, and `with … from` can hide that no fence is needed."""
+    return language == "ax" and not (model.choices and scheme_of(model) is NEUTRAL)
 
 
 def _is_native(code: ops.Code, language: str, model: Model) -> bool:
