@@ -4,10 +4,12 @@ A fact is proved by evaluating the model, in three-valued logic, on a few events
 shape. All else about them is unknown, and one further event stands for the rest of the execution.
 """
 
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.evaluator import Evaluator, cheapest_form
+from axiomatic.cat.evaluator import Evaluator, Scope, cheapest_form
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
@@ -81,8 +83,14 @@ def _covers_causality(r: Node, coherent: bool) -> bool:
     # Under coherence rfi is in po, so a cycle alternates between rfe and po from a read to a write.
     if not coherent or nodes.intersection(nodes.RF, nodes.EXT) not in parts:
         return False
-    shape = _Shape("a po b", same_location=False, sets={"a": "R", "b": "W"})
-    return bool(Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["b"]) == TRUE)
+    return relates(r, "a R a, a po z, z W z")
+
+
+@lru_cache(maxsize=4096)
+def relates(r: Node, edges: str) -> bool:
+    """Whether r is sure to relate a to z, given edges such as "a po z". A set is an edge from itself."""
+    shape = _Shape(edges, same_location=False)
+    return bool(Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["z"]) == TRUE)
 
 
 class Sketch(Threads):
@@ -94,7 +102,7 @@ class Sketch(Threads):
 
 
 class _Shape(Sketch):
-    def __init__(self, edges: str, same_location: bool = True, sets: dict[str, str] | None = None) -> None:
+    def __init__(self, edges: str, same_location: bool = True) -> None:
         run = Run()
         super().__init__([run])
         triples = [edge.split() for edge in edges.split(",")]
@@ -102,7 +110,7 @@ class _Shape(Sketch):
         self.other = Event(0, 0, 0, {})
         run.events = [*self.named.values(), self.other]
         self.executed = {self.other: MAYBE}
-        known: dict[tuple[str, str, str], Bit] = {(s, x, x): TRUE for x, s in (sets or {}).items()}
+        known: dict[tuple[str, str, str], Bit] = {}
         for x, name, y in triples:
             known[name, x, y] = TRUE
             if name in ("rf", "co"):
@@ -113,7 +121,9 @@ class _Shape(Sketch):
                         (TRUE, FALSE) if name == "po" else (FALSE, TRUE)
                     )
         for x in self.named:
-            known["id", x, x] = known["M", x, x] = TRUE
+            known["id", x, x] = TRUE
+            if ("R", x, x) in known or ("W", x, x) in known:
+                known["M", x, x] = TRUE
             if ("R", x, x) in known and ("W", x, x) in known:
                 known["RMW", x, x] = TRUE
             known |= {("loc", x, y): TRUE for y in self.named if same_location}
@@ -145,3 +155,38 @@ class Probe(Evaluator[Sketch]):
 
     def _internal(self, _: Node, scope: Any, r: Node) -> Relation:
         return algebra.intersection(self.value(r, scope), self.value(nodes.INT))
+
+
+class _Kinds(Sketch):
+    def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
+        run = Run()
+        super().__init__([run])
+        self.is_in = {Event(0, 0, 0, {}): kind for kind in kinds}
+        run.events = list(self.is_in)
+        self.executed = dict.fromkeys(run.events, MAYBE)
+
+    def unknown(self, node: Node) -> Relation:
+        name = node.detail if node.operator == "primitive" else None
+        if node.diagonal:
+            return self._members(name) if name else algebra.where(MAYBE, self._members("id"))
+        writes = algebra.union([self._members("W"), self._members("LKW")])
+        sources = writes if name in ("rf", "co") else self._members("id")
+        targets = writes if name in ("co", "rmw", "amo") else self._members("id")
+        return algebra.where(MAYBE, algebra.product(sources, targets))
+
+    def _members(self, name: str) -> Relation:
+        return algebra.diagonal({x: TRUE if name == "id" else kind(name) for x, kind in self.is_in.items()})
+
+
+class Summary(Probe):
+    """Which kinds of event a relation may relate. A kind says, for each set, whether its events are in it."""
+
+    def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
+        super().__init__(_Kinds(kinds))
+        self.kinds = self.base.events
+
+    def _difference(self, node: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
+        """One event stands for many, so only a product of sets is sure to have all the edges between two."""
+        if not node.diagonal:
+            b = nodes.union(*(part for part in nodes.alternatives(b) if part.operator == "product"))
+        return super()._difference(node, scope, a, b)

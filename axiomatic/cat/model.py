@@ -22,6 +22,10 @@ class Axiom(NamedTuple):
     negated: bool
     span: Span
 
+    @property
+    def asks_for_an_edge(self) -> bool:
+        return self.test == "empty" and self.negated
+
 
 @cache
 def offenders(test: Test, r: Node) -> Node:
@@ -71,6 +75,11 @@ class Model:
         model.flags = [flag for flag in self.flags if flag[1].name not in skipped]
         model.builtin, model.cache = None, {}
         return model
+
+    @property
+    def undefined(self) -> list[Axiom]:
+        """The checks that hold where an execution has undefined behaviour."""
+        return [check for name, check in self.flags if name in (UNDEFINED, DATA_RACE)]
 
     def relation_named(self, name: str) -> Node:
         if name not in self.definitions:

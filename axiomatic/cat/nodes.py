@@ -185,6 +185,9 @@ def fixpoint(variables: list[Node], bodies: list[Node]) -> list[Node]:
     return [node("component", group, detail=n, diagonal=x.diagonal) for n, x in enumerate(variables)]
 
 
+CAUSALITY = plus(union(PO, RF))
+
+
 def descendants(roots: Iterable[Node]) -> list[Node]:
     found = list(dict.fromkeys(roots))
     seen = set(found)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 _STYLES = {
     r"\b(unreachable|robust|repaired|holds|race-free|Never)(?= under |  | \d|$)": "bold green",
     r"\b(reachable|not-robust|impossible|fails|racy|Sometimes|Always)(?= under |  | \d|$)": "bold red",
+    r"\bundefined(?= under |  |$)": "bold red",
     r"\b(bounded|unknown)(?= under |  |$)": "bold yellow",
     r"\S+(?= \(\S+:\d+\): )": "bold",  # An axiom.
     r" -[\w.^()-]+-> ": "magenta",
@@ -19,7 +20,7 @@ _STYLES = {
     r" -co[ei]?-> ": "blue",
     r" -fr[ei]?-> ": "yellow",
     r"^  \w+:$": "bold",  # A thread.
-    r"^  (Assertion fails|Flag:|Expected)": "bold red",
+    r"^  (Assertion fails|Undefined behaviour|Flag:|Expected)": "bold red",
 }
 
 

@@ -13,7 +13,7 @@ def judge(job: Job, program: Program, model: Model) -> Result:
     complaint = mismatch(expected, outcomes)
     missed = "Always" if outcomes.condition.quantifier == "forall" else "Never"
     reached = bool(outcomes.values) and outcomes.observation != missed
-    verdict = "reachable" if reached else "bounded" if outcomes.loop else "unreachable"
+    verdict = "reachable" if reached else "unreachable" if outcomes.complete else "bounded"
     unroll = DEFAULT_UNROLL if job.options.unroll is None else job.options.unroll
     record = {
         "verdict": verdict,

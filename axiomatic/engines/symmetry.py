@@ -12,7 +12,7 @@ def interchangeable(program: Program) -> list[list[int]]:
     conditions = [program.filter, *(claim.condition for claim in program.properties)]
     unswapped = [normal_form(condition, program.observables, {}) for condition in conditions]
     for n, thread in enumerate(program.threads):
-        alike = groups.setdefault((tuple(map(type, thread.code.ops)), thread.code.ops, thread.registers), [])
+        alike = groups.setdefault((thread.code.ops, thread.registers), [])
         for group in alike:
             swap = {n: group[0], group[0]: n}
             if [normal_form(condition, program.observables, swap) for condition in conditions] == unswapped:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from axiomatic.clock import tick
 from axiomatic.explorers.memory import put
 from axiomatic.explorers.system import System
-from axiomatic.explorers.threads import FAILED, FENCE, READ, SFENCE, UPDATE, WRITE, Node
+from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import Domains, edges_of
 
 ANY = -1  # The value of a read that goes the same way whatever it reads.
@@ -55,7 +55,7 @@ class Automata:
         """The goals in which some thread has failed."""
         resting = tuple(list(self.resting(thread)) for thread in range(len(self.nodes)))
         for thread, nodes in enumerate(self.nodes):
-            failed = [node for node in nodes if node.kind == FAILED]
+            failed = [node for node in nodes if node.failed]
             yield from ((placed, {}) for placed in product(*put(resting, thread, failed)))
 
     def _incoming(self, nodes: Sequence[Node]) -> dict[Node, list[tuple[Node, int]]]:

@@ -87,7 +87,7 @@ class Memory(ABC, Generic[S, P]):
         for thread, node in zip(system.program.threads, system.nodes_after(steps), strict=True):
             if node.fault:
                 trace = system.trace(steps, self.explain(steps))
-                raise FaultError(thread.sites[node.site()], f"{node.fault} in {thread.name}", trace)
+                raise FaultError(thread.sites[node.site()], node.fault, trace)
 
 
 class Sequential(Memory[int, None]):

@@ -1,10 +1,11 @@
 """Can an assertion fail, or a property's target be reached?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 from typing import Any
 
+from axiomatic.clock import ticking
 from axiomatic.explorers import values
 from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
@@ -14,7 +15,7 @@ from axiomatic.explorers.results import Bounded, Place, Proved, Reachable, Unsup
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.targets import Probe, conditions_of, watches_of
-from axiomatic.explorers.threads import FAILED, FENCE, HALTED, READ, UPDATE, Node
+from axiomatic.explorers.threads import FENCE, HALTED, READ, UPDATE, WRITE, Node
 from axiomatic.program.program import Program
 
 
@@ -46,7 +47,8 @@ class Target(Query[Reachable]):
     """A program's failing assertions and faults, and the targets of its properties."""
 
     def __init__(self, program: Program, model: str, speculation: int = 1) -> None:
-        system = System(program, watches_of(program, watch_for(model)._replace(assertions=True)))
+        watch = watch_for(model)._replace(assertions=True, goes_on=model == "speculative")
+        system = System(program, watches_of(program, watch))
         super().__init__(system, model, speculation)
         self.probes = [Probe(system, condition) for condition in conditions_of(program)]
         for probe in self.probes:
@@ -56,17 +58,27 @@ class Target(Query[Reachable]):
 
     def qualify(self, answer: Reachable | Proved | Bounded) -> Search[Reachable | Proved | Bounded]:
         """Under speculation, a proof is complete only if all the loads between two fences may be pending."""
-        if self.model == "speculative" and isinstance(answer, Proved):
-            try:
-                domains = values.guessable(self.system)
-                threads = yield from values.infer(self.system, domains)
-            except UnsupportedError:
-                return Bounded(self.speculation)
-            for nodes in threads:
-                edges = {n: values.edges_of(n, domains) for n in nodes if n.kind not in (FENCE, UPDATE)}
-                if values.most_steps(edges, lambda node, _: node.kind == READ) > self.speculation:
-                    return Bounded(self.speculation)
-        return answer
+        if self.model != "speculative" or not isinstance(answer, Proved):
+            return answer
+        try:
+            domains = values.guessable(self.system)
+            threads = yield from values.infer(self.system, domains)
+        except UnsupportedError:
+            if self.speculation and self._looks_in_passing():
+                raise
+            return Bounded(self.speculation)
+        unfenced = [
+            {node: values.edges_of(node, domains) for node in nodes if node.kind not in (FENCE, UPDATE)}
+            for nodes in threads
+        ]
+        faults = any(node.fault for nodes in threads for node in nodes)
+        if self.speculation and (faults or self._looks_in_passing()) and any(map(_buffers_loads, unfenced)):
+            raise UnsupportedError("the explorers see no state in which a guess waits for a later write")
+        pending = max(values.most_steps(edges, lambda node, _: node.kind == READ) for edges in unfenced)
+        return Bounded(self.speculation) if pending > self.speculation else answer
+
+    def _looks_in_passing(self) -> bool:
+        return any(not probe.final for probe in self.probes)
 
     def interchangeable(self, a: int, b: int) -> bool:
         return all(probe.condition.is_symmetric(a, b) for probe in self.probes)
@@ -74,7 +86,7 @@ class Target(Query[Reachable]):
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
         nodes = state[0]
         for node in nodes:
-            if node.kind == FAILED:
+            if node.failed:
                 return memory.is_real(state)
         for probe in self.probes:
             for _ in probe.matches(nodes, partial(memory.latest, state)):
@@ -102,10 +114,23 @@ class Target(Query[Reachable]):
         trace = self.system.trace(steps, memory.explain(steps))
         nodes = self.system.nodes_after(steps)
         for thread, node in enumerate(nodes):
-            if node.kind == FAILED:
+            if node.failed:
                 return Reachable(trace, Place(thread, node.site()), {})
         return next(
             Reachable(trace, probe.condition.source, probe.observe(nodes, contents))
             for probe in self.probes
             for contents in probe.matches(nodes, partial(memory.latest, state))
         )
+
+
+def _buffers_loads(unfenced: Mapping[Node, Iterable[int]]) -> bool:
+    """Whether a store can follow a load of another cell with no fence, as a cycle of po | rf needs."""
+    pending = [(node, node.cell) for node in unfenced if node.kind == READ]
+    seen = set(pending)
+    for node, loaded in ticking(pending):
+        if node.kind == WRITE and node.cell != loaded:
+            return True
+        following = {(node.edge(value).target, loaded) for value in unfenced.get(node, ())} - seen
+        seen |= following
+        pending += following
+    return False

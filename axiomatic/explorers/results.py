@@ -6,6 +6,7 @@ from typing import NamedTuple
 from axiomatic.errors import SourceError, Span
 from axiomatic.explorers.trace import EventId, Link, Trace
 from axiomatic.program.expressions import Value
+from axiomatic.program.ops import Fault
 from axiomatic.program.program import Property
 
 
@@ -27,9 +28,9 @@ class InfiniteValuesError(UnsupportedError):
 class FaultError(SourceError):
     """The program can make an error, such as using an invalid address. `trace` leads up to it."""
 
-    def __init__(self, span: Span, message: str, trace: Trace | None = None) -> None:
-        super().__init__(span, message)
-        self.trace = trace
+    def __init__(self, span: Span, fault: Fault, trace: Trace) -> None:
+        super().__init__(span, fault.message)
+        self.fault, self.trace = fault, trace
 
 
 class Place(NamedTuple):

@@ -34,8 +34,7 @@ class System:
         shared: dict[object, Process] = {}
         self.processes = []
         for thread, watch in zip(program.threads, watches, strict=True):
-            # Operations are tuples, and those of different types can be equal.
-            key = (thread.code.ops, tuple(map(type, thread.code.ops)), watch)
+            key = (thread.code.ops, watch)
             if key not in shared:
                 shared[key] = Process(thread.code, self.cells, watch)
             self.processes.append(shared[key])

@@ -23,6 +23,7 @@ from axiomatic.program.ops import (
     Choose,
     Code,
     Effect,
+    Fault,
     Jump,
     Label,
     Load,
@@ -40,6 +41,7 @@ READ, WRITE, UPDATE, FENCE, SFENCE, LOCAL, HALTED, BLOCKED, FAILED = range(9)
 Registers = dict[Register, Value]
 
 _HOLDS_LOCK = "holds the lock"  # A register that no program can name.
+_HAS_FAILED = "has failed"  # Another: an assertion has failed, and the thread has gone on.
 _LAPS = 200  # Iterations of a local loop in one edge.
 _MERGED_CHOICES = 256
 _MAX_CHOICE = 1 << 16
@@ -53,6 +55,7 @@ class Watch(NamedTuple):
     always: frozenset[Register] = frozenset()  # Registers observed at any moment.
     at_end: frozenset[Register] = frozenset()
     assertions: bool = False  # Otherwise only faults stop the thread.
+    goes_on: bool = False  # After a failed assertion, because a guess may rest on what it does next.
     fences: bool = False  # Whether MFENCE and SFENCE mean anything.
     dead_ends: bool = False  # Whether a choice that leads nowhere matters, as it does for liveness.
     flushes: bool = False  # Whether a flush is a node: an SFENCE that has a cell.
@@ -74,8 +77,8 @@ class Node:
     """A local state. Its edges are indexed by the value read, or by the branch taken, or else by 0."""
 
     __slots__ = (
-        "_branches", "_edges", "_written", "atomic", "cell", "fault", "kind", "labels", "number", "pc",
-        "process", "reads", "registers", "seen", "value", "writes",
+        "_branches", "_edges", "_written", "atomic", "cell", "failed", "fault", "kind", "labels", "number",
+        "pc", "process", "reads", "registers", "seen", "value", "writes",
     )  # fmt: skip
 
     def __init__(
@@ -89,9 +92,15 @@ class Node:
         self.kind = BLOCKED
         self.cell = 0
         self.value = 0  # What a WRITE writes.
-        self.fault: str | None = None  # Why it FAILED, unless by the user's assertion.
+        self.fault: Fault | None = None  # Why it FAILED, unless by the user's assertion.
         self.atomic = _HOLDS_LOCK in registers
-        self.seen = (labels, self.atomic, *(registers.get(name, 0) for name in process.watch.always))
+        self.failed = _HAS_FAILED in registers  # Or it is FAILED.
+        self.seen = (
+            labels,
+            self.atomic,
+            self.failed,
+            *(registers.get(name, 0) for name in process.watch.always),
+        )
         self.reads = process.reads[pc]  # The cells that it may yet read without writing them.
         self.writes = process.writes[pc]
         self._edges: dict[int, Edge] = {}
@@ -133,7 +142,7 @@ class Process:
         for op in code.ops:
             if isinstance(op, StoreConditional):
                 raise UnsupportedError("the explorers do not model store-conditionals")
-            if isinstance(op, Mark) and op == FORK:
+            if op == FORK:
                 raise UnsupportedError("the explorers do not model operands that run in no fixed order")
         self.code = code
         self.cells = cells
@@ -143,7 +152,7 @@ class Process:
         self.writes = dataflow.future(code, self.footprints, dataflow.may_write)
         self.kinds = [self._kind(op) for op in code.ops]
         live = flow.live_registers(code, watch.always, watch.at_end, watch.assertions)
-        self._live = [(*sorted(names), _HOLDS_LOCK) for names in live]
+        self._live = [(*sorted(names), _HOLDS_LOCK, _HAS_FAILED) for names in live]
         self._nodes: dict[object, Node] = {}
         self._words = 0
         self.idle = Node(self, -1, len(code.ops), {}, frozenset())  # Stands for a thread that was stopped.
@@ -262,8 +271,10 @@ class Process:
                 elif isinstance(op, Assume | Assert):
                     checked = isinstance(op, Assume) or op.fault or watch.assertions
                     if checked and evaluate(op.condition, registers) == 0:
-                        kind = BLOCKED if isinstance(op, Assume) else FAILED
-                        break
+                        if isinstance(op, Assume) or op.fault or not watch.goes_on:
+                            kind = BLOCKED if isinstance(op, Assume) else FAILED
+                            break
+                        registers[_HAS_FAILED] = 1
                 elif isinstance(op, Assign | Effect):
                     self._compute(op, registers)
             path.append(pc)
@@ -299,6 +310,7 @@ class Process:
             node.kind = kind
             if kind != HALTED:
                 self._decode(node, self.code.ops[pc])
+            node.failed |= node.kind == FAILED
             if node.kind > LOCAL:
                 node.reads = node.writes = 0
         return self._nodes[key]
@@ -308,7 +320,8 @@ class Process:
             address = evaluate(op.address, node.registers)
             cell = self.cells.at(address)
             if cell is None:
-                node.kind, node.fault = FAILED, f"invalid address {self.cells.program.spell(address)}"
+                node.kind = FAILED
+                node.fault = Fault("memory", f"invalid address {self.cells.program.spell(address)}")
                 return
             node.cell = cell
             if isinstance(op, Store):

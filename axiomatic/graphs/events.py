@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from axiomatic.graphs.terms import Symbol, Term, Terms, subterms
 from axiomatic.program.expressions import Register, Value
+from axiomatic.program.ops import Fault
 
 INITIAL = -1  # The thread of the initial writes.
 
@@ -56,7 +57,7 @@ class Failure(NamedTuple):
     guard: Term
     site: int
     position: int
-    fault: str | None
+    fault: Fault | None
 
 
 class Halt(NamedTuple):
@@ -85,6 +86,7 @@ class Run:
         # The first indices of the loops cut there, and of those followed further. An inner loop can be both.
         self.cut_loops: set[int] = set()
         self.followed_loops: set[int] = set()
+        self.pauses: list[tuple[Term, int]] = []  # If it goes on: each one's guard and next event's index.
         self.at: dict[str, Term] = {}  # It chose to stop at this label.
         self.registers: dict[Register, Term] = {}
         self.cache: dict[Any, Any] = {}  # Work on this thread alone, shared by the tests that contain it.

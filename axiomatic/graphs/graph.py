@@ -13,17 +13,18 @@ from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
 from axiomatic.graphs.values import TooManyValuesError, dataflow
 from axiomatic.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 from axiomatic.program.expressions import Address, Expr, Value
+from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
 
 NOWHERE = Address("(no location)")  # The one cell behind every invalid computed address.
 
 
-class Fault(NamedTuple):
+class PossibleFault(NamedTuple):
     """An error in the program, which happens when `guard` holds."""
 
     guard: Term
     span: Span
-    message: str
+    fault: Fault
     thread: int
     earlier: int  # How many of that thread's `failures` come before it.
 
@@ -32,14 +33,17 @@ class Graph:
     def __init__(self, program: Program, how: Unrolling | Sequence[Unrolling]) -> None:
         self.program = program
         self.terms = Terms()
-        self.runs = _unrolled(program, how)
+        self.hows = [how] * len(program.threads) if isinstance(how, Unrolling) else how
+        self.runs = _unrolled(program, self.hows)
         self.straight = all(run.straight for run in self.runs)
         self.computes = any(run.computes for run in self.runs)
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
         self.observed = {name: self._observe(name) for name in program.observables}
         self.places: dict[Event, list[Value]] = {}  # The cells that each computed address may name.
         self.faults = [
-            Fault(failure.guard, program.threads[thread].sites[failure.site], failure.fault, thread, n)
+            PossibleFault(
+                failure.guard, program.threads[thread].sites[failure.site], failure.fault, thread, n
+            )
             for thread, run in enumerate(self.runs)
             for n, failure in enumerate(run.failures)
             if failure.fault
@@ -173,7 +177,8 @@ class Graph:
         what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
         guard = self.terms.apply("&&", event.guard, when)
         earlier = sum(failure.position <= event.index for failure in self.runs[event.thread].failures)
-        self.faults.append(Fault(guard, self.span(event), f"access through {what}", event.thread, earlier))
+        fault = Fault("memory", f"access through {what}")
+        self.faults.append(PossibleFault(guard, self.span(event), fault, event.thread, earlier))
 
     def _check_accesses(self) -> None:
         for cell, (first, *events) in self.cells.items():
@@ -201,11 +206,11 @@ class Graph:
         return None
 
 
-def _unrolled(program: Program, how: Unrolling | Sequence[Unrolling]) -> list[Run]:
+def _unrolled(program: Program, hows: Sequence[Unrolling]) -> list[Run]:
     runs, events = [], 0
     for n, thread in enumerate(program.threads):
         try:
-            run = unroll(thread.code, thread.registers, n, how if isinstance(how, Unrolling) else how[n])
+            run = unroll(thread.code, thread.registers, n, hows[n])
         except TooManyEventsError as error:
             line = thread.sites[error.args[0]].line
             raise LimitError(

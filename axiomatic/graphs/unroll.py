@@ -3,30 +3,46 @@
 Paths merge wherever they meet, so the result grows with the code and not with the number of its paths.
 """
 
+from collections.abc import Hashable
+from enum import Enum, auto
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from axiomatic.clock import LimitError, tick
+from axiomatic.graphs import rcu
 from axiomatic.graphs.events import Event, Halt, Run
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
 from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.limits import MAX_EVENTS
 from axiomatic.program import ops
-from axiomatic.program.expressions import Register, Value
+from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.flow import live_registers, target_of
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
 
 
+class Spins(Enum):
+    """What becomes of idle iterations: those that only read, and leave the thread as it was.
+
+    Dropping them keeps every reachable state, but not every execution.
+    """
+
+    FOLLOW = auto()  # Each counts as a trip.
+    KEEP_ONE = auto()  # The thread halts after the second in a row.
+    KEEP_FAILING = auto()  # It halts after the first, unless something can go wrong in that.
+    DROP = auto()  # It halts after the first.
+
+
 class Unrolling(NamedTuple):
     bound: int = 2  # How often a loop may repeat, unless its trip count is constant.
-    # Drop the iterations that only read and leave the state as it was. That keeps every reachable state,
-    # but not every execution, so it is for safety alone.
-    skip_spins: bool = False
+    spins: Spins = Spins.FOLLOW
     stop_at: frozenset[str] = frozenset()  # The thread may stop at these labels,
-    stop_anywhere: bool = False  # or before any statement or event.
+    stop_anywhere: bool = False  # or before any statement or event,
+    stop_at_locks: bool = False  # or before it takes a kernel lock.
+    goes_on: bool = False  # A stop is only a pause, at which the thread is observed.
     watched: frozenset[Register] = frozenset()  # Registers that are observed wherever it stops.
 
 
@@ -63,11 +79,16 @@ class _EndlessError(Exception):
 
 
 class _Iteration:
-    def __init__(self, start: int, end: int, head: Path | None, first_event: int, last: bool) -> None:
-        self.start, self.end, self.first_event, self.last = start, end, first_event, last
+    """One pass through a loop's code."""
+
+    def __init__(self, start: int, end: int, head: Path | None, run: Run, last: bool, spins: Spins) -> None:
+        self.start, self.end, self.last, self.spins = start, end, last, spins
+        self.first_event, self.first_failure = len(run.events), len(run.failures)
         self.head = head and head.given(1)  # A copy of its first state; None if it may be entered part-way.
         self.counted = False  # An exit test came out constant, so the bound does not apply.
-        self.again: list[Path] = []
+        self.again: list[Path] = []  # The paths that come back to the start.
+        self.idle: list[Path] = []  # Those that come back as they were, and are kept.
+        self.out: list[Path] = []  # The one that falls out at the end, if there is one.
 
 
 class _Unroller:
@@ -80,13 +101,17 @@ class _Unroller:
         self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
         self.iterations: list[_Iteration] = []
         self.stopped: list[Path] = []
+        self.paused: Term = 0
+        self.has_sections = rcu.has_sections(code)
         self.spinning: set[int] = set()  # Loops with an idle iteration. Their trip count is not constant.
 
     def unroll(self, registers: dict[Register, Term]) -> Run:
         run = self.run
         end = self._block(0, len(self.code.ops), Path(self.terms, registers))
+        if end and (self.how.stop_anywhere or not self.how.goes_on):
+            self._stop(end)
         run.done = end.guard if end else 0
-        rest = merge([*self.stopped, end] if end else self.stopped)
+        rest = merge(self.stopped)
         run.resting, run.registers = (rest.guard, rest.registers) if rest else (0, {})
         return run
 
@@ -115,7 +140,8 @@ class _Unroller:
         if isinstance(op, ops.Statement):
             self.run.statements.append((path.guard, op.site, len(self.run.events)))
             path.acted = False
-            return self._offer_stop(self._labels_before(index), path)
+            labels = self._labels_before(index)
+            return self._offer_stop(labels, path) if labels or self.how.stop_anywhere else path
         if isinstance(op, ops.Jump):
             return self._jump(op, index, path)
         if isinstance(op, ops.Assume):
@@ -125,17 +151,24 @@ class _Unroller:
             return path.given(holds)
         if isinstance(op, ops.Mark):
             return self._mark(op, path)
-        if self.how.stop_anywhere and hasattr(op, "tags"):
+        if self.how.stop_anywhere and isinstance(op, ops.WITH_EVENTS):
             # Until its first event, the thread is still at its statement, and at that statement's labels.
             path = self._offer_stop([], path) if path.acted else path
             path.acted = True
+        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and "LKR" in op.tags:
+            path = self._offer_stop([], path)
         self.semantics.steps[type(op)](op, path)
         return path
 
     def _halt(self, path: Path, site: int, repeated: range = range(0)) -> None:
         self.run.halts.append(Halt(path.guard, site, repeated))
         if self.how.stop_anywhere:  # Its statement may have written already, so this is a new moment.
-            self.stopped.append(path)
+            self._stop(path)
+        self._leave_sections(path)
+
+    def _leave_sections(self, path: Path) -> None:
+        for op, inside in rcu.exits(self.run.events, path) if self.has_sections else ():
+            self.semantics.steps[ops.Effect](op, inside)
 
     def _labels_before(self, index: int) -> list[str]:
         labels = []
@@ -145,15 +178,27 @@ class _Unroller:
         return labels
 
     def _offer_stop(self, labels: list[str], path: Path) -> Path:
-        if not (labels or self.how.stop_anywhere):
-            return path
         stop = self.semantics.choice(path, 0, 1)
         stopped, onward = path.given(stop), path.given(self.terms.apply("!", stop))
         assert stopped and onward
-        self.stopped.append(stopped)
+        there = self._stop(stopped)
         for label in labels:
-            self.run.at[label] = self.terms.apply("||", self.run.at.get(label, 0), stopped.guard)
+            self.run.at[label] = self.terms.apply("||", self.run.at.get(label, 0), there)
+        if self.how.goes_on:
+            return path
+        self._leave_sections(stopped)
         return onward
+
+    def _stop(self, path: Path) -> Term:
+        """Where the thread is observed on this path. A thread that goes on is observed only once."""
+        first = path.given(self.terms.apply("!", self.paused))
+        if first is None:
+            return 0
+        self.stopped.append(first)
+        if self.how.goes_on:
+            self.paused = self.terms.apply("||", self.paused, first.guard)
+            self.run.pauses.append((first.guard, len(self.run.events)))
+        return first.guard
 
     def _mark(self, mark: ops.Mark, path: Path) -> Path | None:
         if mark == ops.FORK:
@@ -182,54 +227,86 @@ class _Unroller:
             if target > index:
                 self.waiting.setdefault(target, []).append(taken)
             else:
-                iteration = next(i for i in self.iterations if i.start == target)
-                if self._spins(iteration, taken):
-                    reads = sum(bool(event.read) for event in self.run.events[iteration.first_event :])
-                    self.run.spin_reads = max(self.run.spin_reads, reads)
-                    self.spinning.add(target)
-                    self._halt(taken, op.site, range(iteration.first_event, len(self.run.events)))
-                elif not self._cuts(iteration, taken):
-                    iteration.again.append(taken)
+                self._repeat(next(i for i in self.iterations if i.start == target), taken, op.site)
         return path.given(self.terms.apply("!", test))
+
+    def _repeat(self, iteration: _Iteration, path: Path, site: int) -> None:
+        if not self._is_idle(iteration, path):
+            if not self._cuts(iteration, path):
+                iteration.again.append(path)
+            return
+        events = self.run.events[iteration.first_event :]
+        self.run.spin_reads = max(self.run.spin_reads, sum(bool(event.read) for event in events))
+        self.spinning.add(iteration.start)
+        may_fail = len(self.run.failures) > iteration.first_failure or not all(
+            isinstance(event.address, Address | None) for event in events
+        )
+        if iteration.spins is Spins.KEEP_ONE or (iteration.spins is Spins.KEEP_FAILING and may_fail):
+            iteration.idle.append(path)
+        else:
+            self._halt(path, site, range(iteration.first_event, len(self.run.events)))
 
     def _cuts(self, iteration: _Iteration, path: Path) -> bool:
         if iteration.last:
             (self.run.followed_loops if iteration.counted else self.run.cut_loops).add(iteration.start)
         if iteration.last and not iteration.counted:
             self.run.cut = self.terms.apply("||", self.run.cut, path.guard)
+            self._leave_sections(path)
             return True
         return False
 
     def _loop(self, start: int, path: Path | None) -> Path | None:
-        end, exits, trips = self.loops[start], [], 0
-        seen, leaving = set(), sum(len(paths) for index, paths in self.waiting.items() if index > end)
-        while path or trips == 0:
-            tick()
-            head = None if any(start < index <= end for index in self.waiting) else path
-            iteration = _Iteration(start, end, head, len(self.run.events), trips >= self.how.bound)
-            self.iterations.append(iteration)
-            if fallen := self._block(start + 1, end + 1, path):
-                exits.append(fallen)
-            self.iterations.pop()
-            path, trips = merge(iteration.again), trips + 1
-            too_large = len(self.run.events) > MAX_EVENTS
-            if path and iteration.counted and iteration.last:
-                constants = tuple(item for item in path.registers.items() if not isinstance(item[1], Symbol))
-                ends_early = exits or leaving < sum(
-                    len(p) for index, p in self.waiting.items() if index > end
-                )
-                unbounded = constants in seen or start in self.spinning
-                if unbounded or too_large or trips > (_EARLY_TRIPS if ends_early else MAX_TRIPS):
+        """Unrolls the loop that starts here. Gives the paths that fall out at its end."""
+        exits: list[Path] = []
+        seen: set[Hashable] = set()
+        jumped_out = self._jumps_past(self.loops[start])
+        for trips in count(1):
+            trip = self._trip(start, path, last=trips > self.how.bound)
+            exits += trip.out
+            path = merge(trip.again)
+            if path and trip.counted and trip.last:  # It goes past the bound, as it seems sure to end.
+                ends_early = exits or self._jumps_past(trip.end) > jumped_out
+                if trips > (_EARLY_TRIPS if ends_early else MAX_TRIPS) or self._is_endless(start, path, seen):
                     raise _EndlessError(start)
-                seen.add(constants)
-            elif too_large and not any(outer.counted for outer in self.iterations):
+            elif len(self.run.events) > MAX_EVENTS and not any(outer.counted for outer in self.iterations):
                 raise TooManyEventsError(self.run.events[-1].site)
+            if path is None:
+                break
         return merge(exits)
 
-    def _spins(self, iteration: _Iteration, path: Path) -> bool:
+    def _trip(self, start: int, path: Path | None, last: bool) -> _Iteration:
+        """An iteration and, if that was idle and is kept, the next. Together they count once."""
+        trip = self._iterate(start, path, last, self.how.spins)
+        if trip.idle:
+            second = self._iterate(start, merge(trip.idle), last, Spins.DROP)
+            trip.again += second.again
+            trip.out += second.out
+        return trip
+
+    def _iterate(self, start: int, path: Path | None, last: bool, spins: Spins) -> _Iteration:
+        tick()
+        end = self.loops[start]
+        entered_midway = any(start < index <= end for index in self.waiting)
+        iteration = _Iteration(start, end, None if entered_midway else path, self.run, last, spins)
+        self.iterations.append(iteration)
+        if fallen := self._block(start + 1, end + 1, path):
+            iteration.out.append(fallen)
+        return self.iterations.pop()
+
+    def _jumps_past(self, end: int) -> int:
+        return sum(len(paths) for index, paths in self.waiting.items() if index > end)
+
+    def _is_endless(self, start: int, path: Path, seen: set[Hashable]) -> bool:
+        """Whether a loop that tests only constants has come back to the same ones, or has grown too large."""
+        constants = tuple(item for item in path.registers.items() if not isinstance(item[1], Symbol))
+        repeats = constants in seen
+        seen.add(constants)
+        return repeats or start in self.spinning or len(self.run.events) > MAX_EVENTS
+
+    def _is_idle(self, iteration: _Iteration, path: Path) -> bool:
         """Whether all that can follow this iteration can also happen without it."""
         head = iteration.head
-        if not self.how.skip_spins or head is None:
+        if iteration.spins is Spins.FOLLOW or head is None:
             return False
         for r in self._live[iteration.start]:
             # To lose a dependency is a change too, since later accesses are then less ordered.
@@ -237,7 +314,7 @@ class _Unroller:
             if path.read(r) != head.read(r) or not still_tainted:
                 return False
         events = [e for e in self.run.events[iteration.first_event :] if path.before >> e.index & 1]
-        return _keeps_rcu_sections(events) and not any(_changes_memory(event, path) for event in events)
+        return rcu.has_whole_sections(events) and not any(_changes_memory(event, path) for event in events)
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
@@ -257,17 +334,6 @@ def _on_reservation(op: ops.Op) -> ops.Op:
     if isinstance(op, ops.StoreConditional):
         return ops.Assume(RESERVATION[0], op.site)
     return ops.Assign(RESERVATION[0], 1) if isinstance(op, ops.Load) and op.reserves else op
-
-
-def _keeps_rcu_sections(events: list[Event]) -> bool:
-    """Whether they hold only whole critical sections. Leaving one for a moment lets a grace period end."""
-    entered = []
-    for event in events:
-        if "'rcu-lock" in event.tags:
-            entered.append(event.path)
-        elif "'rcu-unlock" in event.tags and (not entered or entered.pop() != event.path):
-            return False
-    return not entered
 
 
 def _changes_memory(event: Event, path: Path) -> bool:

@@ -13,18 +13,30 @@ refuse mixed-size tests, and is 0 where that cannot happen.
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from axiomatic.program.expressions import Expr, Register
 
+T = TypeVar("T")
 Tags: TypeAlias = frozenset[str]
+Violation: TypeAlias = Literal["race", "memory", "arithmetic", "misuse"]  # The kinds of undefined behaviour.
+_READ, _WRITE = frozenset({"M", "R"}), frozenset({"M", "W"})
 
 
+def _by_kind(kind: type[T]) -> type[T]:
+    """Named tuples of different types are equal if their fields are. Operations must not be."""
+    kind.__eq__ = lambda op, other: type(other) is kind and tuple.__eq__(op, other)  # type: ignore
+    kind.__ne__ = object.__ne__  # type: ignore
+    return kind
+
+
+@_by_kind
 class Assign(NamedTuple):
     target: Register
     value: Expr
 
 
+@_by_kind
 class Choose(NamedTuple):
     """Sets `target` to any integer from `low` to `high`, both included."""
 
@@ -33,6 +45,7 @@ class Choose(NamedTuple):
     high: int
 
 
+@_by_kind
 class Load(NamedTuple):
     target: Register
     address: Expr
@@ -42,6 +55,7 @@ class Load(NamedTuple):
     reserves: bool = False  # A load-linked.
 
 
+@_by_kind
 class Store(NamedTuple):
     address: Expr
     value: Expr
@@ -50,6 +64,7 @@ class Store(NamedTuple):
     bits: int = 0
 
 
+@_by_kind
 class StoreConditional(NamedTuple):
     """Sets `target` to 1 if it stores, else to 0. It may always fail, and either way ends the reservation."""
 
@@ -62,6 +77,7 @@ class StoreConditional(NamedTuple):
     taints: bool = False  # Whether `target` depends on the store, as on RISC-V.
 
 
+@_by_kind
 class Update(NamedTuple):
     """Atomically reads into `target` and, if `condition` holds, writes `value`.
 
@@ -81,6 +97,7 @@ class Update(NamedTuple):
     controls: bool = False  # Later events depend on its write by ctrl, as after such a loop on RISC-V.
 
 
+@_by_kind
 class Effect(NamedTuple):
     """An event that takes no part in rf: a fence (tagged F), a flush, a kernel lock operation.
 
@@ -97,10 +114,12 @@ class Effect(NamedTuple):
 FLUSHES = frozenset({"FLUSH", "FLUSHOPT"})
 
 
+@_by_kind
 class Label(NamedTuple):
     name: str
 
 
+@_by_kind
 class Jump(NamedTuple):
     """Goes to `label` if `condition` is not 0. A backward jump makes a loop.
 
@@ -113,6 +132,7 @@ class Jump(NamedTuple):
     scope: str | None = None
 
 
+@_by_kind
 class Assume(NamedTuple):
     """Blocks the thread for ever unless `condition` holds."""
 
@@ -123,20 +143,30 @@ class Assume(NamedTuple):
 WRONG_GUESS = -1  # The site of an assumption that only checks a guess. No real thread blocks there.
 
 
+class Fault(NamedTuple):
+    """An error in the program. Without a `violation` it is defined, but beyond what is modelled."""
+
+    violation: Violation | None
+    message: str
+
+
+@_by_kind
 class Assert(NamedTuple):
-    """The user's assertion or, with a `fault` such as "division by zero", an error in the program."""
+    """The user's assertion or, with a `fault` such as division by zero, an error in the program."""
 
     condition: Expr
     site: int
-    fault: str | None = None
+    fault: Fault | None = None
 
 
+@_by_kind
 class Statement(NamedTuple):
     """The start of a source statement, instruction or automaton state: where a fence can be inserted."""
 
     site: int
 
 
+@_by_kind
 class Mark(NamedTuple):
     """A hint for unrolling, with no effect when run."""
 
@@ -151,6 +181,8 @@ Op: TypeAlias = (
     Assign | Choose | Load | Store | StoreConditional | Update | Effect
     | Label | Jump | Assume | Assert | Statement | Mark
 )  # fmt: skip
+
+WITH_EVENTS = (Load, Store, StoreConditional, Update, Effect)
 
 
 class Code:
@@ -167,3 +199,17 @@ class Code:
 def streams(code: Code) -> bool:
     """Whether the code has a non-temporal store."""
     return any(isinstance(op, Store) and "NT" in op.tags for op in code.ops)
+
+
+def outcomes(op: Op) -> list[tuple[Tags, ...]]:
+    """The sequences of events that an operation may give."""
+    if isinstance(op, Load | Store):
+        return [(op.tags | (_READ if isinstance(op, Load) else _WRITE),)]
+    if isinstance(op, StoreConditional):
+        return [(), (op.tags | _WRITE,)]
+    if not isinstance(op, Update):
+        return [(op.tags,)] if isinstance(op, Effect) else [()]
+    whole = op.tags | _READ | _WRITE | {"RMW"}
+    success = (whole,) if op.write_tags is None else (op.tags | _READ, op.write_tags | _WRITE)
+    may_fail = not (isinstance(op.condition, int) and op.condition)
+    return [success, (op.failure_tags | _READ,)] if may_fail else [success]

@@ -1,11 +1,11 @@
 """A whole program: threads, shared memory, and what is asked of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.errors import Source, Span
 from axiomatic.program.expressions import Address, Expr, Register, Value
-from axiomatic.program.ops import Code
+from axiomatic.program.ops import Code, Op
 
 Language: TypeAlias = Literal["X86", "X86_64", "PPC", "AArch64", "RISCV", "C", "ax", "automata"]
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
@@ -74,6 +74,13 @@ class Program(NamedTuple):
     def all_threads(self) -> tuple[Thread, ...]:
         """With the recovery thread."""
         return self.threads + (self.recovery.threads if self.recovery else ())
+
+    def with_code(self, rewrite: Callable[[Code], Iterable[Op]]) -> "Program":
+        """Threads that shared their code still do."""
+        codes = {code: Code(rewrite(code)) for code in {thread.code for thread in self.threads}}
+        return self._replace(
+            threads=tuple(thread._replace(code=codes[thread.code]) for thread in self.threads)
+        )
 
     def cells(self, *names: str) -> list[Address]:
         """The cells of some variables or, by default, of all."""

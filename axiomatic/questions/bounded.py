@@ -1,31 +1,33 @@
 """Reachability in the program unrolled to one loop bound."""
 
 from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
+from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
-from axiomatic.engines.search import Search
+from axiomatic.engines.search import Goal, Search
 from axiomatic.errors import SourceError
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.graphs.unroll import Unrolling
-from axiomatic.program.expressions import Apply, Expr, registers_of
-from axiomatic.program.program import Observable, Program, Property
-from axiomatic.questions.common import Answer, error_in, faulty, may_pass_bound, witness_for
-from axiomatic.questions.spinning import allows_fewer_spins
+from axiomatic.program.expressions import registers_of
+from axiomatic.program.program import Program, Property
+from axiomatic.questions import moments
+from axiomatic.questions.common import Answer, complete, error_in, faulty, witness_for
+from axiomatic.questions.truncation import extends, may_pass_bound, unrolling_for
+from axiomatic.questions.undefined import is_undefined, possible_checks, race_in
 
 
 class Target(NamedTuple):
     search: Search
     term: Term
-    claimed: bool  # The program claims that it cannot be reached.
+    goal: Goal | None = None
     condition: Property | None = None  # None for the assertions.
 
-
-def without_spins(model: Model, bound: int) -> Unrolling:
-    return Unrolling(bound, skip_spins=allows_fewer_spins(model))
+    def witness(self) -> Execution | None:
+        return witness_for(self.search, self.term, self.goal)
 
 
 class Unrolled:
@@ -40,70 +42,97 @@ class Unrolled:
         if program.asks_about_crashes:
             raise SourceError(program.source.span(0), "only the verdicts of check and fence cover crashes")
         self.program, self.model, self.bound, self.engine = program, model, bound, engine
-        self.how = without_spins(model, bound)
+        self.how = unrolling_for(program, model, bound, undefined=True)
         # A register that `never` sees can turn a spin into a loop, so every graph must watch it.
-        seen = _observables(program, *(p.condition for p in program.properties if p.quantifier == "never"))
-        self.hows = [
+        seen = moments.observed_by(program, *(claim.condition for claim in self._properties("never")))
+        hows = [
             self.how._replace(watched=frozenset(r for o in seen if o.thread == n for r in registers_of(o.of)))
             for n in range(len(program.threads))
         ]
-        self.graph = Graph(program, self.hows)
+        self.graph = Graph(program, hows)
         self.search = search_for(self.graph, model, engine)
 
     def targets(self) -> Iterator[Target]:
-        """The claims, then the questions."""
-        graph, terms, properties = self.graph, self.graph.terms, self.program.properties
-        yield Target(self.search, terms.apply("||", graph.assertion_fails, faulty(graph)), True)
-        for claim in sorted(properties, key=lambda p: p.quantifier == "exists"):
-            if claim.quantifier == "never":
-                yield self._at_any_moment(claim.condition)._replace(condition=claim)
-                continue
-            reached = graph.condition(claim.condition)
-            reached = terms.apply("!", reached) if claim.quantifier == "forall" else reached
-            complete = terms.both([graph.done, graph.condition(self.program.filter), reached])
-            yield Target(self.search, complete, claim.quantifier != "exists", claim)
-
-    def _at_any_moment(self, condition: Expr) -> Target:
-        named = _observables(self.program, condition)
-        # Running on cannot spoil "these threads are at these labels", so then the others need not stop.
-        anywhere = not (all(observable.label for observable in named) and _is_positive(condition))
-        hows = [
-            how._replace(
-                stop_at=frozenset(o.label for o in named if o.thread == n and o.label),
-                stop_anywhere=anywhere,
-            )
-            for n, how in enumerate(self.hows)
-        ]
-        graph = Graph(self.program, hows)
-        resting = [run.resting for run in graph.runs if anywhere]
-        term = graph.terms.both([*resting, graph.condition(condition)])
-        return Target(search_for(graph, self.model, self.engine), term, True)
+        """The assertions, the other claims, and then the questions."""
+        yield self._failures()
+        yield from map(self._target, self._properties("never", "forall", "~exists"))
+        yield from map(self._target, self._properties("exists"))
 
     def answer(self) -> Answer:
-        """`reachable`; `unreachable` if no execution passes the bound; or else `bounded`."""
+        """`reachable` or `undefined`; `unreachable` if no execution passes the bound; or else `bounded`."""
         answer = Answer(self.program, self.model, "unreachable", self.search.name, unrolled=self)
-        for search, term, claimed, _ in self.targets():
-            if witness := witness_for(search, term):
-                if _goes_wrong_by_a_fault(witness):
-                    raise error_in(witness)
-                if witness.failed_assertions:
-                    self._refuse_independent_faults()
-                return answer._replace(
-                    verdict="reachable", method=search.name, witness=witness, refutes=claimed
-                )
+        if found := self._failing_assertion() or self._broken_claim():
+            return answer._replace(verdict="reachable", method=found[0], witness=found[1], refutes=True)
+        if racy := self.race():
+            return answer._replace(verdict="undefined", witness=racy, undefined=race_in(racy), refutes=True)
+        for question in self._properties("exists"):
+            if witness := self._target(question).witness():
+                return answer._replace(verdict="reachable", witness=witness)
         if may_pass_bound(self.search):
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
 
-    def _refuse_independent_faults(self) -> None:
-        """A fault goes before a failed assertion, whichever of them an engine happens to find first."""
-        graph, apply = self.graph, self.graph.terms.apply
-        if witness := witness_for(self.search, apply("&&", faulty(graph), apply("!", graph.assertion_fails))):
+    def race(self) -> Execution | None:
+        """An execution that the model calls undefined. A filter speaks of complete ones alone."""
+        if not possible_checks(self.program, self.model):
+            return None
+        goal = partial(is_undefined, self.model)
+        if self.program.filter != 1:
+            return witness_for(self.search, complete(self.graph), goal)
+        return witness_for(self._deadlocking, 1, goal)
+
+    def _properties(self, *quantifiers: str) -> list[Property]:
+        return [claim for claim in self.program.properties if claim.quantifier in quantifiers]
+
+    @cached_property
+    def _deadlocking(self) -> Search:
+        """The search in which a thread may also wait for a kernel lock for ever."""
+        if self.program.filter != 1 or not any("LKR" in event.tags for event in self.graph.events):
+            return self.search
+        graph = Graph(self.program, [how._replace(stop_at_locks=True) for how in self.graph.hows])
+        return search_for(graph, self.model, self.engine)
+
+    def _failures(self) -> Target:
+        may_fail = self.graph.faults or self.graph.assertion_fails != 0
+        search = self._deadlocking if may_fail else self.search
+        graph = search.graph
+        return Target(search, graph.terms.apply("||", graph.assertion_fails, faulty(graph)))
+
+    def _failing_assertion(self) -> tuple[str, Execution] | None:
+        """A fault goes before it, whichever of them an engine happens to find first."""
+        search, graph = (target := self._failures()).search, target.search.graph
+        if (witness := target.witness()) is None:
+            return None
+        if _goes_wrong_by_a_fault(witness):
             raise error_in(witness)
+        only_faults = graph.terms.apply("&&", faulty(graph), graph.terms.apply("!", graph.assertion_fails))
+        if independent := witness_for(search, only_faults):
+            raise error_in(independent)
+        return search.name, witness
 
+    def _broken_claim(self) -> tuple[str, Execution] | None:
+        for claim in self._properties("never", "forall", "~exists"):
+            target = self._target(claim)
+            witness = target.witness()
+            if not witness and claim.quantifier == "never" and not facts_of(self.model).causal:
+                target = self._at(moments.with_early_writes(self.graph, claim.condition), claim)
+                witness = target.witness()
+            if witness:
+                return target.search.name, witness
+        return None
 
-def _observables(program: Program, *conditions: Expr) -> list[Observable]:
-    return [program.observables[name] for condition in conditions for name in registers_of(condition)]
+    def _target(self, claim: Property) -> Target:
+        graph = self.graph
+        if claim.quantifier == "never":
+            return self._at(
+                moments.prefixes(graph, claim.condition, extends(self.program, self.model)), claim
+            )
+        reached = graph.condition(claim.condition)
+        reached = graph.terms.apply("!", reached) if claim.quantifier == "forall" else reached
+        return Target(self.search, graph.terms.apply("&&", complete(graph), reached), condition=claim)
+
+    def _at(self, found: moments.Moments, claim: Property) -> Target:
+        return Target(search_for(found.graph, self.model, self.engine), found.term, found.goal, claim)
 
 
 def _goes_wrong_by_a_fault(witness: Execution) -> bool:
@@ -114,12 +143,3 @@ def _goes_wrong_by_a_fault(witness: Execution) -> bool:
         and not any(witness.holds(f.guard) for f in runs[fault.thread].failures[: fault.earlier])
         for fault in witness.graph.faults
     )
-
-
-def _is_positive(condition: Expr) -> bool:
-    """Whether more threads at their labels can only make it truer."""
-    if not isinstance(condition, Apply):
-        return not isinstance(condition, int) or condition >= 0
-    if condition.operator in ("<", "<="):
-        return isinstance(condition.operands[0], int) and _is_positive(condition.operands[1])
-    return condition.operator in ("&&", "||", "+") and all(map(_is_positive, condition.operands))

@@ -10,9 +10,10 @@ from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import Unrolled
-from axiomatic.questions.common import UNDECIDED, Answer, Options
+from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.proofs.thin_air import with_thin_air
+from axiomatic.questions.undefined import Undefined, may_fault, possible_checks
 
 if TYPE_CHECKING:
     from axiomatic.questions.portfolio import Portfolio
@@ -23,6 +24,18 @@ METHODS = ("unroll", "forward", "backward", "robustness", "weaker", "stronger")
 def check(program: Program, model: Model, options: Options) -> Answer:
     """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
     _refuse_conflicts(model, options)
+    try:
+        return _check(program, model, options)
+    except ProgramError as error:
+        violation, message = error.fault
+        if violation is None:
+            raise
+        answer = Answer(program, model, "undefined", "a fault", witness=error.witness, refutes=True)
+        undefined = Undefined(violation, message, (error.span,))
+        return answer._replace(undefined=undefined, explanation=error.explanation)
+
+
+def _check(program: Program, model: Model, options: Options) -> Answer:
     if program.asks_about_crashes or (
         model.builtin == "ex86" and any(streams(t.code) for t in program.threads)
     ):
@@ -71,13 +84,14 @@ def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
 
 
 def _with_claims(reached: Answer, options: Options) -> Answer:
-    """An `exists` that is soon reached must not hide a claim that fails later."""
+    """An `exists` that is soon reached must not hide a claim that fails later, or undefined behaviour."""
     if reached.unrolled and reached.unrolled.graph.cut == 0:  # It has tried the claims first.
         return reached
     program = reached.program
     claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
     operations = (op for thread in program.threads for op in thread.code.ops)
-    if not (claims or any(isinstance(op, Assert) and not op.fault for op in operations)):
+    asserts = any(isinstance(op, Assert) for op in operations)
+    if not (claims or asserts or may_fault(program) or possible_checks(program, reached.model)):
         return reached
     answer = _decide(program._replace(properties=claims), reached.model, options)
     if answer.verdict in UNDECIDED:

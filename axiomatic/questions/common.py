@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine
 from axiomatic.engines.execution import Execution, Step
-from axiomatic.engines.search import Search
+from axiomatic.engines.search import Goal, Search
 from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.mappings.compile import scheme_of, sets_used
+from axiomatic.program.ops import Fault, Violation
 from axiomatic.program.program import Program
+from axiomatic.questions.undefined import Undefined
 
 if TYPE_CHECKING:
     from axiomatic.questions.bounded import Unrolled
@@ -53,11 +54,17 @@ class Answer(NamedTuple):
     refutes: bool = False  # The verdict contradicts something that the program claims.
     unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
     settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
+    undefined: Undefined | None = None  # What is wrong with the witness, if that is the verdict.
+
+    @property
+    def violation(self) -> Violation | None:
+        return self.undefined.violation if self.undefined else None
 
 
 class ProgramError(SourceError):
     """An error, such as a null dereference, in an execution that the model allows."""
 
+    fault: Fault
     witness: Execution
     explanation: Explanation | None = None  # What came before the witness, such as crashes.
 
@@ -88,13 +95,13 @@ def faulty(graph: Graph) -> Term:
 
 
 def error_in(witness: Execution) -> ProgramError:
-    fault = next(fault for fault in witness.graph.faults if witness.holds(fault.guard))
-    return program_error(fault.span, fault.message, witness)
+    possible = next(possible for possible in witness.graph.faults if witness.holds(possible.guard))
+    return program_error(possible.span, possible.fault, witness)
 
 
-def program_error(span: Span, message: str, witness: Execution) -> ProgramError:
-    error = ProgramError(span, f"{message}, in an execution that {witness.model.name} allows")
-    error.witness = witness
+def program_error(span: Span, fault: Fault, witness: Execution) -> ProgramError:
+    error = ProgramError(span, f"{fault.message}, in an execution that {witness.model.name} allows")
+    error.witness, error.fault = witness, fault
     return error
 
 
@@ -107,18 +114,7 @@ def without_conditions(program: Program) -> Program:
     return program._replace(observables={}, shown=(), properties=(), filter=1)
 
 
-def may_pass_bound(search: Search) -> bool:
-    """Whether some execution may need more than the unrolling has."""
-    cut = search.graph.cut
-    # Where a branch can justify itself, the way to a cut may rest on a write that lies beyond it.
-    # Hardware rules that out by ordering a branch before all later writes. C orders it before its arms only.
-    ordered = "ctrl" in sets_used(search.model) and scheme_of(search.model).hardware
-    if cut != 0 and not (search.facts.causal or ordered):
-        return True
-    return search.find(cut, symmetric=True) is not None
-
-
-def witness_for(search: Search, target: Term) -> Execution | None:
+def witness_for(search: Search, target: Term, goal: Goal | None = None) -> Execution | None:
     """An execution that reaches a target which treats equal threads alike."""
-    found = search.find(target, symmetric=True)
+    found = search.find(target, goal, symmetric=True)
     return Execution(found, search.model) if found else None

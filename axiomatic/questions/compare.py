@@ -85,7 +85,7 @@ def _with_states(column: Column, program: Program, options: Options) -> Column:
         outcomes = run(program, column.model, options, count=False)
     except LimitError as error:
         return column._replace(cut=str(error))
-    if not outcomes.loop:
+    if outcomes.complete:
         return column._replace(states=outcomes.states)
     # A state that is missing may only need more iterations. So they are compared only under the user's bound.
     return column._replace(states=None if options.unroll is None else outcomes.states, cut="a loop was cut")

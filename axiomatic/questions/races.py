@@ -1,4 +1,4 @@
-"""Can two writes to one location be unordered by happens-before, which is (po | rf)+?"""
+"""Is there a race? Unless the model defines one, it is two writes to a cell that (po | rf)+ misses."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,36 +7,36 @@ from typing import Any, NamedTuple
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Model
 from axiomatic.engines.captions import place
-from axiomatic.engines.choose import Engine, search_for
+from axiomatic.engines.choose import Engine
 from axiomatic.engines.execution import Execution, Link, Step
 from axiomatic.engines.search import Evaluated
 from axiomatic.explorers.races import Races
 from axiomatic.explorers.results import Bounded, Proved, Race
 from axiomatic.explorers.search import Search
 from axiomatic.graphs.algebra import TRUE, Bit, some
-from axiomatic.graphs.graph import Graph
 from axiomatic.mappings.compile import compile_for
 from axiomatic.mappings.lock import with_lock
 from axiomatic.program.program import Program
-from axiomatic.questions.bounded import without_spins
-from axiomatic.questions.common import Answer, Options, may_pass_bound, refuse_faults, without_conditions
+from axiomatic.questions.bounded import Unrolled
+from axiomatic.questions.common import Answer, Options, refuse_faults, without_conditions, witness_for
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.portfolio import Argument, Findings, Portfolio
 from axiomatic.questions.proofs.thin_air import with_thin_air
 from axiomatic.questions.proofs.witnesses import accepted, reporting_faults
+from axiomatic.questions.truncation import may_pass_bound
+from axiomatic.questions.undefined import may_fault, possible_checks, racing
 
 # Up to their first race these have the same executions, so the search under SRA decides for all.
 _CAUSAL = ("sra", "ra", "wra")
 
 _WRITES = nodes.primitive("W", is_set=True)
 _OWN_WRITES = nodes.difference(_WRITES, nodes.primitive("IW", is_set=True))
-_HB = nodes.plus(nodes.union(nodes.PO, nodes.RF))
 _CONFLICTS = nodes.intersection(nodes.sequence(_OWN_WRITES, nodes.LOC, _OWN_WRITES), nodes.EXT)
-_RACES = nodes.difference(_CONFLICTS, nodes.union(_HB, nodes.inverse(_HB)))
+_RACES = nodes.difference(_CONFLICTS, nodes.union(nodes.CAUSALITY, nodes.inverse(nodes.CAUSALITY)))
 
 
 class Racing(NamedTuple):
-    """The two writes of a witness that race."""
+    """The two accesses of a witness that race."""
 
     first: Step
     second: Step
@@ -46,8 +46,9 @@ class Racing(NamedTuple):
         return [(self.first, "race", self.second)]
 
     def lines(self) -> list[str]:
-        writes = " and at ".join(map(place, (self.first, self.second)))
-        return [f"The writes to {self.first.location} at {writes} race: neither happens before the other."]
+        places = " and at ".join(map(place, self))
+        what = "accesses" if "R" in (self.first.kind, self.second.kind) else "writes"
+        return [f"The {what} to {self.first.location} at {places} race: neither happens before the other."]
 
     def record(self) -> dict[str, Any]:
         return {"location": self.first.location, "race": [self.first.id, self.second.id]}
@@ -55,15 +56,21 @@ class Racing(NamedTuple):
 
 def races(program: Program, model: Model, options: Options) -> Answer:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
-    program, model = compile_for(without_conditions(program), model), with_lock(program, model)
+    bare = without_conditions(program)._replace(crash_claims=(), recovery=None)
+    program, model = compile_for(bare, model), with_lock(program, model)
+    if model.undefined and not (possible_checks(program, model) or may_fault(program)):
+        return Answer(program, model, "race-free", "no access is of a kind that can race")
     at_bound = with_thin_air(partial(_Unrolled, model, options.engine), program, model)
     proofs = partial(_proofs, program, model) if model.builtin in _CAUSAL else None
     return Deepening(program, model, options, at_bound, proofs).answer()._replace(unrolled=None)
 
 
 def _racy(program: Program, witness: Execution, method: str) -> Answer:
-    racing = Racing(*witness.edges(witness.evaluator.value(_RACES))[0])
-    return Answer(program, witness.model, "racy", method, witness=witness, explanation=racing)
+    pair = (
+        racing(witness)[1] if witness.model.undefined else witness.edges(witness.evaluator.value(_RACES))[0]
+    )
+    explanation = Racing(*pair) if len(pair) == 2 else None
+    return Answer(program, witness.model, "racy", method, witness=witness, explanation=explanation)
 
 
 def _has_race(evaluator: Evaluated) -> Bit:
@@ -76,19 +83,19 @@ def _has_race(evaluator: Evaluated) -> Bit:
 
 
 class _Unrolled:
-    """Leaving out an idle iteration only takes away happens-before, so it hides no race."""
+    """Leaving out an idle iteration only takes away happens-before, so it hides no race of two writes."""
 
     def __init__(self, model: Model, engine: Engine, program: Program, bound: int) -> None:
-        self.bound, self.graph = bound, Graph(program, without_spins(model, bound))
-        self.search = search_for(self.graph, model, engine)
+        self.unrolled = Unrolled(program, model, bound, engine)
+        self.graph = self.unrolled.graph
 
     def answer(self) -> Answer:
-        search, program = self.search, self.graph.program
+        search, program = self.unrolled.search, self.graph.program
         refuse_faults(search)
-        if found := search.find(1, _has_race, symmetric=True):
-            return _racy(program, Execution(found, search.model), search.name)
+        if witness := self.unrolled.race() if search.model.undefined else witness_for(search, 1, _has_race):
+            return _racy(program, witness, search.name)
         if may_pass_bound(search):
-            return Answer(program, search.model, "bounded", search.name, {"unroll": self.bound})
+            return Answer(program, search.model, "bounded", search.name, {"unroll": self.unrolled.bound})
         return Answer(program, search.model, "race-free", search.name)
 
 

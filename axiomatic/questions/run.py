@@ -16,6 +16,7 @@ from axiomatic.mappings.lock import with_lock
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
 from axiomatic.questions.common import Options, complete, error_in, faulty, witness_for
+from axiomatic.questions.truncation import may_pass_bound
 
 _NO_CONDITION = Property("forall", 1, "true")
 DEFAULT_UNROLL = 2  # As in herd7.
@@ -32,6 +33,7 @@ class Outcomes(NamedTuple):
     negative: int | None
     flags: list[str]
     loop: bool  # A loop was cut at the bound, so states may be missing.
+    complete: bool = True  # No state is missing. Under load buffering one can be, though `loop` is false.
 
     @property
     def states(self) -> list[str]:
@@ -85,7 +87,7 @@ def run(
         tally.add(batch)
     if witness_for(search, graph.assertion_fails):
         tally.flags.add(ASSERTION_FLAG)
-    positive, negative = tally.positive, tally.negative
+    positive, negative, loop = tally.positive, tally.negative, _cuts_a_loop(search)
     return Outcomes(
         program,
         model,
@@ -95,7 +97,8 @@ def run(
         positive if count else None,
         negative if count else None,
         sorted(tally.flags),
-        _cuts_a_loop(search),
+        loop,
+        not (loop or may_pass_bound(search)),
     )
 
 

@@ -19,6 +19,9 @@ def outcomes_record(outcomes: Outcomes) -> Record:
 
 def answer_record(answer: Answer) -> Record:
     record: Record = {"verdict": answer.verdict, "method": answer.method}
+    if answer.undefined:
+        violation, message, spans = answer.undefined
+        record |= {"violation": violation, "cause": message, "lines": [span.line for span in spans]}
     if answer.bound:
         record["bound"] = dict(answer.bound)
     if answer.witness:

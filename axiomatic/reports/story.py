@@ -39,6 +39,13 @@ def story(execution: Execution) -> list[str]:
     return lines + [f"Flag: {flag}" for flag in execution.flags]
 
 
+def undefined_lines(answer: Answer) -> list[str]:
+    if answer.undefined is None:
+        return []
+    places = (f"  at {s._replace(file=short_name(s.file))}: {s.text.strip()}" for s in answer.undefined.spans)
+    return [f"Undefined behaviour: {answer.undefined.message}", *places]
+
+
 def headline(answer: Answer) -> str:
     bound = ", ".join(f"{name} {value}" for name, value in (answer.bound or {}).items())
     detail = f"nothing found with {bound}; {answer.method}" if answer.verdict == "bounded" else answer.method
@@ -52,5 +59,5 @@ def text(answer: Answer) -> str:
         from axiomatic.reports.crashes import crash_story
 
         body = crash_story(answer) or body
-    body = compilation_lines(answer.program, answer.model) + body
+    body = compilation_lines(answer.program, answer.model) + body + undefined_lines(answer)
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])

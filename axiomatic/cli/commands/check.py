@@ -32,7 +32,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 
 @click.command("check")
 @question_options
-@expect_option("reachable", "unreachable")
+@expect_option("reachable", "unreachable", "undefined")
 @click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
 @click.option(
     "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
@@ -55,6 +55,7 @@ def command(**given: Any) -> None:
     """Decide whether the target can be reached, and say why.
 
     The target is the exists, ~exists or never condition, the negation of a forall, or a failing assert.
+    A data race or a fault, such as a null dereference, gives the verdict undefined.
 
     \b
     Examples:

@@ -12,14 +12,17 @@ from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log
 from axiomatic.reports.records import outcomes_record
 
+_MAY_BE_CUT = "warning: states may be missing, since a write beyond the loop bound could be read early"
+
 
 def ask(job: Job, program: Program, model: Model) -> Result:
     started = process_time()
     outcomes = run(program, model, job.options, job.extra["count"])
+    warning = "" if outcomes.loop or outcomes.complete else f"{program.source.file}: {_MAY_BE_CUT}\n"
     if job.as_json:
-        return Result(outcomes.observation, record=outcomes_record(outcomes))
+        return Result(outcomes.observation, record=outcomes_record(outcomes), messages=warning)
     text = log(outcomes, process_time() - started)
-    return Result(outcomes.observation, text=text, messages=compilation_note(program, model))
+    return Result(outcomes.observation, text=text, messages=compilation_note(program, model) + warning)
 
 
 @click.command("run")

@@ -9,7 +9,7 @@ from axiomatic.frontends.assembly.values import bit, extend, invert, negative, s
 from axiomatic.frontends.assembly.x86_operands import Immediate, Memory, Mode, Part, Place, fetch, read, write
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
-from axiomatic.program.ops import Assert, Assign, Effect, Jump, Label, Load, Op, Store, Update
+from axiomatic.program.ops import Assert, Assign, Effect, Fault, Jump, Label, Load, Op, Store, Update
 
 ZF, SF, CF, OF, PF = "$ZF", "$SF", "$CF", "$OF", "$PF"
 _LOCKED = frozenset({"X"})
@@ -245,16 +245,20 @@ def divide(signed: bool, context: Context, source: Place) -> Ops:
     low, high = _halves(context)
     bits, sign = context.bits, "" if signed else "u"
     divisor = extend((yield from fetch(source, bits)), bits, signed)
-    yield Assert(divisor, HERE, "division by zero")
+    yield Assert(divisor, HERE, Fault("arithmetic", "division by zero"))
     if bits == 64:
         dividend = read(low)
         narrow = apply("!", _spills(dividend, read(high), bits, signed))
-        yield Assert(narrow, HERE, "a dividend wider than 64 bits is not supported")
+        yield Assert(narrow, HERE, Fault(None, "a dividend wider than 64 bits is not supported"))
     else:
         dividend = extend(apply("|", apply("<<", read(high), bits), read(low)), 2 * bits, signed)
     yield Assign("$quotient", apply(f"{sign}/", dividend, divisor))
     if bits < 64:
-        yield Assert(apply("==", "$quotient", extend("$quotient", bits, signed)), HERE, "division overflow")
+        yield Assert(
+            apply("==", "$quotient", extend("$quotient", bits, signed)),
+            HERE,
+            Fault("arithmetic", "division overflow"),
+        )
     yield from [write(high, apply(f"{sign}%", dividend, divisor)), write(low, "$quotient")]
 
 

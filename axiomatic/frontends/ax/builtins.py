@@ -12,7 +12,7 @@ from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, LONG, Type, Typed, convert
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
-from axiomatic.program.ops import BODY, Assign, Choose, Effect, Label, Tags, Update
+from axiomatic.program.ops import BODY, Assign, Choose, Effect, Fault, Label, Tags, Update
 
 _ORDERS = {
     "relaxed": "RLX",
@@ -106,7 +106,7 @@ def _flush(code: Statements, call: Call) -> None:
 def _any(code: Statements, call: Call) -> Typed:
     check_arity(call, 2)
     low, high = (value.expr for value in code.values(call.arguments))
-    code.require(apply("<=", low, high), call.at, "any() of an empty range")
+    code.require(apply("<=", low, high), call.at, Fault("arithmetic", "any() of an empty range"))
     result = code.fresh()
     if isinstance(low, int) and isinstance(high, int):
         code.emit(Choose(result, low, max(low, high)))

@@ -11,7 +11,7 @@ from axiomatic.frontends.structured.places import Cell, Local, LocalArray, Meani
 from axiomatic.frontends.structured.types import LONG, Typed
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Value, apply
-from axiomatic.program.ops import Assert, Tags
+from axiomatic.program.ops import Assert, Fault, Tags
 from axiomatic.program.program import Observable, Variable
 
 
@@ -29,7 +29,7 @@ class Pure(Scope):
         value = self.value(node).expr
         for op in self.take(0):
             fault = op.fault if isinstance(op, Assert) else None
-            raise ParseError(node.at, fault or "this must be a constant")
+            raise ParseError(node.at, fault.message if fault else "this must be a constant")
         return value
 
     def fixed(self, node: syntax.Expression) -> Value:
@@ -68,7 +68,7 @@ class Properties(Pure):
         for name in self.variables:
             self._shared(name)
 
-    def require(self, condition: Expr, at: int, fault: str) -> None:
+    def require(self, condition: Expr, at: int, fault: Fault) -> None:
         if condition == 0:
             super().require(condition, at, fault)
 

@@ -11,6 +11,7 @@ from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.types import LONG, Type, Typed
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import apply
+from axiomatic.program.ops import Fault
 
 
 class Scope(Statements):
@@ -58,5 +59,5 @@ class Scope(Statements):
         raise ParseError(at, "an array needs an index")
 
     def dereference(self, address: Typed, at: int) -> Cell:
-        self.require(apply("!=", address.expr, 0), at, "null dereference")
+        self.require(apply("!=", address.expr, 0), at, Fault("memory", "null dereference"))
         return Cell(address.expr, LONG)

@@ -20,7 +20,7 @@ from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray
 from axiomatic.frontends.structured.types import INT, LONG, VOID, WORD, Type, Typed, promote, wrap
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply
-from axiomatic.program.ops import Assign, Code
+from axiomatic.program.ops import Assign, Code, Fault
 
 Arrays: TypeAlias = frozenset[tuple[str, Type]]  # Those of the initial state, with their elements' types.
 
@@ -172,7 +172,7 @@ class _Body(Variables):
     def operate(self, operator: str, left: Typed, right: Typed, at: int) -> Typed:
         if operator in ("<<", ">>"):
             bits = promote(left.type, left.type, INT).bits
-            self.require(apply("u<", right.expr, bits), at, "shift count out of range")
+            self.require(apply("u<", right.expr, bits), at, Fault("arithmetic", "shift count out of range"))
         elif operator in ("+", "-"):
             for value, type in (left, right):
                 if type != WORD and not isinstance(value, int):  # An integer moves by bytes.

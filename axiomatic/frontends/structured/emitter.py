@@ -7,7 +7,7 @@ from axiomatic.clock import tick
 from axiomatic.limits import MAX_DEPTH, MAX_STEPS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, Register, apply
-from axiomatic.program.ops import Assert, Assign, Jump, Label, Op
+from axiomatic.program.ops import Assert, Assign, Fault, Jump, Label, Op
 
 
 def negate(test: Expr) -> Expr:
@@ -86,7 +86,7 @@ class Emitter:
         yield
         self.emit(Label(end))
 
-    def require(self, condition: Expr, at: int, fault: str) -> None:
+    def require(self, condition: Expr, at: int, fault: Fault) -> None:
         if not truth(condition):
             self.emit(Assert(condition, self.site(at), fault))
 

@@ -34,7 +34,20 @@ from axiomatic.frontends.structured.types import (
 )
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
-from axiomatic.program.ops import FORK, JOIN, NEXT, Assign, Effect, Label, Load, Op, Store, Tags, Update
+from axiomatic.program.ops import (
+    FORK,
+    JOIN,
+    NEXT,
+    Assign,
+    Effect,
+    Fault,
+    Label,
+    Load,
+    Op,
+    Store,
+    Tags,
+    Update,
+)
 
 Held = TypeVar("Held", bound=Meaning)
 
@@ -222,7 +235,7 @@ class Expressions(Emitter, ABC):
 
     def operate(self, operator: str, left: Typed, right: Typed, at: int) -> Typed:
         if operator in ("/", "%"):
-            self.require(apply("!=", right.expr, 0), at, "division by zero")
+            self.require(apply("!=", right.expr, 0), at, Fault("arithmetic", "division by zero"))
         return calculate(operator, left, right, self.least)
 
     def _unary(self, node: syntax.Unary) -> Meaning:
@@ -307,7 +320,7 @@ class Expressions(Emitter, ABC):
             return cell._replace(expr=apply("+", cell.expr, index.expr))
         length = base.length if isinstance(base, SharedArray) else len(base.registers)
         if not index.type.within(0, length - 1):
-            self.require(apply("u<", index.expr, length), node.at, "index out of range")
+            self.require(apply("u<", index.expr, length), node.at, Fault("memory", "index out of range"))
         return self.element(base, index.expr)
 
     def element(self, array: Array, index: Expr) -> Place:

@@ -63,6 +63,8 @@ def _why_allowed(answer: Answer, witness: Execution, account: Account) -> None:
     for name, raised in answer.model.flags:
         if name not in account.flags and witness.evaluator.holds(raised):
             account.flags[name] = offence(raised, witness)
+    if answer.violation == "race":
+        return
     account.weakness = sc_cycle(witness)
     if not account.weakness:
         account.notes.append("This needs no weak behaviour: po | rf | co | fr has no cycle.")
@@ -92,7 +94,7 @@ def _why_forbidden(answer: Answer, account: Account) -> None:
         return
     for target in unrolled.targets():
         # A verdict from elsewhere, say one with bounded speculation, need not hold for this unrolling.
-        if (target.condition or asserts) and (checked or not target.search.find(target.term, symmetric=True)):
+        if (target.condition or asserts) and (checked or not target.witness()):
             account.exclusions.append(
                 exclusion(_named(target.condition), target.search.graph, model, target.term)
             )

@@ -17,9 +17,9 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.ops import WRONG_GUESS, Effect
 from axiomatic.program.program import Program
-from axiomatic.questions.bounded import without_spins
-from axiomatic.questions.common import Answer, may_pass_bound, refuse_faults
+from axiomatic.questions.common import Answer, refuse_faults
 from axiomatic.questions.liveness.report import Liveness, Stuck
+from axiomatic.questions.truncation import may_pass_bound, unrolling_for
 
 _BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 
@@ -29,7 +29,7 @@ def _later_writes(model: Model) -> nodes.Node:
     order = nodes.CO
     if not model.ordered:  # A write gives way only to those that happen after it.
         initial, writes = (nodes.primitive(name, is_set=True) for name in ("IW", "W"))
-        hb = nodes.union(nodes.plus(nodes.union(nodes.PO, nodes.RF)), nodes.product(initial, writes))
+        hb = nodes.union(nodes.CAUSALITY, nodes.product(initial, writes))
         order = nodes.sequence(nodes.intersection(hb, nodes.LOC), nodes.difference(writes, initial))
     return nodes.sequence(nodes.inverse(nodes.RF), order)
 
@@ -48,7 +48,7 @@ class Spinning:
     """In a program unrolled to one bound, each thread ends, halts for good, or is cut."""
 
     def __init__(self, model: Model, engine: Engine, program: Program, bound: int) -> None:
-        self.bound, self.graph = bound, Graph(program, without_spins(model, bound))
+        self.bound, self.graph = bound, Graph(program, unrolling_for(program, model, bound))
         self.search = search_for(self.graph, model, engine)
         self.later = _later_writes(model)
 

@@ -10,7 +10,7 @@ from axiomatic.explorers.ex86.runs import Crashed, Left, Runs
 from axiomatic.explorers.results import Bounded, FaultError, Reachable, UnsupportedError
 from axiomatic.program.ops import Load
 from axiomatic.program.program import Property
-from axiomatic.questions.common import Answer, Options, ProgramError, bounds
+from axiomatic.questions.common import Answer, Options, bounds, program_error
 from axiomatic.questions.persistency.alternations import is_past_bound
 from axiomatic.questions.persistency.cuts import deepening, unrolled_to, wants_deepening
 from axiomatic.questions.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
@@ -52,11 +52,9 @@ class Explored:
                 else:
                     method = "backward search"
         except FaultError as fault:
-            error = ProgramError(fault.span, fault.message)
-            if not (fault.trace and (witness := replay(era.starting_from(start), era.model, fault.trace))):
-                raise
-            error.witness = witness
-            raise error from None
+            witness = replay(era.starting_from(start), era.model, fault.trace)
+            assert witness, "the axioms reject a fault of the operational model"
+            raise program_error(fault.span, fault.fault, witness) from None
         yield Covered(method, self._bound())
 
     def _bound(self) -> dict[str, int]:

@@ -19,6 +19,7 @@ from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, Options
 from axiomatic.questions.portfolio import Argument, Findings, Portfolio
 from axiomatic.questions.proofs.witnesses import reachable, reporting_faults
+from axiomatic.questions.undefined import possible_checks
 
 _Found = Reachable | Proved | Bounded
 _Explorer = Callable[..., Search[_Found]]
@@ -86,6 +87,8 @@ class _Arguments:
         try:
             found = yield from first_answer(*self._searches("sc"))
             if isinstance(found, Proved):
+                if possible_checks(self.program, self.model):
+                    raise UnsupportedError("an execution of SC can have a data race too")
                 robust = yield from prove_robust(self.program, self.model)
                 return self._conclude(found, f"{robust}, and safe under sc", "")
         except FaultError:

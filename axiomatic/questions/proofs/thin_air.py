@@ -1,46 +1,45 @@
-"""Bounded search under the speculative model, where a value can justify itself.
+"""Bounded search under a model that lets a value justify itself.
 
-The engines compute a read's value from its source, so on a cycle they find one solution or a symbol. The
-operational model guesses, and finds all. Here the loads that may be on such a cycle guess too.
+The engines compute a read's value from its source, so on a cycle they find one solution or a symbol.
+Here the loads that may be on such a cycle guess their values, which finds all.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
-from axiomatic.graphs.events import Event
-from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.terms import Symbol
-from axiomatic.graphs.values import dataflow
-from axiomatic.mappings.compile import family_of
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Value
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer
 from axiomatic.questions.deepening import AtBound
+from axiomatic.questions.proofs.value_cycles import circular_reads
+from axiomatic.questions.truncation import orders_dependencies
 
-_READ, _GUESS = "$validated", "$guess"
+_GUESS = "$guess"
 _Sites = set[tuple[int, int]]  # Threads and sites.
 _Question = Callable[[Program, int], AtBound]
 
 
 def with_thin_air(question: _Question, program: Program, model: Model) -> Callable[[int], AtBound]:
     """The question at each loop bound, with guesses if the model needs them."""
-    if family_of(model) == "SPECULATIVE":
-        return partial(_Guessing, question, program)
-    return partial(question, program)
+    if facts_of(model).causal or orders_dependencies(model):
+        return partial(question, program)
+    return partial(_Guessing, question, program, model)
 
 
 class _Guessing:
     """Where the values to guess among are not finite, it says no more than `bounded`."""
 
-    def __init__(self, question: _Question, program: Program, bound: int) -> None:
-        self.question, self.program, self.bound = question, program, bound
+    def __init__(self, question: _Question, program: Program, model: Model, bound: int) -> None:
+        self.question, self.program, self.model, self.bound = question, program, model, bound
         self.plain = question(program, bound)
         self.graph = self.plain.graph
 
     def answer(self) -> Answer:
-        plain, loads = self.plain, _circular_loads(self.graph)
+        plain = self.plain
+        loads = {(read.thread, read.site) for read in circular_reads(self.graph, self.model)}
         if not loads:
             return plain.answer()
         from axiomatic.explorers.results import UnsupportedError
@@ -67,42 +66,17 @@ class _Guessing:
         return self.question(self.program._replace(threads=threads), self.bound).answer()
 
 
-def _circular_loads(graph: Graph) -> _Sites:
-    """Loads that cut every cycle of rf and data flow that the model may allow.
-
-    It allows none in which each write is ordered after the reads that feed it.
-    """
-    sources, loads = graph.sources(), set()
-    for group in (set(group) for group, cyclic in dataflow(sources) if cyclic):
-        for write in {write for read in group for write in sources[read]}:
-            feeding = group.intersection(write.inputs)
-            loads |= {(read.thread, read.site) for read in feeding if not _is_ordered(graph, read, write)}
-    return loads
-
-
-def _is_ordered(graph: Graph, read: Event, write: Event) -> bool:
-    if read.address == write.address and not isinstance(read.address, Symbol):
-        return True
-    return any(
-        event.tags.get("MFENCE", event.tags.get("X")) == 1
-        and (event in (read, write) or set(event.path) <= {*read.path, *write.path})
-        for event in graph.runs[read.thread].events[read.index : write.index + 1]
-    )
-
-
 def _with_guesses(code: ops.Code, sites: set[int], values: Sequence[Value]) -> Iterator[ops.Op]:
     guess: Expr = values[0]
     for n, value in enumerate(values[1:], 1):
         guess = Apply("?:", (Apply("==", (_GUESS, n)), value, guess))
     for op in code.ops:
-        if isinstance(op, ops.Load) and op.site in sites:
-            yield from (op._replace(target=_READ), ops.Choose(_GUESS, 0, len(values) - 1))
-            yield from (
-                ops.Assign(op.target, guess),
-                ops.Assume(Apply("==", (_READ, op.target)), ops.WRONG_GUESS),
-            )
-        else:
-            yield op
+        yield op
+        if isinstance(op, ops.Load | ops.Update) and op.site in sites:
+            yield ops.Choose(_GUESS, 0, len(values) - 1)
+            yield ops.Assume(Apply("==", (op.target, guess)), ops.WRONG_GUESS)
+            # r ^ r is 0, but keeps the dependency.
+            yield ops.Assign(op.target, Apply("+", (guess, Apply("^", (op.target, op.target)))))
 
 
 def _all_values(program: Program) -> list[Value]:

@@ -39,4 +39,4 @@ def reporting_faults(program: Program, model: Model, search: Search[R]) -> Searc
     try:
         return (yield from search)
     except FaultError as fault:
-        raise program_error(fault.span, fault.message, accepted(program, model, fault.trace)) from None
+        raise program_error(fault.span, fault.fault, accepted(program, model, fault.trace)) from None

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from axiomatic.engines.execution import Execution
 from axiomatic.mappings.schemes import HIDDEN
+from axiomatic.questions.common import Answer
 from axiomatic.questions.repair.candidates import Addition, Candidate
 from axiomatic.questions.repair.kinds import Kind
 from axiomatic.questions.robustness.fenced import Fenced, Gap
@@ -22,8 +22,11 @@ class Counterexample:
     """`blamed` are the candidate's fences without which the execution might not be bad."""
 
     def __init__(
-        self, execution: Execution, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
+        self, answer: Answer, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
     ) -> None:
+        execution = answer.witness
+        assert execution
+        self.racy = answer.violation == "race"
         self.execution, self.found_with, self.blamed = execution, candidate.additions, frozenset(blamed)
         self.gaps: dict[Addition, list[Gap]] = {}
         for slot, event in candidate.slots(execution):
@@ -62,7 +65,7 @@ class Counterexample:
         return Clause(frozenset(needed), self.blamed)
 
     def _allowed(self, always: Collection[Addition], columns: Sequence[Collection[Addition]]) -> int:
-        return self._fenced.allowed(self.present(self.gaps, always, columns))
+        return self._fenced.allowed(self.present(self.gaps, always, columns), self.racy)
 
     @staticmethod
     def present(

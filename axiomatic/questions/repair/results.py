@@ -85,7 +85,11 @@ class Obstacle:
     @cached_property
     def under_sc(self) -> bool:
         assert self.answer.witness
-        return self.answer.verdict == "reachable" and sc_cycle(self.answer.witness) is None
+        return (
+            self.answer.verdict != "not-robust"
+            and self.answer.violation != "race"
+            and (sc_cycle(self.answer.witness) is None)
+        )
 
     def lines(self) -> list[str]:
         lines = self.answer.explanation.lines() if self.answer.explanation else []

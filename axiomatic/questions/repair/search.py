@@ -12,7 +12,8 @@ from axiomatic.errors import InputError
 from axiomatic.mappings.compile import FENCE_CELL, scheme_of
 from axiomatic.mappings.schemes import HIDDEN, NEUTRAL
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer, Options, ProgramError
+from axiomatic.questions.check import check
+from axiomatic.questions.common import Answer, Options
 from axiomatic.questions.repair.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.repair.counterexamples import Clause, Counterexample
 from axiomatic.questions.repair.flushes import CrashCounterexample, needless_flushes
@@ -45,7 +46,7 @@ def fence(
     try:
         while True:
             if aim == "safety":
-                answer = _safety(candidate.program, model, options)
+                answer = check(candidate.program, model, options)
             else:
                 answer = robust(candidate.program, model, options, against)
             if answer.witness is None:
@@ -58,7 +59,7 @@ def fence(
             if persistent:
                 known.append(CrashCounterexample(answer, candidate, kinds))
             else:
-                known.append(Counterexample(answer.witness, candidate, kinds, _blamed(answer, candidate)))
+                known.append(Counterexample(answer, candidate, kinds, _blamed(answer, candidate)))
             chosen = _next_choice(candidate.additions, known, clauses)
             if chosen is None:
                 obstacle = Obstacle(answer)
@@ -67,17 +68,6 @@ def fence(
             candidate = Candidate(editor, model, chosen)
     except LimitError as limit:
         return Repair(Answer(program, model, "unknown", str(limit)))
-
-
-def _safety(program: Program, model: Model, options: Options) -> Answer:
-    from axiomatic.questions.check import check
-
-    try:
-        return check(program, model, options)
-    except ProgramError as error:  # Fences may prevent a fault, as they may a failed assertion.
-        return Answer(
-            program, model, "reachable", error.message, witness=error.witness, explanation=error.explanation
-        )
 
 
 def _next_choice(

@@ -13,7 +13,7 @@ from axiomatic.graphs.unroll import loops_of
 from axiomatic.mappings.compile import compile_for, family_of, scheme_of
 from axiomatic.mappings.lock import has_lock, with_lock
 from axiomatic.mappings.schemes import NEUTRAL
-from axiomatic.program.ops import BODY, Code
+from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
 from axiomatic.questions.common import UNDECIDED, Answer, Options, without_conditions
 from axiomatic.questions.deepening import Deepening
@@ -60,8 +60,7 @@ def question_for(program: Program, model: Model, against: Model, options: Option
 
 def _cut_at_back_edges(program: Program) -> Program:
     """A loop's last iteration runs to its end, which shows whether it only spins. Bound 0 runs it once."""
-    codes = {t.code: Code(op for op in t.code.ops if op is not BODY) for t in program.threads}
-    return program._replace(threads=tuple(t._replace(code=codes[t.code]) for t in program.threads))
+    return program.with_code(lambda code: (op for op in code.ops if op is not BODY))
 
 
 def _with_computation(answer: Answer, question: Question, options: Options) -> Answer:

@@ -8,7 +8,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.engines.execution import Execution
 from axiomatic.graphs import algebra
-from axiomatic.graphs.algebra import TRUE, Relation, every
+from axiomatic.graphs.algebra import TRUE, Relation, every, some
 from axiomatic.graphs.candidates import Threads
 from axiomatic.graphs.events import Event, Run
 from axiomatic.graphs.values import Partition
@@ -39,12 +39,16 @@ class Fenced(Threads):
         super().__init__([run])
         self._relations: dict[str, Relation] = {}
 
-    def allowed(self, present: Mapping[Gap, int]) -> int:
-        """The bits in which the model still allows the execution, given those that have each fence."""
+    def allowed(self, present: Mapping[Gap, int], racy: bool = False) -> int:
+        """The bits in which the model still allows the execution, given those that have each fence.
+
+        With `racy`, only those in which it is still undefined.
+        """
         self.executed = {fence: present.get(gap, 0) for gap, fence in self.fences.items()}
         evaluator = Evaluator(self, picks=self.execution.evaluator.picks)
-        mask: int = every(map(evaluator.holds, self.execution.model.axioms))
-        return mask
+        model = self.execution.model
+        mask: int = every(map(evaluator.holds, model.axioms))
+        return mask & some(map(evaluator.holds, model.undefined)) if racy else mask
 
     def places(self, event: Event) -> Partition:
         return self.execution.evaluator.base.places(event)

@@ -15,20 +15,21 @@ from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import READ, UPDATE, Watch
 from axiomatic.mappings.compile import FENCE_CELL
-from axiomatic.program.ops import Code, Effect, Op, Update
+from axiomatic.program.assumptions import without_assumptions
+from axiomatic.program.ops import Effect, Op, Update
 from axiomatic.program.program import Program, Variable
 from axiomatic.questions.robustness.segments import Segments
 
 
 def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Search[bool]:
+    relaxed = without_assumptions(program)  # A race may lie beyond one, behind a write that is read early.
+    if relaxed is not program:
+        program, threads = relaxed, [Segments(thread) for thread in relaxed.threads]
     plain = [_plain_accesses(thread) for thread in threads]
     if any(plain) and (yield from _may_race(program, plain)):
         return False
-    codes = {thread.code: Code(map(_as_causal, thread.code.ops)) for thread in program.threads}
-    causal = program._replace(
-        threads=tuple(thread._replace(code=codes[thread.code]) for thread in program.threads),
-        variables={**program.variables, FENCE_CELL.name: Variable()},
-    )
+    causal = program.with_code(lambda code: map(_as_causal, code.ops))
+    causal = causal._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     try:
         return isinstance((yield from Robustness(causal, "ra").search()), Proved)
     except FaultError:  # It is for the search under Power to report.

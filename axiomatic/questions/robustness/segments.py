@@ -66,21 +66,6 @@ class _Way(NamedTuple):
         return _Way._make(map(and_, self, other))
 
 
-def outcomes(op: ops.Op) -> list[tuple[ops.Tags, ...]]:
-    """The sequences of events that an operation may give."""
-    if isinstance(op, ops.Load | ops.Store):
-        return [(op.tags | (_READ if isinstance(op, ops.Load) else _WRITE),)]
-    if isinstance(op, ops.StoreConditional):
-        return [(), (op.tags | _WRITE,)]
-    if not isinstance(op, ops.Update):
-        return [(op.tags,)] if isinstance(op, ops.Effect) else [()]
-    whole = op.tags | _READ | _WRITE | {"RMW"}
-    success = (whole,) if op.write_tags is None else (op.tags | _READ, op.write_tags | _WRITE)
-    return (
-        [success] if isinstance(op.condition, int) and op.condition else [success, (op.failure_tags | _READ,)]
-    )
-
-
 class Segments:
     """A thread's segments between accesses whose addresses may differ: the least ordered of each kind."""
 
@@ -89,7 +74,7 @@ class Segments:
         self._entries = [
             (pc, tags, events[n + 1 :])
             for pc in flow.addresses
-            for events in outcomes(flow.ops[pc])
+            for events in ops.outcomes(flow.ops[pc])
             for n, tags in enumerate(events)
             if "M" in tags
         ]
@@ -132,7 +117,7 @@ class Segments:
                     flow.onward(pc, registers),
                     after._replace(values=_computed(op, way, registers)),
                 )
-            for events in outcomes(op):
+            for events in ops.outcomes(op):
                 between = way.between
                 for event in events:
                     reached = Reached(event, _dependencies(op, event, way))

@@ -121,7 +121,7 @@ def _twins(program: Program) -> list[int | None]:
     latest: dict[object, int] = {}
     twins = []
     for n, thread in enumerate(program.threads):
-        key = (tuple(map(type, thread.code.ops)), thread.code.ops, thread.registers)
+        key = (thread.code.ops, thread.registers)
         twins.append(latest.get(key))
         latest[key] = n
     return twins

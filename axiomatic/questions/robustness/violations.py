@@ -8,6 +8,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
+from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
@@ -25,17 +26,16 @@ from axiomatic.graphs.algebra import (
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.unroll import Unrolling
+from axiomatic.graphs.unroll import Spins, Unrolling
 from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
 from axiomatic.program.program import Program, Thread
-from axiomatic.questions.common import may_pass_bound, refuse_faults
-from axiomatic.questions.spinning import allows_fewer_spins
+from axiomatic.questions.common import refuse_faults
+from axiomatic.questions.truncation import may_pass_bound
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
-_HAPPENS_BEFORE = nodes.plus(nodes.union(nodes.PO, nodes.RF))
 
 
 class Question(NamedTuple):
@@ -113,7 +113,7 @@ class Violations:
         if not (self.bound and self.question.has_normal_form) or not allows_fewer_spins(model):
             return False
         busy = max(0, self.bound - _EVENTS_ON_CYCLE)
-        spinless = self.how._replace(bound=busy, skip_spins=True)
+        spinless = self.how._replace(bound=busy, spins=Spins.DROP)
         graph = Graph(program, spinless)
         # A critical cycle's two events have different locations, so one spin on a single location is enough.
         if self.bound < _EVENTS_ON_CYCLE and any(
@@ -163,7 +163,7 @@ class Violations:
         if against.builtin == "sc":
             # Following happens-before where it has a say fits many more executions. If the result has a
             # cycle, SC rejects it.
-            hb = evaluator.value(_HAPPENS_BEFORE)
+            hb = evaluator.value(nodes.CAUSALITY)
             orders = {cell: _overruled(order, hb) for cell, order in orders.items()}
         decisions = base.decisions._replace(orders=orders, picks=picks)
         completed = Candidates(self.graph, decisions, base.values, against.ordered)

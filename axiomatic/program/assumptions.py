@@ -1,0 +1,33 @@
+"""An assumption blocks a thread as a branch does, but orders nothing."""
+
+from collections.abc import Iterator
+
+from axiomatic.program import ops
+from axiomatic.program.expressions import Register, registers_of
+from axiomatic.program.flow import target_of
+from axiomatic.program.program import Program
+
+
+def without_assumptions(program: Program) -> Program:
+    """Without those that speak of what was read. It has all the executions of `program`, and more."""
+    codes = {thread.code: tuple(_kept(thread.code)) for thread in program.threads}
+    if all(len(kept) == len(code.ops) for code, kept in codes.items()):
+        return program
+    return program.with_code(lambda code: codes[code])
+
+
+def _kept(code: ops.Code) -> Iterator[ops.Op]:
+    loaded = _from_memory(code)
+    for op in code.ops:
+        tested = op.condition if isinstance(op, ops.Assume) and op.site != ops.WRONG_GUESS else None
+        if loaded.isdisjoint(registers_of(tested)):
+            yield op
+
+
+def _from_memory(code: ops.Code) -> set[Register]:
+    """The registers that are ever computed from a read."""
+    loaded = {target for op in code.ops if isinstance(op, ops.WITH_EVENTS) and (target := target_of(op))}
+    assignments = [op for op in code.ops if isinstance(op, ops.Assign)]
+    while more := {op.target for op in assignments if loaded.intersection(registers_of(op.value))} - loaded:
+        loaded |= more
+    return loaded
