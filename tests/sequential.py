@@ -169,5 +169,5 @@ def _step(code: ops.Code, index: int, state: Outcome) -> list[tuple[int, Outcome
         case ops.Assume() if not value(op.condition):
             return []
         case ops.Assert() if not value(op.condition):
-            return [(index, state._replace(failure=op.fault or "assertion"))]
+            return [(index, state._replace(failure=op.fault.message if op.fault else "assertion"))]
     return [(index, Outcome(registers, memory, tuple(events))), *others]

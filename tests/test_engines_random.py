@@ -28,7 +28,7 @@ from axiomatic.questions.run import unrolled_for_listing
 
 seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("EXAMPLES", 40))))
 _MOST_CANDIDATES, _MOST_LISTED, _MOST_MOMENTS = 200_000, 40, 3000
-_FOUND = ("reachable", "error")
+_FOUND = ("reachable", "undefined")
 _OWN_MODELS = {
     # Its last check always holds, and lets it take every language, order and fence.
     "coherence": """include "cos.cat" acyclic po-loc | rf | co | fr  empty rmw & (fre; coe)
@@ -101,12 +101,9 @@ class Case:
         return None
 
     def verdict(self, program: axiomatic.Program, model: str, engine: str) -> str:
-        try:
-            return axiomatic.check(
-                program, model_for(model), engine=engine, unroll=self.unroll, explain=False
-            ).verdict
-        except axiomatic.ProgramError:
-            return "error"
+        return axiomatic.check(
+            program, model_for(model), engine=engine, unroll=self.unroll, explain=False
+        ).verdict
 
     def __str__(self) -> str:
         return f"--unroll {self.unroll}\n{self.text}{self.question}"
@@ -138,14 +135,18 @@ def interleaved_verdicts(program: axiomatic.Program, behaviour: Behaviour) -> se
     """What `check` may say. Within its bound it may meet any one of several targets."""
     moments = behaviour.moments if program.properties[0].quantifier == "never" else behaviour.finals
     met = any(is_target(program, {n: observe(program, m, n) for n in program.observables}) for m in moments)
-    found = {"reachable" if failure == "assertion" else "error" for failure in behaviour.failures}
+    found = {"reachable" if failure == "assertion" else "undefined" for failure in behaviour.failures}
     found |= {"reachable"} if met else set()
-    return {"bounded", *(found or ["unreachable"]), *([] if behaviour.complete else ["reachable", "error"])}
+    return {
+        "bounded",
+        *(found or ["unreachable"]),
+        *([] if behaviour.complete else ["reachable", "undefined"]),
+    }
 
 
 def explored_verdicts(program: axiomatic.Program, model: str) -> set[str]:
     """What `check` may say, given a short forward search."""
-    anything = {"bounded", "reachable", "unreachable", "error"}
+    anything = {"bounded", "reachable", "unreachable", "undefined"}
     try:
         search = search_forward(compile_for(program, model_named(model)), model)
         for _ in range(20):

@@ -39,7 +39,7 @@ def confirmed(program, model, **options):
     if weakness := account.weakness:
         assert weakness.execution.events == answer.witness.events
         confirm(weakness, sequential(answer.model))
-    assert bool(account.exclusions) == (answer.verdict != "reachable") or not answer.program.properties
+    assert bool(account.exclusions) == (not answer.witness) or not answer.program.properties
     assert account.lines() and account.record()
     return answer
 

@@ -271,6 +271,7 @@ def test_backward_agrees_with_forward(model, random, loops):
     text = random_program(random, model, loops)
     if model == "speculative":
         text = text.replace("= a;", "= a & 1;").replace("= b;", "= b & 1;")
+        assume("never" not in text)  # The explorers leave it to the axioms.
     program = compiled(text, model)
     forward = answer(search_forward(program, model, bound=3))
     backward = answer(search_backward(program, model))

@@ -100,9 +100,9 @@ def test_a_question_does_not_hide_a_claim() -> None:
 
 def test_an_error_in_recovery_comes_with_its_crash() -> None:
     text = "shared n, at, a[2]; thread T { at = 5; at = 1; n = 1; } recover { if (n) a[at] = 1; }"
-    with pytest.raises(axiomatic.ProgramError, match="out of range") as raised:
-        axiomatic.check(ax(text))
-    assert raised.value.explanation and "at=5; n=1;" in raised.value.explanation.lines()[0]
+    answer = axiomatic.check(ax(text))
+    assert (answer.verdict, answer.violation) == ("undefined", "memory")
+    assert "at=5; n=1;" in answer.explanation.lines()[0]
     assert axiomatic.fence(ax(text), aim="safety").cost == 1
 
 

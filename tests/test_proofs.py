@@ -114,10 +114,10 @@ def test_a_reachable_question_says_whether_the_claims_are_settled():
     assert (bounded.verdict, bounded.settled, bounded.bound) == ("reachable", False, {"unroll": 2})
 
 
-def test_a_deep_fault_is_an_error_with_a_witness():
-    with pytest.raises(axiomatic.ProgramError, match="division by zero") as caught:
-        check(DEEP.replace("BODY", "x = 1 / y;"), "tso")
-    assert sum(step.kind == "W" and step.thread == "P" for step in caught.value.witness.events) >= 100
+def test_a_deep_fault_is_undefined_with_a_witness():
+    answer = check(DEEP.replace("BODY", "x = 1 / y;"), "tso")
+    assert (answer.verdict, answer.violation) == ("undefined", "arithmetic")
+    assert sum(step.kind == "W" and step.thread == "P" for step in answer.witness.events) >= 100
 
 
 def test_infinite_values_name_their_variable():

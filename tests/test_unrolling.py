@@ -96,18 +96,20 @@ def test_an_assertion_fails_although_another_thread_blocks(engine):
 )
 def test_a_fault_is_an_error_with_a_witness(statement, cause, engine):
     text = f"shared x, p, a[2]; thread A {{ x = 2; }} thread B {{ {statement} }}"
-    for ask in (axiomatic.check, axiomatic.run):
-        with pytest.raises(axiomatic.ProgramError, match=cause) as caught:
-            ask(ax(text), "sc", engine=engine)
-        assert any(step.thread == "B" for step in caught.value.witness.events)
+    with pytest.raises(axiomatic.ProgramError, match=cause) as caught:
+        axiomatic.run(ax(text), "sc", engine=engine)
+    answer = axiomatic.check(ax(text), "sc", engine=engine)
+    assert (answer.verdict, answer.violation) == ("undefined", "arithmetic" if cause == "zero" else "memory")
+    assert cause in answer.undefined.message
+    for witness in (caught.value.witness, answer.witness):
+        assert any(step.thread == "B" for step in witness.events)
 
 
 @engines
 def test_a_fault_that_the_model_forbids_is_no_error(engine):
     text = "shared p, y, f; thread A { p = &y; f = 1; } thread B { if (f) *p = 1; }"
     assert verdict(text, "tso", engine=engine) == "unreachable"
-    with pytest.raises(axiomatic.ProgramError):
-        verdict(text, "pso", engine=engine)
+    assert verdict(text, "pso", engine=engine) == "undefined"
 
 
 @engines
@@ -191,8 +193,7 @@ def test_an_iteration_that_reserves_for_the_next_is_no_spin(engine):
 def test_only_the_first_of_a_fault_and_a_failed_assertion_counts(engine):
     assert verdict("shared p; thread A { local q = p; assert(q); *q = 1; }", engine=engine) == "reachable"
     for failing in ("assert(1 / p == 1);", "assert(*p == 1);"):
-        with pytest.raises(axiomatic.ProgramError):
-            verdict(f"shared p; thread A {{ {failing} }}", engine=engine)
+        assert verdict(f"shared p; thread A {{ {failing} }}", engine=engine) == "undefined"
 
 
 @engines
@@ -212,11 +213,8 @@ def test_a_read_keeps_a_source_that_has_more_values_than_itself(monkeypatch):
 @engines
 @pytest.mark.parametrize("faulty_choice", [0, 1])
 def test_a_fault_goes_before_an_independent_assertion(faulty_choice, engine):
-    with pytest.raises(axiomatic.ProgramError):
-        verdict(
-            f"shared p; thread T {{ if (any(0, 1) == {faulty_choice}) *p = 1; else assert(0); }}",
-            engine=engine,
-        )
+    text = f"shared p; thread T {{ if (any(0, 1) == {faulty_choice}) *p = 1; else assert(0); }}"
+    assert verdict(text, engine=engine) == "undefined"
 
 
 def test_spins_are_kept_if_the_model_allows_more_after_them():

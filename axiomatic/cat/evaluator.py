@@ -146,7 +146,7 @@ class Evaluator(Generic[T]):
         variables, monotone = node.detail
 
         def step(index: int, current: list[Relation]) -> Relation:
-            return self.value(bodies[index], _bindings(scope) | dict(zip(variables, current, strict=True)))
+            return self.value(bodies[index], bindings(scope) | dict(zip(variables, current, strict=True)))
 
         if monotone:
             return self.logic.least_fixpoint(step, len(bodies))
@@ -174,7 +174,7 @@ class Evaluator(Generic[T]):
             if present := algebra.nonempty(part, self.executed):
                 value = part if over == "locations" else mapped(part, lambda _: TRUE)
                 inner = {variable: value, _WITHIN: ((*outer, key), needed & present)}
-                yield key, present, _bindings(scope) | inner
+                yield key, present, bindings(scope) | inner
 
     def _each(self, node: Node, scope: Scope | None, _: Node, body: Node) -> Relation:
         elements = self._elements(node, scope)
@@ -237,5 +237,5 @@ def _alone(run: Run) -> Evaluator[Threads]:
     return evaluator
 
 
-def _bindings(scope: Scope | None) -> Scope:
+def bindings(scope: Scope | None) -> Scope:
     return {key: v for key, v in (scope or {}).items() if key is _WITHIN or key.operator == "variable"}

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.evaluator import Evaluator, Scope, cheapest_form
+from axiomatic.cat.evaluator import Evaluator, Scope, bindings, cheapest_form
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
@@ -80,10 +80,9 @@ def _covers_causality(r: Node, coherent: bool) -> bool:
     parts = set(nodes.alternatives(r))
     if {nodes.PO, nodes.RF} <= parts:
         return True
-    # Under coherence rfi is in po, so a cycle alternates between rfe and po from a read to a write.
-    if not coherent or nodes.intersection(nodes.RF, nodes.EXT) not in parts:
-        return False
-    return relates(r, "a R a, a po z, z W z")
+    # A cycle alternates between rf and po from a read to a write. Under coherence rfi is in po.
+    has_rf = nodes.intersection(nodes.RF, nodes.EXT) in parts and coherent
+    return relates(r, "a R a, a po z, z W z") and (has_rf or relates(r, "a rf z"))
 
 
 @lru_cache(maxsize=4096)
@@ -169,9 +168,12 @@ class _Kinds(Sketch):
         name = node.detail if node.operator == "primitive" else None
         if node.diagonal:
             return self._members(name) if name else algebra.where(MAYBE, self._members("id"))
-        writes = algebra.union([self._members("W"), self._members("LKW")])
-        sources = writes if name in ("rf", "co") else self._members("id")
-        targets = writes if name in ("co", "rmw", "amo") else self._members("id")
+        sources = targets = self._members("id")
+        if name in ("rf", "co"):
+            sources = algebra.union([self._members("W"), self._members("LKW")])
+            targets = sources if name == "co" else targets
+        elif name in ("rmw", "amo"):
+            sources = targets = self._members("rmw")
         return algebra.where(MAYBE, algebra.product(sources, targets))
 
     def _members(self, name: str) -> Relation:
@@ -179,7 +181,10 @@ class _Kinds(Sketch):
 
 
 class Summary(Probe):
-    """Which kinds of event a relation may relate. A kind says, for each set, whether its events are in it."""
+    """Which kinds of event a relation may relate.
+
+    A kind says, for each set and for rmw, whether its events are in it.
+    """
 
     def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
         super().__init__(_Kinds(kinds))
@@ -190,3 +195,9 @@ class Summary(Probe):
         if not node.diagonal:
             b = nodes.union(*(part for part in nodes.alternatives(b) if part.operator == "product"))
         return super()._difference(node, scope, a, b)
+
+    def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:  # type: ignore[override]
+        element = {node.detail[0][0]: algebra.where(MAYBE, self.value(domain, scope))}
+        return algebra.where(MAYBE, self.value(body, bindings(scope) | element))
+
+    _some = _each  # type: ignore[assignment]

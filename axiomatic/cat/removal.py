@@ -16,7 +16,7 @@ from axiomatic.cat.primitives import DEPENDENCIES
 from axiomatic.graphs.algebra import FALSE, MAYBE
 
 _CAUSES = frozenset({"po", "rf", "rmw", "amo", *DEPENDENCIES})
-_NEVER_IDLE = frozenset({"W", "IW", "FW", "LKR", "LKW", "UL"})
+_NEVER_IDLE = frozenset({"W", "IW", "FW", "LKR", "LKW", "UL", "rmw"})
 # The kernel's model pairs the ends of a critical section or of a lock's acquisition, and picks a source for
 # each failed attempt on a lock. An idle iteration holds whole sections only, so the other pairs stay.
 _KERNEL_PAIRINGS = ("rcu-rscs", "srcu-rscs", "lk-rmw", "rfe-lf", "rfe-ru", "rf-ru")

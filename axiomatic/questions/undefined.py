@@ -41,7 +41,7 @@ def _possible_among(model: Model, kinds: frozenset[ops.Tags]) -> list[Axiom]:
 
 
 def _is_in(tags: ops.Tags, name: str) -> Bit:
-    return TRUE if name in tags else MAYBE if name == "FW" else FALSE
+    return TRUE if name in tags else MAYBE if name in ("FW", "rmw") else FALSE
 
 
 def may_fault(program: Program) -> bool:

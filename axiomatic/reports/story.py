@@ -53,11 +53,12 @@ def headline(answer: Answer) -> str:
 
 
 def text(answer: Answer) -> str:
-    body = story(answer.witness) if answer.witness else []
+    body = [*(story(answer.witness) if answer.witness else []), *undefined_lines(answer)]
     body += answer.explanation.lines() if answer.explanation else []
     if answer.witness and answer.program.asks_about_crashes:
         from axiomatic.reports.crashes import crash_story
 
-        body = crash_story(answer) or body
-    body = compilation_lines(answer.program, answer.model) + body + undefined_lines(answer)
+        if eras := crash_story(answer):
+            body = eras + undefined_lines(answer)
+    body = compilation_lines(answer.program, answer.model) + body
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])
