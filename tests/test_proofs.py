@@ -76,7 +76,8 @@ def test_a_robust_program_is_as_safe_as_under_sc(model):
 
 
 def test_fences_bound_the_pending_reads():
-    assert check(FENCED, "speculative", speculation=1).verdict == "unreachable"
+    text = FENCED.replace("} want[i] = 0;", "} fence(); want[i] = 0;")
+    assert check(text, "speculative", speculation=1).verdict == "unreachable"
 
 
 @pytest.mark.parametrize("method", ["unroll", "forward", "backward"])

@@ -51,10 +51,15 @@ def facts_of(model: Model) -> Facts:
     if facts is None:
         coherent = model.ordered != frozenset() and all(_forbids(model, shape) for shape in _INCOHERENT)
         atomic = coherent and all(_forbids(model, shape) for shape in _NOT_ATOMIC)
-        forms = [cheapest_form(axiom) for axiom in model.axioms if not axiom.negated]
-        causal = any(cyclic and _covers_causality(r, coherent) for cyclic, r in forms)
+        causal = any(_covers_causality(nodes.generator(r), coherent) for r in acyclic_relations(model))
         facts = model.cache[Facts] = Facts(coherent, atomic, causal)
     return facts
+
+
+def acyclic_relations(model: Model) -> list[Node]:
+    """The transitive closure of each relation in which the model forbids cycles."""
+    forms = [cheapest_form(axiom) for axiom in model.axioms if not axiom.negated]
+    return [nodes.plus(r) for cyclic, r in forms if cyclic]
 
 
 def beyond_facts(model: Model) -> list[Axiom]:
@@ -196,8 +201,8 @@ class Summary(Probe):
             b = nodes.union(*(part for part in nodes.alternatives(b) if part.operator == "product"))
         return super()._difference(node, scope, a, b)
 
-    def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:  # type: ignore[override]
+    def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:
         element = {node.detail[0][0]: algebra.where(MAYBE, self.value(domain, scope))}
         return algebra.where(MAYBE, self.value(body, bindings(scope) | element))
 
-    _some = _each  # type: ignore[assignment]
+    _some = _each

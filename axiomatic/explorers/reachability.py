@@ -11,7 +11,7 @@ from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
 from axiomatic.explorers.memory import Memory, State
 from axiomatic.explorers.models import Query, watch_for
-from axiomatic.explorers.results import Bounded, Place, Proved, Reachable, UnsupportedError
+from axiomatic.explorers.results import Bounded, ObstacleError, Place, Proved, Reachable, UnsupportedError
 from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import Step, System
 from axiomatic.explorers.targets import Probe, conditions_of, watches_of
@@ -73,7 +73,7 @@ class Target(Query[Reachable]):
         ]
         faults = any(node.fault for nodes in threads for node in nodes)
         if self.speculation and (faults or self._looks_in_passing()) and any(map(_buffers_loads, unfenced)):
-            raise UnsupportedError("the explorers see no state in which a guess waits for a later write")
+            raise ObstacleError("a load may wait for a write that follows the moment in question")
         pending = max(values.most_steps(edges, lambda node, _: node.kind == READ) for edges in unfenced)
         return Bounded(self.speculation) if pending > self.speculation else answer
 

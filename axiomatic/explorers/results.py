@@ -14,7 +14,11 @@ class UnsupportedError(Exception):
     """This explorer cannot model the program. Another method may."""
 
 
-class InfiniteValuesError(UnsupportedError):
+class ObstacleError(UnsupportedError):
+    """Something in the program stands in the way of a proof, and users should hear of it."""
+
+
+class InfiniteValuesError(ObstacleError):
     """No finite set of values was found for `variable`."""
 
     def __init__(self, variable: str) -> None:

@@ -34,6 +34,11 @@ class Event:
         """Whether `other` is po-before this event, when both execute."""
         return self.thread == other.thread and self.before >> other.index & 1 == 1
 
+    @property
+    def sure_tags(self) -> tuple[str, ...]:
+        """The sets that it is in whenever it executes."""
+        return tuple(tag for tag, when in self.tags.items() if when == 1)
+
     @cached_property
     def inputs(self) -> list["Event"]:
         """The reads from which its value is computed."""

@@ -115,7 +115,7 @@ class Unrolled:
             target = self._target(claim)
             witness = target.witness()
             if not witness and claim.quantifier == "never" and not facts_of(self.model).causal:
-                target = self._at(moments.with_early_writes(self.graph, claim.condition), claim)
+                target = self._at(moments.with_early_writes(self.graph, self.model, claim.condition), claim)
                 witness = target.witness()
             if witness:
                 return target.search.name, witness

@@ -5,10 +5,13 @@ write may be among the causes of its own past. Such a write is *early*: it has b
 has yet to come to it.
 """
 
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
+from axiomatic.cat.facts import acyclic_relations, relates
+from axiomatic.cat.model import Model
 from axiomatic.engines.search import Evaluated, Goal
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Row, every, some
 from axiomatic.graphs.events import INITIAL, Event
@@ -45,7 +48,7 @@ def prefixes(graph: Graph, condition: Expr, extends: bool) -> Moments:
     return _where(Graph(graph.program, hows), condition)
 
 
-def with_early_writes(graph: Graph, condition: Expr) -> Moments:
+def with_early_writes(graph: Graph, model: Model, condition: Expr) -> Moments:
     """All moments. Each thread pauses at its point and goes on, and one more reads each observed cell."""
     named = observed_by(graph.program, condition)
     anywhere = not _only_counts_labels(named, condition)
@@ -60,7 +63,9 @@ def with_early_writes(graph: Graph, condition: Expr) -> Moments:
     hows = [pausing(n, how) for n, how in enumerate(graph.hows)]
     program = _with_observers(graph.program, condition)
     paused = Graph(program, hows + [Unrolling()] * (len(program.threads) - len(hows)))
-    return _where(paused, condition)._replace(goal=partial(_is_moment, len(hows)))
+    return _where(paused, condition)._replace(
+        goal=partial(_is_moment, model, {o.thread for o in named}, len(hows))
+    )
 
 
 def _where(graph: Graph, condition: Expr) -> Moments:
@@ -99,7 +104,7 @@ def _with_observers(program: Program, condition: Expr) -> Program:
     return program._replace(threads=tuple(threads), observables=observables, properties=claims, filter=1)
 
 
-def _is_moment(threads: int, evaluator: Evaluated) -> Bit:
+def _is_moment(model: Model, named: Collection[int | None], threads: int, evaluator: Evaluated) -> Bit:
     """The threads after the first `threads` are observers."""
     base = evaluator.base
     runs = base.graph.runs
@@ -111,20 +116,38 @@ def _is_moment(threads: int, evaluator: Evaluated) -> Bit:
             executes = base.executed.get(event, TRUE)
             past[event] = executes & some(paused for paused, at in pauses if event.index < at)
             future[event] = executes & some(paused for paused, at in pauses if event.index >= at)
-    return _only_early_writes_are_seen(evaluator, past, future) & every(
-        _reads_latest(evaluator, run.events[0], past) for run in runs[threads:]
+    writes = (event for event, later in future.items() if later and "W" in event.tags)
+    return every(
+        [
+            *(_is_unseen_or_early(evaluator, model, named, write, past, future) for write in writes),
+            *(_reads_latest(evaluator, run.events[0], past) for run in runs[threads:]),
+        ]
     )
 
 
-def _only_early_writes_are_seen(evaluator: Evaluated, past: Row, future: Row) -> Bit:
-    """A write from a thread's future that is a cause of any thread's past is a cause of its own thread's."""
-    causes, holds = evaluator.value(nodes.CAUSALITY), TRUE
-    for write, later in future.items():
-        if later and "W" in write.tags:
-            effects = [(e, bit & past.get(e, FALSE)) for e, bit in causes.get(write, {}).items()]
-            own = some(bit for effect, bit in effects if effect.thread == write.thread)
-            holds &= ~(later & some(bit for _, bit in effects)) | own
-    return holds
+def _is_unseen_or_early(
+    evaluator: Evaluated, model: Model, named: Collection[int | None], write: Event, past: Row, future: Row
+) -> Bit:
+    """A write from a thread's future can be a cause of some thread's past only if it is one of its own.
+
+    Even so, another thread that is observed cannot have seen it from beyond a fence.
+    """
+    causes: dict[int, Bit] = {}
+    for effect, bit in evaluator.value(nodes.CAUSALITY).get(write, {}).items():
+        causes[effect.thread] = causes.get(effect.thread, FALSE) | bit & past.get(effect, FALSE)
+    own = causes.pop(write.thread, FALSE)
+    earlier = (event for event in evaluator.base.graph.runs[write.thread].events if write.follows(event))
+    fenced = some(future[event] for event in earlier if _holds_back(model, event, write))
+    fenced = TRUE if _holds_back(model, None, write) else fenced
+    observed = some(bit for thread, bit in causes.items() if thread in named)
+    return ~future[write] | (own | ~some(causes.values())) & ~(observed & fenced)
+
+
+def _holds_back(model: Model, between: Event | None, write: Event) -> bool:
+    """Whether the write would be ordered after a plain read at the point, with this event between them."""
+    edges = ["a R a", "a po z", *(f"z {tag} z" for tag in write.sure_tags)]
+    edges += ["a po m", "m po z", *(f"m {tag} m" for tag in between.sure_tags)] if between else []
+    return any(relates(order, ", ".join(edges)) for order in acyclic_relations(model))
 
 
 def _reads_latest(evaluator: Evaluated, observer: Event, past: Row) -> Bit:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from time import monotonic
 
 from axiomatic.clock import LimitError, OutOfTimeError, tick
-from axiomatic.explorers.results import InfiniteValuesError, UnsupportedError
+from axiomatic.explorers.results import ObstacleError, UnsupportedError
 from axiomatic.explorers.search import R, Search
 from axiomatic.questions.common import Answer
 
@@ -27,7 +27,7 @@ class Findings:
     def noting_values(self, search: Search[R]) -> Search[R]:
         try:
             return (yield from search)
-        except InfiniteValuesError as error:
+        except ObstacleError as error:
             self.obstacle = str(error)
             raise
 

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.evaluator import cheapest_form
-from axiomatic.cat.facts import facts_of, relates
+from axiomatic.cat.facts import acyclic_relations, facts_of, relates
 from axiomatic.cat.model import Model
 from axiomatic.clock import ticking
 from axiomatic.graphs.digraphs import components
@@ -29,8 +28,7 @@ def circular_reads(graph: Graph, model: Model) -> set[Event]:
     if not graph.computes:
         return set()
     coherent, reads = facts_of(model).coherent, set()
-    forms = [cheapest_form(axiom) for axiom in model.axioms if not axiom.negated]
-    orders = [nodes.plus(r) for cyclic, r in forms if cyclic] or [nodes.EMPTY]
+    orders = acyclic_relations(model) or [nodes.EMPTY]
     for links in _cycles(graph, coherent):
         if coherent and all(_same_cell(link.read, link.reader) for link in links):
             continue
@@ -75,12 +73,14 @@ def _shape(graph: Graph, link: _Link) -> str:
     """All that is sure of a link from a to z, with one event of each kind between a and its write."""
     read, write, reader = link
     w = "a" if write is read else "w"
-    sets = {"a": _sets(read), w: _sets(write), "z": _sets(reader)}
+    sets = {"a": read.sure_tags, w: write.sure_tags, "z": reader.sure_tags}
     edges = [f"{w} rf z", f"{w} loc z"]
     if write is not read:
         edges += ["a po w", *(f"a {name} w" for name, when in write.incoming.items() if when.get(read) == 1)]
         edges += ["a loc w", "a loc z"] if _same_cell(read, write) else []
-    middles = {f"m{n}": tags for n, tags in enumerate(sorted(set(map(_sets, _between(graph, read, write)))))}
+    middles = {
+        f"m{n}": tags for n, tags in enumerate(sorted({e.sure_tags for e in _between(graph, read, write)}))
+    }
     edges += [edge for m in middles for edge in (f"a po {m}", f"{m} po w")]
     edges += [f"{name} {tag} {name}" for name, tags in (sets | middles).items() for tag in tags]
     if reader.thread != write.thread:
@@ -96,7 +96,3 @@ def _between(graph: Graph, read: Event, write: Event) -> Iterator[Event]:
     for event in graph.runs[read.thread].events[read.index + 1 : write.index]:
         if event.follows(read) and write.follows(event) and conditions.issuperset(event.path):
             yield event
-
-
-def _sets(event: Event) -> tuple[str, ...]:
-    return tuple(tag for tag, when in event.tags.items() if when == 1)
