@@ -1,6 +1,7 @@
 """Random tests that fail if too few of their cases were decided."""
 
 import inspect
+from contextlib import suppress
 from random import Random
 
 from hypothesis import given, settings
@@ -10,10 +11,19 @@ from hypothesis import strategies as st
 seeds = st.integers(0, 1 << 32).map(Random)
 
 
+class _UndecidedError(Exception):
+    pass
+
+
+def give_up():
+    raise _UndecidedError
+
+
 def random_cases(count, decided):
     """Runs a test on `count` values of its argument `random`, or more under the profile `thorough`.
 
-    The test returns whether it had definite answers to compare. At least the share `decided` must have.
+    A case that had no definite answers to compare returns a false value other than None, or calls `give_up`.
+    At least the share `decided` of the cases must have had some.
     """
 
     def decorate(test):
@@ -24,7 +34,9 @@ def random_cases(count, decided):
             @given(seeds)
             def each(random):
                 outcomes.append(False)
-                outcomes[-1] = bool(test(random=random, **arguments))
+                with suppress(_UndecidedError):
+                    result = test(random=random, **arguments)
+                    outcomes[-1] = result is None or bool(result)
 
             each()
             assert sum(outcomes) >= decided * len(outcomes), (

@@ -1,18 +1,14 @@
-"""The engines against each other, plain interleaving and the explorers, on intricate random programs.
+"""The engines against each other, plain interleaving and the explorers, on intricate random programs."""
 
-Set EXAMPLES in the environment for a longer run.
-"""
-
-import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from random import Random
 
 import generator
-import pytest
+from sampling import random_cases
 from sequential import Behaviour, interleavings, observe
-from test_explorers_random import MODELS as OPERATIONAL
+from straight_programs import MODELS as OPERATIONAL
 from test_unrolling import MODELS
 
 import axiomatic
@@ -26,7 +22,6 @@ from axiomatic.program.expressions import Value, evaluate
 from axiomatic.questions.common import Options
 from axiomatic.questions.run import unrolled_for_listing
 
-seeds = pytest.mark.parametrize("seed", range(int(os.environ.get("EXAMPLES", 40))))
 _MOST_CANDIDATES, _MOST_LISTED, _MOST_MOMENTS = 200_000, 40, 3000
 _FOUND = ("reachable", "undefined")
 _OWN_MODELS = {
@@ -109,11 +104,11 @@ class Case:
         return f"--unroll {self.unroll}\n{self.text}{self.question}"
 
 
-def small_case(seed: int, monkeypatch, models: list[str]) -> tuple[Case, str]:
-    random = Random(seed)
-    assembly = seed % 5 == 4
+def small_case(random: Random, monkeypatch, models: list[str]) -> tuple[Case, str]:
+    assembly = random.random() < 0.2
     model = random.choice([m for m in models if not assembly or m in ("sc", "riscv", *_OWN_MODELS)])
-    if seed % 2:  # Words stand in for all but the smallest sets of values.
+    monkeypatch.undo()
+    if random.random() < 0.5:  # Words stand in for all but the smallest sets of values.
         monkeypatch.setattr(bounds, "_MOST_VALUES", random.choice((2, 3, 5)))
     while not (case := Case(random, assembly)).is_small(model):
         pass
@@ -160,9 +155,9 @@ def explored_verdicts(program: axiomatic.Program, model: str) -> set[str]:
     return anything
 
 
-@seeds
-def test_sc_is_plain_interleaving(seed, monkeypatch):
-    case, model = small_case(seed, monkeypatch, ["sc", "sc", "sc", "one-order"])
+@random_cases(40, decided=0.5)
+def test_sc_is_plain_interleaving(random, monkeypatch):
+    case, model = small_case(random, monkeypatch, ["sc", "sc", "sc", "one-order"])
     behaviour, outcomes = interleavings(case.program, _MOST_MOMENTS), case.run(model, "table")
     finals = [{n: observe(case.program, moment, n) for n in case.names} for moment in behaviour.finals]
     if outcomes and behaviour.complete:
@@ -170,14 +165,18 @@ def test_sc_is_plain_interleaving(seed, monkeypatch):
         assert outcomes.loop or all(state in states_of(outcomes) for state in finals), case
     questions = [("exists", finals), ("forall", finals)]
     questions += [] if case.assembly else [("never", case.moments(behaviour))] * 2
+    verdicts = set()
     for quantifier, states in questions:
         program = case.near(quantifier, states)
-        assert case.verdict(program, model, "sat") in interleaved_verdicts(program, behaviour), case
+        verdicts.add(verdict := case.verdict(program, model, "sat"))
+        assert verdict in interleaved_verdicts(program, behaviour), case
+    return behaviour.complete and verdicts != {"bounded"}
 
 
-@seeds
-def test_the_engines_and_the_explorers_agree(seed, monkeypatch):
-    case, model = small_case(seed + 1_000_000, monkeypatch, [*MODELS, "speculative", *_OWN_MODELS])
+@random_cases(40, decided=0.5)
+def test_the_engines_and_the_explorers_agree(random, monkeypatch):
+    random.random()  # Other programs than in the test above.
+    case, model = small_case(random, monkeypatch, [*MODELS, "speculative", *_OWN_MODELS])
     table = case.run(model, "table")
     if table is None or table.positive + table.negative <= _MOST_LISTED:
         assert case.run(model, "sat") == table, case
@@ -199,3 +198,4 @@ def test_the_engines_and_the_explorers_agree(seed, monkeypatch):
             assert verdict in _FOUND or not any(is_target(program, state) for state in allowed), case
         if model in OPERATIONAL and not case.assembly:
             assert verdict in explored_verdicts(program, model), case
+    return verdict != "bounded"

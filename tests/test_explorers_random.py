@@ -1,17 +1,12 @@
-"""The explorers against each other and against the axioms, on random programs.
+"""The explorers against each other and against the axioms, on random programs."""
 
-Set EXAMPLES in the environment for a longer run.
-"""
-
-import os
 from collections.abc import Iterator
 from itertools import combinations, islice
-from random import Random
 
 import networkx
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
-from hypothesis import strategies as st
+from sampling import give_up, random_cases
+from straight_programs import MODELS, random_program, random_threads, text_of
 from test_explorers import compiled
 
 import axiomatic
@@ -36,69 +31,6 @@ from axiomatic.explorers.reachability import Target
 from axiomatic.explorers.system import Step
 from axiomatic.program.ops import Statement, Update
 
-MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
-
-random_test = settings(
-    max_examples=int(os.environ.get("EXAMPLES", 15)),
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
-)
-slow_random_test = settings(random_test, max_examples=random_test.max_examples // 5 + 1)
-# Seeds, because hypothesis's own draws favour programs too simple to tell the models apart.
-seeds = st.integers(0, 1 << 32).map(Random)
-
-
-def random_statement(random: Random, model: str, cells: str) -> str:
-    x, r, v = random.choice(cells), random.choice("ab"), random.choice((1, 1, 2))
-    rare = [
-        "fence();",
-        "fence(sfence);" if model == "pso" else f"{x} = 0;",
-        f"{r} = xchg({x}, {v});",
-        f"{r} = cas({x}, {random.randint(0, 1)}, {v});",
-        f"{x} = {r};",
-        f"if ({r} == {v}) {x} = {v};",
-        f"if (any(0, 1)) {x} = {v};",
-        f"assume({x} != {v});",
-    ]
-    return random.choice(rare if random.random() < 0.3 else [f"{x} = {v};", f"{r} = {x};"])
-
-
-def random_threads(random: Random, model: str, loops: bool, length: int = 4) -> list[str]:
-    bodies: list[str] = []
-    count, cells = random.choice((2, 2, 3)), random.choice(("xy", "xy", "xyz"))
-    for _ in range(count):
-        lines = [random_statement(random, model, cells) for _ in range(random.randint(2, length + 2 - count))]
-        if random.random() < 0.5:
-            lines[0], lines[-1] = f"{random.choice(cells)} = 1;", f"a = {random.choice(cells)};"
-        if loops and random.random() < 0.7:
-            first, last = sorted(random.sample(range(len(lines) + 1), 2))
-            test = random.choice(("any(0, 1)", "a == 0", f"{random.choice(cells)} != 1"))
-            lines[first:last] = ["do {", *lines[first:last], f"}} while ({test});"]
-        lines.insert(random.randrange(len(lines)), "here: {}")
-        bodies.append(bodies[0] if bodies and random.random() < 0.15 else "\n".join(lines))
-    return bodies
-
-
-def text_of(bodies: list[str], question: str = "") -> str:
-    threads = (f"thread P{i} {{\nlocal a = 0, b = 0;\n{body}\n}}\n" for i, body in enumerate(bodies))
-    return f"shared w, x, y, z;\n{''.join(threads)}{question}"
-
-
-def random_program(random: Random, model: str, loops: bool, final: bool = False) -> str:
-    bodies = random_threads(random, model, loops)
-    atoms = [f"P{i}.a == {random.choice((0, 0, 1))}" for i in range(len(bodies))]
-    atoms += [f"P{random.randrange(2)}.b == {random.randint(0, 2)}" for _ in range(random.randint(0, 1))]
-    atoms += [f"{x} == {random.choice((1, 1, 2))}" for x in random.sample("xy", random.randint(0, 2))]
-    kind = 1 if final else random.random()
-    if kind < 0.15:
-        bodies[-1] += f"\nassert(!(a == {random.randint(0, 2)} && b == {random.randint(0, 2)}));"
-        return text_of(bodies)
-    if kind < 0.4:
-        return text_of(bodies, f"never ({' && '.join(random.sample([*atoms, 'P0@here', 'P1@here'], 3))});")
-    return text_of(bodies, f"exists ({' && '.join(atoms)});")
-
 
 def answer(search, pauses: int = 200):
     """Gives up on the example after a number of pauses, which unlike a time limit is repeatable."""
@@ -107,7 +39,7 @@ def answer(search, pauses: int = 200):
             next(search)
     except StopIteration as stop:
         return stop.value
-    return assume(False)
+    return give_up()
 
 
 def happens_before(trace: Trace) -> networkx.DiGraph:
@@ -182,20 +114,20 @@ def all_traces(text: str, model: str) -> Iterator[Trace]:
 
 def few_traces(text: str, model: str) -> list[Trace]:
     traces = list(islice(all_traces(text, model), 2000))
-    assume(len(traces) < 2000)
-    return traces
+    return traces if len(traces) < 2000 else give_up()
 
 
-def assert_agree(model: str, *answers) -> None:
+def assert_agree(model: str, *answers) -> bool:
+    """Gives whether some answer is definite."""
     assert len({type(found) for found in answers} - {Bounded}) <= 1
     for found in answers:
         if isinstance(found, Reachable | Trap | Race | Violation):
             assert_consistent(found.trace, model)
+    return not all(isinstance(found, Bounded) for found in answers)
 
 
 @pytest.mark.parametrize("model", MODELS)
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_forward_agrees_with_the_axioms(model, random):
     text = random_program(random, model, loops=False, final=True)
     found = answer(search_forward(compiled(text, model), model))
@@ -213,8 +145,7 @@ def outcomes(bodies: list[str], model: str) -> axiomatic.Outcomes:
 @pytest.mark.parametrize(
     ("stronger", "weaker"), [("sc", "tso"), ("tso", "pso"), ("sc", "sra"), ("sra", "wra")]
 )
-@slow_random_test
-@given(seeds)
+@random_cases(4, decided=0.5)
 def test_explorers_agree_with_the_axioms_where_models_differ(stronger, weaker, random):
     differences: set[str] = set()
     while not differences:
@@ -231,8 +162,7 @@ def test_explorers_agree_with_the_axioms_where_models_differ(stronger, weaker, r
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra"])
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.3)
 def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, random):
     threads = random_threads(random, "sc", loops=False, length=5) + random_threads(random, "sc", loops=False)
     lines = [[line for line in body.split("\n") if "assume" not in line] for body in threads[:3]]
@@ -246,7 +176,8 @@ def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, rando
         body = lines[random.choice(found.cycle).source[0]]
         fence = random.choice(("fence();", "fence(sfence);" if model == "pso" else "fence();"))
         body.insert(random.randint(0, len(body)), fence)
-        assume(sum(map(len, lines)) < 22)
+        if sum(map(len, lines)) >= 22:
+            give_up()
     # RA's fences are updates, whose orders count as executions.
     fence = "faa(w, 0);" if model == "ra" else ""
     unfenced = [body.replace("fence();", fence).replace("fence(sfence);", "") for body in bodies]
@@ -255,23 +186,24 @@ def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, rando
 
 
 @pytest.mark.parametrize("model", MODELS)
-@random_test
-@given(seeds, st.booleans())
-def test_reductions_keep_the_verdict(model, random, loops):
+@random_cases(15, decided=0.5)
+def test_reductions_keep_the_verdict(model, random):
+    loops = random.random() < 0.5
     program = compiled(random_program(random, model, loops), model)
     reduced, full = (answer(search_forward(program, model, bound=2, reduce=on)) for on in (True, False))
-    assert_agree(model, reduced, full)
     assert isinstance(reduced, Reachable) or not isinstance(full, Reachable)
+    return assert_agree(model, reduced, full)
 
 
 @pytest.mark.parametrize("model", ["sc", "tso", "pso", "sra", "wra", "speculative"])
-@random_test
-@given(seeds, st.booleans())
-def test_backward_agrees_with_forward(model, random, loops):
+@random_cases(15, decided=0.5)
+def test_backward_agrees_with_forward(model, random):
+    loops = random.random() < 0.5
     text = random_program(random, model, loops)
     if model == "speculative":
         text = text.replace("= a;", "= a & 1;").replace("= b;", "= b & 1;")
-        assume("never" not in text)  # The explorers leave it to the axioms.
+        if "never" in text:  # The explorers leave it to the axioms.
+            give_up()
     program = compiled(text, model)
     forward = answer(search_forward(program, model, bound=3))
     backward = answer(search_backward(program, model))
@@ -280,8 +212,7 @@ def test_backward_agrees_with_forward(model, random, loops):
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra"])
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_robustness_agrees_with_enumeration(model, random):
     text = text_of(random_threads(random, model, loops=False))
     found = answer(Robustness(compiled(text, model), model).search())
@@ -293,16 +224,14 @@ def test_robustness_agrees_with_enumeration(model, random):
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra"])
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_reductions_keep_robustness(model, random):
     program = compiled(text_of(random_threads(random, model, loops=True)), model)
     assert_agree(model, *(answer(Robustness(program, model, reduce=on).search()) for on in (True, False)))
 
 
 @pytest.mark.parametrize("model", ["tso", "pso"])
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_added_fences_act_like_written_ones(model, random):
     text = text_of(random_threads(random, model, loops=True))
     program, lines = compiled(text, model), text.split("\n")
@@ -331,8 +260,7 @@ def races_of(trace: Trace) -> set:
     return {frozenset((a, b)) for a, b in pairs if not hb.has_edge(a, b) and not hb.has_edge(b, a)}
 
 
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_races_agree_with_enumeration(random):
     bodies = random_threads(random, "sra", loops=False)
     bodies[1] = f"assume({random.choice('xyz')} == {random.randint(0, 2)});\n{bodies[1]}"
@@ -347,21 +275,20 @@ def test_races_agree_with_enumeration(random):
 
 
 @pytest.mark.parametrize("model", ["sc", "tso", "pso"])
-@random_test
-@given(seeds, st.booleans())
-def test_both_liveness_searches_agree(model, random, forever):
+@random_cases(15, decided=0.5)
+def test_both_liveness_searches_agree(model, random):
+    forever = random.random() < 0.5
     bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
     if forever:
         bodies[0] = f"while (true) {{\n{bodies[0]}\n}}"
     query = Liveness(compiled(text_of(bodies), model), model, Visits(0, "here") if forever else None)
-    assert_agree(model, answer(query.within(3)), answer(query.decide(), 4000))
+    return assert_agree(model, answer(query.within(3)), answer(query.decide(), 4000))
 
 
 @pytest.mark.parametrize("model", ["sra", "ra", "wra"])
-@random_test
-@given(seeds)
+@random_cases(15, decided=0.5)
 def test_causal_traps_are_reached_by_consistent_executions(model, random):
     bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
     bodies[0] += "\nawait(x != a);"
     query = Liveness(compiled(text_of(bodies), model), model)
-    assert_agree(model, answer(query.within(1)), answer(query.within(2)))
+    return assert_agree(model, answer(query.within(1)), answer(query.within(2)))

@@ -1,25 +1,17 @@
-"""No two methods contradict each other or the axioms. Set EXAMPLES in the environment for a longer run."""
+"""No two methods contradict each other or the axioms."""
 
 from contextlib import suppress
 from random import Random
-from time import process_time
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from test_explorers_random import MODELS, random_program, random_test, random_threads, seeds, text_of
+from sampling import random_cases
+from straight_programs import MODELS, random_program, random_threads, text_of
 
 import axiomatic
 from axiomatic.questions.check import METHODS
 
 SECONDS = 0.15  # For one method. Running out of them can only make a test weaker.
-quick_test = settings(random_test, max_examples=random_test.max_examples // 4 + 1)
-
-
-@pytest.fixture(autouse=True)
-def limits_in_processor_time(monkeypatch):
-    """So that a busy machine does not leave everything undecided."""
-    monkeypatch.setattr("axiomatic.clock.monotonic", process_time)
+pytestmark = pytest.mark.usefixtures("limits_in_processor_time")
 
 
 def decided(*answers: axiomatic.Answer) -> set[str]:
@@ -31,10 +23,9 @@ def check(program: axiomatic.Program, model: str, **options) -> axiomatic.Answer
 
 
 @pytest.mark.parametrize("model", [*MODELS, "speculative", "power", "rc11"])
-@quick_test
-@given(seeds, st.booleans())
-def test_the_methods_of_check_agree(model, random, loops):
-    text = random_program(random, model, loops)
+@random_cases(8, decided=0.35)
+def test_the_methods_of_check_agree(model, random):
+    text = random_program(random, model, loops=random.random() < 0.5)
     program = axiomatic.parse(text, "test.ax")
     answers = [check(program, model, unroll=2, timeout=2), check(program, model)]
     for method in METHODS[1:]:
@@ -45,6 +36,7 @@ def test_the_methods_of_check_agree(model, random, loops):
     assert not any("does not allow" in answer.method for answer in answers[: 4 if model in MODELS else 2]), (
         text
     )
+    return sum(bool(decided(answer)) for answer in answers) > 1
 
 
 def circular_program(random: Random) -> str:
@@ -57,19 +49,18 @@ def circular_program(random: Random) -> str:
     return text_of(bodies, f"exists (P0.a == {random.randint(0, 3)} && P1.a == {random.randint(0, 3)});")
 
 
-@random_test
-@given(seeds)
+@random_cases(15, decided=1)
 def test_the_axioms_guess_the_values_that_speculation_does(random):
     text = circular_program(random)
     program = axiomatic.parse(text, "test.ax")
     operational = check(program, "speculative", speculation=2, method="forward", timeout=None)
     for engine in ("table", "sat"):
         assert check(program, "speculative", engine=engine, timeout=None).verdict == operational.verdict, text
+    return decided(operational)
 
 
 @pytest.mark.parametrize("model", ["sra", "ra", "wra"])
-@quick_test
-@given(seeds)
+@random_cases(5, decided=0.5)
 def test_the_explorers_and_the_axioms_agree_on_races(model, random):
     bodies = random_threads(random, model, loops=True)
     bodies[1] = f"await({random.choice('xyz')} == {random.randint(0, 2)});\n{bodies[1]}"
@@ -78,12 +69,13 @@ def test_the_explorers_and_the_axioms_agree_on_races(model, random):
     answers = [axiomatic.races(axiomatic.parse(plain, "test.ax"), model, unroll=2, engine="sat", timeout=2)]
     answers.append(axiomatic.races(axiomatic.parse(endless, "test.ax"), model, timeout=1))
     assert len(decided(*answers)) <= 1, plain
+    return all(map(decided, answers))
 
 
 @pytest.mark.parametrize("model", MODELS)
-@quick_test
-@given(seeds, st.booleans())
-def test_the_methods_and_fairnesses_of_live_agree(model, random, loops):
+@random_cases(5, decided=0.4)
+def test_the_methods_and_fairnesses_of_live_agree(model, random):
+    loops = random.random() < 0.5
     text = text_of([body.replace("assume", "await") for body in random_threads(random, model, loops)])
     program = axiomatic.parse(text, "test.ax")
     unified = decided(*(axiomatic.live(program, model, size=size, timeout=2 * SECONDS) for size in (None, 2)))
@@ -93,3 +85,4 @@ def test_the_methods_and_fairnesses_of_live_agree(model, random, loops):
     # With nothing but spin loops, a run that is fair to memory hangs only in a trap.
     if not loops and model != "wra":
         assert len(unified | weaker) <= 1, text
+    return unified and weaker

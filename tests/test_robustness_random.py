@@ -4,8 +4,7 @@ from itertools import combinations
 from random import Random
 
 import pytest
-from hypothesis import assume, given, settings
-from hypothesis import strategies as st
+from sampling import give_up, random_cases
 
 import axiomatic
 from axiomatic.api.arguments import resolve
@@ -20,8 +19,6 @@ from axiomatic.questions.robustness import decide, proofs
 from axiomatic.questions.robustness.static import StaticTest
 from axiomatic.questions.robustness.violations import Violations
 
-seeds = st.integers(0, 1 << 32).map(Random)
-few = settings(max_examples=settings.default.max_examples // 8)
 FENCES = {
     "pso": ["fence(sfence);"],
     "power": ["fence(lwsync);"] * 3 + ["if (r) {} fence(isync);"],
@@ -83,18 +80,19 @@ def verdict_of(proof, pauses: int = 100) -> str | None:
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra", "sra", "wra"])
-@few
-@given(seeds, st.booleans())
-def test_explorers_agree_with_sat(model, random, loops):
+@random_cases(12, decided=0.25)
+def test_explorers_agree_with_sat(model, random):
+    loops = random.random() < 0.5
     asked = question(program(random, model, loops), model)
     explored, violation = verdict_of(proofs.by_exploration(asked)), Violations(asked, 1).first()
     if explored and (violation or not loops):
         assert explored == ("not-robust" if violation else "robust")
     assert explored or loops or model in ("sra", "wra")
+    return bool(explored)
 
 
-@few
-@given(seeds, st.sampled_from(["tso", "pso"]))
+@pytest.mark.parametrize("model", ["tso", "pso"])
+@random_cases(6, decided=1)
 def test_the_global_lock_means_the_same_to_both(random, model):
     threads = []
     for n in range(random.choice([2, 2, 3])):
@@ -112,40 +110,42 @@ def test_the_global_lock_means_the_same_to_both(random, model):
 
 
 @pytest.mark.parametrize("model", ["power", "aarch64", "riscv", "rc11", "pso"])
-@few
-@given(seeds, st.booleans())
-def test_a_static_proof_leaves_no_violation(model, random, loops):
+@random_cases(12, decided=0.25)
+def test_a_static_proof_leaves_no_violation(model, random):
+    loops = random.random() < 0.5
     asked = question(program(random, model, loops, fences=0.85), model)
-    if verdict_of(proofs.by_static_cycles(asked, StaticTest(asked))):
-        assert not Violations(asked, 1).first()
+    if not verdict_of(proofs.by_static_cycles(asked, StaticTest(asked))):
+        give_up()
+    assert not Violations(asked, 1).first()
 
 
-@few
-@given(seeds)
+@random_cases(12, decided=0.25)
 def test_more_spinning_finds_no_more(random):
     source = program(random, "power", loops=True, fences=0.8, length=2)
-    assume("while" not in source.source.text)
+    if "while" in source.source.text:
+        give_up()
     asked = question(source, "power")
     verdict = axiomatic.robust(source, "power").verdict
     assert verdict == ("not-robust" if Violations(asked, 4).first() else "robust")
 
 
 @pytest.mark.parametrize("model", ["tso", "power", "wra"])
-@few
-@given(seeds)
+@random_cases(12, decided=0.25)
 def test_tables_of_whole_runs_agree_with_sat_on_partial_ones(model, random):
     source, copy = program(random, model, loops=False), axiomatic.load_model(model)
     copy.builtin = None
-    assert axiomatic.robust(source, model).verdict == axiomatic.robust(source, copy, engine="sat").verdict
+    verdict = axiomatic.robust(source, model).verdict
+    assert verdict == axiomatic.robust(source, copy, engine="sat").verdict
+    return verdict in ("robust", "not-robust")
 
 
-@few
-@given(seeds)
+@random_cases(12, decided=0.25)
 def test_a_power_violation_has_a_computation(random):
     source = program(random, "power", loops=False)
     answer = axiomatic.robust(source, "power", computation=True)
     if answer.verdict == "not-robust":
         assert answer.explanation.computation.degree <= len(source.threads) + 3
+    return answer.verdict == "not-robust"
 
 
 def is_robust(source: axiomatic.Program, model: str, additions) -> bool:
@@ -154,9 +154,9 @@ def is_robust(source: axiomatic.Program, model: str, additions) -> bool:
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra", "power"])
-@few
-@given(seeds, st.booleans())
-def test_every_fence_of_a_repair_is_needed(model, random, loops):
+@random_cases(12, decided=0.25)
+def test_every_fence_of_a_repair_is_needed(model, random):
+    loops = random.random() < 0.5
     source = program(random, model, loops and model != "power", fences=0.2)
     repair = axiomatic.fence(source, model)
     assert repair.verdict == "repaired"
@@ -166,13 +166,14 @@ def test_every_fence_of_a_repair_is_needed(model, random, loops):
 
 
 @pytest.mark.parametrize("model", ["pso", "ra", "wra", "power", "aarch64", "rc11"])
-@settings(max_examples=settings.default.max_examples // 25)
-@given(seeds)
+@random_cases(6, decided=0.3)
 def test_no_cheaper_placement_is_robust(model, random):
     source = program(random, model, loops=False, fences=0.3, length=2)
     repair, text = axiomatic.fence(source, model), source.source.text
-    assume((model, repair.verdict) != ("wra", "impossible"))  # No fence orders two racing writes there.
-    assume(repair.cost <= 4 and not any(slot.inner for slot, _ in repair.candidate.additions))
+    if (model, repair.verdict) == ("wra", "impossible"):  # No fence orders two racing writes there.
+        give_up()
+    if repair.cost > 4 or any(slot.inner for slot, _ in repair.candidate.additions):
+        give_up()
     spans = (t.sites[op.site] for t in source.threads for op in t.code.ops if isinstance(op, Statement))
     slots = [
         Slot(text.index(span.text) + span.column - 1)

@@ -8,7 +8,7 @@ from axiomatic.clock import LimitError, TimeLimit, remaining
 from axiomatic.errors import InputError
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check
-from axiomatic.questions.common import UNDECIDED, Answer, Options
+from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.questions.run import run
 
 
@@ -85,6 +85,8 @@ def _with_states(column: Column, program: Program, options: Options) -> Column:
         outcomes = run(program, column.model, options, count=False)
     except LimitError as error:
         return column._replace(cut=str(error))
+    except ProgramError:  # The verdict has said so, and such a program has no states to speak of.
+        return column
     if outcomes.complete:
         return column._replace(states=outcomes.states)
     # A state that is missing may only need more iterations. So they are compared only under the user's bound.

@@ -6,7 +6,7 @@ has yet to come to it.
 """
 
 from collections.abc import Collection
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
@@ -137,16 +137,17 @@ def _is_unseen_or_early(
         causes[effect.thread] = causes.get(effect.thread, FALSE) | bit & past.get(effect, FALSE)
     own = causes.pop(write.thread, FALSE)
     earlier = (event for event in evaluator.base.graph.runs[write.thread].events if write.follows(event))
-    fenced = some(future[event] for event in earlier if _holds_back(model, event, write))
-    fenced = TRUE if _holds_back(model, None, write) else fenced
+    fenced = some(future[event] for event in earlier if _holds_back(model, event.sure_tags, write.sure_tags))
+    fenced = TRUE if _holds_back(model, (), write.sure_tags) else fenced
     observed = some(bit for thread, bit in causes.items() if thread in named)
     return ~future[write] | (own | ~some(causes.values())) & ~(observed & fenced)
 
 
-def _holds_back(model: Model, between: Event | None, write: Event) -> bool:
-    """Whether the write would be ordered after a plain read at the point, with this event between them."""
-    edges = ["a R a", "a po z", *(f"z {tag} z" for tag in write.sure_tags)]
-    edges += ["a po m", "m po z", *(f"m {tag} m" for tag in between.sure_tags)] if between else []
+@lru_cache(maxsize=1024)
+def _holds_back(model: Model, between: tuple[str, ...], write: tuple[str, ...]) -> bool:
+    """Whether a write would be ordered after a plain read at the point, given its sets and one event's."""
+    edges = ["a R a", "a po z", *(f"z {tag} z" for tag in write)]
+    edges += ["a po m", "m po z", *(f"m {tag} m" for tag in between)] if between else []
     return any(relates(order, ", ".join(edges)) for order in acyclic_relations(model))
 
 

@@ -22,8 +22,12 @@ class Addition(NamedTuple):
 
     @property
     def blemish(self) -> int:
-        """Breaks ties in cost: against a fence inside an expression, and a flush far from its access."""
-        return self.slot.inner + (self.kind.tag in FLUSHES) * (1 if self.slot.after else 2)
+        """Breaks ties in cost: against a fence inside an expression or of two orders, and a distant flush."""
+        return (
+            self.slot.inner
+            + (self.kind.key == "ACQ_REL")
+            + (self.kind.tag in FLUSHES) * (1 if self.slot.after else 2)
+        )
 
 
 def editor_for(program: Program) -> Editor:
