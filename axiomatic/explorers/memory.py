@@ -85,9 +85,9 @@ class Memory(ABC, Generic[S, P]):
         """Raises if `steps` lead a thread into an error of the program."""
         system = self.system
         for thread, node in zip(system.program.threads, system.nodes_after(steps), strict=True):
-            if node.fault:
+            if fault := node.first_fault():
                 trace = system.trace(steps, self.explain(steps))
-                raise FaultError(thread.sites[node.site()], node.fault, trace)
+                raise FaultError(thread.sites[node.site()], fault, trace)
 
 
 class Sequential(Memory[int, None]):

@@ -128,6 +128,10 @@ class Node:
             self._written[value] = self.process.update(self, value)
         return self._written[value]
 
+    def first_fault(self) -> Fault | None:
+        """A fault means nothing once one of the thread's assertions has failed."""
+        return None if _HAS_FAILED in self.registers else self.fault
+
     def site(self) -> int:
         """The site of the next operation that has one, or else of the last."""
         ops = self.process.code.ops
@@ -227,9 +231,8 @@ class Process:
 
     def _skip_forced(self, edge: Edge) -> Edge:
         node = edge.target
-        if self._is_hidden_choice(node) and len(node.branches()) == 1:
-            return edge.then(node.edge(0))
-        return edge
+        forced = self._is_hidden_choice(node) and len(node.branches()) == 1
+        return edge.then(node.edge(0)) if forced and node.edge(0).target.seen == node.seen else edge
 
     def _run(
         self,
