@@ -14,7 +14,7 @@ from axiomatic.program.flow import successors
 FENCE_CELL = Address("$fence")
 _FULL_FENCES = frozenset({"MFENCE", "SYNC", "DMB.SY", "DMB.ISH", "DSB.SY", "DSB.ISH", "Fence.rw.rw"})
 _SOURCE_TAGS = frozenset({*ORDERS, "A", "RMW"})
-_GUESS = "$will-succeed"
+WILL_SUCCEED = "$will-succeed"  # The register that holds the guess of a conditional update's outcome.
 _Tagged: TypeAlias = ops.Load | ops.Store | ops.Update | ops.Effect
 
 
@@ -156,10 +156,10 @@ class Lowering:
         before = _without(success.before, failure.before)
         if before and not self.fails_alike:
             # A failure lacks these fences, so the outcome is guessed before them and checked afterwards.
-            yield from (ops.Choose(_GUESS, 0, 1), *self._fences(failure.before, op))
-            yield from self._fences(before, op, only_if=_GUESS)
-            yield update._replace(condition=apply("&&", _GUESS, op.condition))
-            yield ops.Assume(apply("==", _GUESS, apply("!=", op.condition, 0)), ops.WRONG_GUESS)
+            yield from (ops.Choose(WILL_SUCCEED, 0, 1), *self._fences(failure.before, op))
+            yield from self._fences(before, op, only_if=WILL_SUCCEED)
+            yield update._replace(condition=apply("&&", WILL_SUCCEED, op.condition))
+            yield ops.Assume(apply("==", WILL_SUCCEED, apply("!=", op.condition, 0)), ops.WRONG_GUESS)
         else:
             yield from (*self._fences(either.before, op), update)
         if "branch" in comparisons:

@@ -4,7 +4,7 @@ A store after lwsync releases, a load that Power orders before all that follows 
 If the other accesses never race, Power allows no more than RA does (Lahav et al. 2016 and 2017).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import permutations
 
 from axiomatic.explorers.forward import Explorer
@@ -15,8 +15,9 @@ from axiomatic.explorers.search import Search
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import READ, UPDATE, Watch
 from axiomatic.mappings.compile import FENCE_CELL
+from axiomatic.mappings.lowering import WILL_SUCCEED
 from axiomatic.program.assumptions import without_assumptions
-from axiomatic.program.ops import Effect, Op, Update
+from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Code, Effect, Op, Update
 from axiomatic.program.program import Program, Variable
 from axiomatic.questions.robustness.segments import Segments
 
@@ -28,7 +29,7 @@ def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Search
     plain = [_plain_accesses(thread) for thread in threads]
     if any(plain) and (yield from _may_race(program, plain)):
         return False
-    causal = program.with_code(lambda code: map(_as_causal, code.ops))
+    causal = program.with_code(lambda code: map(_as_causal, _without_guesses(code)))
     causal = causal._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     try:
         return isinstance((yield from Robustness(causal, "ra").search()), Proved)
@@ -61,6 +62,17 @@ def _may_race(program: Program, plain: list[set[int]]) -> Search[bool]:
 
     explorer = Explorer(Sequential(system), symmetries=system.symmetries(lambda a, b: plain[a] == plain[b]))
     return (yield from explorer.search(races)) is not None
+
+
+def _without_guesses(code: Code) -> Iterator[Op]:
+    """The monitor would take a wrong guess for a stale read. The guessed fences go, so RA allows more."""
+    for op in code.ops:
+        if isinstance(op, Choose) and op.target == WILL_SUCCEED:
+            yield Assign(WILL_SUCCEED, 0)
+        elif isinstance(op, Update):
+            yield from (Assign(WILL_SUCCEED, 1), op)
+        elif not (isinstance(op, Assume) and op.site == WRONG_GUESS):
+            yield op
 
 
 def _as_causal(op: Op) -> Op:

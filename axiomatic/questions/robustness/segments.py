@@ -1,10 +1,12 @@
 """The ways through a thread from one access to a later one, and what orders the two on each way."""
 
 from collections.abc import Hashable, Iterable, Iterator
+from itertools import product
 from operator import and_
 from typing import NamedTuple
 
 from axiomatic.clock import tick
+from axiomatic.mappings.lowering import WILL_SUCCEED
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Register, Value
 from axiomatic.program.program import Thread
@@ -57,7 +59,7 @@ class _Way(NamedTuple):
     tainted: frozenset[Register]  # The registers that depend on the entry.
     controlled: bool  # A branch has depended on it.
     between: frozenset[Reached]
-    values: frozenset[tuple[Register, Known]]  # What follows from the value that the entry read.
+    values: frozenset[tuple[Register, Known]]  # What follows from the value that the entry read, or a guess.
 
     def within(self, other: "_Way") -> bool:
         return self.common(other) == self
@@ -111,13 +113,12 @@ class Segments:
                 way = way.common(old)
             ways[:] = [*(old for old in ways if not way.within(old)), way]
             op, onward, after = flow.ops[pc], flow.successors[pc], _after(flow.ops[pc], way)
-            if read is not None:
+            outcomes = ops.outcomes(op)
+            if way.values or read is not None:
                 registers = flow.states[pc] | dict(way.values)
-                onward, after = (
-                    flow.onward(pc, registers),
-                    after._replace(values=_computed(op, way, registers)),
-                )
-            for events in ops.outcomes(op):
+                onward, outcomes = flow.onward(pc, registers), _outcomes(op, registers)
+                after = after if read is None else after._replace(values=_computed(op, way, registers))
+            for events in outcomes:
                 between = way.between
                 for event in events:
                     reached = Reached(event, _dependencies(op, event, way))
@@ -125,7 +126,7 @@ class Segments:
                         yield Segment(entry, self._access(pc), Order(tags, between, reached))
                     if event not in (_READ, _WRITE) or "addr" in reached.dependencies:
                         between |= {reached}
-                pending += [(following, after._replace(between=between)) for following in onward]
+                pending += product(onward, _with_guess(op, after._replace(between=between)))
 
     def _access(self, pc: int) -> Access:
         return Access(
@@ -170,6 +171,20 @@ def _computed(op: ops.Op, way: _Way, registers: dict[Register, Known]) -> frozen
     if isinstance(op, ops.Assign) and is_exact(value := partly_evaluated(op.value, registers)):
         values[op.target] = value
     return frozenset(values.items())
+
+
+def _with_guess(op: ops.Op, way: _Way) -> list[_Way]:
+    """A guess is followed until it is checked, since an update writes only on the way through its fences."""
+    if isinstance(op, ops.Choose) and op.target == WILL_SUCCEED:
+        return [way._replace(values=way.values | {(WILL_SUCCEED, guess)}) for guess in (0, 1)]
+    if isinstance(op, ops.Assume) and op.site == ops.WRONG_GUESS:
+        return [way._replace(values=way.values - {(WILL_SUCCEED, 0), (WILL_SUCCEED, 1)})]
+    return [way]
+
+
+def _outcomes(op: ops.Op, registers: dict[Register, Known]) -> list[tuple[ops.Tags, ...]]:
+    fails = isinstance(op, ops.Update) and partly_evaluated(op.condition, registers | {op.target: None}) == 0
+    return ops.outcomes(op)[-1:] if fails else ops.outcomes(op)
 
 
 def _after(op: ops.Op, way: _Way) -> _Way:
