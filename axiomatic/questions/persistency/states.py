@@ -1,6 +1,7 @@
 """Which persistent memories can a crash leave?"""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
@@ -35,6 +36,9 @@ class Memories(NamedTuple):
 def crash(program: Program, model: Model, options: Options) -> Memories:
     """After one crash or, with `options.crashes`, after up to that many, the later ones during recovery."""
     require_persistency(program, model)
+    if model.undefined:  # A race is for `check` to report. It would end the listing.
+        model = copy(model)
+        model.flags = []
     most = options.crashes or 1
     compiled = _without_targets(compile_for(program if most > 1 else program._replace(recovery=None), model))
     cells = persistent_cells(program, program.cells())
