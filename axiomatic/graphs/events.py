@@ -84,6 +84,7 @@ class Run:
         self.failures: list[Failure] = []
         self.halts: list[Halt] = []
         self.statements: list[tuple[Term, int, int]] = []  # Each one's guard, site and first event's index.
+        self.spurious: list[tuple[Term, int]] = []  # Each weak update's needless failure, and its index.
         self.spin_reads = 0  # The most reads in an idle iteration that was dropped.
         self.done: Term = 1  # It ran to its end.
         self.resting: Term = 1  # It ran to its end or chose to stop; `registers` are as they were then.

@@ -108,6 +108,8 @@ class Semantics:
             value = apply("+", offset, op.low)
         elif span:
             value = self.choice(path, op.low, op.high)
+        if op.target == ops.MAY_SUCCEED:
+            self.run.spurious.append((apply("&&", path.guard, apply("!", value)), len(self.run.events)))
         self._set(path, op.target, value, CLEAN)
 
     def _load(self, op: ops.Load, path: Path) -> None:

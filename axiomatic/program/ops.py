@@ -45,6 +45,9 @@ class Choose(NamedTuple):
     high: int
 
 
+MAY_SUCCEED = "$may-succeed"  # The target of the choice that is 0 when a weak update fails for no reason.
+
+
 @_by_kind
 class Load(NamedTuple):
     target: Register

@@ -13,7 +13,7 @@ from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply
-from axiomatic.program.ops import Assume, Choose, Effect, Tags, Update
+from axiomatic.program.ops import MAY_SUCCEED, WRONG_GUESS, Assume, Choose, Effect, Tags, Update
 
 _ORDERS = {
     "memory_order_relaxed": "RLX",
@@ -115,16 +115,16 @@ def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags
     if "word" not in (expected.type.kind, cell.type.kind) and expected.type.bits != cell.type.bits:
         problem = f"has {expected.type.bits} bits, and the location has {cell.type.bits}"
         raise ParseError(pointer.at, f"the expected value {problem}")
-    (register, old), succeeded = code.receive(cell), code.fresh()
+    register, old = code.receive(cell)
     equal = apply("==", old.expr, convert(code.read(expected, call.at), cell.type))
     when = equal
     if call.name.endswith("weak"):
-        code.emit(Choose(succeeded, 0, 1))
-        when = apply("&&", succeeded, equal)
+        code.emit(Choose(MAY_SUCCEED, 0, 1))
+        when = apply("&&", MAY_SUCCEED, equal)
     _update(code, call, register, cell, convert(new, cell.type), success, failure, when=when)
     if when is not equal:
         # Otherwise a real failure would be counted twice, once for each choice.
-        code.emit(Assume(apply("||", negate(succeeded), equal), code.site(call.at)))
+        code.emit(Assume(apply("||", MAY_SUCCEED, equal), WRONG_GUESS))
     result = code.save(when)
     # A local has that value already after a success. A branch would order what follows, as no compiler must.
     with code.only_if(negate(result) if isinstance(expected, Cell) else 1, call.at):

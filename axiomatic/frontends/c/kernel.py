@@ -12,7 +12,7 @@ from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply
-from axiomatic.program.ops import Assign, Assume, Choose, Effect, Label, Tags, Update
+from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Effect, Label, Tags, Update
 
 # srcu_read_lock() must give a value that no other call gives. Each thread starts this register differently.
 SRCU_COOKIE = "$srcu"
@@ -164,7 +164,7 @@ class Kernel:
         self._fence_if(succeeds)
         code.emit(Update(old, cell.expr, new, apply("&&", succeeds, when), *tags, self.site))
         if when != 1:
-            code.emit(Assume(apply("==", succeeds, when), self.site))
+            code.emit(Assume(apply("==", succeeds, when), WRONG_GUESS))
         self._fence_if(succeeds)
 
     def _fence_if(self, test: Expr) -> None:

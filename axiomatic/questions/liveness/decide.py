@@ -12,6 +12,7 @@ from axiomatic.questions.common import Answer, Options, without_conditions
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.liveness import traps
 from axiomatic.questions.liveness.report import Liveness
+from axiomatic.questions.liveness.retries import with_retries
 from axiomatic.questions.liveness.spins import Spinning, refuse_other_waits
 from axiomatic.questions.proofs.thin_air import with_thin_air
 
@@ -28,7 +29,8 @@ def live(
 ) -> Answer:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
     _refuse_conflicts(model, options, visits, fairness, size)
-    program = compile_for(without_conditions(program), model)
+    # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
+    program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
     if fairness == "memory":
         refuse_other_waits(program)
         at_bound = with_thin_air(partial(Spinning, model, options.engine), program, model)

@@ -73,11 +73,12 @@ class Spinning:
         return answer
 
     def _spurious(self, run: Run) -> Iterator[Term]:
-        """Where a thread halts only by a wrong guess, or by a store-conditional that cannot fail for ever."""
+        """Where a thread halts only by a wrong guess, or by an attempt that cannot fail for ever."""
         for halt in run.halts:
             if halt.site == WRONG_GUESS:
                 yield halt.guard
-            attempts = (c.guard for c in run.choices if c.store and c.store.index in halt.repeated)
+            attempts = [c.guard for c in run.choices if c.store and c.store.index in halt.repeated]
+            attempts += [guard for guard, index in run.spurious if index in halt.repeated]
             yield self.graph.terms.apply("&&", halt.guard, self.graph.terms.some(attempts))
 
     def _reads_latest(self, evaluator: Evaluated) -> Bit:
