@@ -22,8 +22,10 @@ def test_engines_agree_with_the_reference(threads, model):
         assert (counted.positive, counted.negative) == (positive, len(states) - positive)
         listed = axiomatic.run(program, compiled, engine=engine, count=False)
         assert listed == counted._replace(positive=None, negative=None)
-        verdict = axiomatic.check(program, compiled, engine=engine).verdict
-        assert verdict == ("reachable" if positive else "unreachable")
+        answer = axiomatic.check(program, compiled, engine=engine)
+        # Where a value may come out of thin air, not all can be tried.
+        missed = "bounded" if "guesses" in (answer.bound or ()) else "unreachable"
+        assert answer.verdict == ("reachable" if positive else missed)
 
 
 @pytest.mark.parametrize("name", ["IRIW+fences", "2+2W+reads", "six-threads"])
