@@ -64,15 +64,17 @@ class Model:
         self.cache: dict[Any, Any] = {}  # What has been worked out about it.
 
     def without(self, skipped: frozenset[str]) -> "Model":
-        """A copy that lacks the axioms and flags of these names."""
+        """A copy that lacks the axioms and flags of these names. `data-race` is any undefined behaviour."""
         known = {axiom.name for axiom in self.axioms} | {axiom.name for _, axiom in self.flags}
+        undefined = self.undefined if DATA_RACE in skipped else []
+        known |= {DATA_RACE} if self.undefined else set()
         if unknown := skipped - known:
             raise InputError(
                 f"error: {self.name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
             )
         model = copy(self)
         model.axioms = [axiom for axiom in self.axioms if axiom.name not in skipped]
-        model.flags = [flag for flag in self.flags if flag[1].name not in skipped]
+        model.flags = [(flag, c) for flag, c in self.flags if c.name not in skipped and c not in undefined]
         model.builtin, model.cache = None, {}
         return model
 
