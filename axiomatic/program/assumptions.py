@@ -1,16 +1,27 @@
-"""An assumption blocks a thread as a branch does, but orders nothing."""
+"""An assumption, or an update that fails, decides what follows as a branch does, but orders nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from axiomatic.program import ops
-from axiomatic.program.expressions import Register, registers_of
+from axiomatic.program.expressions import Register, apply, registers_of
 from axiomatic.program.flow import target_of
 from axiomatic.program.program import Program
+
+_ATTEMPTS = "$attempts"
 
 
 def without_assumptions(program: Program) -> Program:
     """Without those that speak of what was read. It has all the executions of `program`, and more."""
-    codes = {thread.code: tuple(_kept(thread.code)) for thread in program.threads}
+    return _rewritten(program, _kept)
+
+
+def with_failing_updates(program: Program) -> Program:
+    """An update that compares with an earlier read can always fail. That too only adds executions."""
+    return _rewritten(program, _failing)
+
+
+def _rewritten(program: Program, rewrite: Callable[[ops.Code], Iterator[ops.Op]]) -> Program:
+    codes = {thread.code: tuple(rewrite(thread.code)) for thread in program.threads}
     if all(len(kept) == len(code.ops) for code, kept in codes.items()):
         return program
     return program.with_code(lambda code: codes[code])
@@ -21,6 +32,16 @@ def _kept(code: ops.Code) -> Iterator[ops.Op]:
     for op in code.ops:
         tested = op.condition if isinstance(op, ops.Assume) and op.site != ops.WRONG_GUESS else None
         if loaded.isdisjoint(registers_of(tested)):
+            yield op
+
+
+def _failing(code: ops.Code) -> Iterator[ops.Op]:
+    loaded = _from_memory(code)
+    for op in code.ops:
+        if isinstance(op, ops.Update) and (loaded - {op.target}).intersection(registers_of(op.condition)):
+            yield ops.Choose(_ATTEMPTS, 0, 1)
+            yield op._replace(condition=apply("&&", _ATTEMPTS, op.condition))
+        else:
             yield op
 
 

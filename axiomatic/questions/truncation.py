@@ -11,7 +11,7 @@ from axiomatic.engines.search import Search
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Spins, Unrolling
 from axiomatic.mappings.lock import has_lock
-from axiomatic.program.assumptions import without_assumptions
+from axiomatic.program.assumptions import with_failing_updates, without_assumptions
 from axiomatic.program.program import Program
 from axiomatic.questions.undefined import possible_checks
 
@@ -33,10 +33,12 @@ def unrolling_for(program: Program, model: Model, bound: int, undefined: bool = 
     checks = possible_checks(program, model) if undefined else []
     if not (allows_fewer_spins(model) and all(needs_one_spin_at_most(model, check) for check in checks)):
         spins = Spins.FOLLOW
+    elif checks:  # The other access of a race may come only after the thread has left its loop.
+        spins = Spins.KEEP_ONE
     elif allows_prefixes(model) and extends(program, model) and program.filter == 1:
         spins = Spins.DROP  # What goes wrong in an idle iteration does so even if the thread halts there.
     else:
-        spins = Spins.KEEP_ONE if checks else Spins.KEEP_FAILING
+        spins = Spins.KEEP_FAILING
     return Unrolling(bound, spins, stop_anywhere=has_lock(program))
 
 
@@ -49,8 +51,8 @@ def may_pass_bound(search: Search) -> bool:
         return True
     # The way to the first cut rests on no write beyond a cut. Any other read that does needs a new source.
     program, hows = graph.program, graph.hows
-    if not allows_prefixes(model):  # An assumption on the way orders nothing, and may reject that source.
-        program = without_assumptions(program)
+    if not allows_prefixes(model):  # An assumption or a failed update on the way orders nothing.
+        program = with_failing_updates(without_assumptions(program))
     elif not extends(program, model):  # There may be none, so its thread must be able to stop.
         hows = [how._replace(stop_anywhere=True) for how in hows]
     if program is graph.program and hows == graph.hows:
