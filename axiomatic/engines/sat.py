@@ -26,7 +26,7 @@ class Sat(Search):
 
     @cached_property
     def _groups(self) -> list[list[int]]:
-        return interchangeable(self.graph.program)
+        return interchangeable(self.graph.program, self.graph.hows)
 
     def encoding(self, target: Term, symmetric: bool = False, record: bool = False) -> tuple[Encoding, Bit]:
         """An encoding that takes the target's plain conjuncts as given, and what is left of the target.
