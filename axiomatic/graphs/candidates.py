@@ -196,7 +196,7 @@ class Candidates(_Whole):
         for run in self.graph.runs:
             for symbol, guard, _ in run.choices:
                 yield self.truth(guard) | picks[symbol].get(symbol.operands[0], FALSE)
-            yield from map(self.truth, run.in_range)
+            yield from map(self.truth, run.required)
         for test in circular_tests:
             yield same(picks[test].get(1, FALSE), self.truth(test))
         for read in values.unsettled:

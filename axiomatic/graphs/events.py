@@ -80,7 +80,7 @@ class Run:
         self.terms = Terms()
         self.events: list[Event] = []
         self.choices: list[Choice] = []
-        self.in_range: list[Term] = []  # For each large choice, made digit by digit: it is not too high.
+        self.required: list[Term] = []  # No guess is wrong, and no choice made digit by digit is too high.
         self.failures: list[Failure] = []
         self.halts: list[Halt] = []
         self.statements: list[tuple[Term, int, int]] = []  # Each one's guard, site and first event's index.

@@ -1,17 +1,22 @@
 """The kernel's read-side critical sections, which its model understands only when they are whole."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from axiomatic.graphs.events import Event
-from axiomatic.graphs.paths import Path
+from axiomatic.graphs.paths import Origin, Path
 from axiomatic.graphs.terms import Term
-from axiomatic.program.ops import Code, Effect
+from axiomatic.program.ops import Code, Effect, Load, Store
 
 _ENTER, _LEAVE = "'rcu-lock", "'rcu-unlock"
+_ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
+_DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
+GRACE_PERIODS = ("'sync-rcu", "'sync-srcu")
+UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 
 def has_sections(code: Code) -> bool:
-    return any(isinstance(op, Effect) and _ENTER in op.tags for op in code.ops)
+    return any(isinstance(op, Effect | Load) and op.tags & {_ENTER, _ENTER_SRCU} for op in code.ops)
 
 
 def has_whole_sections(events: Sequence[Event]) -> bool:
@@ -25,21 +30,51 @@ def has_whole_sections(events: Sequence[Event]) -> bool:
     return not entered
 
 
-def exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect, Path]]:
+def exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect | Store, Path]]:
     """What ends the open sections of a thread that gets no further, each with the paths that need it.
 
     A section lasts at least until there. Left open, it would hold up no grace period at all.
     """
+    return chain(_rcu_exits(events, path), _srcu_exits(events, path))
+
+
+def _srcu_exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect | Store, Path]]:
+    """Newer kernels enter by a read and leave by a write that depends on it. Older ones pass a number."""
+    terms = path.terms
+    earlier = [event for event in events if path.before >> event.index & 1]
+    ends = [event for event in earlier if _LEAVE_SRCU in event.tags]
+
+    def matches(entry: Event, end: Event) -> Term:
+        if entry.read:
+            return end.incoming.get("data", {}).get(entry, 0)
+        return terms.apply("==", entry.value or 0, end.value or 0)
+
+    for entry in (event for event in earlier if _ENTER_SRCU in event.tags):
+        left = terms.some(terms.apply("&&", _passed(end, path), matches(entry, end)) for end in ends)
+        if inside := path.given(terms.apply("&&", _passed(entry, path), terms.apply("!", left))):
+            inside.registers |= {_DOMAIN: entry.address or 0, _COOKIE: entry.read or entry.value or 0}
+            inside.taints[_COOKIE] = {Origin(entry): 1}
+            tags = frozenset({_LEAVE_SRCU, UNFINISHED})
+            if entry.read:
+                yield Store(_DOMAIN, _COOKIE, tags, entry.site), inside
+            else:
+                yield Effect(tags | {"SRCU"}, entry.site, _DOMAIN, _COOKIE), inside
+
+
+def _passed(event: Event, path: Path) -> Term:
+    return path.terms.both(literal for literal in event.path if literal not in path.literals)
+
+
+def _rcu_exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect, Path]]:
     terms, entries = path.terms, []
     depth: Term = 0
     for event in events:
         if path.before >> event.index & 1 and (_ENTER in event.tags or _LEAVE in event.tags):
-            passed = terms.both(literal for literal in event.path if literal not in path.literals)
-            depth = terms.apply("+" if _ENTER in event.tags else "-", depth, passed)
+            depth = terms.apply("+" if _ENTER in event.tags else "-", depth, _passed(event, path))
             entries += [event] if _ENTER in event.tags else []
     for level, entry in enumerate(entries):
         inside = path.given(terms.apply("<", level, depth))
         if inside is None:
             return
-        yield Effect(frozenset({"F", _LEAVE}), entry.site), inside
+        yield Effect(frozenset({"F", _LEAVE, UNFINISHED}), entry.site), inside
         path = inside

@@ -104,7 +104,7 @@ class Semantics:
             for shift in range(0, span.bit_length(), 4):
                 digit = self.choice(path, 0, min(15, span >> shift))
                 offset = apply("|", offset, apply("<<", digit, shift))
-            self.run.in_range.append(apply("u<=", offset, signed(span)))
+            self.run.required.append(apply("u<=", offset, signed(span)))
             value = apply("+", offset, op.low)
         elif span:
             value = self.choice(path, op.low, op.high)

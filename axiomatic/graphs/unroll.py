@@ -22,6 +22,7 @@ from axiomatic.program.flow import live_registers, target_of
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
+_WAITS = frozenset({"LKR", *rcu.GRACE_PERIODS})
 
 
 class Spins(Enum):
@@ -41,7 +42,7 @@ class Unrolling(NamedTuple):
     spins: Spins = Spins.FOLLOW
     stop_at: frozenset[str] = frozenset()  # The thread may stop at these labels,
     stop_anywhere: bool = False  # or before any statement or event,
-    stop_at_locks: bool = False  # or before it takes a kernel lock.
+    stop_at_locks: bool = False  # or before it waits for a kernel lock or a grace period.
     goes_on: bool = False  # A stop is only a pause, at which the thread is observed.
     watched: frozenset[Register] = frozenset()  # Registers that are observed wherever it stops.
 
@@ -146,7 +147,10 @@ class _Unroller:
             return self._jump(op, index, path)
         if isinstance(op, ops.Assume):
             holds = self.semantics.test(op.condition, path)
-            if blocked := path.given(self.terms.apply("!", holds)):
+            blocked = path.given(self.terms.apply("!", holds))
+            if blocked and op.site == ops.WRONG_GUESS:
+                self.run.required.append(self.terms.apply("!", blocked.guard))
+            elif blocked:
                 self._halt(blocked, op.site)
             return path.given(holds)
         if isinstance(op, ops.Mark):
@@ -155,7 +159,7 @@ class _Unroller:
             # Until its first event, the thread is still at its statement, and at that statement's labels.
             path = self._offer_stop([], path) if path.acted else path
             path.acted = True
-        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and "LKR" in op.tags:
+        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & _WAITS:
             path = self._offer_stop([], path)
         self.semantics.steps[type(op)](op, path)
         return path
@@ -168,7 +172,7 @@ class _Unroller:
 
     def _leave_sections(self, path: Path) -> None:
         for op, inside in rcu.exits(self.run.events, path) if self.has_sections else ():
-            self.semantics.steps[ops.Effect](op, inside)
+            self.semantics.steps[type(op)](op, inside)
 
     def _labels_before(self, index: int) -> list[str]:
         labels = []

@@ -143,7 +143,7 @@ class Assume(NamedTuple):
     site: int
 
 
-WRONG_GUESS = -1  # The site of an assumption that only checks a guess. No real thread blocks there.
+WRONG_GUESS = -1  # The site of an assumption that only checks a guess. No execution fails it.
 
 
 class Fault(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.errors import Source, Span
 from axiomatic.program.expressions import Address, Expr, Register, Value
-from axiomatic.program.ops import Code, Op
+from axiomatic.program.ops import Code, Fault, Op
 
 Language: TypeAlias = Literal["X86", "X86_64", "PPC", "AArch64", "RISCV", "C", "ax", "automata"]
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
@@ -47,6 +47,7 @@ class Property(NamedTuple):
     quantifier: Quantifier
     condition: Expr  # Its registers are keys of `Program.observables`.
     text: str  # The condition as herd7's log spells it, without the quantifier and outer parentheses.
+    fault: tuple[Span, Fault] | None = None  # What breaking it means, if it is one of `property_faults`.
 
 
 class Program(NamedTuple):
@@ -65,6 +66,7 @@ class Program(NamedTuple):
     volatile: frozenset[str] = frozenset()  # The variables that a crash resets.
     crash_claims: tuple[Property, ...] = ()  # `never crashed`. Their registers are cells, as spelled.
     recovery: "Program | None" = None  # Runs alone after each crash.
+    property_faults: tuple[Property, ...] = ()  # Claims that evaluating the properties makes no error.
 
     @property
     def asks_about_crashes(self) -> bool:

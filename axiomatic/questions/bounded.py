@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
+from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Goal, Search
@@ -16,6 +16,7 @@ from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program, Property
 from axiomatic.questions import moments
 from axiomatic.questions.common import Answer, complete, error_in, faulty, witness_for
+from axiomatic.questions.grace_periods import has_unfinished_sections
 from axiomatic.questions.truncation import extends, may_pass_bound, unrolling_for
 from axiomatic.questions.undefined import is_undefined, possible_checks, race_in
 
@@ -62,12 +63,15 @@ class Unrolled:
         """`reachable` or `undefined`; `unreachable` if no execution passes the bound; or else `bounded`."""
         answer = Answer(self.program, self.model, "unreachable", self.search.name, unrolled=self)
         if found := self._failing_assertion() or self._broken_claim():
-            return answer._replace(verdict="reachable", method=found[0], witness=found[1], refutes=True)
+            method, witness, claim = found
+            return answer._replace(
+                verdict="reachable", method=method, witness=witness, refutes=True, claim=claim
+            )
         if racy := self.race():
             return answer._replace(verdict="undefined", witness=racy, undefined=race_in(racy), refutes=True)
         for question in self._properties("exists"):
-            if witness := self._target(question).witness():
-                return answer._replace(verdict="reachable", witness=witness)
+            if reached := self._target(question).witness():
+                return answer._replace(verdict="reachable", witness=reached)
         if may_pass_bound(self.search):
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
@@ -79,26 +83,27 @@ class Unrolled:
         goal = partial(is_undefined, self.model)
         if self.program.filter != 1:
             return witness_for(self.search, complete(self.graph), goal)
-        return witness_for(self._deadlocking, 1, goal)
+        return witness_for(self.deadlocking, 1, goal)
 
     def _properties(self, *quantifiers: str) -> list[Property]:
         return [claim for claim in self.program.properties if claim.quantifier in quantifiers]
 
     @cached_property
-    def _deadlocking(self) -> Search:
-        """The search in which a thread may also wait for a kernel lock for ever."""
-        if self.program.filter != 1 or not any("LKR" in event.tags for event in self.graph.events):
+    def deadlocking(self) -> Search:
+        """The search in which a thread may also wait for a kernel lock or a grace period for ever."""
+        locks = any("LKR" in event.tags for event in self.graph.events)
+        if self.program.filter != 1 or not (locks or has_unfinished_sections(self.graph)):
             return self.search
         graph = Graph(self.program, [how._replace(stop_at_locks=True) for how in self.graph.hows])
         return search_for(graph, self.model, self.engine)
 
     def _failures(self) -> Target:
         may_fail = self.graph.faults or self.graph.assertion_fails != 0
-        search = self._deadlocking if may_fail else self.search
+        search = self.deadlocking if may_fail else self.search
         graph = search.graph
         return Target(search, graph.terms.apply("||", graph.assertion_fails, faulty(graph)))
 
-    def _failing_assertion(self) -> tuple[str, Execution] | None:
+    def _failing_assertion(self) -> tuple[str, Execution, None] | None:
         """A fault goes before it, whichever of them an engine happens to find first."""
         search, graph = (target := self._failures()).search, target.search.graph
         if (witness := target.witness()) is None:
@@ -108,17 +113,17 @@ class Unrolled:
         only_faults = graph.terms.apply("&&", faulty(graph), graph.terms.apply("!", graph.assertion_fails))
         if independent := witness_for(search, only_faults):
             raise error_in(independent)
-        return search.name, witness
+        return search.name, witness, None
 
-    def _broken_claim(self) -> tuple[str, Execution] | None:
+    def _broken_claim(self) -> tuple[str, Execution, Property] | None:
         for claim in self._properties("never", "forall", "~exists"):
             target = self._target(claim)
             witness = target.witness()
-            if not witness and claim.quantifier == "never" and not facts_of(self.model).causal:
+            if not witness and claim.quantifier == "never" and not allows_prefixes(self.model):
                 target = self._at(moments.with_early_writes(self.graph, self.model, claim.condition), claim)
                 witness = target.witness()
             if witness:
-                return target.search.name, witness
+                return target.search.name, witness, claim
         return None
 
     def _target(self, claim: Property) -> Target:

@@ -10,7 +10,7 @@ from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
 from axiomatic.questions.bounded import Unrolled
-from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
+from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError, program_error
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.proofs.thin_air import with_thin_air
 from axiomatic.questions.undefined import Undefined, may_fault, possible_checks
@@ -25,7 +25,14 @@ def check(program: Program, model: Model, options: Options) -> Answer:
     """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
     _refuse_conflicts(model, options)
     try:
-        return _check(program, model, options)
+        answer = _check(
+            program._replace(properties=program.property_faults + program.properties), model, options
+        )
+        if answer.witness and answer.claim and answer.claim.fault:
+            error = program_error(*answer.claim.fault, answer.witness)
+            error.explanation = answer.explanation
+            raise error
+        return answer
     except ProgramError as error:
         violation, message = error.fault
         if violation is None:
@@ -43,7 +50,7 @@ def _check(program: Program, model: Model, options: Options) -> Answer:
 
         return check_persistent(program, model, options)
     if model.builtin == "ex86":  # What is left of it is TSO, which has more proofs.
-        return check(program, model_named("tso"), options)._replace(model=model)
+        return check(program._replace(property_faults=()), model_named("tso"), options)._replace(model=model)
     compiled = compile_for(program, model)
     answer = _decide(compiled, model, options)
     if answer.verdict == "reachable" and not answer.refutes:

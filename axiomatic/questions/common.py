@@ -11,7 +11,8 @@ from axiomatic.errors import SourceError, Span
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.ops import Fault, Violation
-from axiomatic.program.program import Program
+from axiomatic.program.program import Program, Property
+from axiomatic.questions.grace_periods import waiting_for_readers
 from axiomatic.questions.undefined import Undefined
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class Answer(NamedTuple):
     unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
     settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
     undefined: Undefined | None = None  # What is wrong with the witness, if that is the verdict.
+    claim: Property | None = None  # The one that the witness breaks.
 
     @property
     def violation(self) -> Violation | None:
@@ -111,10 +113,10 @@ def refuse_faults(search: Search) -> None:
 
 
 def without_conditions(program: Program) -> Program:
-    return program._replace(observables={}, shown=(), properties=(), filter=1)
+    return program._replace(observables={}, shown=(), properties=(), filter=1, property_faults=())
 
 
 def witness_for(search: Search, target: Term, goal: Goal | None = None) -> Execution | None:
     """An execution that reaches a target which treats equal threads alike."""
-    found = search.find(target, goal, symmetric=True)
+    found = search.find(target, waiting_for_readers(search, goal), symmetric=True)
     return Execution(found, search.model) if found else None

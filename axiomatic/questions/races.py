@@ -91,7 +91,7 @@ class _Unrolled:
 
     def answer(self) -> Answer:
         search, program = self.unrolled.search, self.graph.program
-        refuse_faults(search)
+        refuse_faults(self.unrolled.deadlocking if self.graph.faults else search)
         if witness := self.unrolled.race() if search.model.undefined else witness_for(search, 1, _has_race):
             return _racy(program, witness, search.name)
         if may_pass_bound(search):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
+from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Batch, Search
 from axiomatic.errors import SourceError
 from axiomatic.graphs.algebra import some
@@ -15,7 +16,7 @@ from axiomatic.mappings.compile import compile_for
 from axiomatic.mappings.lock import with_lock
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
-from axiomatic.questions.common import Options, complete, error_in, faulty, witness_for
+from axiomatic.questions.common import Options, complete, error_in, faulty, program_error, witness_for
 from axiomatic.questions.truncation import may_pass_bound
 
 _NO_CONDITION = Property("forall", 1, "true")
@@ -77,6 +78,10 @@ def run(
     search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):
         raise error_in(witness)
+    for claim in program.property_faults:
+        erring = graph.terms.apply("&&", complete(graph), graph.condition(claim.condition))
+        if claim.fault and claim.quantifier != "never" and (found := search.find(erring)):
+            raise program_error(*claim.fault, Execution(found, model))
     condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
     tally = _Tally(
         model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)

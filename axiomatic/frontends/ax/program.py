@@ -19,7 +19,7 @@ from axiomatic.limits import MAX_CELLS, MAX_THREADS
 from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Value, evaluate, registers_of, signed
 from axiomatic.program.ops import Code
-from axiomatic.program.program import Program, Property, Thread, Variable
+from axiomatic.program.program import Program, Property, Quantifier, Thread, Variable
 
 _SPACE = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)+", re.DOTALL)
 
@@ -41,14 +41,14 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
 
     observer = Properties(scope.names, variables, instances)
     claims = [item for item in items if isinstance(item, Claim)]
-    properties = tuple(_property(source, observer, claim) for claim in claims if not claim.crashed)
+    properties, faults = _properties(source, observer, [claim for claim in claims if not claim.crashed])
     final = [claim.condition for claim in properties if claim.quantifier != "never"]
     if final:
         shown = {key for condition in final for key in registers_of(condition)}
     else:
         observer.observe_all()
         shown = {key for key, observable in observer.observables.items() if observable.label is None}
-    used = shown.union(*(registers_of(claim.condition) for claim in properties))
+    used = shown.union(*(registers_of(claim.condition) for claim in properties + faults))
     observables = {key: observable for key, observable in observer.observables.items() if key in used}
 
     def position(key: str) -> tuple[int, str, int]:
@@ -65,6 +65,7 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
         lines=cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)], lost),
         volatile=lost,
     )
+    crash_claims, crash_faults = _properties(source, after_crash, [c for c in claims if c.crashed])
     recovery = _lower_recovery(source, scope, items)
     return memory._replace(
         threads=tuple(threads),
@@ -72,9 +73,23 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
         shown=in_order,
         defines=tuple(defines.items()),
         properties=properties,
-        crash_claims=tuple(_property(source, after_crash, claim) for claim in claims if claim.crashed),
+        property_faults=faults,
+        crash_claims=crash_faults + crash_claims,
         recovery=memory._replace(threads=recovery) if recovery else None,
     )
+
+
+def _properties(
+    source: Source, observer: Properties, claims: Sequence[Claim]
+) -> tuple[tuple[Property, ...], tuple[Property, ...]]:
+    """The claims, and a further one against each error that evaluating them might make."""
+    properties, faults = [], []
+    for claim in claims:
+        properties.append(_property(source, observer, claim))
+        quantifier: Quantifier = "never" if claim.quantifier == "never" else "~exists"
+        for when, at, fault in observer.faults:
+            faults.append(Property(quantifier, when, fault.message, (source.span(at), fault)))
+    return tuple(properties), tuple(faults)
 
 
 def _property(source: Source, observer: Properties, claim: Claim) -> Property:

@@ -7,6 +7,7 @@ from axiomatic.errors import suggest
 from axiomatic.frontends.ax.scope import Scope
 from axiomatic.frontends.ax.syntax import Claim
 from axiomatic.frontends.structured import syntax
+from axiomatic.frontends.structured.emitter import truth
 from axiomatic.frontends.structured.places import Cell, Local, LocalArray, Meaning, Place, local, registers
 from axiomatic.frontends.structured.types import LONG, Typed
 from axiomatic.parsing import ParseError
@@ -54,11 +55,13 @@ class Properties(Pure):
         super().__init__(names)
         self.variables, self.threads = variables, threads
         self.observables: dict[str, Observable] = {}
+        self.faults: list[tuple[Expr, int, Fault]] = []  # Of the last condition: when, where and what.
+        self._evaluated: Expr = 1  # When the operand at hand is.
         self._final = True
         self._keys: dict[str, Local | LocalArray] = {}  # An array is long, and may be named often.
 
     def condition(self, claim: Claim) -> Expr:
-        self._final = claim.quantifier != "never"
+        self._final, self.faults = claim.quantifier != "never", []
         return self.pure(claim.condition)
 
     def observe_all(self) -> None:
@@ -71,6 +74,15 @@ class Properties(Pure):
     def require(self, condition: Expr, at: int, fault: Fault) -> None:
         if condition == 0:
             super().require(condition, at, fault)
+        elif not truth(condition) and self._evaluated != 0:
+            self.faults.append((apply("&&", self._evaluated, apply("!", condition)), at, fault))
+
+    def value_if(self, test: Expr, node: syntax.Expression) -> Typed:
+        outer = self._evaluated
+        self._evaluated = 0 if 0 in (outer, test) else apply("&&", outer, test)
+        value = self.value(node)
+        self._evaluated = outer
+        return value
 
     def evaluate(self, node: syntax.Expression) -> Meaning:
         if isinstance(node, syntax.Unary) and node.operator == "&":

@@ -139,6 +139,10 @@ class Expressions(Emitter, ABC):
     def value(self, node: Expression) -> Typed:
         return self.read(self.evaluate(node), node.at)
 
+    def value_if(self, test: Expr, node: Expression) -> Typed:
+        """An operand that is evaluated only if `test` holds. The caller makes its operations conditional."""
+        return self.value(node)
+
     def values(self, nodes: Sequence[Expression]) -> list[Typed]:
         """The operands of one operator or call."""
         start, values = len(self.ops), [self.value(nodes[0])]
@@ -268,10 +272,10 @@ class Expressions(Emitter, ABC):
         decisive = node.operator == "||"
         if truth(left) == decisive:
             with self.switched_off():
-                self.value(node.right)
+                self.value_if(0, node.right)
             return int(decisive)
         start = len(self.ops)
-        right = self.value(node.right).expr
+        right = self.value_if(negate(left) if decisive else left, node.right).expr
         if len(self.ops) == start or truth(left) is not None:
             return apply(node.operator, left, right)
         effects, result = self.take(start), self.fresh()
@@ -283,8 +287,8 @@ class Expressions(Emitter, ABC):
     def _conditional(self, node: syntax.Conditional) -> Typed:
         test = self.value(node.test).expr
         known, start = truth(test), len(self.ops)
-        yes, yes_effects = self.value(node.yes), self.take(start)
-        no, no_effects = self.value(node.no), self.take(start)
+        yes, yes_effects = self.value_if(test, node.yes), self.take(start)
+        no, no_effects = self.value_if(negate(test), node.no), self.take(start)
         type = promote(yes.type, no.type, self.least)
         if known is not None:
             self.emit(*(yes_effects if known else no_effects))

@@ -15,7 +15,7 @@ from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.events import Halt, Run
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.program.ops import WRONG_GUESS, Effect
+from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, refuse_faults
 from axiomatic.questions.liveness.report import Liveness, Stuck
@@ -73,10 +73,8 @@ class Spinning:
         return answer
 
     def _spurious(self, run: Run) -> Iterator[Term]:
-        """Where a thread halts only by a wrong guess, or by an attempt that cannot fail for ever."""
+        """Where a thread halts only by an attempt that cannot fail for ever."""
         for halt in run.halts:
-            if halt.site == WRONG_GUESS:
-                yield halt.guard
             attempts = [c.guard for c in run.choices if c.store and c.store.index in halt.repeated]
             attempts += [guard for guard, index in run.spurious if index in halt.repeated]
             yield self.graph.terms.apply("&&", halt.guard, self.graph.terms.some(attempts))

@@ -101,7 +101,7 @@ class Closure:
             if claim := self._broken_claim(memory):
                 history = History(self._history(memory), claim)
                 answer = Answer(self.program, self.era.model, "reachable", "crash cuts", refutes=True)
-                return answer._replace(witness=history.crashes[-1], explanation=history)
+                return answer._replace(witness=history.crashes[-1], explanation=history, claim=claim)
             if memory in self._ends:
                 pending += ((memory, later) for later in self._ends[memory])
             elif self._recover:

@@ -31,7 +31,8 @@ def reachable(program: Program, model: Model, found: Reachable, method: str) -> 
     ):
         raise UnsupportedError(f"the explorer found a state that {model.name} does not allow")
     refutes = not isinstance(cause, Property) or cause.quantifier != "exists"
-    return Answer(program, model, "reachable", method, witness=witness, refutes=refutes)
+    claim = cause if refutes and isinstance(cause, Property) else None
+    return Answer(program, model, "reachable", method, witness=witness, refutes=refutes, claim=claim)
 
 
 def reporting_faults(program: Program, model: Model, search: Search[R]) -> Search[R]:
