@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import axiomatic
+from axiomatic.errors import SourceError
 
 LKMM = os.environ.get("LKMM", "")
 EX86 = Path(__file__).parent.parent / "catalogs/models/ex86.cat"
@@ -109,3 +110,19 @@ def test_a_race_does_not_end_the_list_of_memories(tmp_path):
     model.write_text(EX86.read_text() + r"undefined_unless empty [W \ IW]; (loc & ext); [W \ IW] as race")
     program = ax("shared x; thread A { x = 1; } thread B { x = 2; }")
     assert axiomatic.crash(program, str(model)).states == ["x=0;", "x=1;", "x=2;"]
+
+
+@pytest.mark.parametrize("fairness", ["unified", "memory"])
+def test_a_kernel_lock_does_not_pass_for_progress(fairness):
+    with pytest.raises(SourceError, match="does not model locks"):
+        axiomatic.live(c("__lock(x);", "__lock(x);"), "sc", fairness=fairness)
+
+
+def test_equal_code_with_other_pointers_leaves_every_memory():
+    code = ["mfence"] * 7 + ["movq $1,(%rax)", "movq (%rbx),%rcx", "addq $1,%rcx", "movq %rcx,(%rdx)"]
+    rows = "".join(f"{line} | {line} ;\n" for line in code)  # Too long for the table to be chosen.
+    start = "0:rax=x; 0:rbx=y; 0:rdx=a; 1:rax=y; 1:rbx=x; 1:rdx=b;"
+    program = axiomatic.parse(f"X86_64 test\n{{ {start} }}\nP0 | P1 ;\n{rows}exists (x=1)", "test.litmus")
+    states = axiomatic.crash(program).states
+    assert len(states) == 36
+    assert states == axiomatic.crash(program, engine="table").states

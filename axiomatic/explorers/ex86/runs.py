@@ -40,7 +40,11 @@ class Runs:
         self.system.refuse_lock("under ex86")
         self.lines = Lines(self.system, persistent)
         self.memory = Ex86(self.system, self.lines)
-        self._groups = self.system.symmetries(self.target.interchangeable)
+        # Ex86 works out each thread's footprint from its initial registers, so equal code is not enough.
+        threads = program.threads
+        self._groups = self.system.symmetries(
+            lambda a, b: threads[a].registers == threads[b].registers and self.target.interchangeable(a, b)
+        )
 
     def explore(self, memory: Sequence[Value]) -> Iterator[Left | Reachable | Bounded | Proved | None]:
         """Ends with the target, or when every crash has been listed. None is a pause.

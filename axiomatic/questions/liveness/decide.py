@@ -7,16 +7,18 @@ from axiomatic.cat.model import Model
 from axiomatic.errors import InputError, SourceError
 from axiomatic.explorers.liveness import Visits
 from axiomatic.mappings.compile import compile_for
+from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, Options, without_conditions
 from axiomatic.questions.deepening import Deepening
 from axiomatic.questions.liveness import traps
 from axiomatic.questions.liveness.report import Liveness
 from axiomatic.questions.liveness.retries import with_retries
-from axiomatic.questions.liveness.spins import Spinning, refuse_other_waits
+from axiomatic.questions.liveness.spins import Spinning
 from axiomatic.questions.proofs.thin_air import with_thin_air
 
 Fairness: TypeAlias = Literal["unified", "memory"]
+_BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 
 
 def live(
@@ -31,8 +33,8 @@ def live(
     _refuse_conflicts(model, options, visits, fairness, size)
     # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
     program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
+    _refuse_other_waits(program, fairness)
     if fairness == "memory":
-        refuse_other_waits(program)
         at_bound = with_thin_air(partial(Spinning, model, options.engine), program, model)
         answer = Deepening(program, model, options, at_bound).answer()
     else:
@@ -61,6 +63,16 @@ def _refuse_conflicts(
         raise InputError("error: --unroll and --engine are for --fairness memory; the bound here is --size")
     elif size is not None and size < 1:
         raise InputError("error: --size must be at least 1")
+
+
+def _refuse_other_waits(program: Program, fairness: str) -> None:
+    """Only loops and assumptions are seen to block, so any other way to wait would pass for progress."""
+    if program.language == "automata" and fairness == "memory":
+        raise SourceError(program.source.span(0), "thread automata have no spin loops; use unified fairness")
+    for thread in program.threads:
+        for op in thread.code.ops:
+            if isinstance(op, Effect) and op.tags & _BLOCKING:
+                raise SourceError(thread.sites[op.site], "live does not model locks and grace periods")
 
 
 def _label(program: Program, visits: str) -> Visits:

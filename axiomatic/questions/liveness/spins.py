@@ -10,18 +10,14 @@ from axiomatic.cat.model import Model
 from axiomatic.engines.choose import Engine, search_for
 from axiomatic.engines.execution import Execution
 from axiomatic.engines.search import Evaluated
-from axiomatic.errors import SourceError
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.events import Halt, Run
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
-from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.questions.common import Answer, refuse_faults
 from axiomatic.questions.liveness.report import Liveness, Stuck
 from axiomatic.questions.truncation import may_pass_bound, unrolling_for
-
-_BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 
 
 def _later_writes(model: Model) -> nodes.Node:
@@ -32,16 +28,6 @@ def _later_writes(model: Model) -> nodes.Node:
         hb = nodes.union(nodes.CAUSALITY, nodes.product(initial, writes))
         order = nodes.sequence(nodes.intersection(hb, nodes.LOC), nodes.difference(writes, initial))
     return nodes.sequence(nodes.inverse(nodes.RF), order)
-
-
-def refuse_other_waits(program: Program) -> None:
-    """Only loops and assumptions are seen to block, so any other way to wait would pass for progress."""
-    if program.language == "automata":
-        raise SourceError(program.source.span(0), "thread automata have no spin loops; use unified fairness")
-    for thread in program.threads:
-        for op in thread.code.ops:
-            if isinstance(op, Effect) and op.tags & _BLOCKING:
-                raise SourceError(thread.sites[op.site], "live does not model locks and grace periods")
 
 
 class Spinning:
