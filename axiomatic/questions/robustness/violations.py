@@ -29,7 +29,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Spins, Unrolling
 from axiomatic.mappings.lock import has_lock
 from axiomatic.program.expressions import Value
-from axiomatic.program.ops import FORK, WRONG_GUESS, Choose, Effect
+from axiomatic.program.ops import FORK, Choose, Effect
 from axiomatic.program.program import Program, Thread
 from axiomatic.questions.common import refuse_faults
 from axiomatic.questions.truncation import may_pass_bound
@@ -77,9 +77,6 @@ class Violations:
         )
         self.graph = Graph(program, self.how)
         self.search = search_for(self.graph, model, engine)
-        # An update that was wrongly guessed to fail has read without its fences, as no real one does.
-        guesses = (h.guard for run in self.graph.runs for h in run.halts if h.site == WRONG_GUESS)
-        self.real = self.graph.terms.apply("!", self.graph.terms.some(guesses))
 
     def first(self) -> Execution | None:
         if self.question.needs_completion:
@@ -89,13 +86,13 @@ class Violations:
             from axiomatic.questions.robustness.normal_form import normal_cycle
 
             goal = normal_cycle(goal)
-        found = self.search.find(self.real, goal, symmetric=True)
+        found = self.search.find(1, goal, symmetric=True)
         return Execution(found, self.search.model) if found else None
 
     def __iter__(self) -> Iterator[Execution]:
         """All of them."""
         completing = self.question.needs_completion
-        for found in self.search.executions(self.real, None if completing else self._rejected):
+        for found in self.search.executions(1, None if completing else self._rejected):
             if not (completing and self._completion(found)):
                 yield Execution(found, self.search.model)
 
@@ -153,7 +150,7 @@ class Violations:
                 del unfitted[next(iter(unfitted))]
             return every(bits)
 
-        while found := self.search.find(self.real, goal):
+        while found := self.search.find(1, goal):
             if not (completion := self._completion(found)):
                 return Execution(found, self.search.model)
             completions.append(completion.base.decisions._replace(orders=_total_orders(completion)))
