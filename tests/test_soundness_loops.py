@@ -38,16 +38,24 @@ def test_the_static_test_knows_that_a_cas_writes_only_after_its_fence(order, ver
     assert axiomatic.robust(program, "power", timeout=30).verdict == verdict
 
 
-def test_a_lock_by_cas_is_robust_as_release_acquire():
-    program = ax("""shared lock, count;
-        thread P(i in 0..1) { while (true) {
-          while (!cas(lock, 0, 1, acq_rel)) {}
+@pytest.mark.parametrize("wait", ["await", "assume"])
+def test_a_lock_by_cas_is_robust_as_release_acquire(wait):
+    program = ax(f"""shared lock, count;
+        thread P(i in 0..1) {{ while (true) {{
+          {wait}(cas(lock, 0, 1, acq_rel));
           count = !count;
           local old = xchg(lock, 0, acq_rel);
-        } }""")
+        }} }}""")
     answer = axiomatic.robust(program, "power", timeout=30)
     assert answer.verdict == "robust"
     assert "release/acquire" in answer.method
+
+
+@pytest.mark.parametrize(("order", "verdict"), [("acquire", "robust"), ("relaxed", "not-robust")])
+def test_only_an_assumption_about_an_acquire_holds_back_later_writes(order, verdict):
+    program = ax(f"""shared v[2];
+        thread P(i in 0..1) {{ while (true) {{ assume(load(v[i], {order}) == 1); v[1 - i] = 1; }} }}""")
+    assert axiomatic.robust(program, "power", timeout=30).verdict == verdict
 
 
 @pytest.mark.parametrize("method", ["forward", "backward", "unroll"])

@@ -1,6 +1,6 @@
 """An assumption, or an update that fails, decides what follows as a branch does, but orders nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from axiomatic.program import ops
 from axiomatic.program.expressions import Register, apply, registers_of
@@ -27,16 +27,24 @@ def _rewritten(program: Program, rewrite: Callable[[ops.Code], Iterator[ops.Op]]
     return program.with_code(lambda code: codes[code])
 
 
+def assumes_of(code: ops.Code, accesses: Iterable[int]) -> bool:
+    """Whether an assumption speaks of what the operations at these indices read."""
+    loaded = _read_by(code, (code.ops[pc] for pc in accesses))
+    return any(_tests(op, loaded) for op in code.ops)
+
+
+def _tests(op: ops.Op, registers: set[Register]) -> bool:
+    tested = op.condition if isinstance(op, ops.Assume) and op.site != ops.WRONG_GUESS else None
+    return not registers.isdisjoint(registers_of(tested))
+
+
 def _kept(code: ops.Code) -> Iterator[ops.Op]:
-    loaded = _from_memory(code)
-    for op in code.ops:
-        tested = op.condition if isinstance(op, ops.Assume) and op.site != ops.WRONG_GUESS else None
-        if loaded.isdisjoint(registers_of(tested)):
-            yield op
+    loaded = _read_by(code, code.ops)
+    return (op for op in code.ops if not _tests(op, loaded))
 
 
 def _failing(code: ops.Code) -> Iterator[ops.Op]:
-    loaded = _from_memory(code)
+    loaded = _read_by(code, code.ops)
     for op in code.ops:
         if isinstance(op, ops.Update) and (loaded - {op.target}).intersection(registers_of(op.condition)):
             yield ops.Choose(_ATTEMPTS, 0, 1)
@@ -45,9 +53,9 @@ def _failing(code: ops.Code) -> Iterator[ops.Op]:
             yield op
 
 
-def _from_memory(code: ops.Code) -> set[Register]:
-    """The registers that are ever computed from a read."""
-    loaded = {target for op in code.ops if isinstance(op, ops.WITH_EVENTS) and (target := target_of(op))}
+def _read_by(code: ops.Code, reads: Iterable[ops.Op]) -> set[Register]:
+    """The registers that are ever computed from what these operations read."""
+    loaded = {target for op in reads if isinstance(op, ops.WITH_EVENTS) and (target := target_of(op))}
     assignments = [op for op in code.ops if isinstance(op, ops.Assign)]
     while more := {op.target for op in assignments if loaded.intersection(registers_of(op.value))} - loaded:
         loaded |= more

@@ -16,17 +16,18 @@ from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import READ, UPDATE, Watch
 from axiomatic.mappings.compile import FENCE_CELL
 from axiomatic.mappings.lowering import WILL_SUCCEED
-from axiomatic.program.assumptions import without_assumptions
+from axiomatic.program.assumptions import assumes_of, without_assumptions
 from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Code, Effect, Op, Update
 from axiomatic.program.program import Program, Variable
 from axiomatic.questions.robustness.segments import Segments
 
 
 def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Search[bool]:
-    relaxed = without_assumptions(program)  # A race may lie beyond one, behind a write that is read early.
-    if relaxed is not program:
-        program, threads = relaxed, [Segments(thread) for thread in relaxed.threads]
     plain = [_plain_accesses(thread) for thread in threads]
+    # Beyond an assumption about a plain load may lie a race, behind a write that is read early.
+    if any(assumes_of(thread.code, own) for thread, own in zip(program.threads, plain, strict=True)):
+        program = without_assumptions(program)
+        plain = [_plain_accesses(Segments(thread)) for thread in program.threads]
     if any(plain) and (yield from _may_race(program, plain)):
         return False
     causal = program.with_code(lambda code: map(_as_causal, _without_guesses(code)))
