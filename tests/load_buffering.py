@@ -11,11 +11,13 @@ def _middle(random: Random, source: str, plain: bool) -> str:
     spins = [
         f"while (go == 0) assert({seen} == 0);",
         f"while (go == 0) {{ s = {seen}; s = 0; }}",
+        f"while (go == 0) if ({seen}) {{}}",
         "await(go);",
     ]
     loops = [
         "while (n < 3 && any(0, 1)) n++;",
         "assume(r == 1); while (n < 3 && any(0, 1)) n++;",
+        "cas(z, r, 1); if (z == 0) while (n < 3 && any(0, 1)) n++;",
         "while (n < t[r & 1]) n++;",
         "while (n < 3 * (r & 1)) n++;",
     ]

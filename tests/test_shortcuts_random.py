@@ -170,6 +170,7 @@ FAULTS = {
     "safe under sc hides a race": (proofs, "rc11", arguments, "possible_checks", _no_checks),
     "every spin is dropped": (unrolling, "aarch64", bounded, "unrolling_for", _dropping_spins),
     "assumptions order": (unrolling, "power", truncation, "without_assumptions", _unchanged),
+    "a failed update orders": (unrolling, "aarch64", truncation, "with_failing_updates", _unchanged),
     "any model orders branches": (
         unrolling, "power without no-thin-air", truncation, "orders_dependencies", lambda _: True
     ),
