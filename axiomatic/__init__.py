@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from axiomatic.api.sketch import Sketch
     from axiomatic.api.states import run
     from axiomatic.cat.model import Model
-    from axiomatic.clock import LimitError
-    from axiomatic.engines.execution import Execution, Step
-    from axiomatic.errors import InputError, SourceError
     from axiomatic.loading import load, load_model, parse, parse_model
     from axiomatic.program.program import Program
-    from axiomatic.questions.common import Answer, ProgramError
+    from axiomatic.proofs.answers import Answer, ProgramError
     from axiomatic.questions.run import Outcomes
+    from axiomatic.support.clock import LimitError
+    from axiomatic.support.errors import InputError, SourceError
+    from axiomatic.witnesses.execution import Execution, Step
 
 __all__ = [
     "Answer",
@@ -67,12 +67,12 @@ _HOMES = {
     "api.sketch": "Sketch",
     "api.states": "run",
     "cat.model": "Model",
-    "clock": "LimitError",
-    "engines.execution": "Execution Step",
-    "errors": "InputError SourceError",
+    "support.clock": "LimitError",
+    "witnesses.execution": "Execution Step",
+    "support.errors": "InputError SourceError",
     "loading": "load load_model parse parse_model",
     "program.program": "Program",
-    "questions.common": "Answer ProgramError",
+    "proofs.answers": "Answer ProgramError",
     "questions.run": "Outcomes",
 }
 

@@ -6,15 +6,15 @@ from functools import cache
 from os import PathLike
 from typing import TypeAlias
 
-from axiomatic import catalog, files
 from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.content import same_content
 from axiomatic.cat.model import Model
-from axiomatic.errors import InputError, Source, SourceError
-from axiomatic.limits import Inclusions, allow_recursion
-from axiomatic.mappings.families import BUILTIN_FAMILIES, check_mapping, family_of
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
+from axiomatic.support import catalog, files
+from axiomatic.support.errors import InputError, Source, SourceError
+from axiomatic.support.limits import Inclusions, allow_recursion
+from axiomatic.targets.families import BUILTIN_FAMILIES, check_mapping, family_of
 
 PathOrName: TypeAlias = str | PathLike[str]
 EXTENSIONS = (".litmus", ".ax", ".txt")

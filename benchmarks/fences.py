@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import Measured, best_of, heading, measure, need, row
 
 import axiomatic
-from axiomatic import catalog
+from axiomatic.support import catalog
 
 AXIOMATIC = ["-j", "1", "--json"]
 MODELS = ("tso", "ra", "power")

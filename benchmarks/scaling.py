@@ -15,7 +15,7 @@ from typing import NamedTuple
 import families
 from measure import heading, measure, need, row
 
-import axiomatic.catalog
+import axiomatic.support.catalog
 
 
 class Family(NamedTuple):
@@ -59,7 +59,7 @@ def job(tool: str, family: Family, size: int) -> tuple[list[str], str, str, str]
         name = "test.ax" if text.startswith("shared") else "test.litmus"
         return ["axiomatic", "check", "--no-explain", "-m", family.model], name, text, f": {family.verdict}"
     if tool == "herd7":
-        model = ["-model", axiomatic.catalog.path("ra", "models")] if family.model == "ra" else []
+        model = ["-model", axiomatic.support.catalog.path("ra", "models")] if family.model == "ra" else []
         command = ["herd7", "-speedcheck", "true", *model]
         return command, "test.litmus", family.herd(size), r"(?m)^Ok" if reachable else r"(?m)^No"
     symmetric = tool != "GenMC"

@@ -10,7 +10,7 @@ from measure import heading, row
 from pysat import solvers
 
 import axiomatic
-from axiomatic.engines import solver
+from axiomatic.engines.sat import solver
 
 SOLVERS = ("Cadical195", "Cadical153", "Glucose42", "MapleChrono", "Minisat22")
 LIMIT = 15

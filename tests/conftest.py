@@ -15,4 +15,4 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 @pytest.fixture
 def limits_in_processor_time(monkeypatch):
     """So that a busy machine does not leave everything undecided."""
-    monkeypatch.setattr("axiomatic.clock.monotonic", process_time)
+    monkeypatch.setattr("axiomatic.support.clock.monotonic", process_time)

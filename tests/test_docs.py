@@ -12,10 +12,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from commands import invoke
 
 import axiomatic
-from axiomatic.questions.explanations import explain
+from axiomatic.questions import explain
+from helpers.commands import invoke
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -5,10 +5,10 @@ from typing import TypeAlias
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
-from axiomatic.limits import allow_recursion
 from axiomatic.loading import PathOrName
-from axiomatic.mappings.compile import with_warnings
 from axiomatic.program.program import Program
+from axiomatic.support.limits import allow_recursion
+from axiomatic.targets.compile import with_warnings
 
 ProgramLike: TypeAlias = Program | PathOrName
 ModelLike: TypeAlias = Model | PathOrName | None

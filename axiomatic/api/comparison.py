@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.errors import InputError
-from axiomatic.questions.common import Options
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Options
+from axiomatic.support.clock import TimeLimit
+from axiomatic.support.errors import InputError
 
 if TYPE_CHECKING:
     from axiomatic.questions.compare import Comparison
@@ -17,7 +17,7 @@ def compare(
     program: ProgramLike,
     models: Sequence[ModelLike],
     *,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> "Comparison":

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.questions.common import Answer, Options
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Answer, Options
+from axiomatic.support.clock import TimeLimit
 
 
 def live(
@@ -15,7 +15,7 @@ def live(
     visits: str | None = None,
     fairness: Literal["unified", "memory"] = "unified",
     size: int | None = None,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Answer:
@@ -23,7 +23,7 @@ def live(
 
     The verdict is `holds` or `fails`. `size` is for unified fairness; `engine` and `unroll` are for memory's.
     """
-    from axiomatic.questions.liveness import decide
+    from axiomatic.questions import live as decide
 
     with TimeLimit(timeout):
         return decide.live(*resolve(program, model), Options(engine, unroll), visits, fairness, size)

@@ -3,12 +3,12 @@
 from typing import TYPE_CHECKING
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.questions.common import Options
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Options
+from axiomatic.support.clock import TimeLimit
 
 if TYPE_CHECKING:
-    from axiomatic.questions.persistency.states import Memories
+    from axiomatic.questions.crash import Memories
 
 
 def crash(
@@ -17,7 +17,7 @@ def crash(
     *,
     crashes: int = 1,
     alternations: int | None = None,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> "Memories":
@@ -25,7 +25,7 @@ def crash(
 
     With more `crashes`, the later ones interrupt recovery. Raises LimitError if time runs out.
     """
-    from axiomatic.questions.persistency import states
+    from axiomatic.questions import crash as states
 
     options = Options(engine, unroll, crashes=crashes, alternations=alternations)
     with TimeLimit(timeout):

@@ -5,14 +5,14 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.engines.execution import Execution
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Answer, Options
 from axiomatic.questions import executions as listing
-from axiomatic.questions.common import Answer, Options
+from axiomatic.support.clock import TimeLimit
+from axiomatic.witnesses.execution import Execution
 
 if TYPE_CHECKING:
-    from axiomatic.drawing.picture import Picture
+    from axiomatic.reports.drawing.picture import Picture
 
 
 def draw(answer: Answer, show: Sequence[str] = ()) -> "Picture | None":
@@ -27,7 +27,7 @@ def executions(
     model: ModelLike = None,
     *,
     limit: int | None = None,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> list[Execution]:

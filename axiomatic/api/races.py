@@ -1,16 +1,16 @@
 """Write-write races."""
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.questions.common import Answer, Options
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Answer, Options
+from axiomatic.support.clock import TimeLimit
 
 
 def races(
     program: ProgramLike,
     model: ModelLike = "sra",
     *,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Answer:

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.questions.common import Answer, Options
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Answer, Options
+from axiomatic.support.clock import TimeLimit
 
 if TYPE_CHECKING:
-    from axiomatic.questions.repair.results import Repair
+    from axiomatic.questions.fence.results import Repair
 
 
 def robust(
@@ -19,7 +19,7 @@ def robust(
     against: ModelLike = None,
     degree: int | None = None,
     computation: bool = False,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Answer:
@@ -28,7 +28,7 @@ def robust(
     For Power, `computation` adds the machine's steps to the explanation, and `degree` restricts the search to
     violations that have a computation of at most that degree.
     """
-    from axiomatic.questions.robustness import decide
+    from axiomatic.questions import robust as decide
 
     with TimeLimit(timeout):
         program, model = resolve(program, model)
@@ -43,14 +43,14 @@ def fence(
     aim: Literal["robustness", "safety"] = "robustness",
     against: ModelLike = None,
     costs: Mapping[str, int] | None = None,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     crashes: int | None = None,
     alternations: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> "Repair":
     """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable."""
-    from axiomatic.questions.repair import search
+    from axiomatic.questions.fence import search
 
     with TimeLimit(timeout):
         program, model = resolve(program, model)

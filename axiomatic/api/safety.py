@@ -1,10 +1,10 @@
 """Reachability."""
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Answer, Options
 from axiomatic.questions import check as checking
-from axiomatic.questions.common import Answer, Options
+from axiomatic.support.clock import TimeLimit
 
 
 def check(
@@ -12,7 +12,7 @@ def check(
     model: ModelLike = None,
     *,
     explain: bool = True,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     method: str | None = None,
     speculation: int | None = None,
@@ -21,7 +21,7 @@ def check(
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> Answer:
     """Decides whether the program's target is `reachable` or `unreachable`, and says why."""
-    from axiomatic.questions.explanations.explain import check_and_explain
+    from axiomatic.questions.explain import check_and_explain
 
     decide = check_and_explain if explain else checking.check
     with TimeLimit(timeout):

@@ -4,14 +4,14 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
-from axiomatic.errors import InputError, Source, Span
-from axiomatic.mappings.schemes import ORDER_NAMES
+from axiomatic.engines.choose import EngineName
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Apply, Expr, signed
 from axiomatic.program.program import Program, Thread, Variable
-from axiomatic.questions.common import Answer
+from axiomatic.proofs.answers import Answer
+from axiomatic.support.clock import TimeLimit
+from axiomatic.support.errors import InputError, Source, Span
+from axiomatic.targets.schemes import ORDER_NAMES
 
 _ORDERS = ORDER_NAMES | {"nonatomic": "NA"}
 
@@ -92,7 +92,7 @@ class Sketch:
         self._dependencies.append((kind, read, later))
 
     def check(
-        self, model: ModelLike, *, engine: Engine = "auto", timeout: float | None = DEFAULT_TIMEOUT
+        self, model: ModelLike, *, engine: EngineName = "auto", timeout: float | None = DEFAULT_TIMEOUT
     ) -> Answer:
         """`consistent`, with a witness that fills in rf and co; or `inconsistent`, with the reasons."""
         from axiomatic.questions.consistency import consistent

@@ -1,10 +1,10 @@
 """Final states."""
 
 from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, ProgramLike, resolve
-from axiomatic.clock import TimeLimit
-from axiomatic.engines.choose import Engine
+from axiomatic.engines.choose import EngineName
+from axiomatic.proofs.answers import Options
 from axiomatic.questions import run as running
-from axiomatic.questions.common import Options
+from axiomatic.support.clock import TimeLimit
 
 
 def run(
@@ -12,7 +12,7 @@ def run(
     model: ModelLike = None,
     *,
     count: bool = True,
-    engine: Engine = "auto",
+    engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
 ) -> running.Outcomes:

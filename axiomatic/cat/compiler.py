@@ -7,14 +7,14 @@ from typing import Any, cast
 
 from lark import Token
 
-from axiomatic import files
 from axiomatic.cat import nodes, primitives, values
 from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax, UnboundError
 from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
 from axiomatic.cat.values import CatError, Cross, Events, Family, Linearisations, Members, Tag
-from axiomatic.errors import Source, SourceError
-from axiomatic.limits import Inclusions, allow_recursion
-from axiomatic.parsing import Grammar, ParseError, comment_end
+from axiomatic.support import files
+from axiomatic.support.errors import Source, SourceError
+from axiomatic.support.limits import Inclusions, allow_recursion
+from axiomatic.support.parsing import Grammar, ParseError, comment_end
 
 _GRAMMAR = Grammar("cat", lexer="basic")
 _COMMENT_OR_STRING = re.compile(r'\(\*|/\*|//|#|"[^"\n]*"')

@@ -8,12 +8,12 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Axiom, Model, Test, offenders
 from axiomatic.cat.nodes import Node
-from axiomatic.clock import tick
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, diagonal, mapped, same, some, where
 from axiomatic.graphs.candidates import Threads
-from axiomatic.graphs.events import Run
+from axiomatic.graphs.events import UnrolledThread
 from axiomatic.graphs.logic import DIRECT, Logic
+from axiomatic.support.clock import tick
 
 # The values of the variables in force, and of the nodes that mention them. Under _WITHIN: the elements
 # that the enclosing `each` nodes stand at, and where those elements are present.
@@ -77,7 +77,8 @@ class Evaluator(Generic[T]):
     def _parts(self) -> list["Evaluator[Threads]"]:
         parts = self.base.parts()
         return [
-            _alone(p) if isinstance(p, Run) else Evaluator(Threads(p, self.base), self.logic) for p in parts
+            _alone(p) if isinstance(p, UnrolledThread) else Evaluator(Threads(p, self.base), self.logic)
+            for p in parts
         ]
 
     def _both(self, a: Node, b: Node, scope: Scope | None) -> tuple[Relation, Relation]:
@@ -229,7 +230,7 @@ class Evaluator(Generic[T]):
         return picked
 
 
-def _alone(run: Run) -> Evaluator[Threads]:
+def _alone(run: UnrolledThread) -> Evaluator[Threads]:
     """The evaluator for a straight thread, which keeps its results from one test to the next."""
     evaluator: Evaluator[Threads] | None = run.cache.get(Evaluator)
     if evaluator is None:

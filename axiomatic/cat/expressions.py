@@ -8,8 +8,8 @@ from lark import Token, Tree
 
 from axiomatic.cat import nodes, values
 from axiomatic.cat.values import CatError, Element, Events, Family, Members, Tag, Tuple, relation
-from axiomatic.errors import Source, SourceError, Span, suggest
-from axiomatic.limits import MAX_CALL_DEPTH, MAX_OPEN, MAX_RELATION_DEPTH, MAX_STEPS
+from axiomatic.support.errors import Source, SourceError, Span, suggest
+from axiomatic.support.limits import MAX_CALL_DEPTH, MAX_OPEN, MAX_RELATION_DEPTH, MAX_STEPS
 
 Syntax: TypeAlias = Tree[Any]
 Names: TypeAlias = dict[str, Any]

@@ -15,7 +15,7 @@ from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation
 from axiomatic.graphs.candidates import Threads
-from axiomatic.graphs.events import Event, Run
+from axiomatic.graphs.events import Event, UnrolledThread
 
 # Alglave, Maranget and Tautschnig's five shapes, and an update that reads from a co-later write.
 _INCOHERENT = (
@@ -77,7 +77,7 @@ def _is_coherence(axiom: Axiom) -> bool:
 
 
 def _forbids(model: Model, shape: str) -> bool:
-    probe = Probe(_Shape(shape))
+    probe = PatternEvaluator(_Shape(shape))
     return any(probe.holds(axiom) == FALSE for axiom in model.axioms)
 
 
@@ -94,10 +94,10 @@ def _covers_causality(r: Node, coherent: bool) -> bool:
 def relates(r: Node, edges: str) -> bool:
     """Whether r is sure to relate a to z, given edges such as "a po z". A set is an edge from itself."""
     shape = _Shape(edges, same_location=False)
-    return bool(Probe(shape).value(r).get(shape.named["a"], {}).get(shape.named["z"]) == TRUE)
+    return bool(PatternEvaluator(shape).value(r).get(shape.named["a"], {}).get(shape.named["z"]) == TRUE)
 
 
-class Sketch(Threads):
+class Pattern(Threads):
     """A few events of an execution, of which little is known."""
 
     def unknown(self, node: Node) -> Relation:
@@ -105,9 +105,9 @@ class Sketch(Threads):
         raise NotImplementedError
 
 
-class _Shape(Sketch):
+class _Shape(Pattern):
     def __init__(self, edges: str, same_location: bool = True) -> None:
-        run = Run()
+        run = UnrolledThread()
         super().__init__([run])
         triples = [edge.split() for edge in edges.split(",")]
         self.named = {name: Event(0, 0, 0, {}) for x, _, y in triples for name in (x, y)}
@@ -148,7 +148,7 @@ class _Shape(Sketch):
         return self.known.get((node.detail, x, y), MAYBE) if node.operator == "primitive" else MAYBE
 
 
-class Probe(Evaluator[Sketch]):
+class PatternEvaluator(Evaluator[Pattern]):
     def _primitive(self, node: Node, *_: Any) -> Relation:
         return self.base.unknown(node)
 
@@ -161,9 +161,9 @@ class Probe(Evaluator[Sketch]):
         return algebra.intersection(self.value(r, scope), self.value(nodes.INT))
 
 
-class _Kinds(Sketch):
+class _Kinds(Pattern):
     def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
-        run = Run()
+        run = UnrolledThread()
         super().__init__([run])
         self.is_in = {Event(0, 0, 0, {}): kind for kind in kinds}
         run.events = list(self.is_in)
@@ -185,7 +185,7 @@ class _Kinds(Sketch):
         return algebra.diagonal({x: TRUE if name == "id" else kind(name) for x, kind in self.is_in.items()})
 
 
-class Summary(Probe):
+class Summary(PatternEvaluator):
     """Which kinds of event a relation may relate.
 
     A kind says, for each set and for rmw, whether its events are in it.

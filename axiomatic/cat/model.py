@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.nodes import Node
-from axiomatic.errors import InputError, Span
+from axiomatic.support.errors import InputError, Span
 
 Test: TypeAlias = Literal["acyclic", "irreflexive", "empty"]
 UNDEFINED = "*undef*"  # herd7's flag for a failed `undefined_unless`.

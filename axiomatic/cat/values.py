@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.nodes import Node
-from axiomatic.limits import MAX_STEPS
+from axiomatic.support.limits import MAX_STEPS
 
 Kind: TypeAlias = Literal["set", "relation"] | None  # None fits both.
 Over: TypeAlias = Literal["elements", "locations"]

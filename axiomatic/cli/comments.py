@@ -1,7 +1,7 @@
 """`check --expect-comments`: one line for each test."""
 
+from axiomatic.batch.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.program.program import Program
 from axiomatic.questions.expectations import expectation_in, mismatch
 from axiomatic.questions.run import DEFAULT_UNROLL, run

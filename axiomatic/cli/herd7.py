@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from time import process_time
 from typing import cast
 
-from axiomatic import files
+from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result
+from axiomatic.batch.run import Settings, run_batch
 from axiomatic.cat.model import Model
-from axiomatic.cli.batch import Settings, run_batch
 from axiomatic.cli.herd7_flags import Flags, parse
-from axiomatic.cli.jobs import OK, Item, Job, ModelSpec, Result
 from axiomatic.cli.process import exit_statuses, prepare
-from axiomatic.engines.choose import Engine
-from axiomatic.errors import InputError
+from axiomatic.engines.choose import EngineName
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Options
+from axiomatic.proofs.answers import Options
 from axiomatic.questions.run import run
 from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log
+from axiomatic.support import files
+from axiomatic.support.errors import InputError
 
 _HELP = """\
 Usage: axiomatic-herd7 [OPTIONS] [TEST | FOLDER | @INDEX]...
@@ -93,7 +93,7 @@ def _job(flags: Flags) -> Job:
     )
     if spec.skip and not spec.model:
         raise InputError("error: to skip a check, give -model: the default models' checks are not herd7's")
-    options = Options(cast(Engine, flags.choice("engine")), flags.numbers.get("unroll"))
+    options = Options(cast(EngineName, flags.choice("engine")), flags.numbers.get("unroll"))
     return HerdJob(ask, spec, options, {}, flags.timeout, False, None, {"flags": flags})
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
-from axiomatic.errors import InputError
 from axiomatic.loading import settings_in
+from axiomatic.support.errors import InputError
 
 _SWITCHES = {"-web": ("conf", "web.cfg"), "-c11": ("conf", "cpp11.cfg")} | {
     f"-{name}": (name, "") for name in ("v", "q", "switch", "dumpallfaults", "version", "libdir", "help")

@@ -4,16 +4,16 @@ import os
 import sys
 from itertools import islice
 
-from axiomatic import files
+from axiomatic.batch.jobs import Result
+from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.cli.herd7_flags import Flags
-from axiomatic.cli.jobs import Result
-from axiomatic.cli.outputs import refuse_overwriting
-from axiomatic.errors import InputError
 from axiomatic.program.expressions import apply
-from axiomatic.questions.common import Options
+from axiomatic.proofs.answers import Options
 from axiomatic.questions.executions import executions
 from axiomatic.questions.run import Outcomes
 from axiomatic.reports.pictures import execution_picture
+from axiomatic.support import files
+from axiomatic.support.errors import InputError
 
 
 def drawn(outcomes: Outcomes, options: Options, flags: Flags) -> str:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from axiomatic import catalog
 from axiomatic.api.arguments import DEFAULT_TIMEOUT
+from axiomatic.batch.jobs import Job, ModelSpec, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import Job, ModelSpec, Result
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Options
+from axiomatic.proofs.answers import Options
+from axiomatic.support import catalog
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -157,7 +157,7 @@ def job_from(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]
 
 def ask_each(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> None:
     """Runs a command that has `question_options`, and exits."""
-    from axiomatic.cli.batch import Settings, run_batch
+    from axiomatic.batch.run import Settings, run_batch
 
     parameters = click.get_current_context().command.params
     named = (given.get(p.name or "") for p in parameters if isinstance(p.type, OutputFile))

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from axiomatic.errors import InputError
+from axiomatic.support.errors import InputError
 
 _SIGNALLED = 128  # Shells report a death by signal as this plus its number.
 _SIGPIPE = 13
@@ -44,7 +44,7 @@ def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     except BrokenPipeError:
         _leave(_SIGNALLED + _SIGPIPE)
     except Exception as error:
-        from axiomatic.cli.jobs import REFUSED, describe_bug
+        from axiomatic.batch.jobs import REFUSED, describe_bug
 
         if isinstance(error, InputError):
             _leave(REFUSED, str(error))

@@ -26,7 +26,7 @@ class Batch(NamedTuple):
     mask: int
 
 
-class Search(ABC):
+class Engine(ABC):
     """A search among the executions of `graph` that `model` allows."""
 
     name: str

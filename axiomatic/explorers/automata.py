@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from axiomatic.clock import tick
 from axiomatic.explorers.memory import put
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import Domains, edges_of
+from axiomatic.support.clock import tick
 
 ANY = -1  # The value of a read that goes the same way whatever it reads.
 

@@ -9,12 +9,12 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, TypeAlias, TypeVar
 
-from axiomatic.clock import tick
 from axiomatic.explorers.automata import ANY, Automata
 from axiomatic.explorers.memory import Memory, P, S, State, put
-from axiomatic.explorers.search import SLICE, Meter, Search
-from axiomatic.explorers.system import Step
+from axiomatic.explorers.search import SLICE, Meter, Task
+from axiomatic.explorers.system import Transition
 from axiomatic.explorers.threads import LOCAL, READ, Node
+from axiomatic.support.clock import tick
 
 C = TypeVar("C")
 Nodes: TypeAlias = tuple[Node, ...]
@@ -63,7 +63,12 @@ class Entry(Generic[C]):
     __slots__ = ("alive", "constraint", "following", "nodes", "signature", "step")
 
     def __init__(
-        self, nodes: Nodes, constraint: C, signature: int, step: Step | None, following: "Entry[C] | None"
+        self,
+        nodes: Nodes,
+        constraint: C,
+        signature: int,
+        step: Transition | None,
+        following: "Entry[C] | None",
     ) -> None:
         self.nodes = nodes
         self.constraint = constraint
@@ -95,7 +100,7 @@ class Backward(Generic[C]):
             for incoming, start in zip(automata.incoming, automata.system.start, strict=True)
         ]
 
-    def search(self, goals: Iterable[Goal | None], saturate: bool = False) -> Search[list[Step] | None]:
+    def search(self, goals: Iterable[Goal | None], saturate: bool = False) -> Task[list[Transition] | None]:
         """Finds the threads' steps from the initial configuration to a goal. `saturate` never stops there.
 
         `goals` may hold Nones, which only give the search a chance to pause.
@@ -115,7 +120,7 @@ class Backward(Generic[C]):
 
     def _candidates(
         self, goals: Iterable[Goal | None]
-    ) -> Iterator[tuple[Nodes, C | None, Step | None, Entry[C] | None]]:
+    ) -> Iterator[tuple[Nodes, C | None, Transition | None, Entry[C] | None]]:
         constraints = self.constraints
         for goal in goals:
             yield (), None, None, None
@@ -133,7 +138,7 @@ class Backward(Generic[C]):
                     yield nodes, before, None, entry
             for thread in threads or range(len(nodes)):
                 for node, value in self._automata.incoming[thread][nodes[thread]]:
-                    earlier, step = put(nodes, thread, node), Step(thread, node, value, 0)
+                    earlier, step = put(nodes, thread, node), Transition(thread, node, value, 0)
                     if node.kind == LOCAL or (value == ANY and constraints.lazy_reads):
                         yield earlier, after, step, entry
                     else:
@@ -141,7 +146,7 @@ class Backward(Generic[C]):
                             yield earlier, before, step, entry
 
     def _add(
-        self, nodes: Nodes, constraint: C, step: Step | None, following: Entry[C] | None
+        self, nodes: Nodes, constraint: C, step: Transition | None, following: Entry[C] | None
     ) -> Entry[C] | None:
         constraints = self.constraints
         signature = constraints.signature(constraint)
@@ -164,7 +169,7 @@ class Backward(Generic[C]):
         return entry
 
 
-def _steps_from(entry: Entry[C] | None) -> Iterator[Step]:
+def _steps_from(entry: Entry[C] | None) -> Iterator[Transition]:
     while entry:
         if entry.step:
             yield entry.step
@@ -179,8 +184,11 @@ def is_subsequence(short: Sequence[object], long: Sequence[object]) -> bool:
 
 
 def replay(
-    memory: Memory[S, P], script: Sequence[Step], goal: Callable[[State[S, P]], object], keep_order: bool
-) -> Search[tuple[State[S, P], list[Step]]]:
+    memory: Memory[S, P],
+    script: Sequence[Transition],
+    goal: Callable[[State[S, P]], object],
+    keep_order: bool,
+) -> Task[tuple[State[S, P], list[Transition]]]:
     """Finds a run of a forward memory system in which each thread takes its steps of `script`.
 
     This turns a backward path into rf and co, and checks it against an independent definition.
@@ -190,7 +198,7 @@ def replay(
 
     def moves(
         done: tuple[int, ...], state: State[S, P]
-    ) -> Iterator[tuple[Step, tuple[int, ...], State[S, P]]]:
+    ) -> Iterator[tuple[Transition, tuple[int, ...], State[S, P]]]:
         nodes = state[0]
         ready = sorted(own[thread][done[thread]] for thread in threads if done[thread] < len(own[thread]))
         for at in ready[:1] if keep_order else ready:
@@ -198,13 +206,13 @@ def replay(
             for value, note, shared, private in memory.options(state, thread):
                 if script[at].value in (value, ANY):
                     after = put(nodes, thread, node.edge(value).target), shared, private
-                    yield Step(thread, node, value, note), put(done, thread, done[thread] + 1), after
+                    yield Transition(thread, node, value, note), put(done, thread, done[thread] + 1), after
         for thread in threads:
             for value, note, shared, private in memory.silent(state, thread):
-                yield Step(thread, None, value, note), done, (nodes, shared, private)
+                yield Transition(thread, None, value, note), done, (nodes, shared, private)
 
     done, state = (0,) * len(threads), memory.initial()
-    stack, steps, seen, meter = [moves(done, state)], list[Step](), set(), Meter()
+    stack, steps, seen, meter = [moves(done, state)], list[Transition](), set(), Meter()
     while sum(done) < len(script) or not goal(state):
         while (move := next(stack[-1], None)) is None or (move[1], memory.tidy(move[2])) in seen:
             tick()

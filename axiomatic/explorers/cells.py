@@ -1,8 +1,8 @@
 """Small numbers for memory cells and their values."""
 
-from axiomatic.clock import LimitError
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
+from axiomatic.support.clock import LimitError
 
 WIDTH = 20  # Bits for each cell of a packed memory.
 _FIELD = (1 << WIDTH) - 1

@@ -4,11 +4,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.explorers.memory import Memory, Option, P, S, State
-from axiomatic.explorers.search import SLICE, Meter, Search
-from axiomatic.explorers.system import Step
+from axiomatic.explorers.search import SLICE, Meter, Task
+from axiomatic.explorers.system import Transition
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
+from axiomatic.support.clock import tick
 
 Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as plain tuples for speed.
 _MANY_THREADS = 16  # With more, even one state takes too long between looks at the clock.
@@ -49,7 +49,7 @@ class Explorer(Generic[S, P]):
         self,
         goal: Callable[[State[S, P]], object],
         visit: Callable[[State[S, P], State[S, P]], None] | None = None,
-    ) -> Search[State[S, P] | None]:
+    ) -> Task[State[S, P] | None]:
         """Finds a state that satisfies `goal`. `visit` sees every transition, even past the bound."""
         parents, size, meter = self.parents, self.memory.size, Meter()
         first = self.memory.tidy(self.memory.initial())
@@ -93,7 +93,7 @@ class Explorer(Generic[S, P]):
                 yield
         return None
 
-    def steps_to(self, state: State[S, P]) -> list[Step]:
+    def steps_to(self, state: State[S, P]) -> list[Transition]:
         """A run from the initial state to `state`, or to a state symmetric to it."""
         chain = [state]
         while (parent := self.parents[chain[-1]]) is not None:
@@ -104,7 +104,7 @@ class Explorer(Generic[S, P]):
         steps = []
         for source, target in zip(chain[:0:-1], chain[-2::-1], strict=True):
             move, following = next(way for way in self.successors(source) if self._sorted(way[1]) == target)
-            steps += [Step(real[slot], node, value, note) for slot, node, value, note in move]
+            steps += [Transition(real[slot], node, value, note) for slot, node, value, note in move]
             real = [real[slot] for slot in self._order(following)]
         return steps
 

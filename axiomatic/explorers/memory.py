@@ -6,7 +6,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.results import FaultError
-from axiomatic.explorers.system import Communication, Step, System
+from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, WRITE, Node
 
 S = TypeVar("S")  # The part of a memory that belongs to no thread. For symmetry's sake, it names none.
@@ -39,7 +39,7 @@ class Memory(ABC, Generic[S, P]):
         """The values that conditions may see in a cell; none while stores are on their way."""
 
     @abstractmethod
-    def explain(self, steps: Sequence[Step]) -> Communication:
+    def explain(self, steps: Sequence[Transition]) -> Communication:
         """The rf and co of a run."""
 
     def options(self, state: State[S, P], thread: int) -> Sequence[Option[S, P]]:
@@ -81,7 +81,7 @@ class Memory(ABC, Generic[S, P]):
         """The states left once every write has reached every thread, if `silent` steps do not lead there."""
         return ()
 
-    def raise_fault(self, steps: Sequence[Step]) -> None:
+    def raise_fault(self, steps: Sequence[Transition]) -> None:
         """Raises if `steps` lead a thread into an error of the program."""
         system = self.system
         for thread, node in zip(system.program.threads, system.nodes_after(steps), strict=True):
@@ -104,7 +104,7 @@ class Sequential(Memory[int, None]):
     def latest(self, state: State[int, None], cell: int) -> Sequence[int]:
         return (load(state[1], cell),)
 
-    def explain(self, steps: Sequence[Step]) -> Communication:
+    def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_moments(steps, {})
 
 
@@ -119,7 +119,7 @@ def perform(node: Node, memory: int) -> tuple[int, int]:
     return value, memory if written is None else store(memory, node.cell, written)
 
 
-def by_moments(steps: Sequence[Step], late: Mapping[int, int]) -> Communication:
+def by_moments(steps: Sequence[Transition], late: Mapping[int, int]) -> Communication:
     """rf and co where every access meets one memory at one moment: its position, unless it is `late`."""
     accesses = [
         (position, thread, node, value)
@@ -143,7 +143,7 @@ def by_moments(steps: Sequence[Step], late: Mapping[int, int]) -> Communication:
     return Communication(sources, coherence)
 
 
-def by_queues(steps: Sequence[Step]) -> Communication:
+def by_queues(steps: Sequence[Transition]) -> Communication:
     """rf and co where an access noted 1 joins a queue for its thread and cell.
 
     A silent step, whose value is a cell, performs the oldest entry. What is left is performed at the end.

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from axiomatic.errors import SourceError, Span
 from axiomatic.explorers.trace import EventId, Link, Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Property
+from axiomatic.support.errors import SourceError, Span
 
 
 class UnsupportedError(Exception):
@@ -64,7 +64,7 @@ class Reachable(NamedTuple):
     observed: Mapping[str, Value]  # The values of that property's observables.
 
 
-class Violation(NamedTuple):
+class NotSequential(NamedTuple):
     """An execution that is not sequentially consistent."""
 
     trace: Trace

@@ -5,19 +5,19 @@ from sys import getsizeof
 from time import perf_counter
 from typing import TypeAlias, TypeVar
 
-from axiomatic.clock import LimitError, tick
 from axiomatic.explorers.results import Bounded, UnsupportedError
+from axiomatic.support.clock import LimitError, tick
 
 R = TypeVar("R")
 
 # A search yields every few milliseconds, and returns its answer.
-Search: TypeAlias = Generator[None, None, R]
+Task: TypeAlias = Generator[None, None, R]
 
 MEMORY_LIMIT = 600 << 20  # Bytes, for one search.
 SLICE = 128  # States between two pauses.
 
 
-def finish(search: Search[R]) -> R:
+def finish(search: Task[R]) -> R:
     """Runs a search to its end."""
     while True:
         try:
@@ -27,7 +27,7 @@ def finish(search: Search[R]) -> R:
             return answer
 
 
-def first_answer(*searches: Search[R]) -> Search[R]:
+def first_answer(*searches: Task[R]) -> Task[R]:
     """Gives the searches equal time, until one has an answer that is not `Bounded`.
 
     One that meets a limit or cannot model the program drops out. If all do, one of their errors is raised.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
-from axiomatic.explorers.trace import Event, EventId, Run, Trace
+from axiomatic.explorers.trace import EventId, ThreadTrace, Trace, TraceEvent
 from axiomatic.program.ops import Effect, Load, Op, Store, Update
 from axiomatic.program.program import Program
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """A thread leaves `node` by its edge `value`. Without a node, it is a silent step of the memory."""
 
     thread: int
@@ -64,9 +64,9 @@ class System:
                 groups.append([thread])
         return [group for group in groups if len(group) > 1]
 
-    def trace(self, steps: Sequence[Step], communication: Communication) -> Trace:
+    def trace(self, steps: Sequence[Transition], communication: Communication) -> Trace:
         names: dict[int | None, EventId] = {}
-        events: list[list[Event]] = [[] for _ in self.start]
+        events: list[list[TraceEvent]] = [[] for _ in self.start]
         edges = [[entry] for entry in self.entries]
         for thread, entry in enumerate(self.entries):
             events[thread] += self._effects(thread, entry.path)
@@ -81,7 +81,7 @@ class System:
             thread, index = names[position]
             events[thread][index] = events[thread][index]._replace(source=names.get(source))
         runs = tuple(
-            Run(
+            ThreadTrace(
                 tuple(done),
                 tuple(choice for edge in taken for choice in edge.choices),
                 tuple(pc for edge in taken for pc in edge.path),
@@ -94,22 +94,22 @@ class System:
         orders = communication.coherence.items()
         return Trace(runs, {self.cells.addresses[c]: tuple(names[w] for w in order) for c, order in orders})
 
-    def nodes_after(self, steps: Iterable[Step]) -> list[Node]:
+    def nodes_after(self, steps: Iterable[Transition]) -> list[Node]:
         nodes = list(self.start)
         for thread, node, value, _ in steps:
             if node is not None:
                 nodes[thread] = node.edge(value).target
         return nodes
 
-    def _effects(self, thread: int, path: Iterable[int]) -> list[Event]:
+    def _effects(self, thread: int, path: Iterable[int]) -> list[TraceEvent]:
         ops = self.processes[thread].code.ops
-        return [Event(pc, op) for pc in path if isinstance(op := ops[pc], Effect)]
+        return [TraceEvent(pc, op) for pc in path if isinstance(op := ops[pc], Effect)]
 
-    def _access(self, node: Node, value: int) -> Event:
+    def _access(self, node: Node, value: int) -> TraceEvent:
         op = node.process.code.ops[node.pc]
         assert isinstance(op, Load | Store | Update)
         values, written = self.cells.values[node.cell], node.written(value)
-        return Event(
+        return TraceEvent(
             node.pc,
             op,
             self.cells.addresses[node.cell],

@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from axiomatic.clock import LimitError, tick
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
@@ -34,6 +33,7 @@ from axiomatic.program.ops import (
     StoreConditional,
     Update,
 )
+from axiomatic.support.clock import LimitError, tick
 
 # What a thread does next. Plain integers, because every search tests them in its inner loop.
 READ, WRITE, UPDATE, FENCE, SFENCE, LOCAL, HALTED, BLOCKED, FAILED = range(9)

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Effect, Load, Store, Update
+from axiomatic.support.clock import tick
 
 EventId: TypeAlias = tuple[int, int]  # A thread, and an index into its events.
 Relation: TypeAlias = Literal["po", "rf", "co", "fr"]
 
 
-class Event(NamedTuple):
+class TraceEvent(NamedTuple):
     pc: int  # The index of `op` in its thread's code.
     op: Load | Store | Update | Effect
     address: Value | None = None  # None for an Effect.
@@ -22,10 +22,10 @@ class Event(NamedTuple):
     source: EventId | None = None  # The write that it read from; None for the initial one.
 
 
-class Run(NamedTuple):
+class ThreadTrace(NamedTuple):
     """What one thread did."""
 
-    events: tuple[Event, ...]
+    events: tuple[TraceEvent, ...]
     choices: tuple[int, ...]  # The value of each Choose, in order.
     path: tuple[int, ...]  # The index of every operation executed, in order.
     stop: int  # The index of the next operation: the code's length if the thread has ended.
@@ -40,13 +40,13 @@ class Link(NamedTuple):
 class Trace(NamedTuple):
     """An execution, possibly partial."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[ThreadTrace, ...]
     coherence: Mapping[Value, tuple[EventId, ...]] | None  # Without initial writes. None under WRA.
 
-    def event(self, at: EventId) -> Event:
+    def event(self, at: EventId) -> TraceEvent:
         return self.runs[at[0]].events[at[1]]
 
-    def accesses(self) -> Iterator[tuple[EventId, Event]]:
+    def accesses(self) -> Iterator[tuple[EventId, TraceEvent]]:
         for thread, run in enumerate(self.runs):
             for index, event in enumerate(run.events):
                 if event.address is not None:

@@ -6,16 +6,16 @@ from itertools import product
 from math import inf, prod
 from typing import TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.explorers.dataflow import ANYWHERE
 from axiomatic.explorers.results import InfiniteValuesError
-from axiomatic.explorers.search import SLICE, Search
+from axiomatic.explorers.search import SLICE, Task
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 from axiomatic.program import flow
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Register, Value
 from axiomatic.program.ops import Assign, Choose, Effect, Jump, Load, Store, Update
 from axiomatic.program.program import Thread
+from axiomatic.support.clock import tick
 
 MAX_VALUES = 256
 _MAX_NODES = 40_000
@@ -30,7 +30,7 @@ def edges_of(node: Node, domains: Domains) -> Iterable[int]:
     return node.branches() if node.kind == LOCAL else (0,) if node.kind < LOCAL else ()
 
 
-def infer(system: System, domains: Domains) -> Search[list[list[Node]]]:
+def infer(system: System, domains: Domains) -> Task[list[list[Node]]]:
     """Grows `domains` until no thread that reads them writes anything else. Gives each thread's nodes."""
     # Each round lengthens by one the chains of writes that a value can derive from.
     rounds, longest_chain = 0, 0.0

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 from lark import Token
 
-from axiomatic.errors import Sites, Source
 from axiomatic.frontends.numerals import integer
 from axiomatic.frontends.structured.emitter import Emitter, negate
 from axiomatic.frontends.structured.syntax import offset
-from axiomatic.limits import MAX_DEPTH, MAX_THREADS
-from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.expressions import Apply, Expr, apply, signed
 from axiomatic.program.ops import Assign, Assume, Choose, Code, Effect, Label, Load, Op, Statement, Store
 from axiomatic.program.program import Observable, Program, Thread
+from axiomatic.support.errors import Sites, Source
+from axiomatic.support.limits import MAX_DEPTH, MAX_THREADS
+from axiomatic.support.parsing import Grammar, ParseError
 
 # The user's names can be anything without a space, so ours have one.
 _CHOICE, _END = "$ choice", "$ end"

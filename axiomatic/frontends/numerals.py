@@ -1,6 +1,6 @@
 """Integer literals in litmus tests, assembly and automata."""
 
-from axiomatic.parsing import ParseError
+from axiomatic.support.parsing import ParseError
 
 _BASES = {"0x": 16, "0b": 2, "0o": 8}
 

@@ -15,8 +15,8 @@ not simply true. A set is the identity relation on its members. Rows are shared,
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
-from axiomatic.clock import tick, ticking
 from axiomatic.graphs.events import Event
+from axiomatic.support.clock import tick, ticking
 
 Bit: TypeAlias = Any
 Row: TypeAlias = dict[Event, Bit]

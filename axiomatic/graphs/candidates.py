@@ -4,15 +4,15 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from axiomatic.clock import tick
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, diagonal, mapped, same, some
-from axiomatic.graphs.events import INITIAL, Event, Run
+from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program
+from axiomatic.support.clock import tick
 
 _BY_EVENT = frozenset({"addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl", "rmw", "amo"})
 
@@ -41,7 +41,7 @@ def _kept(bits: dict[Any, Bit], change: Callable[[Bit], Bit]) -> dict[Any, Bit]:
 class Threads:
     """The primitives that some threads have on their own. `whole` decides their guards and addresses."""
 
-    def __init__(self, runs: Sequence[Run], whole: "Threads | None" = None) -> None:
+    def __init__(self, runs: Sequence[UnrolledThread], whole: "Threads | None" = None) -> None:
         self.runs, self.whole = runs, whole
 
     def truth(self, term: Term) -> Bit:
@@ -58,7 +58,7 @@ class Threads:
         """The value of an event, for `different-values`. It is never asked of a single thread."""
         raise NotImplementedError
 
-    def parts(self) -> list[Run | list[Run]]:
+    def parts(self) -> list[UnrolledThread | list[UnrolledThread]]:
         """How to split the evaluation of a local relation: into cached threads, and the rest."""
         return []
 
@@ -118,7 +118,7 @@ class _Whole(Threads):
         super().__init__([graph.initial, *graph.runs])
         self.graph = graph
 
-    def parts(self) -> list[Run | list[Run]]:
+    def parts(self) -> list[UnrolledThread | list[UnrolledThread]]:
         rest = [run for run in self.runs if not run.straight]
         return [*(run for run in self.runs if run.straight), *([rest] if rest else [])]
 
@@ -133,8 +133,8 @@ class Outline(_Whole):
         return MAYBE if isinstance(term, Symbol) else FALSE if term == 0 else TRUE
 
     def places(self, event: Event) -> Partition:
-        roaming = self.graph.places
-        return dict.fromkeys(roaming[event], MAYBE) if event in roaming else super().places(event)
+        indirect = self.graph.places
+        return dict.fromkeys(indirect[event], MAYBE) if event in indirect else super().places(event)
 
     def carried(self, event: Event) -> Partition:
         return {0: MAYBE, 1: MAYBE}

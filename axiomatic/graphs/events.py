@@ -73,7 +73,7 @@ class Halt(NamedTuple):
     repeated: range = range(0)  # The indices of that iteration's events.
 
 
-class Run:
+class UnrolledThread:
     """All the ways through one thread, up to a loop bound."""
 
     def __init__(self) -> None:
@@ -107,7 +107,7 @@ class Run:
         return cells
 
     @cached_property
-    def roaming(self) -> list[Event]:
+    def indirect(self) -> list[Event]:
         """The events with a computed address."""
         return [event for event in self.events if isinstance(event.address, Symbol)]
 
@@ -119,7 +119,7 @@ class Run:
     @cached_property
     def straight(self) -> bool:
         """Whether its events and their relations are the same in every execution."""
-        return not self.roaming and all(
+        return not self.indirect and all(
             condition == 1
             for event in self.events
             for condition in chain(

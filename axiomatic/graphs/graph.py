@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from axiomatic.clock import LimitError, tick, ticking
-from axiomatic.errors import SourceError, Span
-from axiomatic.graphs.events import INITIAL, Event, Run
+from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
 from axiomatic.graphs.possible import PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
 from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
 from axiomatic.graphs.values import TooManyValuesError, dataflow
-from axiomatic.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
+from axiomatic.support.clock import LimitError, tick, ticking
+from axiomatic.support.errors import SourceError, Span
+from axiomatic.support.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 
 NOWHERE = Address("(no location)")  # The one cell behind every invalid computed address.
 
@@ -49,7 +49,7 @@ class Graph:
             if failure.fault
         ]
         self._lay_out()
-        if not self.straight and any(run.roaming for run in self.runs):
+        if not self.straight and any(run.indirect for run in self.runs):
             self._resolve_addresses()
         self._check_accesses()
 
@@ -121,12 +121,12 @@ class Graph:
 
     def _lay_out(self) -> None:
         """For each cell, its accesses thread by thread, and all of them after its initial write."""
-        self.accesses: dict[Value, list[tuple[Run, list[Event]]]] = {}
+        self.accesses: dict[Value, list[tuple[UnrolledThread, list[Event]]]] = {}
         for run in self.runs:
             cells = run.cells
             if self.places:
                 cells = {cell: list(events) for cell, events in cells.items()}
-                for event in ticking(run.roaming):
+                for event in ticking(run.indirect):
                     for cell in self.places[event]:
                         cells[cell] = sorted([*cells.get(cell, ()), event], key=lambda e: e.index)
             for cell, events in cells.items():
@@ -142,23 +142,23 @@ class Graph:
 
     def _resolve_addresses(self) -> None:
         """Addresses decide what can be read, and reads decide addresses, so both grow together."""
-        roaming = [event for run in self.runs for event in run.roaming]
-        self.places = {event: self._cells_near(event) for event in ticking(roaming)}
+        indirect = [event for run in self.runs for event in run.indirect]
+        self.places = {event: self._cells_near(event) for event in ticking(indirect)}
         while True:
             self._lay_out()
             possible = PossibleValues(self.sources(), thin_air=False)
-            if any(possible.is_wide(event.address) for event in roaming):
+            if any(possible.is_wide(event.address) for event in indirect):
                 raise TooManyValuesError
-            addresses = {event: list(possible.value(event.address)) for event in roaming}
+            addresses = {event: list(possible.value(event.address)) for event in indirect}
             needed = {
-                event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in ticking(roaming)
+                event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in ticking(indirect)
             }
-            if all(set(needed[event]) <= set(self.places[event]) for event in ticking(roaming)):
+            if all(set(needed[event]) <= set(self.places[event]) for event in ticking(indirect)):
                 break
-            self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in ticking(roaming)}
+            self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in ticking(indirect)}
         self.places = needed
         self._lay_out()
-        for event in ticking(roaming):
+        for event in ticking(indirect):
             assert event.address is not None
             for address in addresses[event]:
                 if self.cell(address) is NOWHERE and address != THIN_AIR:
@@ -206,7 +206,7 @@ class Graph:
         return None
 
 
-def _unrolled(program: Program, hows: Sequence[Unrolling]) -> list[Run]:
+def _unrolled(program: Program, hows: Sequence[Unrolling]) -> list[UnrolledThread]:
     runs, events = [], 0
     for n, thread in enumerate(program.threads):
         try:
@@ -230,9 +230,9 @@ def is_half(write: Event, read: Event) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _initial_writes(cells: tuple[tuple[Value, Value | None], ...]) -> Run:
+def _initial_writes(cells: tuple[tuple[Value, Value | None], ...]) -> UnrolledThread:
     """A cell that does not exist gets a write too, with a negative site, so that a faulty run goes on."""
-    run = Run()
+    run = UnrolledThread()
     for index, (cell, value) in enumerate(cells):
         event = Event(INITIAL, index, -1 if value is None else 0, {"M": 1, "W": 1, "IW": 1})
         event.address, event.value = cell, value or 0

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, Row, difference, nonempty, some, union, where
-from axiomatic.graphs.digraphs import members, reachable
 from axiomatic.graphs.events import Event
+from axiomatic.support.clock import tick
+from axiomatic.support.digraphs import members, reachable
 
 # The new value of one of several recursive relations, given its index and the current values of all.
-Step: TypeAlias = Callable[[int, list[Relation]], Relation]
+Recurrence: TypeAlias = Callable[[int, list[Relation]], Relation]
 _LARGE = 24  # From this many rows, a constant relation closes faster as bit sets.
 
 
@@ -65,7 +65,7 @@ class Logic:
                     alive[x], changed = new, True
         return some(alive.values())
 
-    def least_fixpoint(self, step: Step, count: int) -> list[Relation]:
+    def least_fixpoint(self, step: Recurrence, count: int) -> list[Relation]:
         values: list[Relation] = [{}] * count
         while True:
             tick()
@@ -75,7 +75,7 @@ class Logic:
             if values == previous:
                 return values
 
-    def iterate(self, step: Step, count: int, executed: Row) -> list[Relation]:
+    def iterate(self, step: Recurrence, count: int, executed: Row) -> list[Relation]:
         """herd7's reading of a recursion that is not monotone: update in order, until nothing grows."""
         values: list[Relation] = [{}] * count
         active: Bit = TRUE

@@ -4,10 +4,10 @@ from copy import copy
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import Symbol, Term, Terms, opposite
 from axiomatic.program.expressions import Register
+from axiomatic.support.clock import tick
 
 
 class Origin(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 
-from axiomatic.clock import tick
 from axiomatic.graphs.algebra import TRUE, Bit
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term
 from axiomatic.graphs.values import MAX_VALUES, Partition, TooManyValuesError, Values, dataflow
 from axiomatic.program.expressions import Address, Value
+from axiomatic.support.clock import tick
 
 WIDE = Address("(any integer)")  # The one member of a set that is too large to list.
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from axiomatic.graphs.events import Choice, Event, Failure, Run
+from axiomatic.graphs.events import Choice, Event, Failure, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, Taint, either, joined
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import MAX_VALUES
@@ -15,7 +15,7 @@ RESERVATION = _RESERVED, _RESERVED_AT = "$reserved", "$reserved-at"
 
 
 class Semantics:
-    def __init__(self, run: Run, thread: int) -> None:
+    def __init__(self, run: UnrolledThread, thread: int) -> None:
         self.run, self.thread, self.terms = run, thread, run.terms
         self.steps: dict[type, Callable[[Any, Path], None]] = {
             ops.Assign: self._assign,

@@ -9,16 +9,16 @@ from functools import cached_property, lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from axiomatic.clock import LimitError, tick
 from axiomatic.graphs import rcu
-from axiomatic.graphs.events import Event, Halt, Run
+from axiomatic.graphs.events import Event, Halt, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
 from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
-from axiomatic.limits import MAX_EVENTS
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.flow import live_registers, target_of
+from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.limits import MAX_EVENTS
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
@@ -48,7 +48,9 @@ class Unrolling(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def unroll(code: ops.Code, registers: tuple[tuple[Register, Value], ...], thread: int, how: Unrolling) -> Run:
+def unroll(
+    code: ops.Code, registers: tuple[tuple[Register, Value], ...], thread: int, how: Unrolling
+) -> UnrolledThread:
     endless: set[int] = set()
     while True:
         try:
@@ -82,7 +84,9 @@ class _EndlessError(Exception):
 class _Iteration:
     """One pass through a loop's code."""
 
-    def __init__(self, start: int, end: int, head: Path | None, run: Run, last: bool, spins: Spins) -> None:
+    def __init__(
+        self, start: int, end: int, head: Path | None, run: UnrolledThread, last: bool, spins: Spins
+    ) -> None:
         self.start, self.end, self.last, self.spins = start, end, last, spins
         self.first_event, self.first_failure = len(run.events), len(run.failures)
         self.head = head and head.given(1)  # A copy of its first state; None if it may be entered part-way.
@@ -95,7 +99,7 @@ class _Iteration:
 class _Unroller:
     def __init__(self, code: ops.Code, thread: int, how: Unrolling, endless: set[int]) -> None:
         self.code, self.how, self.endless = code, how, endless
-        self.run = Run()
+        self.run = UnrolledThread()
         self.terms = self.run.terms
         self.semantics = Semantics(self.run, thread)
         self.loops = loops_of(code)
@@ -106,7 +110,7 @@ class _Unroller:
         self.has_sections = rcu.has_sections(code)
         self.spinning: set[int] = set()  # Loops with an idle iteration. Their trip count is not constant.
 
-    def unroll(self, registers: dict[Register, Term]) -> Run:
+    def unroll(self, registers: dict[Register, Term]) -> UnrolledThread:
         run = self.run
         end = self._block(0, len(self.code.ops), Path(self.terms, registers))
         if end and (self.how.stop_anywhere or not self.how.goes_on):

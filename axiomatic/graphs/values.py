@@ -6,12 +6,12 @@ A term's value is a partition: for each value that it can take, the candidates i
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from axiomatic.clock import LimitError, tick, ticking
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, some
-from axiomatic.graphs.digraphs import components
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import NARROWING, THIN_AIR, Symbol, Term
 from axiomatic.program.expressions import OPERATORS, Value
+from axiomatic.support.clock import LimitError, tick, ticking
+from axiomatic.support.digraphs import components
 
 Partition: TypeAlias = dict[Value, Bit]
 MAX_VALUES = 4096  # Of one term.

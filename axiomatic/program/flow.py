@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from axiomatic.clock import tick
 from axiomatic.program.expressions import Expr, Register, registers_of
 from axiomatic.program.ops import (
     Assert,
@@ -19,6 +18,7 @@ from axiomatic.program.ops import (
     StoreConditional,
     Update,
 )
+from axiomatic.support.clock import tick
 
 F = TypeVar("F", int, frozenset[Register])
 

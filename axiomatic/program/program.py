@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from axiomatic.errors import Source, Span
 from axiomatic.program.expressions import Address, Expr, Register, Value
 from axiomatic.program.ops import Code, Fault, Op
+from axiomatic.support.errors import Source, Span
 
 Language: TypeAlias = Literal["X86", "X86_64", "PPC", "AArch64", "RISCV", "C", "ax", "automata"]
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]

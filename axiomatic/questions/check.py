@@ -4,19 +4,19 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
-from axiomatic.errors import InputError
 from axiomatic.loading import model_named
-from axiomatic.mappings.compile import compile_for
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
-from axiomatic.questions.bounded import Unrolled
-from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError, program_error
-from axiomatic.questions.deepening import Deepening
-from axiomatic.questions.proofs.thin_air import with_thin_air
-from axiomatic.questions.undefined import Undefined, may_fault, possible_checks
+from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError, program_error
+from axiomatic.proofs.bounded import Unrolled
+from axiomatic.proofs.deepening import Deepening
+from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.undefined import Undefined, may_fault, possible_checks
+from axiomatic.support.errors import InputError
+from axiomatic.targets.compile import compile_for
 
 if TYPE_CHECKING:
-    from axiomatic.questions.portfolio import Portfolio
+    from axiomatic.proofs.portfolio import Portfolio
 
 METHODS = ("unroll", "forward", "backward", "robustness", "weaker", "stronger")
 
@@ -46,7 +46,7 @@ def _check(program: Program, model: Model, options: Options) -> Answer:
     if program.asks_about_crashes or (
         model.builtin == "ex86" and any(streams(t.code) for t in program.threads)
     ):
-        from axiomatic.questions.persistency.safety import check_persistent
+        from axiomatic.proofs.persistency.safety import check_persistent
 
         return check_persistent(program, model, options)
     if model.builtin == "ex86":  # What is left of it is TSO, which has more proofs.
@@ -85,7 +85,7 @@ def _decide(program: Program, model: Model, options: Options) -> Answer:
 
 
 def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
-    from axiomatic.questions.proofs.arguments import portfolio
+    from axiomatic.proofs.safety.arguments import portfolio
 
     return portfolio(program, model, options)
 
@@ -109,7 +109,7 @@ def _with_claims(reached: Answer, options: Options) -> Answer:
 
 def formula(program: Program, model: Model, bound: int) -> str:
     """In DIMACS form, the question whether the last of the program's targets is reached within `bound`."""
-    from axiomatic.engines.sat import Sat
+    from axiomatic.engines.sat.search import Sat
 
     *_, target = Unrolled(compile_for(program, model), model, bound, "sat").targets()
     assert isinstance(target.search, Sat)

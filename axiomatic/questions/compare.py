@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError, TimeLimit, remaining
-from axiomatic.errors import InputError
 from axiomatic.program.program import Program
+from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.questions.check import check
-from axiomatic.questions.common import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.questions.run import run
+from axiomatic.support.clock import LimitError, TimeLimit, remaining
+from axiomatic.support.errors import InputError
 
 
 class Column(NamedTuple):

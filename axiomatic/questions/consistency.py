@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from axiomatic.cat.model import Model
-from axiomatic.clock import LimitError
-from axiomatic.engines.choose import Engine, search_for
-from axiomatic.engines.execution import Execution
+from axiomatic.engines.choose import EngineName, search_for
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import FALSE, Bit, every
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
-from axiomatic.mappings.compile import compile_for
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer
-from axiomatic.questions.explanations.exclusions import exclusion
-from axiomatic.questions.explanations.explain import explained_by
-from axiomatic.questions.explanations.wording import GIVEN_GRAPH
+from axiomatic.proofs.answers import Answer
+from axiomatic.questions.explain import explained_by
+from axiomatic.reports.explanations import GIVEN_GRAPH
+from axiomatic.support.clock import LimitError
+from axiomatic.targets.compile import compile_for
+from axiomatic.witnesses.exclusions import exclusion
+from axiomatic.witnesses.execution import Execution
 
 Site: TypeAlias = tuple[int, int]  # A thread, and a site in it that holds one access.
 
@@ -27,7 +27,7 @@ def consistent(
     model: Model,
     rf: Sequence[tuple[Site | None, Site]],
     co: Sequence[tuple[Site, Site]],
-    engine: Engine,
+    engine: EngineName,
 ) -> Answer:
     """Whether a program without branches has an execution with these edges. None is the initial write."""
     graph = Graph(compile_for(program, model), Unrolling())

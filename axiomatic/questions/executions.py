@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
-from axiomatic.engines.execution import Execution
-from axiomatic.mappings.lock import with_lock
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Options, complete
+from axiomatic.proofs.answers import Options, complete
 from axiomatic.questions.run import unrolled_for_listing
+from axiomatic.targets.lock import with_lock
+from axiomatic.witnesses.execution import Execution
 
 
 def executions(program: Program, model: Model, options: Options) -> Iterator[Execution]:

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from axiomatic.errors import Source
 from axiomatic.questions.run import Outcomes
+from axiomatic.support.errors import Source
 
 _COMMENT = re.compile(r"^[ \t]*(?:[(/]?\*+|//)[ \t]*Result:[ \t]*(.*)", re.MULTILINE)
 _OUTCOMES = ("Never", "Sometimes", "Always", "Maybe", "DEADLOCK", "Flag")

@@ -6,25 +6,25 @@ from typing import Any, NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Model
-from axiomatic.engines.captions import place
-from axiomatic.engines.choose import Engine
-from axiomatic.engines.execution import Execution, Link, Step
+from axiomatic.engines.choose import EngineName
 from axiomatic.engines.search import Evaluated
-from axiomatic.explorers.races import Races
+from axiomatic.explorers.queries.races import Races
 from axiomatic.explorers.results import Bounded, Proved, Race
-from axiomatic.explorers.search import Search
+from axiomatic.explorers.search import Task
 from axiomatic.graphs.algebra import TRUE, Bit, some
-from axiomatic.mappings.compile import compile_for
-from axiomatic.mappings.lock import with_lock
 from axiomatic.program.program import Program
-from axiomatic.questions.bounded import Unrolled
-from axiomatic.questions.common import Answer, Options, refuse_faults, without_conditions, witness_for
-from axiomatic.questions.deepening import Deepening
-from axiomatic.questions.portfolio import Argument, Findings, Portfolio
-from axiomatic.questions.proofs.thin_air import with_thin_air
-from axiomatic.questions.proofs.witnesses import accepted, reporting_faults
-from axiomatic.questions.truncation import may_pass_bound
-from axiomatic.questions.undefined import may_fault, possible_checks, racing
+from axiomatic.proofs.answers import Answer, Options, refuse_faults, without_conditions, witness_for
+from axiomatic.proofs.bounded import Unrolled
+from axiomatic.proofs.deepening import Deepening
+from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
+from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.traces import accepted, reporting_faults
+from axiomatic.proofs.truncation import may_pass_bound
+from axiomatic.proofs.undefined import may_fault, possible_checks, racing
+from axiomatic.reports.captions import place
+from axiomatic.targets.compile import compile_for
+from axiomatic.targets.lock import with_lock
+from axiomatic.witnesses.execution import Execution, Link, Step
 
 # Up to their first race these have the same executions, so the search under SRA decides for all.
 _CAUSAL = ("sra", "ra", "wra")
@@ -85,7 +85,7 @@ def _has_race(evaluator: Evaluated) -> Bit:
 class _Unrolled:
     """Leaving out an idle iteration only takes away happens-before, so it hides no race of two writes."""
 
-    def __init__(self, model: Model, engine: Engine, program: Program, bound: int) -> None:
+    def __init__(self, model: Model, engine: EngineName, program: Program, bound: int) -> None:
         self.unrolled = Unrolled(program, model, bound, engine)
         self.graph = self.unrolled.graph
 
@@ -102,7 +102,7 @@ class _Unrolled:
 def _proofs(program: Program, model: Model) -> Portfolio:
     findings = Findings()
 
-    def explore(backward: bool) -> Search[Answer]:
+    def explore(backward: bool) -> Task[Answer]:
         query = Races(program)
         if not query.is_contended():
             return Answer(program, model, "race-free", "no store meets another thread's write")

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
-from axiomatic.engines.execution import Execution
-from axiomatic.engines.search import Batch, Search
-from axiomatic.errors import SourceError
+from axiomatic.engines.search import Batch, Engine
 from axiomatic.graphs.algebra import some
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
-from axiomatic.mappings.compile import compile_for
-from axiomatic.mappings.lock import with_lock
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
-from axiomatic.questions.common import Options, complete, error_in, faulty, program_error, witness_for
-from axiomatic.questions.truncation import may_pass_bound
+from axiomatic.proofs.answers import Options, complete, error_in, faulty, program_error, witness_for
+from axiomatic.proofs.truncation import may_pass_bound
+from axiomatic.support.errors import SourceError
+from axiomatic.targets.compile import compile_for
+from axiomatic.targets.lock import with_lock
+from axiomatic.witnesses.execution import Execution
 
 _NO_CONDITION = Property("forall", 1, "true")
 DEFAULT_UNROLL = 2  # As in herd7.
@@ -143,7 +143,7 @@ def _anything_goes() -> Model:
     return Model("no axioms")
 
 
-def _cuts_a_loop(search: Search) -> bool:
+def _cuts_a_loop(search: Engine) -> bool:
     """As in herd7, a cut counts even if the model rejects the candidate that reaches it."""
     cut = search.graph.cut
     if cut == 0:

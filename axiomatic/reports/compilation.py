@@ -1,9 +1,9 @@
 """Says that a model judged a compiled program, and not the text as it is written."""
 
 from axiomatic.cat.model import Model
-from axiomatic.mappings.compile import compiled_for, has_orders
-from axiomatic.mappings.families import mappings_of
 from axiomatic.program.program import Program
+from axiomatic.targets.compile import compiled_for, has_orders
+from axiomatic.targets.families import mappings_of
 
 
 def compilation_record(program: Program, model: Model) -> dict[str, str]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from axiomatic.drawing.diagram import Arrow, Box, Diagram
-from axiomatic.drawing.dot import to_dot
-from axiomatic.drawing.picture import Picture
-from axiomatic.engines.diagrams import diagram
-from axiomatic.engines.execution import Execution
-from axiomatic.questions.persistency.history import LOST, PERSISTED, History, Interrupted
+from axiomatic.reports.diagrams import diagram
+from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
+from axiomatic.reports.drawing.dot import to_dot
+from axiomatic.reports.drawing.picture import Picture
+from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
 
 
 def history_picture(history: History, witness: Execution, show: Sequence[str], title: str) -> Picture:

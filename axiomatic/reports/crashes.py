@@ -1,10 +1,10 @@
 """Crashes as text, as JSON and as pictures."""
 
-from axiomatic.questions.common import Answer
-from axiomatic.questions.persistency.history import History
-from axiomatic.questions.persistency.states import Memories
+from axiomatic.proofs.answers import Answer
+from axiomatic.questions.crash import Memories
 from axiomatic.reports.records import Record
 from axiomatic.reports.story import short_name, story
+from axiomatic.witnesses.history import History
 
 
 def memories_record(memories: Memories) -> Record:

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from axiomatic.clock import OutOfTimeError, grace
 from axiomatic.program.program import Program
-from axiomatic.questions.common import Answer
+from axiomatic.proofs.answers import Answer
 from axiomatic.reports import story
 from axiomatic.reports.pictures import pictures
+from axiomatic.support.clock import OutOfTimeError, grace
 
 _PICTURES = 3  # For one answer.
 _DRAWABLE = 400  # Events. A larger execution would make a page slow, and could not be read.

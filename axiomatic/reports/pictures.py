@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Sequence
 from math import inf
 
-from axiomatic.drawing.picture import Picture
-from axiomatic.engines.execution import Execution
-from axiomatic.questions.common import Answer
-from axiomatic.questions.explanations.account import Account
-from axiomatic.questions.persistency.history import History
+from axiomatic.proofs.answers import Answer
 from axiomatic.reports.crash_pictures import history_picture
+from axiomatic.reports.drawing.picture import Picture
+from axiomatic.witnesses.account import Account
+from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.history import History
 
 _CAPTIONS = {"not-robust": "not robust", "impossible": "no fence forbids this"}
 
@@ -26,11 +26,11 @@ def pictures(answer: Answer, show: Sequence[str] = (), most_events: float = inf)
         what = _CAPTIONS.get(answer.verdict, "allowed")
         yield witness.draw(show, cycle, caption=[f"{name}: {what} under {model}{weak}"])
     if isinstance(explanation, Account):
-        offences = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]
-        offences += [(o, f"{o.axiom.name} under {model}") for o in explanation.flags.values()]
-        for offence, what in offences:
-            if len(offence.execution.steps) <= most_events:
-                yield offence.execution.draw(show, offence.edges, offence.through, [f"{name}: {what}"])
+        breachs = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]
+        breachs += [(o, f"{o.axiom.name} under {model}") for o in explanation.flags.values()]
+        for breach, what in breachs:
+            if len(breach.execution.steps) <= most_events:
+                yield breach.execution.draw(show, breach.edges, breach.through, [f"{name}: {what}"])
 
 
 def execution_picture(execution: Execution, show: Sequence[str] = ()) -> Picture:

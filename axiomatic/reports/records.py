@@ -2,10 +2,10 @@
 
 from typing import Any, TypeAlias
 
-from axiomatic.engines.captions import step_record
-from axiomatic.engines.execution import Execution
-from axiomatic.questions.common import Answer
+from axiomatic.proofs.answers import Answer
 from axiomatic.questions.run import Outcomes
+from axiomatic.reports.captions import step_record
+from axiomatic.witnesses.execution import Execution
 
 Record: TypeAlias = dict[str, Any]
 

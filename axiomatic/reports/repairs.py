@@ -1,6 +1,6 @@
 """A repair as text and as JSON."""
 
-from axiomatic.questions.repair.results import Repair
+from axiomatic.questions.fence.results import Repair
 from axiomatic.reports.records import Record
 
 

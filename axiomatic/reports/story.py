@@ -3,11 +3,11 @@
 import os
 from itertools import groupby
 
-from axiomatic import files
-from axiomatic.engines.captions import action, source_text
-from axiomatic.engines.execution import Execution
-from axiomatic.questions.common import Answer
+from axiomatic.proofs.answers import Answer
+from axiomatic.reports.captions import action, source_text
 from axiomatic.reports.compilation import compilation_lines
+from axiomatic.support import files
+from axiomatic.witnesses.execution import Execution
 
 _SOURCE_WIDTH = 56
 

@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
-from axiomatic import files
+from axiomatic.batch.inputs import names_several
+from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.inputs import names_several
-from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import (
     OutputFile,
     ask_each,
@@ -16,7 +15,8 @@ from axiomatic.cli.options import (
 )
 from axiomatic.program.program import Program
 from axiomatic.questions.check import METHODS, check, formula
-from axiomatic.questions.explanations.explain import check_and_explain
+from axiomatic.questions.explain import check_and_explain
+from axiomatic.support import files
 
 
 def ask(job: Job, program: Program, model: Model) -> Result:

@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cat.model import Model
-from axiomatic.cli.colour import coloured
-from axiomatic.cli.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cli.options import (
     ask_each,
     batch_options,
@@ -16,15 +15,16 @@ from axiomatic.cli.options import (
     model_files,
     search_options,
 )
-from axiomatic.mappings.compile import with_warnings
-from axiomatic.mappings.families import mappings_of
 from axiomatic.program.program import Program
 from axiomatic.questions.check import check
 from axiomatic.questions.compare import compare
-from axiomatic.questions.explanations.explain import check_and_explain
+from axiomatic.questions.explain import check_and_explain
 from axiomatic.reports import page
+from axiomatic.reports.colour import coloured
 from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
 from axiomatic.reports.compilation import compilation_record
+from axiomatic.targets.compile import with_warnings
+from axiomatic.targets.families import mappings_of
 
 
 def ask(job: Job, program: Program, _: Model) -> Result:

@@ -2,11 +2,11 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import OK, OPEN, Job, Result
 from axiomatic.cli.options import alternations_option, ask_each, question_options
 from axiomatic.program.program import Program
-from axiomatic.questions.persistency.states import crash
+from axiomatic.questions.crash import crash
 from axiomatic.reports.crashes import memories_record, memories_text
 
 

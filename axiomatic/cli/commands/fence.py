@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from axiomatic import files
+from axiomatic.batch.inputs import is_program, names_several
+from axiomatic.batch.jobs import Job, Result
+from axiomatic.batch.outputs import refusal
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
-from axiomatic.cli.inputs import is_program, names_several
-from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import (
     OutputFile,
     ask_each,
@@ -19,12 +19,12 @@ from axiomatic.cli.options import (
     html_option,
     question_options,
 )
-from axiomatic.cli.outputs import refusal
-from axiomatic.errors import InputError
 from axiomatic.program.program import Program
-from axiomatic.questions.repair.kinds import check_costs
-from axiomatic.questions.repair.search import fence
+from axiomatic.questions.fence.kinds import check_costs
+from axiomatic.questions.fence.search import fence
 from axiomatic.reports.repairs import repair_record, repair_text
+from axiomatic.support import files
+from axiomatic.support.errors import InputError
 
 
 def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[str]) -> dict[str, int]:

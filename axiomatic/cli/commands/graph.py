@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from axiomatic import files
+from axiomatic.batch.jobs import OK, OPEN, Job, Result
+from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.cat.model import Model
 from axiomatic.cli.commands.robust import against, against_option, load_against
-from axiomatic.cli.jobs import OK, OPEN, Job, Result
 from axiomatic.cli.options import (
     OutputFile,
     ask_each,
@@ -16,16 +16,16 @@ from axiomatic.cli.options import (
     model_option,
     search_options,
 )
-from axiomatic.cli.outputs import refuse_overwriting
-from axiomatic.clock import grace, ticking
-from axiomatic.drawing.picture import format_of
 from axiomatic.program.program import Program
-from axiomatic.questions.common import UNDECIDED
+from axiomatic.proofs.answers import UNDECIDED
 from axiomatic.questions.executions import executions
-from axiomatic.questions.explanations.explain import check_and_explain
-from axiomatic.questions.robustness.decide import robust
+from axiomatic.questions.explain import check_and_explain
+from axiomatic.questions.robust import robust
 from axiomatic.reports import story
+from axiomatic.reports.drawing.picture import format_of
 from axiomatic.reports.pictures import execution_picture, pictures
+from axiomatic.support import files
+from axiomatic.support.clock import grace, ticking
 
 _LIMIT = 100
 

@@ -2,14 +2,14 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import ask_each, expect_option, html_option, question_options
 from axiomatic.program.program import Program
 
 
 def ask(job: Job, program: Program, model: Model) -> Result:
-    from axiomatic.questions.liveness.decide import live
+    from axiomatic.questions.live import live
 
     visits, fairness, size = (job.extra[name] for name in ("visits", "fairness", "size"))
     return job.answered(live(program, model, job.options, visits, fairness, size))

@@ -2,8 +2,8 @@ import json
 
 import click
 
-from axiomatic import catalog
 from axiomatic.loading import load_model
+from axiomatic.support import catalog
 
 
 @click.command("models")

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import ask_each, expect_option, html_option, question_options
 from axiomatic.program.program import Program
 

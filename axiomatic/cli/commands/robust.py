@@ -2,12 +2,12 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cli.options import ask_each, complete_model, expect_option, html_option, question_options
-from axiomatic.errors import InputError
 from axiomatic.program.program import Program
-from axiomatic.questions.robustness.decide import robust
+from axiomatic.questions.robust import robust
+from axiomatic.support.errors import InputError
 
 against_option = click.option(
     "--against",

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
+from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.jobs import Job, Result
 from axiomatic.cli.options import ask_each, question_options
 from axiomatic.program.program import Program
 from axiomatic.questions.run import run

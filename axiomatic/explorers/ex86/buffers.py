@@ -9,16 +9,16 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.ex86.footprints import exact_footprints
 from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, SFENCE, STORES, WB, Contents, Lines, role
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, put
-from axiomatic.explorers.system import Communication, Step, System
+from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import FENCE, READ, UPDATE, Node
 from axiomatic.program import flow
 from axiomatic.program.ops import Effect, Load, Op, Update
+from axiomatic.support.clock import tick
 
 Entry: TypeAlias = tuple[int, int, int]  # A role, a cell and a value.
 
@@ -230,5 +230,5 @@ class Ex86(Memory[Contents, Buffer]):
     def latest(self, state: Configuration, cell: int) -> Sequence[int]:
         return () if any(buffer.entries for buffer in state[2]) else (load(state[1].visible, cell),)
 
-    def explain(self, steps: Sequence[Step]) -> Communication:
+    def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_queues(steps)

@@ -13,7 +13,7 @@ from itertools import count
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from axiomatic.explorers.backward import is_subsequence
-from axiomatic.explorers.search import SLICE, Meter, Search
+from axiomatic.explorers.search import SLICE, Meter, Task
 
 Q = TypeVar("Q", bound=Hashable)
 Channel: TypeAlias = tuple[int, ...]
@@ -58,7 +58,7 @@ class ChannelSystem(ABC, Generic[Q]):
     def offered(self, state: Q) -> Set[Letter]:
         """The letters that this state appends to their channels, in any order and any number of times."""
 
-    def build(self) -> Search[None]:
+    def build(self) -> Task[None]:
         queue, meter = {self.start: None}, Meter()
         self._offers[self.start] = self.offered(self.start)
         self.letters[self.start] = frozenset(self._offers[self.start])
@@ -79,7 +79,7 @@ class ChannelSystem(ABC, Generic[Q]):
                 meter.charge(len(self.letters), (state, *self.letters[state], *self._incoming[state]))
                 yield
 
-    def reach(self, goals: Iterable[Q]) -> Search[Q | None]:
+    def reach(self, goals: Iterable[Q]) -> Task[Q | None]:
         """One of the goals that can be reached, if any can."""
         minimal: dict[Q, list[Word]] = {}
         heap: list[tuple[int, int, Q, Word, Q]] = []

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from axiomatic.clock import tick
 from axiomatic.explorers.threads import Process
 from axiomatic.program import flow
 from axiomatic.program.expressions import Address, Expr, Register, Value, evaluate, registers_of
 from axiomatic.program.ops import Assign, Choose, Jump
+from axiomatic.support.clock import tick
 
 _MAX_STATES = 20_000
 _MAX_CHOICE = 32

@@ -12,13 +12,13 @@ those record the freezing that they saw.
 from collections.abc import Iterator, Set
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.ex86.buffers import Ex86
 from axiomatic.explorers.ex86.channels import Action, Actions, Channel, ChannelSystem, Letter, Verb
 from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, WB, Contents
 from axiomatic.explorers.memory import put
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
+from axiomatic.support.clock import tick
 
 Stores: TypeAlias = frozenset[tuple[int, int]]  # The last value for each of some cells.
 

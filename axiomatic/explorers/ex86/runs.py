@@ -9,9 +9,9 @@ from axiomatic.explorers.ex86.buffers import PERSISTED, Buffer, Configuration, E
 from axiomatic.explorers.ex86.freezing import Contents, Lines
 from axiomatic.explorers.ex86.phases import Control, Phases
 from axiomatic.explorers.forward import Explorer
-from axiomatic.explorers.reachability import Target
+from axiomatic.explorers.queries.reachability import Target
 from axiomatic.explorers.results import Bounded, Proved, Reachable
-from axiomatic.explorers.search import Search
+from axiomatic.explorers.search import Task
 from axiomatic.explorers.trace import EventId, Trace
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
@@ -128,7 +128,7 @@ class Runs:
             yield Bounded(2 * forks)
             forks += 1
 
-    def decide(self, phases: Phases, known: Container[int]) -> Search[int | None]:
+    def decide(self, phases: Phases, known: Container[int]) -> Task[int | None]:
         """TARGET or a durable memory that can be reached and is not `known`; None if there is none."""
         goals = {
             state: outcome

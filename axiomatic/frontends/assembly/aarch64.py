@@ -41,9 +41,9 @@ from axiomatic.frontends.assembly.values import (
     shift_left,
     zero_extend,
 )
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply, signed
 from axiomatic.program.ops import Assign, Jump
+from axiomatic.support.parsing import ParseError
 
 _Outcome = tuple[Expr, Expr, Expr]  # A result, its carry and its overflow.
 _Operation = Callable[[Expr, Expr, int], _Outcome]  # Of two values and their width.

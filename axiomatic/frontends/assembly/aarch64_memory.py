@@ -7,7 +7,6 @@ from axiomatic.frontends.assembly.aarch64_operands import ZERO, Memory, View, ba
 from axiomatic.frontends.assembly.architecture import HERE, PLAIN, Ops, Row, form
 from axiomatic.frontends.assembly.operands import AddressOf, Operand, number, word
 from axiomatic.frontends.assembly.values import extend, extreme, invert, plus, zero_extend
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply
 from axiomatic.program.ops import (
     FORK,
@@ -23,6 +22,7 @@ from axiomatic.program.ops import (
     Tags,
     Update,
 )
+from axiomatic.support.parsing import ParseError
 
 _A, _Q, _L, _X = (frozenset({name}) for name in "AQLX")
 _OLD = "$old"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from axiomatic.frontends.assembly.architecture import RegisterName
 from axiomatic.frontends.assembly.operands import Brackets, Modifier, Name, Number, Operand, word
 from axiomatic.frontends.assembly.values import extend, rotate_right, shift_left, sign_extend, zero_extend
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply
 from axiomatic.program.ops import Assign
+from axiomatic.support.parsing import ParseError
 
 N, Z, C, V = "$N", "$Z", "$C", "$V"
 ZERO = "$zero"  # Where writes to the zero register go.

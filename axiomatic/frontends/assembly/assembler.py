@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from axiomatic.clock import tick
 from axiomatic.frontends.assembly.architecture import END, Architecture
 from axiomatic.frontends.assembly.operands import parse_operands
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply
 from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement
+from axiomatic.support.clock import tick
+from axiomatic.support.parsing import ParseError
 
 LABELS = re.compile(r"^(?:[\w.]++\s*+:\s*+)*+")
 # An x86 prefix counts as part of the mnemonic. A trailing sign is a Power branch hint.

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 from lark import Token
 
 from axiomatic.frontends.numerals import integer
-from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.expressions import signed
+from axiomatic.support.parsing import Grammar, ParseError
 
 _SIZES = {"b": 8, "w": 16, "d": 32, "q": 64}
 

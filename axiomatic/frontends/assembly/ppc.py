@@ -29,9 +29,9 @@ from axiomatic.frontends.assembly.operands import (
     word,
 )
 from axiomatic.frontends.assembly.values import extend, invert, plus, rotate_left, sign_extend, zero_extend
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply, signed
 from axiomatic.program.ops import Assign, Effect, Jump, Load, Store, StoreConditional
+from axiomatic.support.parsing import ParseError
 
 _GENERAL = {f"r{n}": RegisterName(f"r{n}", n) for n in range(32)}
 _FIELDS = {f"cr{n}": n for n in range(8)}

@@ -28,9 +28,9 @@ from axiomatic.frontends.assembly.operands import (
     word,
 )
 from axiomatic.frontends.assembly.values import extend, invert, plus, sign_extend, zero_extend
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply, signed
 from axiomatic.program.ops import Assign, Effect, Jump, Load, Store, StoreConditional, Tags, Update
+from axiomatic.support.parsing import ParseError
 
 _ABI = (
     *("zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1"),

@@ -19,9 +19,9 @@ from axiomatic.frontends.assembly.operands import label
 from axiomatic.frontends.assembly.values import invert
 from axiomatic.frontends.assembly.x86_operands import Memory, Mode, Part, write
 from axiomatic.frontends.assembly.x86_semantics import CF, OF, PF, SF, ZF, Context
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import Assign, Jump
+from axiomatic.support.parsing import ParseError
 
 _SUFFIXES = {"b": 8, "w": 16, "l": 32, "q": 64}
 

@@ -19,9 +19,9 @@ from axiomatic.frontends.assembly.operands import (
     word,
 )
 from axiomatic.frontends.assembly.values import plus, shift_left, zero_extend
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, Value, apply
 from axiomatic.program.ops import Assign, Load, Op, Store
+from axiomatic.support.parsing import ParseError
 
 _FAMILIES = ("ax", "bx", "cx", "dx", "si", "di", "bp", "sp")
 _OTHER_REGISTERS = r"(?i)%?([xyz]?mm\d+|st\d?|[cd]r\d|[c-gs]s)"

@@ -7,9 +7,9 @@ from axiomatic.frontends.assembly import values
 from axiomatic.frontends.assembly.architecture import HERE, Ops
 from axiomatic.frontends.assembly.values import bit, extend, invert, negative, sign_extend, zero_extend
 from axiomatic.frontends.assembly.x86_operands import Immediate, Memory, Mode, Part, Place, fetch, read, write
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import Assert, Assign, Effect, Fault, Jump, Label, Load, Op, Store, Update
+from axiomatic.support.parsing import ParseError
 
 ZF, SF, CF, OF, PF = "$ZF", "$SF", "$CF", "$OF", "$PF"
 _LOCKED = frozenset({"X"})

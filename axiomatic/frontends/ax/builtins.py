@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.emitter import negate
 from axiomatic.frontends.structured.expressions import check_arity
@@ -10,9 +9,10 @@ from axiomatic.frontends.structured.places import Cell
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, LONG, Type, Typed, convert
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import BODY, Assign, Choose, Effect, Fault, Label, Tags, Update
+from axiomatic.support.errors import suggest
+from axiomatic.support.parsing import ParseError
 
 _ORDERS = {
     "relaxed": "RLX",

@@ -7,8 +7,8 @@ from axiomatic.frontends.ax.syntax import CacheLine
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.places import Cell, Meaning, SharedArray
 from axiomatic.frontends.structured.types import LONG, Typed
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address
+from axiomatic.support.parsing import ParseError
 
 
 class Crashed(Properties):

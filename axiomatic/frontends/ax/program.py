@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from axiomatic.errors import InputError, Sites, Source, suggest
 from axiomatic.frontends.ax import syntax
 from axiomatic.frontends.ax.builtins import BUILTINS
 from axiomatic.frontends.ax.persistency import Crashed, cache_lines
@@ -15,11 +14,12 @@ from axiomatic.frontends.structured.places import Cell, SharedArray
 from axiomatic.frontends.structured.statements import initialisers
 from axiomatic.frontends.structured.syntax import Block, Declarator, Labelled, walk
 from axiomatic.frontends.structured.types import LONG, Typed, wrap
-from axiomatic.limits import MAX_CELLS, MAX_THREADS
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Value, evaluate, registers_of, signed
 from axiomatic.program.ops import Code
 from axiomatic.program.program import Program, Property, Quantifier, Thread, Variable
+from axiomatic.support.errors import InputError, Sites, Source, suggest
+from axiomatic.support.limits import MAX_CELLS, MAX_THREADS
+from axiomatic.support.parsing import ParseError
 
 _SPACE = re.compile(r"(?:\s|//[^\n]*|/\*.*?\*/)+", re.DOTALL)
 

@@ -3,17 +3,17 @@
 from collections.abc import Mapping, MutableMapping, Sequence
 from typing import NamedTuple
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.ax.scope import Scope
 from axiomatic.frontends.ax.syntax import Claim
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.emitter import truth
 from axiomatic.frontends.structured.places import Cell, Local, LocalArray, Meaning, Place, local, registers
 from axiomatic.frontends.structured.types import LONG, Typed
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Value, apply
 from axiomatic.program.ops import Assert, Fault, Tags
 from axiomatic.program.program import Observable, Variable
+from axiomatic.support.errors import suggest
+from axiomatic.support.parsing import ParseError
 
 
 class Instance(NamedTuple):

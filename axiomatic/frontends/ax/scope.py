@@ -3,15 +3,15 @@
 from collections import ChainMap
 from collections.abc import MutableMapping
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.expressions import address
 from axiomatic.frontends.structured.places import Array, Cell, Meaning, Place, SharedArray
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.types import LONG, Type, Typed
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import apply
 from axiomatic.program.ops import Fault
+from axiomatic.support.errors import suggest
+from axiomatic.support.parsing import ParseError
 
 
 class Scope(Statements):

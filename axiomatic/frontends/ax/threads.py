@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, MutableMapping
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.ax.builtins import BUILTINS
 from axiomatic.frontends.ax.scope import Scope
 from axiomatic.frontends.ax.syntax import Function, Parameter
@@ -18,9 +17,10 @@ from axiomatic.frontends.structured.places import (
     registers,
 )
 from axiomatic.frontends.structured.types import LONG, Typed
-from axiomatic.limits import MAX_ARRAY
-from axiomatic.parsing import ParseError
 from axiomatic.program.ops import Assign
+from axiomatic.support.errors import suggest
+from axiomatic.support.limits import MAX_ARRAY
+from axiomatic.support.parsing import ParseError
 
 
 class ThreadBody(Scope):

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.emitter import negate
 from axiomatic.frontends.structured.expressions import check_arity
@@ -11,9 +10,10 @@ from axiomatic.frontends.structured.places import Cell, Place
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply
 from axiomatic.program.ops import MAY_SUCCEED, WRONG_GUESS, Assume, Choose, Effect, Tags, Update
+from axiomatic.support.errors import suggest
+from axiomatic.support.parsing import ParseError
 
 _ORDERS = {
     "memory_order_relaxed": "RLX",

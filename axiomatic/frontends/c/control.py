@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from axiomatic.clock import tick
 from axiomatic.program.ops import Code, Jump, Label, Op
+from axiomatic.support.clock import tick
 
 
 def widen_scopes(code: Code) -> Code:

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.clock import tick
-from axiomatic.errors import suggest
 from axiomatic.frontends.c import atomics
 from axiomatic.frontends.c.control import widen_scopes
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
@@ -18,9 +16,11 @@ from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray, Meaning, Place, registers
 from axiomatic.frontends.structured.types import INT, LONG, VOID, WORD, Type, Typed, promote, wrap
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Expr, Register, apply
 from axiomatic.program.ops import Assign, Code, Fault
+from axiomatic.support.clock import tick
+from axiomatic.support.errors import suggest
+from axiomatic.support.parsing import ParseError
 
 Arrays: TypeAlias = frozenset[tuple[str, Type]]  # Those of the initial state, with their elements' types.
 

@@ -10,9 +10,9 @@ from axiomatic.frontends.structured.places import Cell
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply
 from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Effect, Label, Tags, Update
+from axiomatic.support.parsing import ParseError
 
 # srcu_read_lock() must give a value that no other call gives. Each thread starts this register differently.
 SRCU_COOKIE = "$srcu"

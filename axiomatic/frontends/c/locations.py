@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from axiomatic.clock import tick
-from axiomatic.errors import Source, SourceError
 from axiomatic.frontends.c.function import Use
 from axiomatic.frontends.c.threads import CThreads
 from axiomatic.frontends.structured.types import BOOL, Type
 from axiomatic.program.expressions import Address, Apply, Expr
 from axiomatic.program.ops import Assign, Load, Store, Update
 from axiomatic.program.program import Thread, Variable
+from axiomatic.support.clock import tick
+from axiomatic.support.errors import Source, SourceError
 
 _KEEP_POINTERS = frozenset({"+", "-", "&", "|", "^", "signed", "unsigned", "?:", "select"})
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from axiomatic.errors import Source
 from axiomatic.frontends.c.syntax import GRAMMAR, Macro
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.syntax import Block, Call, Expression, Name, walk
-from axiomatic.limits import MAX_DEPTH
-from axiomatic.parsing import ParseError
+from axiomatic.support.errors import Source
+from axiomatic.support.limits import MAX_DEPTH
+from axiomatic.support.parsing import ParseError
 
 
 class Macros:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from axiomatic.frontends.keywords import ENDING
-from axiomatic.parsing import ParseError
+from axiomatic.support.parsing import ParseError
 
 _INSIDE = re.compile(r"[{}]|//[^\n]*|/\*|\(\*")
 _OUTSIDE = re.compile(rf"{_INSIDE.pattern}|<<|(?<!\w){ENDING}")

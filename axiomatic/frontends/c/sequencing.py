@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from axiomatic.frontends.structured.syntax import Assignment, Binary, Call, Index, Name, Node, walk
-from axiomatic.parsing import ParseError
+from axiomatic.support.parsing import ParseError
 
 
 def check_sequencing(statement: Node) -> None:

@@ -10,8 +10,8 @@ from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, Node, offset
 from axiomatic.frontends.structured.types import BOOL, INT, VOID, WORD, Type, integer, pointer
 from axiomatic.frontends.typenames import BOOLEANS, width
-from axiomatic.limits import MAX_DEPTH
-from axiomatic.parsing import ParseError
+from axiomatic.support.limits import MAX_DEPTH
+from axiomatic.support.parsing import ParseError
 
 
 class Macro(NamedTuple):

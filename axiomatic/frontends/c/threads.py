@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from axiomatic.errors import Sites, Source, SourceError
 from axiomatic.frontends.c.function import Arrays, Function, compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.outline import outline
 from axiomatic.frontends.structured.types import initially
-from axiomatic.limits import MAX_STEPS, MAX_THREADS
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.program import Thread, Variable
+from axiomatic.support.errors import Sites, Source, SourceError
+from axiomatic.support.limits import MAX_STEPS, MAX_THREADS
+from axiomatic.support.parsing import ParseError
 
 _HEAD = re.compile(r"[\s;]*(?:(?:static\s+)?void\b[\s*]*)?P([0-9]{1,9})\s*(?=\()")
 

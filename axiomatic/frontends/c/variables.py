@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 
-from axiomatic.errors import suggest
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.expressions import address
 from axiomatic.frontends.structured.places import (
@@ -22,10 +21,11 @@ from axiomatic.frontends.structured.places import (
 )
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.types import INT, LONG, UNSIGNED, WORD, Type, Typed, pointer
-from axiomatic.limits import MAX_ARRAY
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address
 from axiomatic.program.ops import Assign, Tags
+from axiomatic.support.errors import suggest
+from axiomatic.support.limits import MAX_ARRAY
+from axiomatic.support.parsing import ParseError
 
 _CONSTANTS = {
     "NULL": Typed(0, WORD),

@@ -8,8 +8,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from axiomatic.errors import InputError, Source, Span
 from axiomatic.program.program import Program
+from axiomatic.support.errors import InputError, Source, Span
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BOM = "\ufeff"

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from axiomatic.clock import tick
 from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
 from axiomatic.frontends.assembly.values import balanced
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.state import Key, Types, constant, register_named
 from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse_ending
-from axiomatic.limits import MAX_ARRAY
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
+from axiomatic.support.clock import tick
+from axiomatic.support.limits import MAX_ARRAY
+from axiomatic.support.parsing import ParseError
 
 _CONNECTIVES = {"/\\": "&&", "\\/": "||"}
 # The operators that herd7 puts in parentheses below each operator.

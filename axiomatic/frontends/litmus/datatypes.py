@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from axiomatic.frontends.typenames import width
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import OPERATORS, Value
+from axiomatic.support.parsing import ParseError
 
 _UNSUPPORTED = ("float", "double", "pteval_t", "parel1_t", "ins_t")
 

@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from axiomatic.errors import Source, SourceError, suggest
 from axiomatic.frontends.c.locations import location_types
 from axiomatic.frontends.c.threads import CThreads, parse_threads
 from axiomatic.frontends.c.variables import REGISTER_NAME
@@ -12,6 +11,7 @@ from axiomatic.frontends.litmus.state import Key, State
 from axiomatic.frontends.structured.places import Local
 from axiomatic.frontends.structured.types import INT, WORD, Type, initially, integer
 from axiomatic.program.program import Variable
+from axiomatic.support.errors import Source, SourceError, suggest
 
 
 class Functions(NamedTuple):

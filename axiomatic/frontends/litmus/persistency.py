@@ -2,14 +2,14 @@
 
 import re
 
-from axiomatic.clock import tick
-from axiomatic.errors import SourceError
 from axiomatic.frontends.assembly.architecture import Architecture
 from axiomatic.frontends.litmus.conditions import conditions
 from axiomatic.frontends.litmus.state import Types
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, evaluate, registers_of
 from axiomatic.program.program import Program, Property
+from axiomatic.support.clock import tick
+from axiomatic.support.errors import SourceError
+from axiomatic.support.parsing import ParseError
 
 _LINE = re.compile(r"^[ \t]*(CacheLine|Volatile|NeverCrashed|Recover)[ \t]*=[ \t]*(.*)", re.MULTILINE)
 _WORD = re.compile(r"[^\s,]+")

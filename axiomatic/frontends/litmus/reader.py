@@ -5,15 +5,15 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeAlias
 
-from axiomatic.errors import Sites, Source, SourceError
 from axiomatic.frontends.assembly.architecture import Architecture
 from axiomatic.frontends.assembly.assembler import CellError, assemble
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
 from axiomatic.frontends.litmus.sections import Section, split
 from axiomatic.frontends.litmus.state import State, initial_state
 from axiomatic.frontends.litmus.table import Column, columns
-from axiomatic.parsing import ParseError
 from axiomatic.program.program import Observable, Program, Thread, Variable
+from axiomatic.support.errors import Sites, Source, SourceError
+from axiomatic.support.parsing import ParseError
 
 _MODULES = {"X86": "x86", "X86_64": "x86", "PPC": "ppc", "AArch64": "aarch64", "RISCV": "riscv"}
 _WORD = Variable(stride=4)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from axiomatic.frontends.keywords import ENDING
-from axiomatic.parsing import ParseError, comment_end
+from axiomatic.support.parsing import ParseError, comment_end
 
 _TITLE = re.compile(r"(\w+)(?:[^\S\n]|\(\*.*?\*\)|/\*.*?\*/)++([^\s\"{(;]+)")
 _SPACE = re.compile(r"\s*")

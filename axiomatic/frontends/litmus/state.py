@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.syntax import Operand, Place, parse_entry
-from axiomatic.limits import MAX_CELLS
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Register, Value, signed
 from axiomatic.program.program import Variable
+from axiomatic.support.limits import MAX_CELLS
+from axiomatic.support.parsing import ParseError
 
 Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
 Types: TypeAlias = frozenset[tuple[Key, Type]]

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from lark import Token
 
 from axiomatic.frontends.numerals import integer
-from axiomatic.limits import MAX_DEPTH
-from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.program import Quantifier
+from axiomatic.support.limits import MAX_DEPTH
+from axiomatic.support.parsing import Grammar, ParseError
 
 # What system-level tests write where we expect a place or a value.
 _UNSUPPORTED = (

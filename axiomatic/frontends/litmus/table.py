@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import islice
 
 from axiomatic.frontends.assembly.assembler import LABELS
-from axiomatic.limits import MAX_INSTRUCTIONS, MAX_THREADS
-from axiomatic.parsing import ParseError
+from axiomatic.support.limits import MAX_INSTRUCTIONS, MAX_THREADS
+from axiomatic.support.parsing import ParseError
 
 # In x86's `lock; add`, the semicolon does not end the row.
 _LOCK = r"(?i)([|;:\n][ \t]*+lock[ \t]*+);(?=[ \t]*+[a-z])"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from axiomatic.clock import tick
-from axiomatic.limits import MAX_DEPTH, MAX_STEPS
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Address, Apply, Expr, Register, apply
 from axiomatic.program.ops import Assert, Assign, Fault, Jump, Label, Op
+from axiomatic.support.clock import tick
+from axiomatic.support.limits import MAX_DEPTH, MAX_STEPS
+from axiomatic.support.parsing import ParseError
 
 
 def negate(test: Expr) -> Expr:

@@ -32,7 +32,6 @@ from axiomatic.frontends.structured.types import (
     pointer,
     promote,
 )
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
 from axiomatic.program.ops import (
     FORK,
@@ -48,6 +47,7 @@ from axiomatic.program.ops import (
     Tags,
     Update,
 )
+from axiomatic.support.parsing import ParseError
 
 Held = TypeVar("Held", bound=Meaning)
 

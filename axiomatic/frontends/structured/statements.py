@@ -9,9 +9,9 @@ from axiomatic.frontends.structured.expressions import Expressions, check_arity
 from axiomatic.frontends.structured.places import Array, Local, LocalArray, Place, SharedArray
 from axiomatic.frontends.structured.syntax import Expression, Node
 from axiomatic.frontends.structured.types import INT, LONG, Type, Typed, convert, promote
-from axiomatic.parsing import ParseError
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import BODY, Assert, Assume, Label, Statement
+from axiomatic.support.parsing import ParseError
 
 
 def initialisers(declarator: syntax.Declarator, length: int | None) -> list[Expression]:

@@ -8,8 +8,8 @@ from lark import Token
 from lark.visitors import merge_transformers
 
 from axiomatic.frontends.structured.types import INT, LONG, UNSIGNED, UNSIGNED_LONG, Type
-from axiomatic.parsing import Grammar, ParseError
 from axiomatic.program.expressions import signed
+from axiomatic.support.parsing import Grammar, ParseError
 
 
 class Number(NamedTuple):

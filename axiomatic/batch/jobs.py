@@ -1,0 +1,177 @@
+"""One command applied to one file. A job is plain data, so it can be sent to another process."""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from time import monotonic
+from typing import Any, NamedTuple, TypeAlias
+
+from axiomatic import loading
+from axiomatic.api.arguments import resolve
+from axiomatic.cat.model import Model
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
+from axiomatic.reports import records, story
+from axiomatic.reports.compilation import compilation_record
+from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, grace
+from axiomatic.support.errors import InputError
+
+OK, FAILED, REFUSED, OPEN = 0, 1, 2, 3
+PRECEDENCE = (REFUSED, FAILED, OPEN, OK)  # The first that applies is the exit status.
+
+
+class ModelSpec(NamedTuple):
+    """The arguments of `load_model`."""
+
+    model: str | None = None
+    conf: str | None = None
+    bell: str | None = None
+    macros: str | None = None
+    variants: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
+    mapping: str | None = None
+
+
+@cache
+def model_for(spec: ModelSpec) -> Model:
+    return loading.load_model(**spec._asdict())
+
+
+class Result(NamedTuple):
+    """What a command made of one file. It fills in `record` for JSON, or else `text`."""
+
+    outcome: str  # A verdict or another word, for summaries.
+    status: int = OK
+    record: Mapping[str, Any] | None = None
+    text: str = ""
+    messages: str = ""  # For standard error.
+    file: str = ""  # The job fills in this field and the next.
+    seconds: float = 0
+    repeatable: bool = True  # False if the machine or a bug was to blame, so that another try may do better.
+    entry: Mapping[str, Any] | None = None  # For what is written at the end. JSON data, under --resume.
+
+
+# A file, the reason why an argument gave none, or the result that an earlier run found.
+Item: TypeAlias = str | InputError | Result
+
+
+class Job(NamedTuple):
+    ask: Callable[["Job", Program, Model], Result]
+    spec: ModelSpec
+    options: Options
+    defines: Mapping[str, int]
+    timeout: float | None
+    as_json: bool
+    expect: str | None
+    extra: Mapping[str, Any]  # The options that only this command has.
+
+    def given_model(self) -> Model | None:
+        """The model, unless it depends on each file's language."""
+        named = self.spec.model or self.spec.conf or self.spec.bell or self.spec.macros
+        return model_for(self.spec) if named else None
+
+    def model_files(self) -> list[str]:
+        """The files behind every model that the options name."""
+        values = [v for value in self.extra.values() for v in (value if type(value) is tuple else [value])]
+        models = [self.given_model(), *(model_for(v) for v in values if isinstance(v, ModelSpec))]
+        return [path for model in models if model for path in model.files]
+
+    def answered(self, answer: Answer, more: str = "") -> Result:
+        """The result for a verdict, judged against the program's claims or --expect. `more` ends its text."""
+        # Explanations and witnesses are worked out as they are printed, which must not cost the verdict.
+        try:
+            with grace():
+                return self._reported(answer, more)
+        except OutOfTimeError:
+            answer, missing = answer._replace(explanation=None), "explanation"
+        try:
+            with grace():
+                result = self._reported(answer, more)
+        except OutOfTimeError:
+            result, missing = self._reported(answer._replace(witness=None), more), "witness"
+        note = f"{answer.program.source.file}: the time limit came before the {missing}; the verdict stands\n"
+        return result._replace(messages=note)
+
+    def _reported(self, answer: Answer, more: str) -> Result:
+        refuted = answer.verdict != self.expect if self.expect else answer.refutes
+        undecided = answer.verdict in UNDECIDED or not (answer.settled or self.expect)
+        status = OPEN if undecided else FAILED if refuted else OK
+        entry = None
+        if self.extra.get("html"):
+            from axiomatic.reports import page
+
+            entry = page.entry(answer.program, [answer], more)
+        if self.as_json:
+            return Result(answer.verdict, status, records.answer_record(answer), entry=entry)
+        complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
+        return Result(answer.verdict, status, text=story.text(answer) + complaint + more, entry=entry)
+
+    def __call__(self, file: Item) -> Result:
+        """With --json, the result's text is its record's line."""
+        if isinstance(file, Result):
+            return file
+        if isinstance(file, InputError):
+            return self._complete(_refusal(file), file.file, self.given_model())
+        try:
+            return self._attempt(file)
+        except Exception as error:
+            bug = _refusal(InputError(f"{file}: {describe_bug(error)}"))
+            return self._complete(bug._replace(repeatable=False), file, self.given_model())
+
+    def _attempt(self, file: str) -> Result:
+        started, model, warnings = monotonic(), self.given_model(), ""
+        try:
+            with TimeLimit(self.timeout):
+                program = loading.load(file, defines=self.defines, model=model)
+                model = model or model_for(self.spec._replace(model=loading.default_model(program)))
+                program, model = resolve(program, model)
+                warnings = "".join([f"{warning}\n" for warning in program.warnings])
+                result = self.ask(self, program, model)
+                if result.record is not None and "model" not in result.record:  # Else it is of several.
+                    result = result._replace(record={**compilation_record(program, model), **result.record})
+        except InputError as error:
+            result = _refusal(error)
+        except LimitError as error:
+            result = _unknown(file, str(error))
+        except (MemoryError, RecursionError):
+            result = _unknown(file, "the memory limit was reached")._replace(repeatable=False)
+        return self._complete(result, file, model, warnings, monotonic() - started)
+
+    def lost(self, file: str, cause: str) -> Result:
+        """The result for a file whose process did not survive it."""
+        return self._complete(_unknown(file, cause)._replace(repeatable=False), file, self.given_model())
+
+    def _complete(
+        self, result: Result, file: str, model: Model | None, warnings: str = "", seconds: float = 0
+    ) -> Result:
+        text = result.text
+        if self.as_json and result.record is not None:
+            text = json.dumps({"file": file, "model": model and model.name, **(result.record or {})}) + "\n"
+        return result._replace(text=text, messages=warnings + result.messages, file=file, seconds=seconds)
+
+
+def describe_bug(error: Exception) -> str:
+    summary = f"internal error: {type(error).__name__}: {error}"
+    if not os.environ.get("AXIOMATIC_TRACEBACK"):
+        return f"{summary} (AXIOMATIC_TRACEBACK=1 shows where)"
+    import traceback
+
+    return "".join([f"{summary}\n", *traceback.format_exception(error)]).rstrip()
+
+
+def _unknown(file: str, cause: str) -> Result:
+    return Result("unknown", OPEN, {"verdict": "unknown", "method": cause}, "", f"{file}: unknown: {cause}\n")
+
+
+def _refusal(error: InputError) -> Result:
+    record: dict[str, Any] = {"error": str(error)}
+    lines = [str(error)]
+    if isinstance(error, ProgramError):
+        record["witness"] = records.execution_record(error.witness)
+        if error.explanation:
+            record["explanation"] = error.explanation.record()
+            lines += [f"  {line}" for line in error.explanation.lines()]
+        lines += [f"  {line}" for line in story.story(error.witness)]
+    return Result("error", REFUSED, record, messages="".join(f"{line}\n" for line in lines))

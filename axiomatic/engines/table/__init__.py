@@ -1,0 +1,1 @@
+"""The truth-table engine."""

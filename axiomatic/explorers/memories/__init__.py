@@ -1,0 +1,1 @@
+"""Each model's memory, to be run forward or backward."""

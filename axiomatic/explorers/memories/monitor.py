@@ -1,0 +1,124 @@
+"""Robustness against RA by a monitored search under SC (Lahav and Margalit 2019).
+
+An observer is a thread, or a cell standing for its latest write. Its row is a mask of three kinds of facts:
+
+- unordered(x): the latest write to x does not precede the observer in po | rf | co | fr;
+- readable(x, v): after the observer, RA can still read an overwritten value v of x;
+- writable(x): RA can still put a write directly after some overwritten write to x.
+
+Learning from another observer is then the intersection of two rows.
+"""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from axiomatic.explorers import dataflow
+from axiomatic.explorers.cells import load
+from axiomatic.explorers.memories.causal import Causal
+from axiomatic.explorers.memory import Memory, Option, State, by_moments, perform, put
+from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.threads import READ, UPDATE, WRITE, Node
+from axiomatic.program.ops import Update
+
+# The memory; each cell's row; and for each cell, the writes that are unordered with all accesses to it.
+# One more row at the end of both stands for the cells that have not been used yet.
+Rows: TypeAlias = tuple[int, tuple[int, ...], tuple[int, ...]]
+
+VIOLATED: Rows = (-1, (), ())
+
+
+class Monitor(Memory[Rows, int]):
+    def __init__(self, system: System) -> None:
+        super().__init__(system)
+        system.refuse_lock("under release/acquire")
+        self._compared = (
+            0  # Only for the cell of an update that can fail does it matter which value is stale.
+        )
+        for process in system.processes:
+            for op, cells in zip(process.code.ops, process.footprints, strict=True):
+                if isinstance(op, Update) and dataflow.may_only_read(op):
+                    self._compared |= cells
+        self._bits = 0
+        self._unordered_facts = 0
+        self._facts: list[tuple[int, int, dict[int, int]]] = []  # By cell: unordered, writable, readable.
+        self._about: list[int] = []  # By cell: all of its facts.
+
+    def initial(self) -> State[Rows, int]:
+        blank = (0,) * (len(self.system.cells) + 1)
+        return self.system.start, (0, blank, blank), (0,) * len(self.system.start)
+
+    def access(self, state: State[Rows, int], thread: int) -> Sequence[Option[Rows, int]]:
+        nodes, shared, threads = state
+        node = nodes[thread]
+        if node.kind > UPDATE:
+            return ((0, 0, shared, threads),)
+        memory, cells, accesses = shared
+        cell, row = node.cell, threads[thread]
+        if missing := max(0, cell + 2 - len(cells)):
+            cells, accesses = cells + cells[-1:] * missing, accesses + accesses[-1:] * missing
+        while cell >= len(self._facts):
+            self._facts.append((self._fresh_bit(), self._fresh_bit(), {}))
+            self._unordered_facts |= self._facts[-1][0]
+            self._about.append(self._facts[-1][0] | self._facts[-1][1])
+        unordered, writable, _ = self._facts[cell]
+        value, after = perform(node, memory)
+        if row & self._about[cell] and not row & unordered and self._can_miss_latest(node, row):
+            return ((value, 0, VIOLATED, threads),)
+        if node.kind != WRITE:
+            row &= cells[cell]
+        if node.written(value) is None:
+            accesses = put(accesses, cell, accesses[cell] & row)
+            return ((value, 0, (memory, cells, accesses), put(threads, thread, row)),)
+        stale = unordered | self._readable(cell, load(memory, cell)) | (writable if node.kind == WRITE else 0)
+        row &= (accesses[cell] | ~self._unordered_facts) & ~self._about[cell]
+        cells = put(tuple([other | stale for other in cells]), cell, row)
+        accesses = put(tuple([other | unordered for other in accesses]), cell, row & self._unordered_facts)
+        threads = put(tuple([other | stale for other in threads]), thread, row)
+        return ((value, 0, (after, cells, accesses), threads),)
+
+    def commutes(self, state: State[Rows, int], thread: int) -> bool:
+        return state[1] is not VIOLATED and super().commutes(state, thread)
+
+    def latest(self, state: State[Rows, int], cell: int) -> Sequence[int]:
+        return (load(state[1][0], cell),)
+
+    def explain(self, steps: Sequence[Transition]) -> Communication:
+        return by_moments(steps, {})
+
+    def _can_miss_latest(self, node: Node, row: int) -> bool:
+        _, writable, readable = self._facts[node.cell]
+        if row & writable:
+            return True
+        if node.kind == READ or (node.kind == UPDATE and self._compared >> node.cell & 1):
+            return any(row & bit and node.written(value) is None for value, bit in readable.items())
+        return False
+
+    def _readable(self, cell: int, value: int) -> int:
+        readable = self._facts[cell][2]
+        if not self._compared >> cell & 1:
+            value = 0
+        if value not in readable:
+            readable[value] = self._fresh_bit()
+            self._about[cell] |= readable[value]
+        return readable[value]
+
+    def _fresh_bit(self) -> int:
+        self._bits += 1
+        return 1 << self._bits - 1
+
+
+def weaken(machine: Causal, steps: Sequence[Transition]) -> list[Transition]:
+    """Replays a violating run under RA, letting its last access miss the latest write."""
+    last = max(at for at, step in enumerate(steps) if step.node and step.node.kind <= UPDATE)
+    state, replayed = machine.initial(), []
+    for at, step in enumerate(steps[: last + 1]):
+        thread, node = step.thread, step.node
+        assert node is not None
+        if node.kind <= UPDATE:
+            nodes = put(state[0], thread, node)
+            value, note, messages, views = machine.access((nodes, *state[1:]), thread)[
+                -2 if at == last else -1
+            ]
+            state, step = (nodes, messages, views), Transition(thread, node, value, note)
+        replayed.append(step)
+    return replayed

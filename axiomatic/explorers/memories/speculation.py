@@ -1,0 +1,193 @@
+"""Bounded speculation (Atig, Bouajjani, Burckhardt and Musuvathi 2010), forward and backward.
+
+Each thread has a queue for each cell, of stores and of loads that guessed their value. The oldest store may
+reach memory, and the oldest load may leave once memory agrees with it. A thread has at most `limit` guesses
+pending. Fences and updates wait for all of its queues.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import groupby
+from typing import TypeAlias
+
+from axiomatic.explorers.automata import ANY, Automata, bits
+from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
+from axiomatic.explorers.cells import load, store
+from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
+from axiomatic.explorers.results import UnsupportedError
+from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.threads import READ, SFENCE, UPDATE, WRITE, Node
+from axiomatic.explorers.values import Domains
+
+Pending: TypeAlias = tuple[int, int, bool]  # A cell, a value, and whether it is a guess.
+Queues: TypeAlias = tuple[Pending, ...]  # By cell, and then oldest first.
+Exact: TypeAlias = tuple[int, tuple[Queues, ...]]  # A mask of codes that memory holds; each thread's queues.
+
+
+def _cut(queues: Queues, cell: int) -> tuple[Queues, Queues, Queues]:
+    """The entries before those of `cell`, its own, and those after."""
+    start = sum(entry[0] < cell for entry in queues)
+    stop = sum(entry[0] <= cell for entry in queues)
+    return queues[:start], queues[start:stop], queues[stop:]
+
+
+def _guesses(queues: Queues) -> int:
+    return sum(entry[2] for entry in queues)
+
+
+class Speculative(Memory[int, Queues]):
+    def __init__(self, system: System, domains: Domains, limit: int) -> None:
+        super().__init__(system)
+        system.refuse_lock("under speculation")
+        if any(SFENCE in process.kinds for process in system.processes):
+            raise UnsupportedError("store fences are not modelled under speculation")
+        self.domains = domains
+        self.limit = limit
+
+    def initial(self) -> State[int, Queues]:
+        return self.system.start, 0, ((),) * len(self.system.start)
+
+    def access(self, state: State[int, Queues], thread: int) -> Sequence[Option[int, Queues]]:
+        nodes, memory, private = state
+        node, queues = nodes[thread], private[thread]
+        if node.kind not in (READ, WRITE):
+            value, memory = perform(node, memory)
+            return () if queues else ((value, 0, memory, private),)
+        before, own, after = _cut(queues, node.cell)
+
+        def queued(value: int, guess: bool) -> tuple[Queues, ...]:
+            return put(private, thread, (*before, *own, (node.cell, value, guess), *after))
+
+        if node.kind == WRITE:
+            return ((0, 1, memory, queued(node.value, False)),)
+        options = []
+        if not (own and own[-1][2]):
+            options.append((own[-1][1] if own else load(memory, node.cell), 0, memory, private))
+        if _guesses(queues) < self.limit:
+            options += [(value, 1, memory, queued(value, True)) for value in sorted(self.domains[node.cell])]
+        return options
+
+    def silent(self, state: State[int, Queues], thread: int) -> Iterator[Option[int, Queues]]:
+        _, memory, private = state
+        queues = private[thread]
+        for at, (cell, value, guess) in enumerate(queues):
+            if (at == 0 or queues[at - 1][0] != cell) and (not guess or load(memory, cell) == value):
+                yield (
+                    cell,
+                    0,
+                    store(memory, cell, value),
+                    put(private, thread, queues[:at] + queues[at + 1 :]),
+                )
+
+    def commutes(self, state: State[int, Queues], thread: int) -> bool:
+        return False
+
+    def size(self, state: State[int, Queues]) -> int:
+        return max(map(len, state[2]), default=0)
+
+    def is_real(self, state: State[int, Queues]) -> bool:
+        return not any(map(_guesses, state[2]))
+
+    def latest(self, state: State[int, Queues], cell: int) -> Sequence[int]:
+        return () if any(state[2]) else (load(state[1], cell),)
+
+    def explain(self, steps: Sequence[Transition]) -> Communication:
+        return by_queues(steps)
+
+
+class SpeculativeQueues(Constraints[Exact]):
+    """Queues are ordered piece by piece between their guesses: by subsequence, with equal last stores."""
+
+    lazy_reads = False
+
+    def __init__(self, automata: Automata, limit: int) -> None:
+        super().__init__(automata)
+        self.limit = limit
+
+    def goal(self, nodes: Nodes, contents: Mapping[int, int]) -> Iterable[Exact]:
+        return ((self.automata.mask(contents), ((),) * len(nodes)),)
+
+    def undo(self, nodes: Nodes, after: Exact, thread: int, node: Node, value: int) -> Iterator[Exact]:
+        memory, private = after
+        cell = node.cell
+        before, own, rest = _cut(private[thread], cell)
+
+        def ending(*last: Pending) -> Exact:
+            return memory, put(private, thread, (*before, *own[:-1], *last, *rest))
+
+        if node.kind == WRITE:
+            if own[-1:] == ((cell, node.value, False),):
+                yield ending()
+                yield from (ending((cell, hidden, False)) for hidden in sorted(self.automata.domains[cell]))
+        elif node.kind == READ and own:
+            if value in (own[-1][1], ANY):
+                yield ending() if own[-1][2] else after
+        elif node.kind == READ or not private[thread]:
+            if node.kind > UPDATE or value == ANY:
+                yield after
+                return
+            written = node.written(value)
+            if (others := self._release(memory, cell, value if written is None else written)) is not None:
+                yield others | 1 << self.automata.code(cell, value), private
+
+    def undo_silent(self, nodes: Nodes, after: Exact) -> Iterator[Exact]:
+        memory, private = after
+        automata = self.automata
+        for thread, node in enumerate(nodes):
+            history = automata.histories[thread][node]
+            entries = [(*divmod(code, automata.stride), False) for code in bits(history.pending)]
+            if _guesses(private[thread]) < self.limit:
+                entries += [(*divmod(code, automata.stride), True) for code in bits(history.read)]
+            for cell, value, guess in entries:
+                if (others := self._release(memory, cell, value)) is not None:
+                    before, own, rest = _cut(private[thread], cell)
+                    queues = put(private, thread, (*before, (cell, value, guess), *own, *rest))
+                    yield others | guess << automata.code(cell, value), queues
+
+    def _release(self, memory: int, cell: int, value: int) -> int | None:
+        """What is asked of the other cells, if this one may hold `value`."""
+        code = self.automata.code(cell, value)
+        others = memory & ~(1 << code)
+        return None if others & self.automata.same_cell[code] else others
+
+    def signature(self, constraint: Exact) -> int:
+        """From the lowest bits: memory; for each thread its stores, its newest stores and its guesses."""
+        signature, width = 0, self.automata.codes
+        for queues in reversed(constraint[1]):
+            signature <<= 3 * width
+            newest = {}
+            for cell, value, guess in queues:
+                bit = 1 << self.automata.code(cell, value)
+                signature |= bit << 2 * width if guess else bit
+                if not guess:
+                    newest[cell] = bit
+            signature |= sum(newest.values()) << width
+        return signature << width | constraint[0]
+
+    def possible(self, nodes: Nodes) -> int:
+        memory, signature, width = self.automata.initial, 0, self.automata.codes
+        for thread, node in reversed(list(enumerate(nodes))):
+            ever, last, pending, _, read = self.automata.histories[thread][node]
+            memory |= ever
+            signature = ((signature << width | read) << width | pending & last) << width | pending
+        return signature << width | memory
+
+    def covers(self, weaker: Exact, stronger: Exact) -> bool:
+        for few, many in zip(map(_pieces, weaker[1]), map(_pieces, stronger[1]), strict=True):
+            if len(few) != len(many):
+                return False
+            for a, b in zip(few, many, strict=True):
+                if a[-1] != b[-1] or not (a == b if a[-1][2] else is_subsequence(a, b)):
+                    return False
+        return True
+
+    def weight(self, constraint: Exact) -> int:
+        return sum(map(len, constraint[1])) + constraint[0].bit_count()
+
+    def is_initial(self, constraint: Exact) -> bool:
+        return not any(constraint[1]) and constraint[0] & ~self.automata.initial == 0
+
+
+@lru_cache(1 << 16)
+def _pieces(queues: Queues) -> list[Queues]:
+    return [tuple(piece) for _, piece in groupby(queues, key=lambda entry: (entry[0], entry[2]))]

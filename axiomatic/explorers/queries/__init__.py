@@ -1,0 +1,1 @@
+"""What an explorer can look for."""

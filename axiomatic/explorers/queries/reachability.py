@@ -1,0 +1,138 @@
+"""Can an assertion fail, or a property's target be reached?"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+from axiomatic.explorers import values
+from axiomatic.explorers.automata import Automata
+from axiomatic.explorers.backward import Goal
+from axiomatic.explorers.memory import Memory, State
+from axiomatic.explorers.queries.conditions import ConditionTest, conditions_of, watches_of
+from axiomatic.explorers.queries.query import Query, watch_for
+from axiomatic.explorers.results import Bounded, ObstacleError, Place, Proved, Reachable, UnsupportedError
+from axiomatic.explorers.search import Task
+from axiomatic.explorers.system import System, Transition
+from axiomatic.explorers.threads import FENCE, HALTED, READ, UPDATE, WRITE, Node
+from axiomatic.program.program import Program
+from axiomatic.support.clock import ticking
+
+
+def search_forward(
+    program: Program, model: str, *, bound: int | None = None, speculation: int = 1, reduce: bool = True
+) -> Task[Reachable | Proved | Bounded]:
+    """Explores the states, those with small memories first.
+
+    Without a `bound` on that size, it goes on until it has an answer or meets a limit.
+    """
+    target = Target(program, model, speculation)
+    answer = yield from target.forward(bound, reduce)
+    return (yield from target.qualify(answer))
+
+
+def search_backward(
+    program: Program, model: str, *, speculation: int = 1, reduce: bool = True
+) -> Task[Reachable | Proved | Bounded]:
+    """Decides the question for finite data, under any of the models but RA.
+
+    The answer is `Bounded` only by `speculation`, when a thread could have more reads pending than that.
+    """
+    target = Target(program, model, speculation)
+    answer = yield from target.backward(reduce)
+    return (yield from target.qualify(answer))
+
+
+class Target(Query[Reachable]):
+    """A program's failing assertions and faults, and the targets of its properties."""
+
+    def __init__(self, program: Program, model: str, speculation: int = 1) -> None:
+        watch = watch_for(model)._replace(assertions=True, goes_on=model == "speculative")
+        system = System(program, watches_of(program, watch))
+        super().__init__(system, model, speculation)
+        self.probes = [ConditionTest(system, condition) for condition in conditions_of(program)]
+        for probe in self.probes:
+            cells = sum(1 << cell for cell in probe.cells)
+            self.observed |= cells
+            self.always_observed |= 0 if probe.final else cells
+
+    def qualify(self, answer: Reachable | Proved | Bounded) -> Task[Reachable | Proved | Bounded]:
+        """Under speculation, a proof is complete only if all the loads between two fences may be pending."""
+        if self.model != "speculative" or not isinstance(answer, Proved):
+            return answer
+        try:
+            domains = values.guessable(self.system)
+            threads = yield from values.infer(self.system, domains)
+        except UnsupportedError:
+            if self.speculation and self._looks_in_passing():
+                raise
+            return Bounded(self.speculation)
+        unfenced = [
+            {node: values.edges_of(node, domains) for node in nodes if node.kind not in (FENCE, UPDATE)}
+            for nodes in threads
+        ]
+        faults = any(node.fault for nodes in threads for node in nodes)
+        if self.speculation and (faults or self._looks_in_passing()) and any(map(_buffers_loads, unfenced)):
+            raise ObstacleError("a load may wait for a write that follows the moment in question")
+        pending = max(values.most_steps(edges, lambda node, _: node.kind == READ) for edges in unfenced)
+        return Bounded(self.speculation) if pending > self.speculation else answer
+
+    def _looks_in_passing(self) -> bool:
+        return any(not probe.final for probe in self.probes)
+
+    def interchangeable(self, a: int, b: int) -> bool:
+        return all(probe.condition.is_symmetric(a, b) for probe in self.probes)
+
+    def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
+        nodes = state[0]
+        for node in nodes:
+            if node.failed:
+                return memory.is_real(state)
+        for probe in self.probes:
+            for _ in probe.matches(nodes, partial(memory.latest, state)):
+                return memory.is_real(state)
+        return False
+
+    def goals(self, automata: Automata) -> Iterator[Goal | None]:
+        yield from automata.failures()
+        resting = [list(automata.resting(thread)) for thread in range(len(automata.nodes))]
+        halted = [[node for node in nodes if node.kind == HALTED] for nodes in automata.nodes]
+        for probe in self.probes:
+            # Nodes that look alike are tested once.
+            classes: list[dict[object, list[Node]]] = [{} for _ in resting]
+            for thread, nodes in enumerate(halted if probe.final else resting):
+                for node in nodes:
+                    classes[thread].setdefault(node if probe.final else node.seen, []).append(node)
+            for choice in product(*(alike.values() for alike in classes)):
+                yield None
+                sample = [alike[0] for alike in choice]
+                for contents in probe.matches(sample, lambda cell: sorted(automata.domains[cell])):
+                    for placed in product(*choice):
+                        yield placed, dict(zip(probe.cells, contents, strict=True))
+
+    def witness(
+        self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Transition]
+    ) -> Reachable:
+        trace = self.system.trace(steps, memory.explain(steps))
+        nodes = self.system.nodes_after(steps)
+        for thread, node in enumerate(nodes):
+            if node.failed:
+                return Reachable(trace, Place(thread, node.site()), {})
+        return next(
+            Reachable(trace, probe.condition.source, probe.observe(nodes, contents))
+            for probe in self.probes
+            for contents in probe.matches(nodes, partial(memory.latest, state))
+        )
+
+
+def _buffers_loads(unfenced: Mapping[Node, Iterable[int]]) -> bool:
+    """Whether a store can follow a load of another cell with no fence, as a cycle of po | rf needs."""
+    pending = [(node, node.cell) for node in unfenced if node.kind == READ]
+    seen = set(pending)
+    for node, loaded in ticking(pending):
+        if node.kind == WRITE and node.cell != loaded:
+            return True
+        following = {(node.edge(value).target, loaded) for value in unfenced.get(node, ())} - seen
+        seen |= following
+        pending += following
+    return False

@@ -1,0 +1,122 @@
+"""What every question takes and gives."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import EngineName
+from axiomatic.engines.search import Engine, Goal
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.program.ops import Fault, Violation
+from axiomatic.program.program import Program, Property
+from axiomatic.proofs.grace_periods import waiting_for_readers
+from axiomatic.proofs.undefined import Undefined
+from axiomatic.support.errors import SourceError, Span
+from axiomatic.witnesses.execution import Execution, Step
+
+if TYPE_CHECKING:
+    from axiomatic.proofs.bounded import Unrolled
+
+UNDECIDED = ("bounded", "unknown")
+
+
+class Options(NamedTuple):
+    engine: EngineName = "auto"
+    unroll: int | None = None  # None deepens until there is an answer.
+    method: str | None = None  # The one argument that `check` may use.
+    speculation: int | None = None  # How many reads a thread may have pending, under `speculative`.
+    crashes: int | None = None  # None allows any number.
+    alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.
+
+
+class Explanation(Protocol):
+    """Why a verdict is what it is."""
+
+    @property
+    def cycle(self) -> Sequence[tuple[Step, str, Step]]:
+        """The edges of the witness that a picture should stress, each with its relation."""
+
+    def lines(self) -> list[str]: ...
+
+    def record(self) -> dict[str, Any]: ...
+
+
+class Answer(NamedTuple):
+    """A verdict. `bounded`: nothing was found within `bound`. `unknown`: a limit came first."""
+
+    program: Program
+    model: Model
+    verdict: str
+    method: str  # The argument that decided or, for `unknown`, the limit.
+    bound: Mapping[str, int] | None = None
+    witness: Execution | None = None
+    explanation: Explanation | None = None
+    refutes: bool = False  # The verdict contradicts something that the program claims.
+    unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
+    settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
+    undefined: Undefined | None = None  # What is wrong with the witness, if that is the verdict.
+    claim: Property | None = None  # The one that the witness breaks.
+
+    @property
+    def violation(self) -> Violation | None:
+        return self.undefined.violation if self.undefined else None
+
+
+class ProgramError(SourceError):
+    """An error, such as a null dereference, in an execution that the model allows."""
+
+    fault: Fault
+    witness: Execution
+    explanation: Explanation | None = None  # What came before the witness, such as crashes.
+
+
+def bounds(options: Options) -> Iterator[int]:
+    """The loop bounds to try, growing so that all the earlier ones cost little beside the last."""
+    if options.unroll is not None:
+        yield options.unroll
+        return
+    bound = 1
+    while True:
+        yield bound
+        bound += 1 + bound // 3
+
+
+def complete(graph: Graph) -> Term:
+    """Where every thread has ended, and the program's filter keeps the execution."""
+    return graph.terms.apply("&&", graph.done, graph.condition(graph.program.filter))
+
+
+def faulty(graph: Graph) -> Term:
+    """Where the program makes an error, apart from the finished executions that its filter drops."""
+    terms = graph.terms
+    if not graph.faults:
+        return 0
+    dropped = terms.apply("&&", graph.done, terms.apply("!", graph.condition(graph.program.filter)))
+    return terms.apply("&&", graph.faults_occur, terms.apply("!", dropped))
+
+
+def error_in(witness: Execution) -> ProgramError:
+    possible = next(possible for possible in witness.graph.faults if witness.holds(possible.guard))
+    return program_error(possible.span, possible.fault, witness)
+
+
+def program_error(span: Span, fault: Fault, witness: Execution) -> ProgramError:
+    error = ProgramError(span, f"{fault.message}, in an execution that {witness.model.name} allows")
+    error.witness, error.fault = witness, fault
+    return error
+
+
+def refuse_faults(search: Engine) -> None:
+    if witness := witness_for(search, faulty(search.graph)):
+        raise error_in(witness)
+
+
+def without_conditions(program: Program) -> Program:
+    return program._replace(observables={}, shown=(), properties=(), filter=1, property_faults=())
+
+
+def witness_for(search: Engine, target: Term, goal: Goal | None = None) -> Execution | None:
+    """An execution that reaches a target which treats equal threads alike."""
+    found = search.find(target, waiting_for_readers(search, goal), symmetric=True)
+    return Execution(found, search.model) if found else None

@@ -1,0 +1,88 @@
+"""A search at growing loop bounds, which shares its time with arguments that hold for every bound."""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import inf
+from typing import TYPE_CHECKING, Protocol
+
+from axiomatic.cat.model import Model
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import loops_of
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Answer, Options, bounds
+from axiomatic.support.clock import LimitError, OutOfTimeError, Turns, remaining, tick
+
+if TYPE_CHECKING:
+    from axiomatic.proofs.portfolio import Portfolio
+
+# The unrolling goes alone for this many seconds, or up to this bound: most bugs are that shallow.
+_HEAD_START, _SHALLOW = 0.25, 2
+_PATIENCE = 20.0  # The most seconds for which an unrolling that cuts no loop goes alone.
+
+
+class AtBound(Protocol):
+    """A question about the program unrolled to one bound."""
+
+    graph: Graph
+
+    def answer(self) -> Answer: ...
+
+
+class _DecidedError(Exception):
+    """Carries a proof's answer out of the bounded search that it interrupted."""
+
+
+class Deepening:
+    """`proofs` is called only when they are needed, because the explorers take time to import."""
+
+    def __init__(
+        self,
+        program: Program,
+        model: Model,
+        options: Options,
+        at_bound: Callable[[int], AtBound],
+        proofs: "Callable[[], Portfolio] | None" = None,
+    ) -> None:
+        self.program, self.model, self.options, self.at_bound = program, model, options, at_bound
+        self.proofs = proofs if options.unroll is None and options.engine == "auto" else None
+        self.so_far: Answer | None = None  # For the deepest bound that was searched to its end.
+
+    @cached_property
+    def portfolio(self) -> "Portfolio":
+        assert self.proofs
+        return self.proofs()
+
+    def answer(self) -> Answer:
+        try:
+            answer = self._deepen()
+        except _DecidedError as decided:
+            answer = decided.args[0]
+        except (LimitError, RecursionError) as limit:  # Terms are as deep as the unrolling.
+            answer = self.so_far or Answer(self.program, self.model, "unknown", str(limit))
+            if isinstance(limit, OutOfTimeError):
+                return self.portfolio.qualified(answer) if "portfolio" in vars(self) else answer
+        if self.proofs and answer.verdict in ("bounded", "unknown"):
+            return self.portfolio.finish(answer)
+        return answer
+
+    def _deepen(self) -> Answer:
+        loops = self.proofs and any(loops_of(thread.code) for thread in self.program.threads)
+        with Turns(self._turn, _HEAD_START if loops else inf) as turns:
+            for bound in bounds(self.options):
+                search = self.at_bound(bound)
+                if loops and search.graph.cut == 0:
+                    turns.next_in(min(_PATIENCE, remaining() / 3))
+                answer = search.answer()
+                if "unroll" not in (answer.bound or ()) or self.options.unroll is not None:
+                    break
+                self.so_far = answer = answer._replace(unrolled=None)
+                del search  # Its solver is about as large as the next.
+                if loops and bound == _SHALLOW:
+                    turns.next_in(0)
+                tick()
+        return answer
+
+    def _turn(self) -> float:
+        if answer := self.portfolio.turn():
+            raise _DecidedError(answer)
+        return self.portfolio.pause

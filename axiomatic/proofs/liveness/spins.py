@@ -1,0 +1,78 @@
+"""Termination under memory fairness (Lahav, Namakonov, Oberhauser, Podkopaev and Vafeiadis 2021).
+
+A loop whose iteration only reads can spin for ever exactly when it can do so on writes that nothing follows.
+"""
+
+from collections.abc import Iterator
+
+from axiomatic.cat import nodes
+from axiomatic.cat.model import Model
+from axiomatic.engines.choose import EngineName, search_for
+from axiomatic.engines.search import Evaluated
+from axiomatic.graphs.algebra import TRUE, Bit, some
+from axiomatic.graphs.events import Halt, UnrolledThread
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Answer, refuse_faults
+from axiomatic.proofs.liveness.report import Liveness, Stuck
+from axiomatic.proofs.truncation import may_pass_bound, unrolling_for
+from axiomatic.witnesses.execution import Execution
+
+
+def _later_writes(model: Model) -> nodes.Node:
+    """From a read to the writes that would in the end take the place of its source."""
+    order = nodes.CO
+    if not model.ordered:  # A write gives way only to those that happen after it.
+        initial, writes = (nodes.primitive(name, is_set=True) for name in ("IW", "W"))
+        hb = nodes.union(nodes.CAUSALITY, nodes.product(initial, writes))
+        order = nodes.sequence(nodes.intersection(hb, nodes.LOC), nodes.difference(writes, initial))
+    return nodes.sequence(nodes.inverse(nodes.RF), order)
+
+
+class Spinning:
+    """In a program unrolled to one bound, each thread ends, halts for good, or is cut."""
+
+    def __init__(self, model: Model, engine: EngineName, program: Program, bound: int) -> None:
+        self.bound, self.graph = bound, Graph(program, unrolling_for(program, model, bound))
+        self.search = search_for(self.graph, model, engine)
+        self.later = _later_writes(model)
+
+    def answer(self) -> Answer:
+        graph, search, terms = self.graph, self.search, self.graph.terms
+        answer = Answer(graph.program, search.model, "holds", search.name)
+        refuse_faults(search)
+        unfair = terms.some(term for run in graph.runs for term in self._spurious(run))
+        hangs = terms.both(terms.apply("!", term) for term in (graph.done, graph.cut, unfair))
+        if found := search.find(hangs, self._reads_latest, symmetric=True):
+            witness = Execution(found, search.model)
+            stuck = [
+                Stuck(thread.name, thread.sites[halt.site])
+                for thread, run in zip(graph.program.threads, graph.runs, strict=True)
+                for halt in run.halts
+                if witness.holds(halt.guard)
+            ]
+            report = Liveness("memory", stuck=stuck)
+            return answer._replace(verdict="fails", witness=witness, explanation=report, refutes=True)
+        if may_pass_bound(search):
+            return answer._replace(verdict="bounded", bound={"unroll": self.bound})
+        return answer
+
+    def _spurious(self, run: UnrolledThread) -> Iterator[Term]:
+        """Where a thread halts only by an attempt that cannot fail for ever."""
+        for halt in run.halts:
+            attempts = [c.guard for c in run.choices if c.store and c.store.index in halt.repeated]
+            attempts += [guard for guard, index in run.spurious if index in halt.repeated]
+            yield self.graph.terms.apply("&&", halt.guard, self.graph.terms.some(attempts))
+
+    def _reads_latest(self, evaluator: Evaluated) -> Bit:
+        later, executed = evaluator.value(self.later), evaluator.base.executed
+
+        def is_stale(run: UnrolledThread, halt: Halt) -> Bit:
+            return evaluator.base.truth(halt.guard) & some(
+                bit & executed.get(run.events[index], TRUE) & executed.get(write, TRUE)
+                for index in halt.repeated
+                for write, bit in later.get(run.events[index], {}).items()
+            )
+
+        return ~some(is_stale(run, halt) for run in self.graph.runs for halt in run.halts)

@@ -1,0 +1,68 @@
+"""Liveness under transition and memory fairness: is there a reachable state from which the goal is not?"""
+
+from axiomatic.cat.model import Model
+from axiomatic.explorers.queries import liveness
+from axiomatic.explorers.results import Bounded, Proved, Trap, UnsupportedError
+from axiomatic.explorers.search import Task
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.liveness.report import Liveness, Stuck
+from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
+from axiomatic.proofs.traces import accepted, reporting_faults
+
+MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
+
+
+class Traps:
+    """`size` limits the memories that are searched, and leaves out the arguments that need no such limit."""
+
+    def __init__(
+        self, program: Program, model: Model, visits: liveness.Visits | None, size: int | None
+    ) -> None:
+        self.program, self.model, self.visits, self.size = program, model, visits, size
+        self.name = model.builtin or ""
+        self.findings = Findings()
+
+    def answer(self) -> Answer:
+        searches = [self._by_size()]
+        if self.size is None and self.name in ("tso", "pso"):
+            searches.append(self.findings.noting_values(self._backward()))
+        if self.size is None and self.name != "sc":
+            searches.append(self._by_robustness())
+        arguments = (Argument(reporting_faults(self.program, self.model, search)) for search in searches)
+        return Portfolio(arguments, self.findings).finish(Answer(self.program, self.model, "unknown", ""))
+
+    def _by_size(self) -> Task[Answer]:
+        query, size = liveness.Liveness(self.program, self.name, self.visits), 1
+        while isinstance(found := (yield from query.within(size)), Bounded):
+            self.findings.bound["size"] = size
+            if size == self.size:
+                raise UnsupportedError("the size bound cut the search")
+            size += 1 + size // 2
+            size = min(size, self.size or size)
+            yield
+        return self._conclude(found, "state space")
+
+    def _backward(self) -> Task[Answer]:
+        found = yield from liveness.Liveness(self.program, self.name, self.visits).decide()
+        return self._conclude(found, "backward search")
+
+    def _by_robustness(self) -> Task[Answer]:
+        """A robust program has the plain configurations of SC, and the same ways between them."""
+        from axiomatic.proofs.safety.robustness import prove_robust
+
+        robust = yield from prove_robust(self.program, self.model)
+        found = yield from liveness.Liveness(self.program, "sc", self.visits).within(0)
+        assert not isinstance(found, Bounded)
+        return self._conclude(found, f"{robust}, and as under sc")
+
+    def _conclude(self, found: Trap | Proved, method: str) -> Answer:
+        program, model = self.program, self.model
+        if isinstance(found, Proved):
+            return Answer(program, model, "holds", method)
+        threads = [(program.threads[thread], site) for thread, site in found.stuck]
+        report = Liveness(
+            "unified", stuck=[Stuck(thread.name, thread.sites[site]) for thread, site in threads]
+        )
+        witness = accepted(program, model, found.trace)
+        return Answer(program, model, "fails", method, witness=witness, explanation=report, refutes=True)

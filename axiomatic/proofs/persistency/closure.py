@@ -1,0 +1,142 @@
+"""The least set of memories that is closed under running, recovering and crashing."""
+
+from collections import deque
+from collections.abc import Iterator
+from functools import partial
+from math import inf
+
+from axiomatic.cat.model import Model
+from axiomatic.program.expressions import Address, Expr, evaluate
+from axiomatic.program.ops import Jump
+from axiomatic.program.program import Program, Property
+from axiomatic.proofs.answers import Answer, Options, ProgramError
+from axiomatic.proofs.persistency.alternations import limited
+from axiomatic.proofs.persistency.cuts import deepening
+from axiomatic.proofs.persistency.eras import Covered, Crash, Era, EraSearch, Finding, Memory, crash_free
+from axiomatic.support.clock import tick
+from axiomatic.witnesses.history import History, Interrupted
+
+_SMALL = 16  # Events, up to which a truth table beats exploring.
+
+
+def engine_for(era: Era, options: Options, once: bool) -> EraSearch:
+    """`once` says that the engine will be started from one memory only."""
+    codes = [thread.code for thread in era.program.threads]
+    loops = any(
+        isinstance(op, Jump) and c.labels[op.label] <= at for c in codes for at, op in enumerate(c.ops)
+    )
+    small = once and not loops and sum(hasattr(op, "tags") for code in codes for op in code.ops) <= _SMALL
+    unrolls = options.engine != "auto" or options.unroll is not None or options.method == "unroll"
+    if small or unrolls or era.model.builtin != "ex86":
+        return partial(deepening, era, options)
+    from axiomatic.proofs.persistency.explored import Explored
+
+    return Explored(era, options).with_axioms
+
+
+class Closure:
+    """Eras take turns, so a failure is found even if one of them never ends. `program` must be compiled."""
+
+    def __init__(
+        self, program: Program, model: Model, options: Options, cells: tuple[Address, ...], wanted: Expr = 1
+    ) -> None:
+        def era(part: Program) -> Era:
+            part = part if options.alternations is None else limited(part, options.alternations)
+            return Era(crash_free(part), model, cells, wanted)
+
+        self.program, self.era = program, era(program)
+        self.limit = inf if options.crashes is None else options.crashes
+        self.crashes: dict[Memory, int] = {}  # The fewest that are known to lead to each memory.
+        self.covered: Covered | None = None  # What was last known to hold of all eras together.
+        # An era goes by the memory that it starts from, and the first by None.
+        self._origin: dict[Memory, tuple[Memory | None, Crash]] = {}
+        self._covered: dict[Memory | None, Covered] = {}
+        self._ends: dict[Memory | None, list[Crash]] = {None: []}
+        self._turns: deque[tuple[Memory | None, Iterator[Finding]]] = deque()
+        self._turns.append((None, engine_for(self.era, options, True)(self.era.initial)))
+        self._recover = program.recovery and engine_for(era(program.recovery), options, False)
+
+    def search(self) -> Answer | None:
+        """The first failure, if there is one."""
+        covered = self._covered
+        while self._turns:
+            start, findings = self._turns.popleft()
+            for finding in findings:
+                tick()
+                if finding is None:
+                    self._turns.append((start, findings))
+                    break
+                if isinstance(finding, Covered):
+                    covered[start] = finding
+                elif isinstance(finding, Answer):
+                    crashes = self._history(start)
+                    return finding._replace(explanation=History(crashes, None) if crashes else None)
+                else:
+                    self._ends[start].append(finding)
+                    if answer := self._reach(start, finding):
+                        return answer
+            if len(covered) == len(self._ends):
+                self.covered = self._together(self.limit)
+        return None
+
+    def _with_history(self, start: Memory, findings: Iterator[Finding]) -> Iterator[Finding]:
+        """An error in a recovery makes sense only with the crashes before it."""
+        try:
+            yield from findings
+        except ProgramError as error:
+            error.explanation = History(self._history(start), None)
+            raise
+
+    def _reach(self, start: Memory | None, crash: Crash) -> Answer | None:
+        """A memory that turns out to need fewer crashes brings all that follows it closer too."""
+        pending = deque([(start, crash)])
+        while pending:
+            start, crash = pending.popleft()
+            memory, count = crash.memory, 1 if start is None else self.crashes[start] + 1
+            if count >= self.crashes.get(memory, inf):
+                continue
+            self.crashes[memory], self._origin[memory] = count, (start, crash)
+            if count > self.limit:
+                continue
+            if claim := self._broken_claim(memory):
+                history = History(self._history(memory), claim)
+                answer = Answer(self.program, self.era.model, "reachable", "crash cuts", refutes=True)
+                return answer._replace(witness=history.crashes[-1], explanation=history, claim=claim)
+            if memory in self._ends:
+                pending += ((memory, later) for later in self._ends[memory])
+            elif self._recover:
+                self._ends[memory] = []
+                self._turns.append((memory, self._with_history(memory, self._recover(memory))))
+        return None
+
+    def _broken_claim(self, memory: Memory) -> Property | None:
+        claims = self.program.crash_claims
+        values = self.era.reset | self.era.named(memory) if claims else {}
+        return next((claim for claim in claims if evaluate(claim.condition, values) != 0), None)
+
+    def _history(self, memory: Memory | None) -> list[Interrupted]:
+        crashes = []
+        while memory is not None:
+            memory, crash = self._origin[memory]
+            crashes.append(crash.execution())
+        return crashes[::-1]
+
+    def so_far(self) -> Covered | None:
+        """What is known when a limit has stopped the search, as it must if recovery counts the crashes."""
+        if self.covered or None not in self._covered:
+            return self.covered
+        waiting = (start for start in self._ends if start is not None and start not in self._covered)
+        fewest = min(map(self.crashes.__getitem__, waiting), default=0)
+        return self._together(fewest - 1) if fewest > 1 else None
+
+    def recovered(self) -> list[int]:
+        """The number of crashes before each recovery that has been searched."""
+        return [self.crashes[start] for start in self._covered if start is not None]
+
+    def _together(self, crashes: float) -> Covered:
+        parts, bound = self._covered.values(), dict[str, int]()
+        for name, value in (item for part in parts for item in part.bound.items()):
+            bound[name] = min(value, bound.get(name, value))
+        if max(self.crashes.values(), default=0) > crashes:
+            bound["crashes"] = int(crashes)
+        return Covered(", ".join(dict.fromkeys(part.method for part in parts)), bound)

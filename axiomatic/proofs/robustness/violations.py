@@ -1,0 +1,200 @@
+"""The search for violations in the program unrolled to one loop bound."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from axiomatic.cat import nodes
+from axiomatic.cat.evaluator import Evaluator
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Model
+from axiomatic.cat.removal import allows_fewer_spins
+from axiomatic.engines.agreement import agreeing_with
+from axiomatic.engines.choose import EngineName, search_for
+from axiomatic.engines.search import Engine, Evaluated, Goal
+from axiomatic.graphs.algebra import (
+    Bit,
+    Relation,
+    difference,
+    every,
+    intersection,
+    inverse,
+    total_order,
+    union,
+)
+from axiomatic.graphs.candidates import Candidates, Decisions
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import Spins, Unrolling
+from axiomatic.program.expressions import Value
+from axiomatic.program.ops import FORK, Choose, Effect
+from axiomatic.program.program import Program, Thread
+from axiomatic.proofs.answers import refuse_faults
+from axiomatic.proofs.truncation import may_pass_bound
+from axiomatic.targets.lock import has_lock
+from axiomatic.witnesses.execution import Execution
+
+# A shortest cycle has at most this many events in one thread.
+_EVENTS_ON_CYCLE = 2
+
+
+class Question(NamedTuple):
+    """Does `against` allow every execution of `program` that `model` allows?"""
+
+    program: Program  # Compiled, and without conditions.
+    model: Model
+    against: Model
+    engine: EngineName = "auto"
+
+    @property
+    def has_normal_form(self) -> bool:
+        """Whether every violation has a cycle that enters each thread at most once."""
+        forks = any(FORK in thread.code.ops for thread in self.program.threads)
+        ordinary = (
+            facts_of(self.model).atomic and not forks and not has_kernel_locks(self.program, self.model)
+        )
+        return self.against.builtin == "sc" and ordinary
+
+    @property
+    def needs_completion(self) -> bool:
+        """Whether `against` decides something that `model` leaves open, such as co under WRA."""
+        return bool(self.against.choices or (self.against.ordered and not self.model.ordered))
+
+
+def has_kernel_locks(program: Program, model: Model) -> bool:
+    """Their events take part in the model's own rf and co, but not in the primitive ones."""
+    ops = (op for thread in program.threads for op in thread.code.ops)
+    return bool(model.ordered - {"W"}) and any(isinstance(op, Effect) and op.address for op in ops)
+
+
+class Violations:
+    def __init__(self, question: Question, bound: int) -> None:
+        self.question, self.bound = question, bound
+        program, model, against, engine = question
+        # In a built-in model a thread can always go on, so a partial violation extends to a maximal one.
+        self.how = Unrolling(
+            bound, stop_anywhere=not (model.builtin and against.builtin) or has_lock(program)
+        )
+        self.graph = Graph(program, self.how)
+        self.search = search_for(self.graph, model, engine)
+
+    def first(self) -> Execution | None:
+        if self.question.needs_completion:
+            return self._beyond_completion()
+        goal: Goal = self._rejected
+        if self.search.name == "sat" and self.question.has_normal_form:
+            from axiomatic.proofs.robustness.normal_form import normal_cycle
+
+            goal = normal_cycle(goal)
+        found = self.search.find(1, goal, symmetric=True)
+        return Execution(found, self.search.model) if found else None
+
+    def __iter__(self) -> Iterator[Execution]:
+        """All of them."""
+        completing = self.question.needs_completion
+        for found in self.search.executions(1, None if completing else self._rejected):
+            if not (completing and self._completion(found)):
+                yield Execution(found, self.search.model)
+
+    def refuse_faults(self) -> None:
+        refuse_faults(self.search)
+
+    def suffices(self) -> bool:
+        """Whether no execution passes the bound."""
+        return not may_pass_bound(self.search)
+
+    def suffices_but_for_spins(self) -> bool:
+        """Whether every violation shrinks to one within the bound.
+
+        An iteration that only reads, and leaves the registers as they were, can be taken out of a violation
+        unless it has an event of the cycle.
+        """
+        program, model, _, engine = self.question
+        if not (self.bound and self.question.has_normal_form) or not allows_fewer_spins(model):
+            return False
+        busy = max(0, self.bound - _EVENTS_ON_CYCLE)
+        spinless = self.how._replace(bound=busy, spins=Spins.DROP)
+        graph = Graph(program, spinless)
+        # A critical cycle's two events have different locations, so one spin on a single location is enough.
+        if self.bound < _EVENTS_ON_CYCLE and any(
+            run.spin_reads > 1 or _chooses(t) for run, t in zip(graph.runs, program.threads, strict=True)
+        ):
+            return False
+        if graph.cut != 0 and may_pass_bound(search_for(graph, model, engine)):
+            return False
+        # Where that unrolling goes past its bound, it says nothing about the one that was searched.
+        searched = Graph(program, self.how).runs
+        return not any(a.followed_loops & b.cut_loops for a, b in zip(graph.runs, searched, strict=True))
+
+    def _rejected(self, evaluator: Evaluated) -> Bit:
+        return ~every(map(evaluator.holds, self.question.against.axioms))
+
+    @cached_property
+    def _other(self) -> Engine:
+        return search_for(self.graph, self.question.against, self.question.engine)
+
+    def _completion(self, found: Evaluated) -> Evaluated | None:
+        return self._other.find(1, agreeing_with(found))
+
+    def _beyond_completion(self) -> Execution | None:
+        """An execution that no completion makes acceptable. Each completion found excludes all it fits."""
+        completions: list[Decisions] = []
+        unfitted: dict[Evaluated, list[Bit]] = {}
+
+        def goal(evaluator: Evaluated) -> Bit:
+            # A table is asked again in every round, and a circuit's gates are encoded once.
+            bits = unfitted.pop(evaluator, [])
+            bits += [~self._fits(evaluator, decisions) for decisions in completions[len(bits) :]]
+            unfitted[evaluator] = bits
+            while len(unfitted) > 2:
+                del unfitted[next(iter(unfitted))]
+            return every(bits)
+
+        while found := self.search.find(1, goal):
+            if not (completion := self._completion(found)):
+                return Execution(found, self.search.model)
+            completions.append(completion.base.decisions._replace(orders=_total_orders(completion)))
+        return None
+
+    def _fits(self, evaluator: Evaluated, completion: Decisions) -> Bit:
+        against, base, plan = self.question.against, evaluator.base, self._other.plan
+        picks = base.decisions.picks | {key: completion.picks[key] for key in plan}
+        orders = base.decisions.orders if base.ordered else completion.orders
+        if against.builtin == "sc":
+            # Following happens-before where it has a say fits many more executions. If the result has a
+            # cycle, SC rejects it.
+            hb = evaluator.value(nodes.CAUSALITY)
+            orders = {cell: _overruled(order, hb) for cell, order in orders.items()}
+        decisions = base.decisions._replace(orders=orders, picks=picks)
+        completed = Candidates(self.graph, decisions, base.values, against.ordered)
+        other = Evaluator(completed, evaluator.logic, picks)
+        return other.well_chosen(against, plan) & every(map(other.holds, against.axioms))
+
+
+def _overruled(order: Relation, r: Relation) -> Relation:
+    """`order`, with the pairs turned round that r has the other way."""
+    turned = intersection(inverse(order), r)
+    return union([difference(order, inverse(turned)), turned])
+
+
+def _chooses(thread: Thread) -> bool:
+    return any(isinstance(op, Choose) for op in thread.code.ops)
+
+
+def _total_orders(found: Evaluated) -> dict[Value, Relation]:
+    """Extends co to the writes that did not happen, each after its thread's write before it."""
+    orders = {}
+    for cell, events in found.base.graph.cells.items():
+        order = found.base.decisions.orders.get(cell, {})
+        rank: dict[Event, int] = {}
+        happened = [event for event in events if found.base.writes(event, cell)]
+        previous: Event | None = None
+        for event in events:
+            if event in happened:
+                rank[event] = sum(event in order.get(earlier, ()) for earlier in happened)
+            else:
+                rank[event] = rank[previous] if previous and previous.thread == event.thread else 0
+            previous = event
+        chain = sorted((e for e in events if not found.base.ordered.isdisjoint(e.tags)), key=rank.__getitem__)
+        orders[cell] = total_order(chain)
+    return orders

@@ -1,0 +1,65 @@
+"""Which persistent memories can a crash leave?"""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import NamedTuple
+
+from axiomatic.cat.model import Model
+from axiomatic.program.expressions import Value
+from axiomatic.program.ops import Assert, Code
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Options
+from axiomatic.proofs.persistency.closure import Closure
+from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
+from axiomatic.questions.run import in_order
+from axiomatic.support.clock import LimitError
+from axiomatic.targets.compile import compile_for
+
+
+class Memories(NamedTuple):
+    program: Program
+    model: Model
+    locations: list[str]  # All but the volatile ones, sorted by name.
+    values: list[tuple[Value, ...]]  # For each memory, the value of each location.
+    bound: Mapping[str, int] | None  # One that cut the search, so that memories may be missing.
+
+    @property
+    def states(self) -> list[str]:
+        """Such as `x=0; y=1;`."""
+        spell = self.program.spell
+        return [
+            " ".join(f"{name}={spell(value)};" for name, value in zip(self.locations, memory, strict=True))
+            for memory in self.values
+        ]
+
+
+def crash(program: Program, model: Model, options: Options) -> Memories:
+    """After one crash or, with `options.crashes`, after up to that many, the later ones during recovery."""
+    require_persistency(program, model)
+    if model.undefined:  # A race is for `check` to report. It would end the listing.
+        model = copy(model)
+        model.flags = []
+    most = options.crashes or 1
+    compiled = _without_targets(compile_for(program if most > 1 else program._replace(recovery=None), model))
+    cells = persistent_cells(program, program.cells())
+    closure = Closure(compiled, model, options._replace(crashes=most), cells)
+    try:
+        closure.search()
+    except LimitError:
+        if not (closure.covered and closure.covered.bound.keys() - {"crashes"}):
+            raise
+    assert closure.covered
+    bound = {name: value for name, value in closure.covered.bound.items() if name != "crashes"}
+    found = {memory for memory, count in closure.crashes.items() if count <= most}
+    return Memories(program, model, [program.spell(cell) for cell in cells], in_order(found), bound or None)
+
+
+def _without_targets(program: Program) -> Program:
+    threads = tuple(
+        thread._replace(code=Code(op for op in thread.code.ops if not isinstance(op, Assert) or op.fault))
+        for thread in program.threads
+    )
+    recovery = program.recovery and _without_targets(program.recovery)
+    return program._replace(
+        threads=threads, observables={}, shown=(), properties=(), filter=1, crash_claims=(), recovery=recovery
+    )

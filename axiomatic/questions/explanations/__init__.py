@@ -1,1 +1,0 @@
-"""Why a verdict is what it is. Nothing here can change one."""

@@ -1,0 +1,85 @@
+"""What one bad execution says about every repair."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from axiomatic.proofs.answers import Answer
+from axiomatic.questions.fence.candidates import Addition, Candidate
+from axiomatic.questions.fence.kinds import Kind
+from axiomatic.targets.schemes import HIDDEN
+from axiomatic.witnesses.fenced import Fenced, Gap
+
+
+class Clause(NamedTuple):
+    """Every repair has one of `add`, or lacks one of `drop`."""
+
+    add: frozenset[Addition]
+    drop: frozenset[Addition]
+
+
+class Counterexample:
+    """`blamed` are the candidate's fences without which the execution might not be bad."""
+
+    def __init__(
+        self, answer: Answer, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
+    ) -> None:
+        execution = answer.witness
+        assert execution
+        self.racy = answer.violation == "race"
+        self.execution, self.found_with, self.blamed = execution, candidate.additions, frozenset(blamed)
+        self.gaps: dict[Addition, list[Gap]] = {}
+        for slot, event in candidate.slots(execution):
+            for addition in (Addition(slot, kind) for kind in kinds):
+                if addition not in self.found_with:
+                    self.gaps.setdefault(addition, []).append(Gap(event, addition.kind.tag))
+        # Those that come first are the likeliest to stay out of a clause.
+        self.order = sorted(self.gaps, key=lambda a: (a.slot.inner, kinds.index(a.kind)))
+        # Only for our own causal models is it known what the hidden updates do.
+        self.predictable = bool(execution.model.builtin) or all(kind.tag != HIDDEN for kind in kinds)
+
+    @cached_property
+    def _fenced(self) -> Fenced:
+        return Fenced(self.execution, list(dict.fromkeys(gap for gaps in self.gaps.values() for gap in gaps)))
+
+    def clause(self, chosen: frozenset[Addition]) -> Clause | None:
+        """One that `chosen` does not meet; None if the execution may not survive those fences.
+
+        It names the fences outside a maximal set that the execution survives.
+        """
+        kept = [addition for addition in self.order if addition in chosen]
+        rest = [addition for addition in self.order if addition not in chosen]
+        if not self.predictable:
+            return Clause(frozenset(rest), self.blamed) if chosen == self.found_with else None
+        if not self.blamed <= chosen or (kept and not self._allowed(kept, [()]) & 1):
+            return None
+        needed = []
+        while rest:
+            # One bit for each fence alone, and one for each prefix of them.
+            alone = [[addition] for addition in rest]
+            allowed = self._allowed(kept, alone + [rest[:n] for n in range(1, len(rest) + 1)])
+            stop = next((n for n in range(len(rest)) if not allowed >> len(rest) + n & 1), len(rest))
+            later = range(stop + 1, len(rest))
+            needed += rest[stop : stop + 1] + [rest[n] for n in later if not allowed >> n & 1]
+            kept, rest = kept + rest[:stop], [rest[n] for n in later if allowed >> n & 1]
+        return Clause(frozenset(needed), self.blamed)
+
+    def _allowed(self, always: Collection[Addition], columns: Sequence[Collection[Addition]]) -> int:
+        return self._fenced.allowed(self.present(self.gaps, always, columns), self.racy)
+
+    @staticmethod
+    def present(
+        gaps: Mapping[Addition, list[Gap]],
+        always: Collection[Addition],
+        columns: Sequence[Collection[Addition]],
+    ) -> dict[Gap, int]:
+        """For each gap, the columns that fill it."""
+        bits = dict.fromkeys(always, -1)
+        for n, additions in enumerate(columns):
+            for addition in additions:
+                bits[addition] = bits.get(addition, 0) | 1 << n
+        present: dict[Gap, int] = {}
+        for addition, bit in bits.items():
+            for gap in gaps.get(addition, ()):
+                present[gap] = present.get(gap, 0) | bit
+        return present

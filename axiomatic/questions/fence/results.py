@@ -1,0 +1,111 @@
+"""What `fence` answers."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from axiomatic.proofs.answers import Answer
+from axiomatic.questions.fence.candidates import Candidate
+from axiomatic.support import files
+from axiomatic.support.errors import InputError, Span
+from axiomatic.witnesses.execution import Step
+from axiomatic.witnesses.weakness import sc_cycle
+
+
+class Fence(NamedTuple):
+    """One fence in the source. It goes before what is at `line` and `column` of the original."""
+
+    threads: tuple[str, ...]  # All that run this piece of text.
+    line: int
+    column: int
+    kind: str
+    cost: int
+
+
+class Repair:
+    """The verdict is `repaired`, `bounded`, `impossible` or `unknown`.
+
+    With the first two, no cheaper set of fences works. If `bounded`, this one works within the bound.
+    """
+
+    def __init__(
+        self, answer: Answer, candidate: Candidate | None = None, needless: Sequence[tuple[Span, str]] = ()
+    ) -> None:
+        self.needless = needless  # The source's own flushes that can all go, each with its kind.
+        self.answer, self.verdict, self.candidate = answer, answer.verdict, candidate
+
+    @cached_property
+    def fences(self) -> list[Fence]:
+        if self.candidate is None:
+            return []
+        source, fences = self.answer.program.source, []
+        for slot, kind in sorted(self.candidate.additions):
+            _, line, column, _ = source.span(slot.offset)
+            fences.append(Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost))
+        return fences
+
+    @property
+    def cost(self) -> int:
+        return sum(fence.cost for fence in self.fences)
+
+    @property
+    def text(self) -> str | None:
+        """The source with the fences; None if the verdict is `impossible` or `unknown`."""
+        return self.candidate.patch.text if self.candidate else None
+
+    @property
+    def diff(self) -> str:
+        return self.candidate.patch.diff() if self.candidate else ""
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Writes the source with the fences. If it came from a file, every other byte stays as it was."""
+        source = self.answer.program.source
+        if self.candidate is None:
+            raise InputError(f"{source.file}: error: there is no repair to write")
+        patch = self.candidate.patch
+        content = Path(source.file).read_bytes() if os.path.isfile(source.file) else None
+        files.write(os.fspath(path), patch.text if content is None else patch.over(content))
+
+    def __repr__(self) -> str:
+        return f"<Repair {self.verdict} {self.fences}>"
+
+
+class Obstacle:
+    """Explains a bad execution that no fence forbids."""
+
+    def __init__(self, answer: Answer) -> None:
+        self.answer = answer
+
+    @property
+    def cycle(self) -> Sequence[tuple[Step, str, Step]]:
+        return self.answer.explanation.cycle if self.answer.explanation else []
+
+    @cached_property
+    def under_sc(self) -> bool:
+        assert self.answer.witness
+        return (
+            self.answer.verdict != "not-robust"
+            and self.answer.violation != "race"
+            and (sc_cycle(self.answer.witness) is None)
+        )
+
+    def lines(self) -> list[str]:
+        lines = self.answer.explanation.lines() if self.answer.explanation else []
+        if self.answer.program.asks_about_crashes:
+            return [*lines, "No flush or fence forbids this, wherever the source has room for one."]
+        if self.under_sc:
+            return [*lines, "This execution is sequentially consistent, so no fence can forbid it."]
+        return [
+            *lines,
+            "No fence forbids this, wherever the source has room for one. A statement may need splitting.",
+        ]
+
+    def record(self) -> dict[str, Any]:
+        return (self.answer.explanation.record() if self.answer.explanation else {}) | {
+            "under_sc": self.under_sc
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())

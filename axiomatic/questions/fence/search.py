@@ -1,0 +1,101 @@
+"""Implicit hitting sets: try the cheapest fences that stop the bad executions so far, until none is left.
+
+Every repair must stop those executions, so the first set that passes the check is a cheapest one.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, TypeAlias
+
+from axiomatic.cat.model import Model
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Answer, Options
+from axiomatic.proofs.robustness.explanation import Rejection
+from axiomatic.questions.check import check
+from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
+from axiomatic.questions.fence.counterexamples import Clause, Counterexample
+from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
+from axiomatic.questions.fence.kinds import kinds_for, persistent_kinds
+from axiomatic.questions.fence.results import Obstacle, Repair
+from axiomatic.questions.robust import robust
+from axiomatic.support.clock import LimitError
+from axiomatic.support.errors import InputError
+from axiomatic.targets.compile import FENCE_CELL, scheme_of
+from axiomatic.targets.schemes import HIDDEN, NEUTRAL
+
+Aim: TypeAlias = Literal["robustness", "safety"]
+
+
+def fence(
+    program: Program,
+    model: Model,
+    options: Options,
+    aim: Aim = "robustness",
+    costs: Mapping[str, int] | None = None,
+    against: Model | None = None,
+) -> Repair:
+    if aim == "safety" and against:
+        raise InputError("error: --against is for robustness, not for safety")
+    persistent = aim == "safety" and program.asks_about_crashes
+    kinds, editor = (
+        (persistent_kinds if persistent else kinds_for)(program, model, costs or {}),
+        editor_for(program),
+    )
+    candidate = Candidate(editor, model, ())
+    known: list[Counterexample] = []
+    clauses: list[Clause] = []
+    try:
+        while True:
+            if aim == "safety":
+                answer = check(candidate.program, model, options)
+            else:
+                answer = robust(candidate.program, model, options, against)
+            if answer.witness is None:
+                verdict = "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
+                answer = answer._replace(program=program, verdict=verdict, unrolled=None)
+                needless = (
+                    needless_flushes(candidate, options) if persistent and verdict == "repaired" else ()
+                )
+                return Repair(answer, None if verdict == "unknown" else candidate, needless)
+            if persistent:
+                known.append(CrashCounterexample(answer, candidate, kinds))
+            else:
+                known.append(Counterexample(answer, candidate, kinds, _blamed(answer, candidate)))
+            chosen = _next_choice(candidate.additions, known, clauses)
+            if chosen is None:
+                obstacle = Obstacle(answer)
+                answer = answer._replace(program=program, verdict="impossible", refutes=True, unrolled=None)
+                return Repair(answer._replace(explanation=obstacle))
+            candidate = Candidate(editor, model, chosen)
+    except LimitError as limit:
+        return Repair(Answer(program, model, "unknown", str(limit)))
+
+
+def _next_choice(
+    refuted: frozenset[Addition], known: list[Counterexample], clauses: list[Clause]
+) -> frozenset[Addition] | None:
+    """Executions that are already known refute many sets, at far less cost than a new search."""
+    from axiomatic.questions.fence.hitting import hitting_set
+
+    chosen: frozenset[Addition] | None = refuted
+    while chosen is not None and (
+        clause := next(filter(None, (bad.clause(chosen) for bad in known[::-1])), None)
+    ):
+        clauses.append(clause)
+        chosen = hitting_set(clauses)
+    return chosen
+
+
+def _blamed(answer: Answer, candidate: Candidate) -> list[Addition]:
+    """A fence can itself cause a violation: as a hidden update on the cycle, or in the other model's eyes."""
+    violation = answer.explanation
+    if not isinstance(violation, Rejection):
+        return []
+    question, additions = violation.question, list(candidate.additions)
+    if any(kind.tag == HIDDEN for _, kind in additions):
+        on_cycle = (step.location for step, _, _ in violation.cycle)
+        if question.against.builtin != "sc" or question.needs_completion or FENCE_CELL.name in on_cycle:
+            return additions
+    if question.against.builtin == "sc":
+        return []
+    other = scheme_of(question.against)
+    return [addition for addition in additions if other is NEUTRAL or other.fences.get(addition.kind.key)]

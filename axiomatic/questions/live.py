@@ -1,0 +1,88 @@
+"""Puts the question of liveness to the method that its fairness needs."""
+
+from functools import partial
+from typing import Literal, TypeAlias
+
+from axiomatic.cat.model import Model
+from axiomatic.explorers.queries.liveness import Visits
+from axiomatic.program.ops import Effect
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Answer, Options, without_conditions
+from axiomatic.proofs.deepening import Deepening
+from axiomatic.proofs.liveness import traps
+from axiomatic.proofs.liveness.report import Liveness
+from axiomatic.proofs.liveness.retries import with_retries
+from axiomatic.proofs.liveness.spins import Spinning
+from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.support.errors import InputError, SourceError
+from axiomatic.targets.compile import compile_for
+
+Fairness: TypeAlias = Literal["unified", "memory"]
+_BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
+
+
+def live(
+    program: Program,
+    model: Model,
+    options: Options,
+    visits: str | None = None,
+    fairness: Fairness = "unified",
+    size: int | None = None,
+) -> Answer:
+    """`holds` or `fails`. The program's conditions and assertions are ignored."""
+    _refuse_conflicts(model, options, visits, fairness, size)
+    # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
+    program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
+    _refuse_other_waits(program, fairness)
+    if fairness == "memory":
+        at_bound = with_thin_air(partial(Spinning, model, options.engine), program, model)
+        answer = Deepening(program, model, options, at_bound).answer()
+    else:
+        answer = traps.Traps(
+            program, model, None if visits is None else _label(program, visits), size
+        ).answer()
+    stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
+    method = f"{answer.method}; {fairness} fairness"
+    return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
+
+
+def _refuse_conflicts(
+    model: Model, options: Options, visits: str | None, fairness: str, size: int | None
+) -> None:
+    if fairness == "memory":
+        if visits is not None or size is not None:
+            raise InputError("error: --fairness memory decides termination only, without --visits or --size")
+    elif fairness != "unified":
+        raise InputError(f"error: the fairness is unified or memory, not {fairness}")
+    elif model.builtin not in traps.MODELS:
+        known = ", ".join(traps.MODELS)
+        raise InputError(
+            f"error: unified fairness is for {known}; under {model.name}, give --fairness memory"
+        )
+    elif options.unroll is not None or options.engine != "auto":
+        raise InputError("error: --unroll and --engine are for --fairness memory; the bound here is --size")
+    elif size is not None and size < 1:
+        raise InputError("error: --size must be at least 1")
+
+
+def _refuse_other_waits(program: Program, fairness: str) -> None:
+    """Only loops and assumptions are seen to block, so any other way to wait would pass for progress."""
+    if program.language == "automata" and fairness == "memory":
+        raise SourceError(program.source.span(0), "thread automata have no spin loops; use unified fairness")
+    for thread in program.threads:
+        for op in thread.code.ops:
+            if isinstance(op, Effect) and op.tags & _BLOCKING:
+                raise SourceError(thread.sites[op.site], "live does not model locks and grace periods")
+
+
+def _label(program: Program, visits: str) -> Visits:
+    known = {
+        f"{thread.name}@{label}": Visits(n, label)
+        for n, thread in enumerate(program.threads)
+        for label in thread.code.labels
+        if not label.startswith("$")
+    }
+    if visits not in known:
+        offer = f"it has {', '.join(known)}" if known else "it has no labels"
+        raise SourceError(program.source.span(0), f"the program has no THREAD@LABEL {visits}; {offer}")
+    return known[visits]

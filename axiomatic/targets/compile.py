@@ -1,0 +1,124 @@
+"""Rewrites a program into the events that its model speaks of, or refuses the pair."""
+
+from functools import lru_cache
+
+from axiomatic.cat.content import sets_used
+from axiomatic.cat.model import Model
+from axiomatic.program import ops
+from axiomatic.program.program import Program, Variable
+from axiomatic.support.errors import SourceError
+from axiomatic.targets.families import family_of, scheme_of
+from axiomatic.targets.lowering import FENCE_CELL, Lowering, RefusalError
+from axiomatic.targets.schemes import HIDDEN, NEUTRAL, ORDER_NAMES, ORDERS
+from axiomatic.targets.unseen import unseen
+
+__all__ = ["FENCE_CELL", "compile_for", "family_of", "scheme_of", "sets_used"]
+
+_PORTABLE = ("C", "ax")
+_ATOMIC_ORDERS = frozenset({*ORDERS, *ORDER_NAMES}) - {"NA"}
+
+
+def compile_for(program: Program, *models: Model) -> Program:
+    """With several models, the result has the fences and tags of each, so all can judge one execution."""
+    for model in models:
+        if model.objection:
+            raise SourceError(program.source.span(0), model.objection)
+    language = program.language
+    schemes = [scheme_of(model) for model in models]
+    if language not in _PORTABLE and not any(
+        language in s.native + s.hosts for s in schemes if s is not NEUTRAL
+    ):
+        for model, scheme in zip(models, schemes, strict=True):
+            if scheme is not NEUTRAL:
+                raise SourceError(
+                    program.source.span(0), f"the model {model.name} does not apply to {language}"
+                )
+    threads = list(program.threads)
+    for n, thread in enumerate(threads):
+        try:
+            code = _compiled(thread.code, language, models)
+            if _refuses_unseen(language, models[0]) and (lost := _unseen(thread.code, language, models[0])):
+                raise RefusalError(*lost[0])
+        except RefusalError as refusal:
+            raise SourceError(thread.sites[refusal.args[0]], refusal.args[1]) from None
+        if code is not thread.code:
+            threads[n] = thread._replace(code=code)
+            program = program._replace(threads=tuple(threads))
+    if program.recovery:
+        program = program._replace(recovery=compile_for(program.recovery, *models))
+    if any(scheme.fences["FULL"] == (HIDDEN,) for scheme in schemes):
+        program = program._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
+    return program
+
+
+def compiled_for(program: Program, model: Model) -> str | None:
+    """The name of the scheme that compiles the program, or None if the model sees it as it is written."""
+    scheme = scheme_of(model)
+    if scheme.name == "C" or all(_is_native(t.code, program.language, model) for t in program.threads):
+        return None
+    return scheme.name
+
+
+def with_warnings(program: Program, model: Model) -> Program:
+    """With a warning for the first fence or order of each kind that means nothing to the model."""
+    warnings: dict[str, str] = {}
+    for thread in () if _refuses_unseen(program.language, model) else program.threads:
+        for site, message in _unseen(thread.code, program.language, model):
+            warnings.setdefault(message, f"{thread.sites[site]}: warning: {message}")
+    if not warnings:
+        return program
+    return program._replace(warnings=tuple(dict.fromkeys([*program.warnings, *warnings.values()])))
+
+
+@lru_cache(maxsize=4096)
+def has_orders(code: ops.Code) -> bool:
+    """Whether an access or a fence has one of C's memory orders."""
+    accesses = (op for op in code.ops if isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect))
+    return any(op.tags & _ATOMIC_ORDERS for op in accesses)
+
+
+def _refuses_unseen(language: str, model: Model) -> bool:
+    """Else it warns. herd7 answers for a litmus test, and `with … from` can hide that no fence is needed."""
+    return language == "ax" and not (model.choices and scheme_of(model) is NEUTRAL)
+
+
+def _is_native(code: ops.Code, language: str, model: Model) -> bool:
+    if language == "C" and family_of(model) == "Linux":
+        return not has_orders(code)
+    return language in scheme_of(model).native
+
+
+@lru_cache(maxsize=4096)
+def _compiled(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.Code:
+    for model in models:
+        _check_tags(code, model)
+    foreign = [model for model in models if not _is_native(code, language, model)]
+    if not foreign:
+        return code
+    return Lowering(foreign, keep_tags=len(foreign) < len(models) or language not in _PORTABLE).lower(code)
+
+
+@lru_cache(maxsize=4096)
+def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]]:
+    scheme = scheme_of(model)
+    if language not in (*_PORTABLE, *scheme.native, *scheme.hosts):
+        return []
+    try:
+        return list(unseen(_compiled(code, language, (model,)), language, model))
+    except RefusalError:  # For `compile_for` to report, unless a second model gives the code a meaning.
+        return []
+
+
+def _check_tags(code: ops.Code, model: Model) -> None:
+    used = sets_used(model.whole)
+    if scheme_of(model) is NEUTRAL and not model.annotations & used:
+        return
+    for op in code.ops:
+        if not isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect):
+            continue
+        for tag in sorted(op.tags):
+            if tag.startswith("'") and tag not in model.annotations:
+                raise RefusalError(op.site, f"the model {model.name} does not declare the annotation {tag}")
+            if tag in ("LKR", "UL", "LF", "RL", "RU", "NT") and tag not in used:
+                what = "non-temporal stores; ex86 has them" if tag == "NT" else "kernel locks"
+                raise RefusalError(op.site, f"the model {model.name} has no {what}")

@@ -1,0 +1,75 @@
+"""What a model orders with no help, found by judging the classic litmus tests' weak executions."""
+
+from itertools import product
+
+from axiomatic.cat.facts import Pattern, PatternEvaluator
+from axiomatic.cat.model import Model
+from axiomatic.cat.nodes import Node
+from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Relation, diagonal
+from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
+from axiomatic.program.expressions import Address
+
+# Bars part the threads. Wx1 writes 1 to x, Rx1 reads that, and Ux2 reads it and writes 2. Values follow co.
+# A semicolon is where a write releases.
+RELEASE_ACQUIRE = (
+    "Wx1 ; Wy1 | Ry1 Rx0",  # MP
+    "Rx1 ; Wy1 | Ry1 ; Wx1",  # LB
+    "Wx1 | Rx1 ; Wy1 | Ry1 Rx0",  # WRC
+    "Wx1 ; Wy1 | Ry1 ; Wz1 | Rz1 Rx0",  # ISA2
+)
+STORE_ORDER = (
+    *RELEASE_ACQUIRE,
+    "Wx1 | Wy1 | Rx1 Ry0 | Ry1 Rx0",  # IRIW
+    "Wx2 ; Wy1 | Wy2 ; Wx1",  # 2+2W
+)
+SB = "Wx1 Ry0 | Wy1 Rx0"
+SB_WITH_UPDATES = "Wx1 Uf1 Ry0 | Wy1 Uf2 Rx0"
+_SETS = {"R": ("M", "R"), "W": ("M", "W"), "U": ("M", "R", "W", "RMW", "X")}
+
+
+def forbids(model: Model, *executions: str, release: str = "") -> bool:
+    """Whether it surely forbids each one, with the fence `release`, if any, for each semicolon."""
+    probes = (PatternEvaluator(_Execution(text.replace(";", release))) for text in executions)
+    return all(any(probe.holds(axiom) == FALSE for axiom in model.axioms) for probe in probes)
+
+
+class _Execution(Pattern):
+    def __init__(self, text: str) -> None:
+        threads = [thread.split() for thread in text.split("|")]
+        cells = sorted({word[1] for words in threads for word in words if word[0] in _SETS})
+        self.written: dict[Event, int] = {}
+        self.read: dict[Event, int] = {}
+        runs = [self._run(INITIAL, [f"W{cell}0" for cell in cells])]
+        super().__init__(runs + [self._run(n, words) for n, words in enumerate(threads)])
+
+    def _run(self, thread: int, words: list[str]) -> UnrolledThread:
+        run = UnrolledThread()
+        for index, word in enumerate(words):
+            tags = _SETS.get(word[0], ("F", word)) + (("IW",) if thread == INITIAL else ())
+            event = Event(thread, index, 0, dict.fromkeys(tags, 1))
+            event.before = (1 << index) - 1
+            run.events.append(event)
+            if "M" in tags:
+                event.address = Address(word[1])
+            if "W" in tags:
+                self.written[event] = int(word[2])
+            if "R" in tags:
+                self.read[event] = int(word[2]) - ("W" in tags)
+        return run
+
+    def unknown(self, node: Node) -> Relation:
+        if node.operator == "primitive":
+            return self.primitive(node.detail)
+        return {x: dict.fromkeys([x] if node.diagonal else self.events, MAYBE) for x in self.events}
+
+    def primitive(self, name: str) -> Relation:
+        if name == "FW":
+            return diagonal(dict.fromkeys(self.written.keys() - self.primitive("co").keys(), TRUE))
+        if name not in ("rf", "co"):
+            return super().primitive("loc" if name == "scl" else name)
+        edges: Relation = {}
+        targets = self.read if name == "rf" else self.written
+        for (x, first), (y, second) in product(self.written.items(), targets.items()):
+            if x.address == y.address and (first == second if name == "rf" else first < second):
+                edges.setdefault(x, {})[y] = TRUE
+        return edges

@@ -1,0 +1,201 @@
+"""Unfolds an edge of any relation into the po, rf, co, fr and dependency edges that make it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from axiomatic.cat import nodes
+from axiomatic.cat.evaluator import Scope
+from axiomatic.cat.nodes import Node
+from axiomatic.engines.search import Evaluated
+from axiomatic.graphs.algebra import Relation
+from axiomatic.graphs.events import Event
+from axiomatic.support.clock import tick
+from axiomatic.support.digraphs import shortest_path
+from axiomatic.witnesses.execution import Execution, Step
+
+INVERSE = "^-1"
+# Derived, but as familiar as primitives, so they are not unfolded.
+_BASIC = frozenset({"po-loc", *(name + scope for name in ("rf", "co", "fr") for scope in ("", "e", "i"))})
+_FILTERS = (nodes.LOC, nodes.INT, nodes.EXT, nodes.IDENTITY)
+_MIDDLES = 4  # How many of the events through which a sequence may pass are compared.
+
+
+class Edge(NamedTuple):
+    """An edge of a named relation. If that is a derived one, `parts` is a path that justifies it."""
+
+    source: Step
+    relation: str
+    target: Step
+    parts: tuple["Edge", ...] = ()
+
+    def basic(self) -> Iterator["Edge"]:
+        """The path of edges that cannot be unfolded further."""
+        if not self.parts:
+            yield self
+        for part in self.parts:
+            yield from part.basic()
+
+    def reversed(self) -> "Edge":
+        name = self.relation
+        name = name.removesuffix(INVERSE) if name.endswith(INVERSE) else name + INVERSE
+        return Edge(self.target, name, self.source, _backwards(self.parts))
+
+
+Path: TypeAlias = tuple[Edge, ...]
+
+
+def length(path: Path) -> int:
+    return sum(length(edge.parts) or 1 for edge in path)
+
+
+def shortest(paths: Iterable[Path | None]) -> Path | None:
+    return min((path for path in paths if path is not None), key=length, default=None)
+
+
+def _backwards(path: Path) -> Path:
+    return tuple(edge.reversed() for edge in reversed(path))
+
+
+def _only_name(path: Path) -> str | None:
+    return path[0].relation if len(path) == 1 else None
+
+
+class _Round(NamedTuple):
+    """One step towards a recursion's solution. It gave the relation `number` its `value`, from `scope`."""
+
+    group: Node
+    number: int
+    scope: Scope
+    value: Relation
+
+
+class Derivations:
+    """The edges of `execution`, which is the candidate of `evaluator` that the bit `lane` stands for.
+
+    Reading one lane of a table spares evaluating the model again.
+    """
+
+    def __init__(
+        self, execution: Execution, evaluator: Evaluated, lane: int, names: Mapping[Node, str]
+    ) -> None:
+        self.steps, self.evaluator, self.lane, self.names = execution.steps, evaluator, lane, names
+        self._paths: dict[tuple[Node, Event, Event, int], Path | None] = {}
+        # `at`, below, indexes this list. An edge is unfolded in the round that first found it, which keeps
+        # a recursive relation from justifying itself.
+        self._rounds: list[_Round] = []
+
+    def successors(self, node: Node, x: Event, at: int = -1) -> list[Event]:
+        row = self._value(node, at).get(x, {})
+        return [y for y, bit in row.items() if bit & self.lane and y in self.steps]
+
+    def path(self, node: Node, x: Event, y: Event, at: int = -1) -> Path | None:
+        """Why (x, y) is in the relation, as one edge if that has a name. None if it is not in it."""
+        key = node, x, y, at if node.free else -1
+        if key not in self._paths:
+            parts = self.unfolded(node, x, y, at)
+            name = node.operator != "inverse" and self.names.get(node)
+            # A relation that cannot be unfolded has come back as an edge with its name already.
+            self._paths[key] = (
+                (self._edge(x, name, y, parts),) if name and parts and name != _only_name(parts) else parts
+            )
+        return self._paths[key]
+
+    def unfolded(self, node: Node, x: Event, y: Event, at: int = -1) -> Path | None:
+        """As `path`, but one level below the relation's own name."""
+        if node.diagonal:
+            return () if x is y and self._has(node, x, y, at) else None
+        rule = None if self._is_basic(node) else getattr(self, node.method, None)
+        if rule is not None:
+            found: Path | None = rule(node, x, y, at, *node.operands)
+            return found
+        return self._whole(node, x, y, at)
+
+    def name(self, node: Node) -> str:
+        """The relation's name, or else what kind of thing it is."""
+        if node.operator == "primitive":
+            return str(node.detail)
+        return self.names.get(node) or f"({node.operator})"
+
+    def _is_basic(self, node: Node) -> bool:
+        return self.names.get(node) in _BASIC
+
+    def _value(self, node: Node, at: int) -> Relation:
+        return self.evaluator.value(node, self._rounds[at].scope if node.free else None)
+
+    def _has(self, node: Node, x: Event, y: Event, at: int) -> bool:
+        return self._within(self._value(node, at), x, y)
+
+    def _within(self, r: Relation, x: Event, y: Event) -> bool:
+        return x in r and bool(r[x].get(y, 0) & self.lane)
+
+    def _edge(self, x: Event, name: str, y: Event, parts: Path = ()) -> Edge:
+        return Edge(self.steps[x], name, self.steps[y], parts)
+
+    def _whole(self, node: Node, x: Event, y: Event, at: int) -> Path | None:
+        return (self._edge(x, self.name(node), y),) if self._has(node, x, y, at) else None
+
+    def _union(self, _: Node, x: Event, y: Event, at: int, *parts: Node) -> Path | None:
+        return shortest([self.path(part, x, y, at) for part in parts if self._has(part, x, y, at)])
+
+    def _sequence(self, _: Node, x: Event, y: Event, at: int, a: Node, b: Node) -> Path | None:
+        tick()
+        middles = [m for m in self.successors(a, x, at) if self._has(b, m, y, at)][:_MIDDLES]
+        return shortest([(self.path(a, x, m, at) or ()) + (self.path(b, m, y, at) or ()) for m in middles])
+
+    def _from(self, _: Node, x: Event, y: Event, at: int, members: Node, r: Node) -> Path | None:
+        return self.path(r, x, y, at) if self._has(members, x, x, at) else None
+
+    def _to(self, _: Node, x: Event, y: Event, at: int, r: Node, members: Node) -> Path | None:
+        return self.path(r, x, y, at) if self._has(members, y, y, at) else None
+
+    def _difference(self, node: Node, x: Event, y: Event, at: int, r: Node, *_: Node) -> Path | None:
+        return self.path(r, x, y, at) if self._has(node, x, y, at) else None
+
+    _external = _internal = _different_values = _difference
+
+    def _intersection(self, node: Node, x: Event, y: Event, at: int, *sides: Node) -> Path | None:
+        """The edge is in both sides. The one with more to unfold has more to tell."""
+        if not self._has(node, x, y, at):
+            return None
+        telling = [side for side in sides if side not in _FILTERS] or sides
+        return max((self.path(side, x, y, at) or () for side in telling), key=length)
+
+    def _inverse(self, _: Node, x: Event, y: Event, at: int, r: Node) -> Path | None:
+        path = self.path(r, y, x, at)
+        return path and _backwards(path)
+
+    def _plus(self, _: Node, x: Event, y: Event, at: int, r: Node) -> Path | None:
+        events = shortest_path(lambda event: self.successors(r, event, at), x, y)
+        if not events:
+            return None
+        return tuple(edge for pair in pairwise(events) for edge in self.path(r, *pair, at) or ())
+
+    def _component(self, node: Node, x: Event, y: Event, at: int, group: Node) -> Path | None:
+        monotone = group.detail[1]
+        if group.free or not monotone:
+            return self._whole(node, x, y, at)
+        if not any(done.group is group for done in self._rounds):
+            self._solve(group)
+        return self._first(group, node.detail, x, y)
+
+    def _variable(self, node: Node, x: Event, y: Event, at: int) -> Path | None:
+        group = self._rounds[at].group
+        solution = nodes.node("component", group, detail=group.detail[0].index(node))
+        return self.path(solution, x, y) if self._has(node, x, y, at) else None
+
+    def _first(self, group: Node, index: int, x: Event, y: Event) -> Path | None:
+        for at, done in enumerate(self._rounds):
+            if done.group is group and done.number == index and self._within(done.value, x, y):
+                return self.path(group.operands[index], x, y, at)
+        return None
+
+    def _solve(self, group: Node) -> None:
+        def step(index: int, current: list[Relation]) -> Relation:
+            scope = dict(zip(group.detail[0], current, strict=True))
+            self._rounds.append(
+                _Round(group, index, scope, self.evaluator.value(group.operands[index], scope))
+            )
+            return self._rounds[-1].value
+
+        self.evaluator.logic.least_fixpoint(step, len(group.operands))

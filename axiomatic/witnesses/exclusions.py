@@ -1,0 +1,131 @@
+"""Which axioms keep every candidate execution from reaching a target."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Literal, NamedTuple
+
+from axiomatic.cat import nodes
+from axiomatic.cat.facts import PER_LOCATION, facts_of
+from axiomatic.cat.model import Axiom, Model
+from axiomatic.engines.choose import search_for
+from axiomatic.engines.search import Engine, Goal
+from axiomatic.engines.table.cells import TooLargeError
+from axiomatic.engines.table.search import Table
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Term
+from axiomatic.support.clock import LimitError
+from axiomatic.support.errors import Span
+from axiomatic.witnesses.breaches import Breach, breach
+from axiomatic.witnesses.execution import Execution
+
+_COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
+# An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
+_PLAUSIBLE = Axiom("coherence", "acyclic", nodes.union(*PER_LOCATION), False, Span("", 0, 0, ""))
+
+
+class Reason(NamedTuple):
+    """An axiom, with one candidate that breaks it."""
+
+    example: Breach
+    candidates: int | None = None  # Those that break it and no axiom before it, if they were counted.
+
+
+class Exclusion(NamedTuple):
+    """Why nothing reaches `target`. `how` is one of:
+
+    - counted: each candidate that reaches it is in one reason's count. With no reasons, there is none.
+    - minimal: the reasons' axioms suffice, and each example passes all of them but its own.
+    - partial: time ran out. The examples reach the target, but other axioms may be needed too.
+    - no-choice: for every candidate, a `with … from` has nothing to pick.
+    """
+
+    target: str
+    how: Literal["counted", "minimal", "partial", "no-choice"]
+    reasons: tuple[Reason, ...] = ()
+
+
+def restricted(model: Model, axioms: Sequence[Axiom]) -> Model:
+    """The model with only these axioms. Engines prune its candidates by what these alone forbid."""
+    if list(axioms) == model.axioms:
+        return model
+    key = restricted, *axioms
+    if key not in model.cache:
+        weaker = model.cache[key] = copy(model)
+        weaker.axioms, weaker.builtin, weaker.cache = list(axioms), None, {}
+    found: Model = model.cache[key]
+    return found
+
+
+def exclusion(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None = None) -> Exclusion:
+    """`model` must allow no execution of `graph` in which `target` and `goal` hold."""
+    if target == 0:
+        return Exclusion(name, "counted")
+    try:
+        found = Exclusion(name, "counted", _counted(graph, model, target, goal))
+    except TooLargeError:
+        found = _minimal(name, graph, model, target, goal)
+    if model.choices and not found.reasons:
+        bare = copy(restricted(model, []))
+        bare.choices = []
+        if search_for(graph, bare, "auto").find(target, goal):
+            return Exclusion(name, "no-choice")
+    return found
+
+
+def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tuple[Reason, ...]:
+    """Models state their most telling axioms last, so those come first."""
+    table = Table(graph, restricted(model, []), _COUNTABLE)
+    reasons: dict[Axiom, Reason] = {}
+    for evaluator, mask in table.batches(target, goal):
+        for axiom in model.axioms:
+            broken = mask and mask & ~evaluator.holds(axiom)
+            if broken and axiom not in reasons:
+                best = (broken.bit_count() > 1 and broken & evaluator.holds(_PLAUSIBLE)) or broken
+                lane = best & -best
+                example = Execution(table.candidate(evaluator, lane), model)
+                reasons[axiom] = Reason(breach(axiom, example, (evaluator, lane)), 0)
+            if broken:
+                count = (reasons[axiom].candidates or 0) + broken.bit_count()
+                reasons[axiom] = reasons[axiom]._replace(candidates=count)
+            mask ^= broken
+    return tuple(reversed(reasons.values()))
+
+
+def _minimal(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None) -> Exclusion:
+    reasons: list[Reason] = []
+    try:
+        for example in _necessary(graph, model, target, goal):
+            reasons.append(Reason(example))
+    except LimitError:
+        if not reasons:
+            raise
+        return Exclusion(name, "partial", tuple(reasons))
+    return Exclusion(name, "minimal" if reasons else "counted", tuple(reasons))
+
+
+def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> Iterator[Breach]:
+    """Leaves out each axiom in turn. It is needed if a candidate then gets through, which is its example."""
+    untried, needed = list(model.axioms), list[Axiom]()
+    while untried:
+        axiom = untried.pop()
+        weaker = restricted(model, untried + needed)
+        loses_coherence = facts_of(model).coherent and not facts_of(weaker).coherent
+        for attempt in [restricted(model, [_PLAUSIBLE, *weaker.axioms])] * loses_coherence + [weaker]:
+            search = search_for(graph, attempt, "auto")
+            if found := search.find(target, goal, symmetric=goal is None):
+                needed.insert(0, axiom)
+                yield breach(axiom, Execution(found, model))
+                break
+        else:
+            core = _core(search, model)
+            untried = [other for other in untried if other in core]
+
+
+def _core(search: Engine, model: Model) -> list[Axiom]:
+    """Axioms that suffice for a refutation: those that the engine used, and those that it pruned by."""
+    core, used = list(search.model.axioms), search.axioms_used()
+    for axiom in reversed(search.model.axioms):
+        rest = [other for other in core if other != axiom]
+        if axiom not in used and facts_of(restricted(model, rest)) == search.facts:
+            core = rest
+    return core

@@ -1,0 +1,156 @@
+"""One execution graph, as users see it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from axiomatic.cat import nodes
+from axiomatic.cat.model import Model
+from axiomatic.engines.search import Evaluated
+from axiomatic.graphs.algebra import Relation
+from axiomatic.graphs.events import INITIAL, Event
+from axiomatic.graphs.terms import Symbol, Term
+from axiomatic.program.expressions import Value
+from axiomatic.support.errors import Span
+
+if TYPE_CHECKING:
+    import networkx
+
+    from axiomatic.reports.drawing.picture import Picture
+
+
+class Step(NamedTuple):
+    """An event that happened."""
+
+    id: int  # Its index in `Execution.events`.
+    thread: str | None  # None for an initial write.
+    kind: str  # R, W, RMW for one event that is both, F, or the set that another event is in, such as LKR.
+    location: str | None
+    read: int | str | None  # A pointer is given as the name of its location.
+    written: int | str | None
+    tags: tuple[str, ...]  # Its other sets, such as ACQ or LWSYNC.
+    span: Span | None
+
+
+Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relation.
+
+
+@cache
+def _kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+    tags = [tag.lstrip("'") for tag in sets]
+    kind = "RMW" if "R" in tags and "W" in tags else next((k for k in "RWF" if k in tags), min(tags))
+    return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
+
+
+class Execution:
+    def __init__(self, evaluator: Evaluated, model: Model) -> None:
+        self.evaluator, self.model = evaluator, model
+        self.graph = evaluator.base.graph
+        self.program = self.graph.program
+
+    @cached_property
+    def steps(self) -> dict[Event, Step]:
+        """The engine's events that happened. Initial writes are left out where nothing else is accessed."""
+        happened = [event for event in self.graph.events if self.holds(event.guard)]
+        used = {self._cell(event) for event in happened if event.thread != INITIAL} | set(self.graph.finals)
+        kept = (event for event in happened if event.thread != INITIAL or event.address in used)
+        return {event: self._step(n, event) for n, event in enumerate(kept)}
+
+    @property
+    def events(self) -> list[Step]:
+        """Initial writes, then each thread's events in program order."""
+        return list(self.steps.values())
+
+    @property
+    def state(self) -> dict[str, int | str]:
+        """The values that the program's conditions mention, where this execution ends."""
+        values = {name: self._shown(term) for name, term in self.graph.observed.items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+    @property
+    def flags(self) -> list[str]:
+        return sorted({name for name, check in self.model.flags if self.evaluator.holds(check)})
+
+    @property
+    def failed_assertions(self) -> list[Span]:
+        threads = zip(self.program.threads, self.graph.runs, strict=True)
+        return [
+            t.sites[f.site] for t, run in threads for f in run.failures if not f.fault and self.holds(f.guard)
+        ]
+
+    def relation(self, name: str) -> list[tuple[Step, Step]]:
+        """The edges of po, rf, co or any relation that the model defines."""
+        return self.edges(self.evaluator.value(self.model.relation_named(name)))
+
+    def primitive(self, name: str) -> list[tuple[Step, Step]]:
+        """The edges of addr, data or ctrl as the program has them, even if the model redefines the name."""
+        return self.edges(self.evaluator.value(nodes.primitive(name)))
+
+    def draw(
+        self,
+        show: Iterable[str] = (),
+        stress: Sequence[Link] = (),
+        marked: Iterable[Step] = (),
+        caption: Sequence[str] = (),
+    ) -> "Picture":
+        """`show` names further relations of the model. The `stress` edges and `marked` events are bold."""
+        from axiomatic.reports.diagrams import diagram
+        from axiomatic.reports.drawing.dot import to_dot
+        from axiomatic.reports.drawing.picture import Picture
+
+        return Picture(to_dot(diagram(self, show, stress, marked, caption)))
+
+    def to_dot(self, show: Iterable[str] = ()) -> str:
+        return self.draw(show).dot
+
+    def _repr_svg_(self) -> str:
+        return self.draw().svg
+
+    def to_networkx(self, relations: Iterable[str] | None = None) -> "networkx.MultiDiGraph[int]":
+        """Nodes are ids, with a step's fields as attributes. An edge's key is its relation.
+
+        Nothing is reduced. By default: po, rf, co, fr, rmw and dependencies, if the model has them.
+        """
+        import networkx
+
+        usual = ("po", "rf", "co", "fr", "rmw", "addr", "data", "ctrl")
+        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=self.program.name)
+        graph.add_nodes_from((step.id, step._asdict()) for step in self.events)
+        for name in filter(self.model.definitions.__contains__, usual) if relations is None else relations:
+            for x, y in self.relation(name):
+                graph.add_edge(x.id, y.id, name, relation=name)
+        return graph
+
+    def __repr__(self) -> str:
+        return f"<Execution of {self.program.name}, {len(self.steps)} events>"
+
+    def edges(self, r: Relation) -> list[tuple[Step, Step]]:
+        steps = self.steps
+        return sorted((steps[x], steps[y]) for x, row in r.items() if x in steps for y in row if y in steps)
+
+    def holds(self, term: Term) -> bool:
+        return bool(self.evaluator.base.truth(term)) if isinstance(term, Symbol) else term != 0
+
+    def value(self, term: Term | None) -> Value | None:
+        return next(iter(self.evaluator.base.values.value(term)), None) if isinstance(term, Symbol) else term
+
+    def _cell(self, event: Event) -> Value | None:
+        return next(iter(self.evaluator.base.places(event)), None)
+
+    def _shown(self, term: Term | None) -> int | str | None:
+        value = self.value(term)
+        return value if value is None or isinstance(value, int) else self.program.spell(value)
+
+    def _step(self, number: int, event: Event) -> Step:
+        kind, tags = _kind_and_tags(tuple([tag for tag, when in event.tags.items() if self.holds(when)]))
+        address, initial = self.value(event.address), event.thread == INITIAL
+        return Step(
+            number,
+            None if initial else self.graph.program.threads[event.thread].name,
+            kind,
+            None if address is None else self.program.spell(address),
+            self._shown(event.read),
+            None if kind == "R" else self._shown(event.value),
+            tags,
+            None if initial else self.graph.span(event),
+        )

@@ -1,0 +1,1 @@
+"""A Power execution as a run of a machine."""

@@ -1,1 +1,0 @@
-"""The built-in models, cat library, litmus tests and programs."""

@@ -1,1 +1,0 @@
-"""The Lark grammars of every input format."""

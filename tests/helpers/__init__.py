@@ -1,0 +1,1 @@
+"""What the tests share. They import these, and never each other."""
