@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from axiomatic.questions.run import Outcomes
     from axiomatic.support.clock import LimitError
     from axiomatic.support.errors import InputError, SourceError
-    from axiomatic.witnesses.execution import Execution, Step
+    from axiomatic.witnesses.witness import Execution, Step
 
 __all__ = [
     "Answer",
@@ -68,7 +68,7 @@ _HOMES = {
     "api.states": "run",
     "cat.model": "Model",
     "support.clock": "LimitError",
-    "witnesses.execution": "Execution Step",
+    "witnesses.witness": "Execution Step",
     "support.errors": "InputError SourceError",
     "loading": "load load_model parse parse_model",
     "program.program": "Program",

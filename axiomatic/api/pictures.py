@@ -9,7 +9,7 @@ from axiomatic.engines.choose import EngineName
 from axiomatic.proofs.answers import Answer, Options
 from axiomatic.questions import executions as listing
 from axiomatic.support.clock import TimeLimit
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 if TYPE_CHECKING:
     from axiomatic.reports.drawing.picture import Picture
@@ -30,7 +30,7 @@ def executions(
     engine: EngineName = "auto",
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
-) -> list[Execution]:
+) -> list[Witness]:
     """The complete executions that the model allows, or the first `limit` of them."""
     with TimeLimit(timeout):
         return list(islice(listing.executions(*resolve(program, model), Options(engine, unroll)), limit))

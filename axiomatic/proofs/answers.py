@@ -13,7 +13,7 @@ from axiomatic.program.program import Program, Property
 from axiomatic.proofs.grace_periods import waiting_for_readers
 from axiomatic.proofs.undefined import Undefined
 from axiomatic.support.errors import SourceError, Span
-from axiomatic.witnesses.execution import Execution, Step
+from axiomatic.witnesses.witness import Step, Witness
 
 if TYPE_CHECKING:
     from axiomatic.proofs.bounded import Unrolled
@@ -50,7 +50,7 @@ class Answer(NamedTuple):
     verdict: str
     method: str  # The argument that decided or, for `unknown`, the limit.
     bound: Mapping[str, int] | None = None
-    witness: Execution | None = None
+    witness: Witness | None = None
     explanation: Explanation | None = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
     unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
@@ -67,7 +67,7 @@ class ProgramError(SourceError):
     """An error, such as a null dereference, in an execution that the model allows."""
 
     fault: Fault
-    witness: Execution
+    witness: Witness
     explanation: Explanation | None = None  # What came before the witness, such as crashes.
 
 
@@ -96,12 +96,12 @@ def faulty(graph: Graph) -> Term:
     return terms.apply("&&", graph.faults_occur, terms.apply("!", dropped))
 
 
-def error_in(witness: Execution) -> ProgramError:
+def error_in(witness: Witness) -> ProgramError:
     possible = next(possible for possible in witness.graph.faults if witness.holds(possible.guard))
     return program_error(possible.span, possible.fault, witness)
 
 
-def program_error(span: Span, fault: Fault, witness: Execution) -> ProgramError:
+def program_error(span: Span, fault: Fault, witness: Witness) -> ProgramError:
     error = ProgramError(span, f"{fault.message}, in an execution that {witness.model.name} allows")
     error.witness, error.fault = witness, fault
     return error
@@ -116,7 +116,7 @@ def without_conditions(program: Program) -> Program:
     return program._replace(observables={}, shown=(), properties=(), filter=1, property_faults=())
 
 
-def witness_for(search: Engine, target: Term, goal: Goal | None = None) -> Execution | None:
+def witness_for(search: Engine, target: Term, goal: Goal | None = None) -> Witness | None:
     """An execution that reaches a target which treats equal threads alike."""
     found = search.find(target, waiting_for_readers(search, goal), symmetric=True)
-    return Execution(found, search.model) if found else None
+    return Witness(found, search.model) if found else None

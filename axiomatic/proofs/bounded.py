@@ -18,7 +18,7 @@ from axiomatic.proofs.grace_periods import has_unfinished_sections
 from axiomatic.proofs.truncation import extends, may_pass_bound, unrolling_for
 from axiomatic.proofs.undefined import is_undefined, possible_checks, race_in
 from axiomatic.support.errors import SourceError
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 
 class Target(NamedTuple):
@@ -27,7 +27,7 @@ class Target(NamedTuple):
     goal: Goal | None = None
     condition: Property | None = None  # None for the assertions.
 
-    def witness(self) -> Execution | None:
+    def witness(self) -> Witness | None:
         return witness_for(self.search, self.term, self.goal)
 
 
@@ -76,7 +76,7 @@ class Unrolled:
             return answer._replace(verdict="bounded", bound={"unroll": self.bound})
         return answer
 
-    def race(self) -> Execution | None:
+    def race(self) -> Witness | None:
         """An execution that the model calls undefined. A filter speaks of complete ones alone."""
         if not possible_checks(self.program, self.model):
             return None
@@ -103,7 +103,7 @@ class Unrolled:
         graph = search.graph
         return Target(search, graph.terms.apply("||", graph.assertion_fails, faulty(graph)))
 
-    def _failing_assertion(self) -> tuple[str, Execution, None] | None:
+    def _failing_assertion(self) -> tuple[str, Witness, None] | None:
         """A fault goes before it, whichever of them an engine happens to find first."""
         search, graph = (target := self._failures()).search, target.search.graph
         if (witness := target.witness()) is None:
@@ -115,7 +115,7 @@ class Unrolled:
             raise error_in(independent)
         return search.name, witness, None
 
-    def _broken_claim(self) -> tuple[str, Execution, Property] | None:
+    def _broken_claim(self) -> tuple[str, Witness, Property] | None:
         for claim in self._properties("never", "forall", "~exists"):
             target = self._target(claim)
             witness = target.witness()
@@ -140,7 +140,7 @@ class Unrolled:
         return Target(search_for(found.graph, self.model, self.engine), found.term, found.goal, claim)
 
 
-def _goes_wrong_by_a_fault(witness: Execution) -> bool:
+def _goes_wrong_by_a_fault(witness: Witness) -> bool:
     """A thread goes on after a fault or a failed assertion, but only the first of them means anything."""
     runs = witness.graph.runs
     return any(

@@ -9,13 +9,13 @@ from axiomatic.explorers.trace import Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.answers import Answer, program_error
-from axiomatic.witnesses.execution import Execution
 from axiomatic.witnesses.replay import replay
+from axiomatic.witnesses.witness import Witness
 
 
 def accepted(
     program: Program, model: Model, trace: Trace | None, observed: Mapping[str, Value] | None = None
-) -> Execution:
+) -> Witness:
     """Makes the argument give up if the axioms reject the trace, as they may one of a weaker model."""
     witness = replay(program, model, trace, observed) if trace else None
     if witness is None:

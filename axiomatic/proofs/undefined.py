@@ -11,7 +11,7 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Address
 from axiomatic.program.program import Program
 from axiomatic.support.errors import Span
-from axiomatic.witnesses.execution import Execution, Step
+from axiomatic.witnesses.witness import Step, Witness
 
 _INITIAL_WRITE = frozenset({"M", "W", "IW"})
 
@@ -60,14 +60,14 @@ def is_undefined(model: Model, evaluator: Evaluated) -> Bit:
     return some(map(evaluator.holds, model.undefined))
 
 
-def racing(witness: Execution) -> tuple[Axiom, tuple[Step, ...]]:
+def racing(witness: Witness) -> tuple[Axiom, tuple[Step, ...]]:
     """The check that a witness fails and, if it names them, the two events."""
     check = next(filter(witness.evaluator.holds, witness.model.undefined))
     pairs = witness.edges(witness.evaluator.value(check.relation)) if check.asks_for_an_edge else []
     return check, tuple(sorted(set(pairs[0]))) if pairs else ()
 
 
-def race_in(witness: Execution) -> Undefined:
+def race_in(witness: Witness) -> Undefined:
     check, steps = racing(witness)
     spans = tuple(step.span for step in steps if step.span)
     if len(steps) == 2 and steps[0].location and steps[0].location == steps[1].location:

@@ -17,7 +17,7 @@ from axiomatic.reports.explanations import GIVEN_GRAPH
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.exclusions import exclusion
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 Site: TypeAlias = tuple[int, int]  # A thread, and a site in it that holds one access.
 
@@ -51,7 +51,7 @@ def consistent(
     except LimitError as limit:
         return Answer(program, model, "unknown", str(limit))
     if found:
-        return Answer(program, model, "consistent", search.name, witness=Execution(found, model))
+        return Answer(program, model, "consistent", search.name, witness=Witness(found, model))
     return explained_by(
         Answer(program, model, "inconsistent", search.name),
         lambda account: account.exclusions.append(

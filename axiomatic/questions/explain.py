@@ -19,8 +19,8 @@ from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.account import Account
 from axiomatic.witnesses.breaches import breach
 from axiomatic.witnesses.exclusions import exclusion
-from axiomatic.witnesses.execution import Execution
 from axiomatic.witnesses.weakness import sc_cycle
+from axiomatic.witnesses.witness import Witness
 
 _LEAST_SHARE = 1.0  # Seconds that explaining may take even if checking took less.
 _GRACE = 0.5  # Seconds past the time limit, which a `bounded` verdict has usually used up.
@@ -59,7 +59,7 @@ def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float
     return answer._replace(explanation=account, unrolled=None)
 
 
-def _why_allowed(answer: Answer, witness: Execution, account: Account) -> None:
+def _why_allowed(answer: Answer, witness: Witness, account: Account) -> None:
     for name, raised in answer.model.flags:
         if name not in account.flags and witness.evaluator.holds(raised):
             account.flags[name] = breach(raised, witness)
@@ -112,7 +112,7 @@ def _other_flags(account: Account, search: Engine) -> None:
         if name not in account.flags and (
             found := search.find(complete(search.graph), partial(_holds, raised))
         ):
-            account.flags[name] = breach(raised, Execution(found, search.model))
+            account.flags[name] = breach(raised, Witness(found, search.model))
 
 
 def _holds(check: Axiom, evaluator: Evaluated) -> Bit:

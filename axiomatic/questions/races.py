@@ -24,7 +24,7 @@ from axiomatic.proofs.undefined import may_fault, possible_checks, racing
 from axiomatic.reports.captions import place
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
-from axiomatic.witnesses.execution import Execution, Link, Step
+from axiomatic.witnesses.witness import Link, Step, Witness
 
 # Up to their first race these have the same executions, so the search under SRA decides for all.
 _CAUSAL = ("sra", "ra", "wra")
@@ -65,7 +65,7 @@ def races(program: Program, model: Model, options: Options) -> Answer:
     return Deepening(program, model, options, at_bound, proofs).answer()._replace(unrolled=None)
 
 
-def _racy(program: Program, witness: Execution, method: str) -> Answer:
+def _racy(program: Program, witness: Witness, method: str) -> Answer:
     pair = (
         racing(witness)[1] if witness.model.undefined else witness.edges(witness.evaluator.value(_RACES))[0]
     )

@@ -17,7 +17,7 @@ from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 _NO_CONDITION = Property("forall", 1, "true")
 DEFAULT_UNROLL = 2  # As in herd7.
@@ -81,7 +81,7 @@ def run(
     for claim in program.property_faults:
         erring = graph.terms.apply("&&", complete(graph), graph.condition(claim.condition))
         if claim.fault and claim.quantifier != "never" and (found := search.find(erring)):
-            raise program_error(*claim.fault, Execution(found, model))
+            raise program_error(*claim.fault, Witness(found, model))
     condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
     tally = _Tally(
         model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)

@@ -6,7 +6,7 @@ from string import ascii_lowercase
 from typing import Any
 
 from axiomatic.targets.compile import FENCE_CELL
-from axiomatic.witnesses.execution import Step
+from axiomatic.witnesses.witness import Step
 
 _LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})

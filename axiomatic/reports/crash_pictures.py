@@ -6,11 +6,11 @@ from axiomatic.reports.diagrams import diagram
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.reports.drawing.dot import to_dot
 from axiomatic.reports.drawing.picture import Picture
-from axiomatic.witnesses.execution import Execution
 from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
+from axiomatic.witnesses.witness import Witness
 
 
-def history_picture(history: History, witness: Execution, show: Sequence[str], title: str) -> Picture:
+def history_picture(history: History, witness: Witness, show: Sequence[str], title: str) -> Picture:
     whole = Diagram([], [], [], [title, *history.conclusion()])
     for index, era in enumerate(history.eras(witness)):
         lost = era.writes(LOST) if isinstance(era, Interrupted) else []

@@ -8,7 +8,7 @@ from axiomatic.reports.captions import brief, letters
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.support.digraphs import components, shortest_path
 from axiomatic.targets.compile import sets_used
-from axiomatic.witnesses.execution import Execution, Link, Step
+from axiomatic.witnesses.witness import Link, Step, Witness
 
 _Pair: TypeAlias = tuple[Step, Step]
 _ALIASES = {"po-loc": "po"} | {name + scope: name for name in ("rf", "co", "fr") for scope in "ei"}
@@ -17,7 +17,7 @@ _SMALL = 5  # Threads of at most this many events all start at the top, as in a 
 
 
 def diagram(
-    execution: Execution,
+    execution: Witness,
     show: Iterable[str],
     stress: Sequence[Link],
     marked: Iterable[Step],
@@ -75,7 +75,7 @@ def _links(x: Step, name: str, y: Step, order: list[_Pair]) -> list[Link]:
     return chain if y in reached else [(x, name, y)]
 
 
-def _usual(execution: Execution) -> list[Link]:
+def _usual(execution: Witness) -> list[Link]:
     """rf, co, fr and dependencies, without the edges that follow from others."""
 
     def edges(name: str) -> list[_Pair]:

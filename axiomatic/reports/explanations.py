@@ -9,7 +9,7 @@ from axiomatic.reports.captions import action, letters, place, source_text, step
 from axiomatic.witnesses.breaches import Breach
 from axiomatic.witnesses.derivations import Edge, Path
 from axiomatic.witnesses.exclusions import Exclusion, Reason
-from axiomatic.witnesses.execution import Step
+from axiomatic.witnesses.witness import Step
 
 GIVEN_GRAPH = "the given events and edges"
 NO_EXECUTION = "the end of the program"  # The target, when the model allows no execution at all.

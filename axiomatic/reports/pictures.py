@@ -8,8 +8,8 @@ from axiomatic.proofs.answers import Answer
 from axiomatic.reports.crash_pictures import history_picture
 from axiomatic.reports.drawing.picture import Picture
 from axiomatic.witnesses.account import Account
-from axiomatic.witnesses.execution import Execution
 from axiomatic.witnesses.history import History
+from axiomatic.witnesses.witness import Witness
 
 _CAPTIONS = {"not-robust": "not robust", "impossible": "no fence forbids this"}
 
@@ -33,6 +33,6 @@ def pictures(answer: Answer, show: Sequence[str] = (), most_events: float = inf)
                 yield breach.execution.draw(show, breach.edges, breach.through, [f"{name}: {what}"])
 
 
-def execution_picture(execution: Execution, show: Sequence[str] = ()) -> Picture:
+def execution_picture(execution: Witness, show: Sequence[str] = ()) -> Picture:
     state = " ".join(f"{name}={value};" for name, value in execution.state.items())
     return execution.draw(show, caption=[f"{execution.program.name} under {execution.model.name}", state])

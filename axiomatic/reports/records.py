@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 from axiomatic.proofs.answers import Answer
 from axiomatic.questions.run import Outcomes
 from axiomatic.reports.captions import step_record
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 Record: TypeAlias = dict[str, Any]
 
@@ -31,7 +31,7 @@ def answer_record(answer: Answer) -> Record:
     return record
 
 
-def execution_record(execution: Execution) -> Record:
+def execution_record(execution: Witness) -> Record:
     relations = ["rf", *(["co"] if "co" in execution.model.definitions else [])]
     return {
         "events": [step_record(step) for step in execution.events],

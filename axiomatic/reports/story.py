@@ -7,7 +7,7 @@ from axiomatic.proofs.answers import Answer
 from axiomatic.reports.captions import action, source_text
 from axiomatic.reports.compilation import compilation_lines
 from axiomatic.support import files
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 _SOURCE_WIDTH = 56
 
@@ -17,7 +17,7 @@ def short_name(file: str) -> str:
     return os.path.basename(file) if files.is_shipped(file) else file
 
 
-def story(execution: Execution) -> list[str]:
+def story(execution: Witness) -> list[str]:
     sources = {read: write for write, read in execution.relation("rf")}
     language, lines = execution.program.language, []
     steps = [step for step in execution.events if step.span]

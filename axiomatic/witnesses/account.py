@@ -6,7 +6,7 @@ from typing import Any
 from axiomatic.reports import explanations as wording
 from axiomatic.witnesses.breaches import Breach
 from axiomatic.witnesses.exclusions import Exclusion
-from axiomatic.witnesses.execution import Step
+from axiomatic.witnesses.witness import Step
 
 
 class Account:

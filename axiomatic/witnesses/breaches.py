@@ -11,7 +11,7 @@ from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.events import Event
 from axiomatic.support.digraphs import components, shortest_path
 from axiomatic.witnesses.derivations import INVERSE, Derivations, Path, length
-from axiomatic.witnesses.execution import Execution, Step
+from axiomatic.witnesses.witness import Step, Witness
 
 _COMPARED = 3  # How many offenders that seem equally good are unfolded, to find the simplest.
 
@@ -23,7 +23,7 @@ class Breach(NamedTuple):
     """
 
     axiom: Axiom
-    execution: Execution
+    execution: Witness
     through: tuple[Step, ...] = ()
     path: Path = ()  # It passes the events of `through`, in order.
     also: Path = ()  # For `empty a & b`, the pair's second path.
@@ -42,7 +42,7 @@ class Breach(NamedTuple):
 
 def breach(
     axiom: Axiom,
-    execution: Execution,
+    execution: Witness,
     table: tuple[Evaluated, int] | None = None,
     names: Mapping[Node, str] | None = None,
 ) -> Breach:

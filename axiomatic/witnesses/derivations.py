@@ -12,7 +12,7 @@ from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import Event
 from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import shortest_path
-from axiomatic.witnesses.execution import Execution, Step
+from axiomatic.witnesses.witness import Step, Witness
 
 INVERSE = "^-1"
 # Derived, but as familiar as primitives, so they are not unfolded.
@@ -77,7 +77,7 @@ class Derivations:
     """
 
     def __init__(
-        self, execution: Execution, evaluator: Evaluated, lane: int, names: Mapping[Node, str]
+        self, execution: Witness, evaluator: Evaluated, lane: int, names: Mapping[Node, str]
     ) -> None:
         self.steps, self.evaluator, self.lane, self.names = execution.steps, evaluator, lane, names
         self._paths: dict[tuple[Node, Event, Event, int], Path | None] = {}

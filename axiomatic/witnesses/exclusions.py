@@ -16,7 +16,7 @@ from axiomatic.graphs.terms import Term
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.breaches import Breach, breach
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 _COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
 # An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
@@ -82,7 +82,7 @@ def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tup
             if broken and axiom not in reasons:
                 best = (broken.bit_count() > 1 and broken & evaluator.holds(_PLAUSIBLE)) or broken
                 lane = best & -best
-                example = Execution(table.candidate(evaluator, lane), model)
+                example = Witness(table.candidate(evaluator, lane), model)
                 reasons[axiom] = Reason(breach(axiom, example, (evaluator, lane)), 0)
             if broken:
                 count = (reasons[axiom].candidates or 0) + broken.bit_count()
@@ -114,7 +114,7 @@ def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> I
             search = search_for(graph, attempt, "auto")
             if found := search.find(target, goal, symmetric=goal is None):
                 needed.insert(0, axiom)
-                yield breach(axiom, Execution(found, model))
+                yield breach(axiom, Witness(found, model))
                 break
         else:
             core = _core(search, model)

@@ -14,7 +14,7 @@ from axiomatic.graphs.values import Partition
 from axiomatic.program.expressions import Value
 from axiomatic.targets.compile import FENCE_CELL
 from axiomatic.targets.schemes import HIDDEN
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 
 class Gap(NamedTuple):
@@ -27,7 +27,7 @@ class Gap(NamedTuple):
 
 
 class Fenced(Threads):
-    def __init__(self, execution: Execution, gaps: list[Gap]) -> None:
+    def __init__(self, execution: Witness, gaps: list[Gap]) -> None:
         self.execution = execution
         self.fences = {gap: Event(gap.before.thread, -1, 0, {"F": 1, gap.tag: 1}) for gap in gaps}
         self.placed: dict[Event, list[Event]] = {}

@@ -13,13 +13,13 @@ from axiomatic.program.expressions import Value
 from axiomatic.program.program import Property
 from axiomatic.reports.captions import place, step_record
 from axiomatic.support.errors import Span
-from axiomatic.witnesses.execution import Execution, Link, Step
+from axiomatic.witnesses.witness import Link, Step, Witness
 
 CRASH = "CRASH"  # The set of the reads that stand for a crash.
 PERSISTED, LOST = "persisted", "lost"
 
 
-class Interrupted(Execution):
+class Interrupted(Witness):
     """An execution up to a crash. Each write to a cell of `memory` is tagged `persisted` or `lost`."""
 
     def __init__(self, evaluator: Evaluated, model: Model, memory: Mapping[str, Value]) -> None:
@@ -64,9 +64,9 @@ class Interrupted(Execution):
     def failed_assertions(self) -> list[Span]:
         return []
 
-    def with_reads(self) -> Execution:
+    def with_reads(self) -> Witness:
         """The same events and the crash's own, for the model to judge."""
-        whole = Execution(self.evaluator, self.model)
+        whole = Witness(self.evaluator, self.model)
         whole.steps = {
             event: step for event, step in whole.steps.items() if event in self.steps or event in self.reads
         }
@@ -86,7 +86,7 @@ class History(NamedTuple):
     def cycle(self) -> Sequence[Link]:
         return ()
 
-    def eras(self, witness: Execution) -> list[Execution]:
+    def eras(self, witness: Witness) -> list[Witness]:
         return [*self.crashes] if self.claim else [*self.crashes, witness]
 
     def heading(self, index: int) -> str:

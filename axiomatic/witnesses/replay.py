@@ -19,14 +19,14 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Value, apply
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 _READ = "$replayed"
 
 
 def replay(
     program: Program, model: Model, trace: Trace, observed: Mapping[str, Value] | None = None
-) -> Execution | None:
+) -> Witness | None:
     """The execution of `trace`, or None if the program's code or the model rejects it.
 
     `program` is the compiled one that was explored. Without a coherence order a cell may have several final
@@ -70,7 +70,7 @@ def replay(
             Candidates(graph, decisions, Values(sources, {}, last), model.ordered), picks={}
         )
         if all(map(evaluator.holds, model.axioms)):
-            return Execution(evaluator, model)
+            return Witness(evaluator, model)
     return None
 
 

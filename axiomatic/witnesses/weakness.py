@@ -7,10 +7,10 @@ from axiomatic.engines.choose import search_for
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 
-def sc_cycle(witness: Execution) -> Breach | None:
+def sc_cycle(witness: Witness) -> Breach | None:
     """None if there is none. If the witness has no co, every co must give a cycle, and one is shown."""
     sc = sequential(witness.model)
     [axiom] = sc.axioms

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from axiomatic.support.errors import Span
-from axiomatic.witnesses.execution import Link
+from axiomatic.witnesses.witness import Link
 
 _ASSUMPTIONS = {
     "unified": "transition and memory fairness: a step that keeps being possible is taken, and writes arrive",

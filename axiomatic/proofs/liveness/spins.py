@@ -17,7 +17,7 @@ from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, refuse_faults
 from axiomatic.proofs.liveness.report import Liveness, Stuck
 from axiomatic.proofs.truncation import may_pass_bound, unrolling_for
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 
 def _later_writes(model: Model) -> nodes.Node:
@@ -45,7 +45,7 @@ class Spinning:
         unfair = terms.some(term for run in graph.runs for term in self._spurious(run))
         hangs = terms.both(terms.apply("!", term) for term in (graph.done, graph.cut, unfair))
         if found := search.find(hangs, self._reads_latest, symmetric=True):
-            witness = Execution(found, search.model)
+            witness = Witness(found, search.model)
             stuck = [
                 Stuck(thread.name, thread.sites[halt.site])
                 for thread, run in zip(graph.program.threads, graph.runs, strict=True)

@@ -15,15 +15,15 @@ from axiomatic.reports.explanations import breach_lines, breach_record
 from axiomatic.targets.compile import scheme_of
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
-from axiomatic.witnesses.execution import Execution, Step
 from axiomatic.witnesses.fenced import Fenced, Gap
 from axiomatic.witnesses.power.machine import Computation
+from axiomatic.witnesses.witness import Step, Witness
 
 
 class Rejection:
     """An execution that the other model rejects. Nothing is worked out until it is asked for."""
 
-    def __init__(self, question: Question, witness: Execution) -> None:
+    def __init__(self, question: Question, witness: Witness) -> None:
         self.question, self.witness = question, witness
         self.computation: Computation | None = None
         self.notes: list[str] = []

@@ -32,7 +32,7 @@ from axiomatic.program.program import Program, Thread
 from axiomatic.proofs.answers import refuse_faults
 from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.targets.lock import has_lock
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 # A shortest cycle has at most this many events in one thread.
 _EVENTS_ON_CYCLE = 2
@@ -78,7 +78,7 @@ class Violations:
         self.graph = Graph(program, self.how)
         self.search = search_for(self.graph, model, engine)
 
-    def first(self) -> Execution | None:
+    def first(self) -> Witness | None:
         if self.question.needs_completion:
             return self._beyond_completion()
         goal: Goal = self._rejected
@@ -87,14 +87,14 @@ class Violations:
 
             goal = normal_cycle(goal)
         found = self.search.find(1, goal, symmetric=True)
-        return Execution(found, self.search.model) if found else None
+        return Witness(found, self.search.model) if found else None
 
-    def __iter__(self) -> Iterator[Execution]:
+    def __iter__(self) -> Iterator[Witness]:
         """All of them."""
         completing = self.question.needs_completion
         for found in self.search.executions(1, None if completing else self._rejected):
             if not (completing and self._completion(found)):
-                yield Execution(found, self.search.model)
+                yield Witness(found, self.search.model)
 
     def refuse_faults(self) -> None:
         refuse_faults(self.search)
@@ -136,7 +136,7 @@ class Violations:
     def _completion(self, found: Evaluated) -> Evaluated | None:
         return self._other.find(1, agreeing_with(found))
 
-    def _beyond_completion(self) -> Execution | None:
+    def _beyond_completion(self) -> Witness | None:
         """An execution that no completion makes acceptable. Each completion found excludes all it fits."""
         completions: list[Decisions] = []
         unfitted: dict[Evaluated, list[Bit]] = {}
@@ -152,7 +152,7 @@ class Violations:
 
         while found := self.search.find(1, goal):
             if not (completion := self._completion(found)):
-                return Execution(found, self.search.model)
+                return Witness(found, self.search.model)
             completions.append(completion.base.decisions._replace(orders=_total_orders(completion)))
         return None
 

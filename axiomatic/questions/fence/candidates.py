@@ -13,7 +13,7 @@ from axiomatic.program.program import Program
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.support.errors import Span
 from axiomatic.targets.compile import FENCE_CELL
-from axiomatic.witnesses.execution import Execution
+from axiomatic.witnesses.witness import Witness
 
 
 class Addition(NamedTuple):
@@ -77,7 +77,7 @@ class Candidate:
         recovery = program.recovery and self._renumbered(program.recovery)
         return program._replace(threads=tuple(threads), recovery=recovery)
 
-    def slots(self, execution: Execution) -> Iterator[tuple[Slot, Event]]:
+    def slots(self, execution: Witness) -> Iterator[tuple[Slot, Event]]:
         """Each time that a thread passed a slot between two of its events, the second event."""
         for thread, run in zip(execution.program.threads, execution.graph.runs, strict=False):
             events = [event for event in run.events if event in execution.steps]

@@ -18,9 +18,9 @@ from axiomatic.questions.fence.kinds import Kind, flush_of
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import Span
 from axiomatic.targets.compile import compile_for
-from axiomatic.witnesses.execution import Execution
 from axiomatic.witnesses.fenced import Fenced, Gap
 from axiomatic.witnesses.history import LOST, History, Interrupted
+from axiomatic.witnesses.witness import Witness
 
 _Operands = dict[str, Value]  # The ways to name a cell in a slot.
 
@@ -49,7 +49,7 @@ class CrashCounterexample(Counterexample):
         return mask
 
 
-def _gaps(era: Execution, candidate: Candidate, kinds: Sequence[Kind]) -> Iterator[tuple[Addition, Gap]]:
+def _gaps(era: Witness, candidate: Candidate, kinds: Sequence[Kind]) -> Iterator[tuple[Addition, Gap]]:
     """In program order. Flushes of lines that lost nothing can only act as fences, and are all alike."""
     program = era.program
     lost = {cell for event, step in era.steps.items() if LOST in step.tags for cell in _line(era, event)}
@@ -65,7 +65,7 @@ def _gaps(era: Execution, candidate: Candidate, kinds: Sequence[Kind]) -> Iterat
                     yield Addition(slot, flush_of(kind, text, program.language)), gap
 
 
-def _line(era: Execution, event: Event) -> Sequence[Value]:
+def _line(era: Witness, event: Event) -> Sequence[Value]:
     cell = era.value(event.address)
     return () if cell is None else era.program.line(cell)
 
@@ -78,7 +78,7 @@ def _constants(program: Program) -> _Operands:
     return {program.spell(cell): cell for cell in cells if program.line(cell)[0] == cell}
 
 
-def _passes(era: Execution, candidate: Candidate) -> list[tuple[Slot, Event, _Operands]]:
+def _passes(era: Witness, candidate: Candidate) -> list[tuple[Slot, Event, _Operands]]:
     """Each time that a thread passed a slot, its next event and what the last statement accessed."""
     passes: list[tuple[Slot, Event, _Operands]] = [(slot, event, {}) for slot, event in candidate.slots(era)]
     editor = candidate.editor

@@ -10,8 +10,8 @@ from axiomatic.proofs.answers import Answer
 from axiomatic.questions.fence.candidates import Candidate
 from axiomatic.support import files
 from axiomatic.support.errors import InputError, Span
-from axiomatic.witnesses.execution import Step
 from axiomatic.witnesses.weakness import sc_cycle
+from axiomatic.witnesses.witness import Step
 
 
 class Fence(NamedTuple):

@@ -10,11 +10,11 @@ from axiomatic.engines.sat.circuit import Circuit
 from axiomatic.engines.sat.gates import Formula
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Relation, some
 from axiomatic.support.clock import tick
-from axiomatic.witnesses.execution import Execution, Step
 from axiomatic.witnesses.power.machine import STAGES, Computation, Instructions, Machine, Move, travels
+from axiomatic.witnesses.witness import Step, Witness
 
 
-def computation(execution: Execution, most: int) -> Computation | None:
+def computation(execution: Witness, most: int) -> Computation | None:
     """One of the least degree, if that is at most `most`. The machine has accepted it."""
     code = Instructions(execution)
     schedule, parts = _Schedule(code, most), None

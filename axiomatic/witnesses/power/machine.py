@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from axiomatic.reports.captions import action, letters, place
-from axiomatic.witnesses.execution import Execution, Step
+from axiomatic.witnesses.witness import Step, Witness
 
 STAGES = ("fetch", "load", "commit", "propagate")
 
@@ -18,7 +18,7 @@ class Move(NamedTuple):
 class Instructions:
     """An execution's accesses and barriers, with what the machine's rules ask about them."""
 
-    def __init__(self, execution: Execution) -> None:
+    def __init__(self, execution: Witness) -> None:
         self.execution = execution
         self.all = [step for step in execution.events if step.thread]
         self.threads = [thread.name for thread in execution.program.threads]
@@ -124,7 +124,7 @@ class Machine:
 class Computation(NamedTuple):
     """In normal form (Derevenetc and Meyer 2014): only part 1 fetches; each is in fetch order."""
 
-    execution: Execution
+    execution: Witness
     parts: list[list[Move]]
 
     @property

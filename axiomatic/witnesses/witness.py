@@ -1,4 +1,4 @@
-"""One execution graph, as users see it."""
+"""One concrete execution graph: a witness of a verdict, or of the breach of an axiom."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Step(NamedTuple):
     """An event that happened."""
 
-    id: int  # Its index in `Execution.events`.
+    id: int  # Its index in `Witness.events`.
     thread: str | None  # None for an initial write.
     kind: str  # R, W, RMW for one event that is both, F, or the set that another event is in, such as LKR.
     location: str | None
@@ -42,7 +42,7 @@ def _kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
 
 
-class Execution:
+class Witness:
     def __init__(self, evaluator: Evaluated, model: Model) -> None:
         self.evaluator, self.model = evaluator, model
         self.graph = evaluator.base.graph
@@ -154,3 +154,6 @@ class Execution:
             tags,
             None if initial else self.graph.span(event),
         )
+
+
+Execution = Witness
