@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from axiomatic.explorers.trace import EventId, Link, Trace
+from axiomatic.explorers.trace import EventId, Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Property
@@ -68,8 +68,6 @@ class NotSequential(NamedTuple):
     """An execution that is not sequentially consistent."""
 
     trace: Trace
-    cycle: tuple[Link, ...]
-    places: frozenset[Place]  # Statements, of which any repair must fence one more.
 
 
 class Race(NamedTuple):

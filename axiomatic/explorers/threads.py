@@ -65,12 +65,11 @@ class Edge(NamedTuple):
     target: "Node"
     path: tuple[int, ...]  # The operations executed.
     choices: tuple[int, ...]
-    sites: int  # The mask of the Statements passed.
+    advances: bool  # Whether it passes the start of a statement.
 
     def then(self, other: "Edge") -> "Edge":
-        return Edge(
-            other.target, self.path + other.path, self.choices + other.choices, self.sites | other.sites
-        )
+        advances = self.advances or other.advances
+        return Edge(other.target, self.path + other.path, self.choices + other.choices, advances)
 
 
 class Node:
@@ -190,18 +189,17 @@ class Process:
         """The ways on from a LOCAL node, through any further choices that nothing can observe."""
         budget = 0 if self.watch.dead_ends else _MERGED_CHOICES
         edges = []
-        passed: dict[Node, list[int]] = {node: [0]} if budget else {}
+        reached = {node} if budget else set()
         queue = deque(self._choices(node))
         if self.watch.dead_ends and self.cells.program.language == "automata":
             # A transition whose own check fails is not taken, but one that leads to a stuck state is.
-            queue = deque(edge for edge in queue if edge.target.kind != BLOCKED or edge.sites) or queue
+            queue = deque(edge for edge in queue if edge.target.kind != BLOCKED or edge.advances) or queue
         while queue:
             edge = queue.popleft()
             target = edge.target
-            earlier = passed.setdefault(target, [])
-            if any(sites & ~edge.sites == 0 for sites in earlier):  # No easier to reach past fences.
+            if target in reached:
                 continue
-            earlier.append(edge.sites)
+            reached.add(target)
             if budget and self._is_hidden_choice(target) and target.seen == node.seen:
                 budget -= 1
                 queue.extend(edge.then(further) for further in self._choices(target))
@@ -245,22 +243,22 @@ class Process:
         """Runs up to the next node. With `resume`, it first leaves the LOCAL node at `pc`."""
         tick()
         ops, watch = self.code.ops, self.watch
-        path, sites, laps = list(done), 0, 0
+        path, advances, laps = list(done), False, 0
         labels: frozenset[str] = frozenset()
         kind = HALTED
         while pc < len(ops):
             op, following = ops[pc], pc + 1
             watched = isinstance(op, Label) and op.name in watch.labels
-            if sites and (watched or (labels and isinstance(op, Statement))):
+            if advances and (watched or (labels and isinstance(op, Statement))):
                 kind = LOCAL  # Even a statement that nothing sees moves the thread to a label, or off one.
                 break
             if isinstance(op, Statement):
-                sites, resume = sites | 1 << op.site, False
+                advances, resume = True, False
             elif isinstance(op, Label):
                 labels, resume = labels | {op.name} if watched else labels, False
             elif not isinstance(op, Mark):
                 # As in the unrolling, a thread rests before statements and accesses, not inside `r = cas(…)`.
-                stop = None if isinstance(op, Assign) and not sites else self.kinds[pc]
+                stop = None if isinstance(op, Assign) and not advances else self.kinds[pc]
                 if stop is None and (labels or laps == _LAPS):
                     stop = LOCAL
                 if stop is not None and not resume:
@@ -285,7 +283,7 @@ class Process:
         self._words += 120 + len(path)
         if self._words > _MAX_WORDS:
             raise LimitError(f"the memory limit was reached after {len(self._nodes):,} states of one thread")
-        return Edge(self._node(kind, pc, registers, labels), tuple(path), choices, sites)
+        return Edge(self._node(kind, pc, registers, labels), tuple(path), choices, advances)
 
     @staticmethod
     def _compute(op: Assign | Effect, registers: Registers) -> None:

@@ -8,7 +8,8 @@ from random import Random
 import axiomatic
 from axiomatic.engines.sat import bounds
 from axiomatic.engines.table.search import Table
-from axiomatic.explorers import FaultError, Proved, Reachable, UnsupportedError, search_forward
+from axiomatic.explorers.queries.reachability import search_forward
+from axiomatic.explorers.results import FaultError, Proved, Reachable, UnsupportedError
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value, evaluate
 from axiomatic.proofs.answers import Options

@@ -2,7 +2,12 @@
 
 import pytest
 
-from axiomatic.explorers import (
+from axiomatic.explorers import search
+from axiomatic.explorers.queries.liveness import Liveness, Visits
+from axiomatic.explorers.queries.races import search_races
+from axiomatic.explorers.queries.reachability import search_backward, search_forward
+from axiomatic.explorers.queries.robustness import search_robustness
+from axiomatic.explorers.results import (
     Bounded,
     FaultError,
     InfiniteValuesError,
@@ -10,20 +15,13 @@ from axiomatic.explorers import (
     Proved,
     Race,
     Reachable,
-    Robustness,
     Trap,
     UnsupportedError,
-    Visits,
-    finish,
-    first_answer,
-    search,
-    search_backward,
-    search_forward,
-    search_liveness,
-    search_races,
 )
+from axiomatic.explorers.search import finish, first_answer
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit
 from helpers.compiling import compiled
+from helpers.traces import cycle, event_at
 
 WEAKER_AND_WEAKER = ("sc", "tso", "sra", "ra", "wra")
 
@@ -109,7 +107,7 @@ def test_a_witness_names_the_assertion_and_the_writes_read(method):
     trace, (thread, site), _ = finish(method(program, "pso"))
     assert "assert" in program.threads[thread].sites[site].text
     _, flag, data = trace.runs[thread].events
-    assert (flag.read, trace.event(flag.source).written) == (1, 1)
+    assert (flag.read, event_at(trace, flag.source).written) == (1, 1)
     assert (data.read, data.source) == (0, None)
 
 
@@ -161,11 +159,16 @@ def test_limits_end_an_infinite_search(monkeypatch):
         finish(search_forward(program, "sc"))
 
 
-def search_violation(program, model):
-    return Robustness(program, model).search()
+def search_liveness(program, model, visits=None):
+    """Forward within a small size and then, where there is one, by the backward search."""
+    query = Liveness(program, model, visits)
+    found = yield from query.within(4)
+    if isinstance(found, Bounded) and model in ("tso", "pso"):
+        return (yield from query.decide())
+    return found
 
 
-@pytest.mark.parametrize("method", [search_forward, search_backward, search_liveness, search_violation])
+@pytest.mark.parametrize("method", [search_forward, search_backward, search_liveness, search_robustness])
 def test_a_fault_comes_with_its_trace(method):
     program = compiled("shared i, a[2]; thread P { i = 2; } thread Q { a[i] = 1; }", "tso")
     with pytest.raises(FaultError) as error:
@@ -177,7 +180,7 @@ def test_what_cannot_be_modelled_is_refused():
     with pytest.raises(UnsupportedError):
         finish(search_backward(compiled(STREAM, "ra"), "ra"))
     with pytest.raises(UnsupportedError):
-        Robustness(compiled(STREAM, "wra"), "wra")
+        finish(search_robustness(compiled(STREAM, "wra"), "wra"))
 
 
 def test_symmetry_shrinks_the_search():
@@ -195,22 +198,13 @@ def test_an_asymmetric_condition_keeps_the_threads_apart():
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra"])
 def test_store_buffering_has_its_cycle(model):
-    found = finish(Robustness(compiled(litmus("Wx1 Ry0", "Wy1 Rx0"), model), model).search())
-    assert [link.relation for link in found.cycle] == ["po", "fr", "po", "fr"]
-
-
-def test_fences_at_the_reported_places_repair():
-    robustness = Robustness(compiled(litmus("Wx1 Ry0", "Wy1 Rx0"), "tso"), "tso")
-    fences = set()
-    while isinstance(found := finish(robustness.search(fences)), NotSequential):
-        assert len(found.places) == 1
-        fences |= found.places
-    assert {place.thread for place in fences} == {0, 1}
+    found = finish(search_robustness(compiled(litmus("Wx1 Ry0", "Wy1 Rx0"), model), model))
+    assert [relation for _, relation, _ in cycle(found.trace)] == ["po", "fr", "po", "fr"]
 
 
 @pytest.mark.parametrize("model", ["tso", "ra"])
 def test_a_ticket_lock_is_robust(model):
-    assert isinstance(finish(Robustness(compiled(TICKET, model), model).search()), Proved)
+    assert isinstance(finish(search_robustness(compiled(TICKET, model), model)), Proved)
 
 
 @pytest.mark.parametrize(("section", "robust"), [("lock", True), ("noop", False)])
@@ -219,14 +213,14 @@ def test_the_global_lock_of_automata_drains_the_buffer(section, robust):
     thread = "thread t{0}\ninitial a\ntransition a b {2}\ntransition b c write 1 {0}\n"
     thread += "transition c d {3}\ntransition d e read r {1}\nend\n"
     text = thread.format(0, 1, section, closing) + thread.format(1, 0, section, closing)
-    found = finish(Robustness(compiled(text, "tso", "test.txt"), "tso").search())
+    found = finish(search_robustness(compiled(text, "tso", "test.txt"), "tso"))
     assert isinstance(found, Proved if robust else NotSequential)
 
 
 def test_a_race_needs_unordered_writes():
     race = finish(search_races(compiled(litmus("Wy1 Wx1", "Ry1 Wx2"), "sra")))
     assert isinstance(race, Race)
-    assert {race.trace.event(race.first).written, race.trace.event(race.second).written} == {1, 2}
+    assert {event_at(race.trace, race.first).written, event_at(race.trace, race.second).written} == {1, 2}
     assert isinstance(finish(search_races(compiled(litmus("Wx1 Wy1", "Ry1 Wx2"), "sra"))), Proved)
 
 

@@ -7,29 +7,19 @@ import networkx
 import pytest
 
 import axiomatic
-from axiomatic.explorers import (
-    Bounded,
-    NotSequential,
-    Place,
-    Proved,
-    Race,
-    Reachable,
-    Robustness,
-    Trace,
-    Trap,
-    Visits,
-    search_backward,
-    search_forward,
-)
 from axiomatic.explorers.memory import put
-from axiomatic.explorers.queries.liveness import Liveness
+from axiomatic.explorers.queries.liveness import Liveness, Visits
 from axiomatic.explorers.queries.races import Races
-from axiomatic.explorers.queries.reachability import Target
+from axiomatic.explorers.queries.reachability import Target, search_backward, search_forward
+from axiomatic.explorers.queries.robustness import search_robustness
+from axiomatic.explorers.results import Bounded, NotSequential, Proved, Race, Reachable, Trap
 from axiomatic.explorers.system import Transition
-from axiomatic.program.ops import Statement, Update
+from axiomatic.explorers.trace import Trace
+from axiomatic.program.ops import Update
 from helpers.compiling import compiled
 from helpers.sampling import give_up, random_cases
 from helpers.straight_programs import MODELS, random_program, random_threads, text_of
+from helpers.traces import cycle, links
 
 
 def answer(search, pauses: int = 200):
@@ -43,7 +33,7 @@ def answer(search, pauses: int = 200):
 
 
 def happens_before(trace: Trace) -> networkx.DiGraph:
-    edges = [(link.source, link.target) for link in trace.links() if link.relation in ("po", "rf")]
+    edges = [(a, b) for a, relation, b in links(trace) if relation in ("po", "rf")]
     graph = networkx.DiGraph(edges)
     graph.add_nodes_from(at for at, _ in trace.accesses())
     return networkx.transitive_closure(graph)
@@ -51,7 +41,7 @@ def happens_before(trace: Trace) -> networkx.DiGraph:
 
 def assert_consistent(trace: Trace, model: str) -> None:
     """The models' axioms, written out once more."""
-    events, links = dict(trace.accesses()), list(trace.links())
+    events = dict(trace.accesses())
     for event in events.values():
         if event.read is not None:
             source = events[event.source] if event.source else event._replace(written=0)
@@ -74,7 +64,7 @@ def assert_consistent(trace: Trace, model: str) -> None:
         held = model == "tso" or "SFENCE" in between or first.address == second.address
         return first.written is None or (writes and held)
 
-    rf, co, fr = ([(a, b) for a, kind, b in links if kind == name] for name in ("rf", "co", "fr"))
+    rf, co, fr = ([(a, b) for a, kind, b in links(trace) if kind == name] for name in ("rf", "co", "fr"))
     po = [(a, b) for a, b in combinations(events, 2) if a[0] == b[0]]
     if model == "sc":
         assert acyclic(po, rf, co, fr)
@@ -168,12 +158,13 @@ def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, rando
     lines = [[line for line in body.split("\n") if "assume" not in line] for body in threads[:3]]
     while True:
         bodies = ["\n".join(body) for body in lines]
-        found = answer(Robustness(compiled(text_of(bodies), model), model).search())
+        found = answer(search_robustness(compiled(text_of(bodies), model), model))
         if isinstance(found, Proved):
             break
-        assert found.cycle
+        assert cycle(found.trace)
         assert_consistent(found.trace, model)
-        body = lines[random.choice(found.cycle).source[0]]
+        (thread, _), _, _ = random.choice(cycle(found.trace))
+        body = lines[thread]
         fence = random.choice(("fence();", "fence(sfence);" if model == "pso" else "fence();"))
         body.insert(random.randint(0, len(body)), fence)
         if sum(map(len, lines)) >= 22:
@@ -215,42 +206,19 @@ def test_backward_agrees_with_forward(model, random):
 @random_cases(15, decided=0.5)
 def test_robustness_agrees_with_enumeration(model, random):
     text = text_of(random_threads(random, model, loops=False))
-    found = answer(Robustness(compiled(text, model), model).search())
+    found = answer(search_robustness(compiled(text, model), model))
     if isinstance(found, NotSequential):
-        assert found.cycle
+        assert cycle(found.trace)
         assert_consistent(found.trace, model)
     else:
-        assert not any(trace.cycle() for trace in few_traces(text, model)), text
+        assert not any(cycle(trace) for trace in few_traces(text, model)), text
 
 
 @pytest.mark.parametrize("model", ["tso", "pso", "ra"])
 @random_cases(15, decided=0.5)
 def test_reductions_keep_robustness(model, random):
     program = compiled(text_of(random_threads(random, model, loops=True)), model)
-    assert_agree(model, *(answer(Robustness(program, model, reduce=on).search()) for on in (True, False)))
-
-
-@pytest.mark.parametrize("model", ["tso", "pso"])
-@random_cases(15, decided=0.5)
-def test_added_fences_act_like_written_ones(model, random):
-    text = text_of(random_threads(random, model, loops=True))
-    program, lines = compiled(text, model), text.split("\n")
-    robustness = Robustness(program, model)
-    before = answer(robustness.search())
-    full, light = set(), set()
-    for index, thread in enumerate(program.threads):
-        for op in thread.code.ops:
-            line = thread.sites[op.site].line - 1 if isinstance(op, Statement) else 0
-            if lines[line][1:3] == " =" and random.random() < 0.4:
-                is_light = model == "pso" and random.random() < 0.5
-                (light if is_light else full).add(Place(index, op.site))
-                lines[line] = ("fence(sfence); " if is_light else "fence(); ") + lines[line]
-    after = answer(robustness.search(full, light))
-    assert_agree(model, after, answer(Robustness(compiled("\n".join(lines), model), model).search()))
-    if isinstance(after, NotSequential):
-        assert not after.places & full
-    elif isinstance(before, NotSequential):
-        assert before.places & (full | light)
+    assert_agree(model, *(answer(search_robustness(program, model, reduce=on)) for on in (True, False)))
 
 
 def races_of(trace: Trace) -> set:

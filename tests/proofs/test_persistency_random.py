@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import axiomatic
-from axiomatic.explorers import Reachable, finish
 from axiomatic.explorers.ex86.phases import Phases
 from axiomatic.explorers.ex86.runs import TARGET, Left, Runs
+from axiomatic.explorers.results import Reachable
+from axiomatic.explorers.search import finish
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program

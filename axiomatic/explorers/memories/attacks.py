@@ -11,9 +11,8 @@ from typing import TypeAlias
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
 from axiomatic.explorers.system import Communication, System, Transition
-from axiomatic.explorers.threads import FENCE, LOCAL, READ, SFENCE, UPDATE, WRITE, Node, Process
+from axiomatic.explorers.threads import FENCE, LOCAL, READ, SFENCE, UPDATE, WRITE, Process
 from axiomatic.program import flow
-from axiomatic.program.ops import Statement
 
 # The phases. In the second and third, `goal` is the mask of the first delayed store's cell.
 #   (memory, NORMAL, 0, 0, 0)
@@ -24,37 +23,25 @@ NORMAL, DELAYING, FENCED, CLOSING, CLOSED = range(5)  # FENCED: past a store fen
 
 BYSTANDER, ATTACKER, HELPER = range(3)  # A helper's next event follows the attacker's last access.
 
-DELAYED, LAST = 1, 2  # Notes.
+DELAYED = 1  # The note of a store that waits.
+
+
+def is_closed(attack: Attack) -> bool:
+    _, phase, _, _, _ = attack
+    return phase == CLOSED
 
 
 class Attacks(Memory[Attack, int]):
-    """`full` and `light` give each thread's mask of the sites that have an added fence or store fence."""
+    """Attacks under TSO or, if `partial`, PSO."""
 
-    def __init__(self, system: System, partial: bool, full: Sequence[int], light: Sequence[int]) -> None:
+    def __init__(self, system: System, partial: bool) -> None:
         super().__init__(system)
         self.partial = partial
-        self.full = full
-        self.light = light
-        self._overtakers = [self._window(*pair) for pair in zip(system.processes, full, strict=True)]
-        self._delays = [self._future_delays(thread) for thread in range(len(full))]
+        self._overtakers = [self._window(process) for process in system.processes]
+        self._delays = [self._future_delays(thread) for thread in range(len(system.processes))]
 
     def initial(self) -> State[Attack, int]:
         return self.system.start, (0, NORMAL, 0, 0, 0), (BYSTANDER,) * len(self.system.start)
-
-    def options(self, state: State[Attack, int], thread: int) -> Sequence[Option[Attack, int]]:
-        options = super().options(state, thread)
-        if not self.full[thread] | self.light[thread]:
-            return options
-        node, allowed = state[0][thread], []
-        for value, note, attack, roles in options:
-            if roles[thread] == ATTACKER and attack[1] < CLOSING:
-                sites = node.edge(value).sites
-                if sites & self.full[thread]:
-                    attack = _ABANDONED
-                elif sites & self.light[thread] and self.partial:
-                    attack = (attack[0], FENCED, *attack[2:])
-            allowed.append((value, note, attack, roles))
-        return allowed
 
     def access(self, state: State[Attack, int], thread: int) -> Sequence[Option[Attack, int]]:
         nodes, (memory, phase, goal, cells, values), roles = state
@@ -88,7 +75,7 @@ class Attacks(Memory[Attack, int]):
             value, after = perform(node, memory)
             written = 0 if node.written(value) is None else bit
             options.append((value, 0, (after, phase, goal, delayed, values), roles))
-            options.append((value, LAST, (after, CLOSING, goal, bit, written), roles))
+            options.append((value, 0, (after, CLOSING, goal, bit, written), roles))
         return options
 
     def _close(self, state: State[Attack, int], thread: int) -> Sequence[Option[Attack, int]]:
@@ -150,14 +137,12 @@ class Attacks(Memory[Attack, int]):
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_queues(steps)
 
-    def _window(self, process: Process, fenced: int) -> list[int]:
+    def _window(self, process: Process) -> list[int]:
         """From each operation, the cells of the accesses that can overtake an earlier store."""
 
         def transfer(pc: int, later: int) -> int:
-            op, kind = process.code.ops[pc], process.kinds[pc]
+            kind = process.kinds[pc]
             if kind == FENCE or (kind == UPDATE and not self.partial):
-                return 0
-            if isinstance(op, Statement) and fenced >> op.site & 1:
                 return 0
             return later | process.footprints[pc] if kind == READ or self.partial else later
 
@@ -180,18 +165,3 @@ class Attacks(Memory[Attack, int]):
             return later | bool(overtakers & ~own if own.bit_count() == 1 and own > 0 else overtakers)
 
         return flow.solve(process.code, 0, 0, transfer)
-
-
-_ABANDONED: Attack = (0, DELAYING, 0, 0, 0)  # No thread can reach an empty goal.
-
-
-def window(steps: Sequence[Transition]) -> tuple[int, int]:
-    """The attacker, and the mask of the sites between its first delayed store and its last access."""
-    first = next(at for at, step in enumerate(steps) if step.note == DELAYED)
-    last = next(at for at, step in enumerate(steps) if step.note == LAST)
-    attacker, sites = steps[first].thread, 0
-    for thread, node, value, _ in steps[first:last]:
-        if thread == attacker:
-            assert isinstance(node, Node)
-            sites |= node.edge(value).sites
-    return attacker, sites

@@ -6,7 +6,6 @@ reachable plain configuration can reach it.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -18,11 +17,11 @@ from axiomatic.explorers.memories.load_buffers import LoadBuffers
 from axiomatic.explorers.memory import Memory, State, put
 from axiomatic.explorers.queries.query import Query, watch_for
 from axiomatic.explorers.results import Bounded, Place, Proved, Trap, UnsupportedError
-from axiomatic.explorers.search import Task, first_answer
+from axiomatic.explorers.search import Task
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
 from axiomatic.program.program import Program
-from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.clock import tick
 
 _State: TypeAlias = State[Any, Any]
 
@@ -32,20 +31,6 @@ class Visits(NamedTuple):
 
     thread: int
     label: str
-
-
-def search_liveness(
-    program: Program, model: str, visits: Visits | None = None, *, bound: int = 8
-) -> Task[Trap | Proved | Bounded]:
-    """Does every fair run end or, with `visits`, pass that label for ever?
-
-    `bound` limits the size of the forward search. Under TSO and PSO a backward search makes the answer exact
-    beyond it, if the data are finite. Assertions and properties are ignored.
-    """
-    query = Liveness(program, model, visits)
-    if model not in ("tso", "pso"):
-        return (yield from query.deepen(bound))
-    return (yield from first_answer(query.deepen(bound), query.decide()))
 
 
 class Liveness(Query[Trap]):
@@ -60,14 +45,6 @@ class Liveness(Query[Trap]):
         super().__init__(System(program, watches), model)
         self.visits = visits
         self._traps: dict[Nodes, list[dict[int, int]]] = {}
-
-    def deepen(self, bound: int) -> Task[Trap | Proved | Bounded]:
-        """If a limit comes first, the answer is that of the last size that was searched in full."""
-        answer = yield from self.within(min(1, bound))
-        with suppress(LimitError):
-            while isinstance(answer, Bounded) and answer.size < bound:
-                answer = yield from self.within(min(bound, answer.size * 3 // 2 + 1))
-        return answer
 
     def within(self, bound: int) -> Task[Trap | Proved | Bounded]:
         """The forward search. A trap counts only if the bound cut nothing that is reachable from it."""

@@ -1,6 +1,6 @@
 """The arguments that hold for every loop count. One that does not apply raises UnsupportedError."""
 
-from axiomatic.explorers.queries.robustness import Robustness
+from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import Proved, UnsupportedError
 from axiomatic.explorers.search import Task
 from axiomatic.proofs.answers import Answer
@@ -29,7 +29,7 @@ def refuted(violation: Rejection, method: str) -> Answer:
 def by_exploration(question: Question) -> Task[Answer]:
     program, model, against, _ = question
     explorer = EXPLORERS[model.builtin or ""]
-    found, method = (yield from Robustness(program, explorer).search()), _METHODS[explorer]
+    found, method = (yield from search_robustness(program, explorer)), _METHODS[explorer]
     if isinstance(found, Proved):
         if model.builtin == "wra":
             from axiomatic.explorers.queries.races import search_races

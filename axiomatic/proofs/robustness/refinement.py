@@ -9,7 +9,7 @@ from itertools import permutations
 
 from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.memory import Sequential, State
-from axiomatic.explorers.queries.robustness import Robustness
+from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import FaultError, Proved
 from axiomatic.explorers.search import Task
 from axiomatic.explorers.system import System
@@ -33,7 +33,7 @@ def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Task[b
     causal = program.with_code(lambda code: map(_as_causal, _without_guesses(code)))
     causal = causal._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     try:
-        return isinstance((yield from Robustness(causal, "ra").search()), Proved)
+        return isinstance((yield from search_robustness(causal, "ra")), Proved)
     except FaultError:  # It is for the search under Power to report.
         return False
 
