@@ -9,23 +9,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axiomatic.api.comparison import compare
-    from axiomatic.api.liveness import live
-    from axiomatic.api.persistency import crash
-    from axiomatic.api.pictures import draw, executions
-    from axiomatic.api.races import races
-    from axiomatic.api.robustness import fence, robust
-    from axiomatic.api.safety import check
+    from axiomatic.api.answers import Answer, Execution, draw
+    from axiomatic.api.questions import check, compare, crash, executions, fence, live, races, robust, run
     from axiomatic.api.sketch import Sketch
-    from axiomatic.api.states import run
     from axiomatic.cat.model import Model
     from axiomatic.loading import load, load_model, parse, parse_model
     from axiomatic.program.program import Program
-    from axiomatic.proofs.answers import Answer, ProgramError
+    from axiomatic.proofs.answers import ProgramError
     from axiomatic.questions.run import Outcomes
     from axiomatic.support.clock import LimitError
     from axiomatic.support.errors import InputError, SourceError
-    from axiomatic.witnesses.witness import Execution, Step
+    from axiomatic.witnesses.witness import Step
 
 __all__ = [
     "Answer",
@@ -57,22 +51,16 @@ __all__ = [
 
 # Where each name lives. It is imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "api.comparison": "compare",
-    "api.liveness": "live",
-    "api.persistency": "crash",
-    "api.pictures": "draw executions",
-    "api.races": "races",
-    "api.robustness": "fence robust",
-    "api.safety": "check",
+    "api.answers": "Answer Execution draw",
+    "api.questions": "check compare crash executions fence live races robust run",
     "api.sketch": "Sketch",
-    "api.states": "run",
     "cat.model": "Model",
     "support.clock": "LimitError",
-    "witnesses.witness": "Execution Step",
+    "witnesses.witness": "Step",
     "support.errors": "InputError SourceError",
     "loading": "load load_model parse parse_model",
     "program.program": "Program",
-    "proofs.answers": "Answer ProgramError",
+    "proofs.answers": "ProgramError",
     "questions.run": "Outcomes",
 }
 

@@ -3,12 +3,12 @@
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from axiomatic.api.arguments import DEFAULT_TIMEOUT, ModelLike, resolve
+from axiomatic.api.answers import Answer
+from axiomatic.api.questions import DEFAULT_TIMEOUT, ModelLike, resolve
 from axiomatic.engines.choose import EngineName
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Apply, Expr, signed
 from axiomatic.program.program import Program, Thread, Variable
-from axiomatic.proofs.answers import Answer
 from axiomatic.support.clock import TimeLimit
 from axiomatic.support.errors import InputError, Source, Span
 from axiomatic.targets.schemes import ORDER_NAMES
@@ -102,7 +102,7 @@ class Sketch:
         rf = [(sites[write] if write else None, sites[read]) for read, write in self._rf.items()]
         co = [(sites[first], sites[second]) for first, second in self._co]
         with TimeLimit(timeout):
-            return consistent(*resolve(self._program(threads), model), rf, co, engine)
+            return Answer(consistent(*resolve(self._program(threads), model), rf, co, engine))
 
     def _add(self, event: Handle) -> Handle:
         if event.kind != "fence" and event.tag not in (None, *_ORDERS):

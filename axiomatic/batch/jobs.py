@@ -8,11 +8,10 @@ from time import monotonic
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic import loading
-from axiomatic.api.arguments import resolve
+from axiomatic.api.questions import resolve
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
-from axiomatic.reports import records, story
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, grace
 from axiomatic.support.errors import InputError
@@ -95,6 +94,8 @@ class Job(NamedTuple):
         return result._replace(messages=note)
 
     def _reported(self, answer: Answer, more: str) -> Result:
+        from axiomatic.reports.verdicts import answer_record, answer_text
+
         refuted = answer.verdict != self.expect if self.expect else answer.refutes
         undecided = answer.verdict in UNDECIDED or not (answer.settled or self.expect)
         status = OPEN if undecided else FAILED if refuted else OK
@@ -104,9 +105,9 @@ class Job(NamedTuple):
 
             entry = page.entry(answer.program, [answer], more)
         if self.as_json:
-            return Result(answer.verdict, status, records.answer_record(answer), entry=entry)
+            return Result(answer.verdict, status, answer_record(answer), entry=entry)
         complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
-        return Result(answer.verdict, status, text=story.text(answer) + complaint + more, entry=entry)
+        return Result(answer.verdict, status, text=answer_text(answer) + complaint + more, entry=entry)
 
     def __call__(self, file: Item) -> Result:
         """With --json, the result's text is its record's line."""
@@ -169,9 +170,12 @@ def _refusal(error: InputError) -> Result:
     record: dict[str, Any] = {"error": str(error)}
     lines = [str(error)]
     if isinstance(error, ProgramError):
-        record["witness"] = records.execution_record(error.witness)
+        from axiomatic.reports.explanations import explanation_lines, explanation_record
+        from axiomatic.reports.story import execution_record, story
+
+        record["witness"] = execution_record(error.witness)
         if error.explanation:
-            record["explanation"] = error.explanation.record()
-            lines += [f"  {line}" for line in error.explanation.lines()]
-        lines += [f"  {line}" for line in story.story(error.witness)]
+            record["explanation"] = explanation_record(error.explanation)
+            lines += [f"  {line}" for line in explanation_lines(error.explanation)]
+        lines += [f"  {line}" for line in story(error.witness)]
     return Result("error", REFUSED, record, messages="".join(f"{line}\n" for line in lines))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from axiomatic.api.arguments import DEFAULT_TIMEOUT
+from axiomatic.api.questions import DEFAULT_TIMEOUT
 from axiomatic.batch.jobs import Job, ModelSpec, Result
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program

@@ -1,7 +1,7 @@
 """What every question takes and gives."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import EngineName
@@ -13,10 +13,11 @@ from axiomatic.program.program import Program, Property
 from axiomatic.proofs.grace_periods import waiting_for_readers
 from axiomatic.proofs.undefined import Undefined
 from axiomatic.support.errors import SourceError, Span
-from axiomatic.witnesses.witness import Step, Witness
+from axiomatic.witnesses.witness import Witness
 
 if TYPE_CHECKING:
     from axiomatic.proofs.bounded import Unrolled
+    from axiomatic.witnesses.explanations import Explanation
 
 UNDECIDED = ("bounded", "unknown")
 
@@ -30,18 +31,6 @@ class Options(NamedTuple):
     alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.
 
 
-class Explanation(Protocol):
-    """Why a verdict is what it is."""
-
-    @property
-    def cycle(self) -> Sequence[tuple[Step, str, Step]]:
-        """The edges of the witness that a picture should stress, each with its relation."""
-
-    def lines(self) -> list[str]: ...
-
-    def record(self) -> dict[str, Any]: ...
-
-
 class Answer(NamedTuple):
     """A verdict. `bounded`: nothing was found within `bound`. `unknown`: a limit came first."""
 
@@ -51,7 +40,7 @@ class Answer(NamedTuple):
     method: str  # The argument that decided or, for `unknown`, the limit.
     bound: Mapping[str, int] | None = None
     witness: Witness | None = None
-    explanation: Explanation | None = None
+    explanation: "Explanation | None" = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
     unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
     settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
@@ -68,7 +57,7 @@ class ProgramError(SourceError):
 
     fault: Fault
     witness: Witness
-    explanation: Explanation | None = None  # What came before the witness, such as crashes.
+    explanation: "Explanation | None" = None  # What came before the witness, such as crashes.
 
 
 def bounds(options: Options) -> Iterator[int]:

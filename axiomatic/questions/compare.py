@@ -1,12 +1,13 @@
 """Where do these models differ on this program?"""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
 from axiomatic.questions.check import check
+from axiomatic.questions.explain import check_and_explain
 from axiomatic.questions.run import run
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import InputError
@@ -37,7 +38,7 @@ class Comparison(NamedTuple):
 
     @property
     def verdicts(self) -> dict[str, str]:
-        return {column.model.name: column.verdict for column in self.columns}
+        return {column.model.name: str(column.verdict) for column in self.columns}
 
     @property
     def only(self) -> dict[str, list[str]]:
@@ -57,15 +58,11 @@ class Comparison(NamedTuple):
         return False if all(column.complete for column in self.columns) else None
 
 
-def compare(
-    program: Program,
-    models: Sequence[Model],
-    options: Options,
-    decide: Callable[[Program, Model, Options], Answer] = check,
-) -> Comparison:
+def compare(program: Program, models: Sequence[Model], options: Options, explain: bool) -> Comparison:
     """Each model gets an equal share of the time that is left."""
     if len({model.name for model in models}) < len(models):
         raise InputError("error: two of the models have the same name")
+    decide = check_and_explain if explain else check
     columns = []
     for n, model in enumerate(models):
         try:

@@ -13,7 +13,6 @@ from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer
 from axiomatic.questions.explain import explained_by
-from axiomatic.reports.explanations import GIVEN_GRAPH
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.exclusions import exclusion
@@ -54,7 +53,5 @@ def consistent(
         return Answer(program, model, "consistent", search.name, witness=Witness(found, model))
     return explained_by(
         Answer(program, model, "inconsistent", search.name),
-        lambda account: account.exclusions.append(
-            exclusion(GIVEN_GRAPH, graph, model, graph.done, has_edges)
-        ),
+        lambda account: account.exclusions.append(exclusion("graph", graph, model, graph.done, has_edges)),
     )

@@ -1,13 +1,17 @@
 """Does a test do what its `Result:` comment says? The rules are those of the kernel's judgelitmus.sh."""
 
 import re
+from enum import Enum
 from typing import NamedTuple
 
-from axiomatic.questions.run import Outcomes
+from axiomatic.cat.model import Model
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Options
+from axiomatic.questions.run import Outcomes, listing_bound, run
 from axiomatic.support.errors import Source
 
 _COMMENT = re.compile(r"^[ \t]*(?:[(/]?\*+|//)[ \t]*Result:[ \t]*(.*)", re.MULTILINE)
-_OUTCOMES = ("Never", "Sometimes", "Always", "Maybe", "DEADLOCK", "Flag")
+OUTCOMES = ("Never", "Sometimes", "Always", "Maybe", "DEADLOCK", "Flag")
 _RACE = "data-race"
 
 
@@ -16,11 +20,19 @@ class Expectation(NamedTuple):
     race: bool
     flag: str | None  # The name after Flag.
 
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self.outcome, self.flag, "DATARACE" if self.race else None]))
+
+Mismatch = Enum("Mismatch", "NO_COMMENT BAD_COMMENT RACE NO_RACE DEADLOCK NO_DEADLOCK NO_FLAG OBSERVATION")
 
 
-def expectation_in(source: Source) -> Expectation | None:
+class Judgement(NamedTuple):
+    outcomes: Outcomes
+    verdict: str
+    bound: dict[str, int] | None
+    expected: Expectation | None
+    mismatch: Mismatch | None  # How the outcomes contradict the comment, if they do.
+
+
+def _expectation_in(source: Source) -> Expectation | None:
     found = _COMMENT.search(source.text)
     words = re.findall(r"[\w-]+", found[1]) if found else []
     if not words:
@@ -28,21 +40,30 @@ def expectation_in(source: Source) -> Expectation | None:
     return Expectation(words[0], "DATARACE" in words, "".join(words[1:2]) if words[0] == "Flag" else None)
 
 
-def mismatch(expected: Expectation | None, outcomes: Outcomes) -> str | None:
-    """How the outcomes contradict the comment, if they do."""
+def judge(program: Program, model: Model, options: Options) -> Judgement:
+    outcomes = run(program, model, options, count=False, every_state=False)
+    expected = _expectation_in(program.source)
+    missed = "Always" if outcomes.condition.quantifier == "forall" else "Never"
+    reached = bool(outcomes.values) and outcomes.observation != missed
+    verdict = "reachable" if reached else "unreachable" if outcomes.complete else "bounded"
+    bound = {"unroll": listing_bound(options)} if verdict == "bounded" else None
+    return Judgement(outcomes, verdict, bound, expected, _mismatch(expected, outcomes))
+
+
+def _mismatch(expected: Expectation | None, outcomes: Outcomes) -> Mismatch | None:
     if expected is None:
-        return "it has no Result: comment"
-    if expected.outcome not in _OUTCOMES:
-        return f"its Result: comment must begin with one of {', '.join(_OUTCOMES)}"
+        return Mismatch.NO_COMMENT
+    if expected.outcome not in OUTCOMES:
+        return Mismatch.BAD_COMMENT
     racy, deadlocks = _RACE in outcomes.flags, not outcomes.values
     if racy != expected.race and expected.flag != _RACE:
-        return "it has a data race" if racy else "it has no data race"
+        return Mismatch.RACE if racy else Mismatch.NO_RACE
     if deadlocks != (expected.outcome == "DEADLOCK"):
-        return "no execution ends" if deadlocks else "some execution ends"
+        return Mismatch.DEADLOCK if deadlocks else Mismatch.NO_DEADLOCK
     if expected.flag is not None:
         raised = expected.flag in outcomes.flags if expected.flag else outcomes.flags
-        return None if raised else "the flag is not raised"
+        return None if raised else Mismatch.NO_FLAG
     # After a data race the compiler may do anything, so no observation is wrong.
     if racy or expected.outcome in ("Maybe", "DEADLOCK", outcomes.observation):
         return None
-    return f"the observation is {outcomes.observation}"
+    return Mismatch.OBSERVATION

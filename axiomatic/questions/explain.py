@@ -9,16 +9,15 @@ from axiomatic.engines.search import Engine, Evaluated
 from axiomatic.graphs.algebra import Bit
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import Assert
-from axiomatic.program.program import Program, Property
+from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, Options, complete
 from axiomatic.proofs.bounded import Unrolled
 from axiomatic.questions.check import check
-from axiomatic.reports.explanations import NO_EXECUTION
-from axiomatic.support.clock import OutOfTimeError, TimeLimit, grace, remaining
+from axiomatic.support.clock import TimeLimit, grace, remaining
 from axiomatic.targets.compile import compile_for
-from axiomatic.witnesses.account import Account
 from axiomatic.witnesses.breaches import breach
 from axiomatic.witnesses.exclusions import exclusion
+from axiomatic.witnesses.explanations import Account
 from axiomatic.witnesses.weakness import sc_cycle
 from axiomatic.witnesses.witness import Witness
 
@@ -53,9 +52,7 @@ def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float
         with grace(spare), TimeLimit(min(seconds, spare)):
             work(account)
     except Exception as error:  # Not even a bug in explaining may cost the verdict.
-        cause = "its share of the time ran out" if isinstance(error, OutOfTimeError) else repr(error)
-        account.interrupted = True
-        account.notes.append(f"The explanation is not complete: {cause}. The verdict stands.")
+        account.interruption = error.with_traceback(None)  # Its frames would keep the solvers alive.
     return answer._replace(explanation=account, unrolled=None)
 
 
@@ -66,8 +63,7 @@ def _why_allowed(answer: Answer, witness: Witness, account: Account) -> None:
     if answer.violation == "race":
         return
     account.weakness = sc_cycle(witness)
-    if not account.weakness:
-        account.notes.append("This needs no weak behaviour: po | rf | co | fr has no cycle.")
+    account.sequential = account.weakness is None
     if answer.unrolled and answer.unrolled.model is answer.model:
         _other_flags(account, answer.unrolled.search)
 
@@ -76,7 +72,7 @@ def _why_forbidden(answer: Answer, account: Account) -> None:
     program, model, unrolled = answer.program, answer.model, answer.unrolled
     asserts = any(isinstance(op, Assert) and not op.fault for t in program.threads for op in t.code.ops)
     if not (asserts or program.properties):
-        account.notes.append("The program has no condition and no assertion, so there is nothing to reach.")
+        account.without_target = True
         if any(loops_of(thread.code) for thread in program.threads):
             return
     deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
@@ -86,25 +82,20 @@ def _why_forbidden(answer: Answer, account: Account) -> None:
     graph, search = unrolled.graph, unrolled.search
     whole = graph.cut == 0 or (checked and (answer.verdict, answer.method) == ("unreachable", search.name))
     if not whole:
-        times = "once" if unrolled.bound == 1 else f"{unrolled.bound} times"
-        account.notes.append(f"This explains the executions that repeat no loop more than {times}.")
+        account.bound = unrolled.bound
     ended = complete(graph)
     if whole and ended != 0 and not search.find(ended, symmetric=True):
-        account.exclusions.append(exclusion(NO_EXECUTION, graph, model, ended))
+        account.exclusions.append(exclusion("end", graph, model, ended))
         return
     for target in unrolled.targets():
+        if target.condition and target.condition.fault:
+            continue  # The program does not state this claim.
         # A verdict from elsewhere, say one with bounded speculation, need not hold for this unrolling.
         if (target.condition or asserts) and (checked or not target.witness()):
             account.exclusions.append(
-                exclusion(_named(target.condition), target.search.graph, model, target.term)
+                exclusion(target.condition or "assertion", target.search.graph, model, target.term)
             )
     _other_flags(account, search)
-
-
-def _named(condition: Property | None) -> str:
-    if condition is None:
-        return "a failing assertion"
-    return f"not ({condition.text})" if condition.quantifier == "forall" else f"({condition.text})"
 
 
 def _other_flags(account: Account, search: Engine) -> None:

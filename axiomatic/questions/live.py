@@ -10,12 +10,12 @@ from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, Options, without_conditions
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.liveness import traps
-from axiomatic.proofs.liveness.report import Liveness
 from axiomatic.proofs.liveness.retries import with_retries
 from axiomatic.proofs.liveness.spins import Spinning
 from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
+from axiomatic.witnesses.explanations import Liveness
 
 Fairness: TypeAlias = Literal["unified", "memory"]
 _BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}

@@ -1,8 +1,6 @@
 """Is there a race? Unless the model defines one, it is two writes to a cell that (po | rf)+ misses."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Model
@@ -21,10 +19,10 @@ from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.proofs.traces import accepted, reporting_faults
 from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.proofs.undefined import may_fault, possible_checks, racing
-from axiomatic.reports.captions import place
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
-from axiomatic.witnesses.witness import Link, Step, Witness
+from axiomatic.witnesses.explanations import Racing
+from axiomatic.witnesses.witness import Witness
 
 # Up to their first race these have the same executions, so the search under SRA decides for all.
 _CAUSAL = ("sra", "ra", "wra")
@@ -33,25 +31,6 @@ _WRITES = nodes.primitive("W", is_set=True)
 _OWN_WRITES = nodes.difference(_WRITES, nodes.primitive("IW", is_set=True))
 _CONFLICTS = nodes.intersection(nodes.sequence(_OWN_WRITES, nodes.LOC, _OWN_WRITES), nodes.EXT)
 _RACES = nodes.difference(_CONFLICTS, nodes.union(nodes.CAUSALITY, nodes.inverse(nodes.CAUSALITY)))
-
-
-class Racing(NamedTuple):
-    """The two accesses of a witness that race."""
-
-    first: Step
-    second: Step
-
-    @property
-    def cycle(self) -> Sequence[Link]:
-        return [(self.first, "race", self.second)]
-
-    def lines(self) -> list[str]:
-        places = " and at ".join(map(place, self))
-        what = "accesses" if "R" in (self.first.kind, self.second.kind) else "writes"
-        return [f"The {what} to {self.first.location} at {places} race: neither happens before the other."]
-
-    def record(self) -> dict[str, Any]:
-        return {"location": self.first.location, "race": [self.first.id, self.second.id]}
 
 
 def races(program: Program, model: Model, options: Options) -> Answer:

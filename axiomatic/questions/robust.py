@@ -14,8 +14,7 @@ from axiomatic.proofs.answers import UNDECIDED, Answer, Options, without_conditi
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.robustness import arguments as proofs
-from axiomatic.proofs.robustness.explanation import OpenCycles, Rejection
-from axiomatic.proofs.robustness.static import StaticTest
+from axiomatic.proofs.robustness.static import Leg, StaticTest
 from axiomatic.proofs.robustness.violations import Question, Violations, has_kernel_locks
 from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
@@ -23,6 +22,8 @@ from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for, family_of, scheme_of
 from axiomatic.targets.lock import has_lock, with_lock
 from axiomatic.targets.schemes import NEUTRAL
+from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
+from axiomatic.witnesses.rejection import Rejection
 from axiomatic.witnesses.weakness import sequential
 
 _FEW_THREADS, _EXPLORING = 6, 3.0  # With few threads an explorer beats SAT, so it starts with more seconds.
@@ -69,15 +70,18 @@ def _with_computation(answer: Answer, question: Question, options: Options) -> A
     try:
         if _schedule(violation, most):
             return answer
-        violation.notes.append(
-            f"The operational rules give this execution no computation of degree {most} or less."
-        )
+        violation.beyond_degree = most
         with TimeLimit(min(_OTHER_VIOLATIONS, remaining() / 2)):
             other = _Decision(question, options, most).answer()
         return other if other.witness else answer
     except LimitError:
-        violation.notes.append("Time ran out before a computation was found. The verdict stands.")
+        violation.interrupted = True
         return answer
+
+
+def _located(program: Program, leg: Leg) -> OpenLeg:
+    thread, segment = program.threads[leg.thread], leg.segment
+    return OpenLeg(thread.name, thread.sites[segment.entry.site], thread.sites[segment.exit.site], leg.link)
 
 
 def _schedule(violation: Rejection, degree: int) -> bool:
@@ -114,7 +118,8 @@ class _Decision:
             early = Answer(program, model, "unknown", str(limit))
         answer = early or deepening.answer()
         if answer.verdict in UNDECIDED and self.static and self.static.survivors and not self.excluded:
-            return answer._replace(explanation=OpenCycles(program, self.static.survivors))
+            cycles = [[_located(program, leg) for leg in cycle] for cycle in self.static.survivors]
+            return answer._replace(explanation=OpenCycles(cycles))
         return answer
 
     def _proofs(self) -> Portfolio:
@@ -147,10 +152,10 @@ class _Decision:
         question, name = self.question, violations.search.name
         if witness := violations.first():
             if self.degree is None:
-                return proofs.refuted(Rejection(question, witness), name)
+                return proofs.refuted(question, question.rejection(witness), name)
             for candidate in chain([witness], violations):
-                if _schedule(violation := Rejection(question, candidate), self.degree):
-                    return proofs.refuted(violation, name)
+                if _schedule(violation := question.rejection(candidate), self.degree):
+                    return proofs.refuted(question, violation, name)
                 self.excluded = True
         else:
             violations.refuse_faults()

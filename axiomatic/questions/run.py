@@ -20,7 +20,7 @@ from axiomatic.targets.lock import with_lock
 from axiomatic.witnesses.witness import Witness
 
 _NO_CONDITION = Property("forall", 1, "true")
-DEFAULT_UNROLL = 2  # As in herd7.
+_DEFAULT_UNROLL = 2  # As in herd7.
 ASSERTION_FLAG = "assertion-fails"
 
 
@@ -63,9 +63,12 @@ class Outcomes(NamedTuple):
         return {value: f"{before}{spell(value)}{after}" for value in values}
 
 
+def listing_bound(options: Options) -> int:
+    return _DEFAULT_UNROLL if options.unroll is None else options.unroll
+
+
 def unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
-    bound = DEFAULT_UNROLL if options.unroll is None else options.unroll
-    return Graph(compile_for(program, model), Unrolling(bound))
+    return Graph(compile_for(program, model), Unrolling(listing_bound(options)))
 
 
 def run(

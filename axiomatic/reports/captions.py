@@ -1,12 +1,14 @@
 """What to call the events of an execution, in text, in JSON and in pictures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, product
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, TypeAlias
 
 from axiomatic.targets.compile import FENCE_CELL
-from axiomatic.witnesses.witness import Step
+from axiomatic.witnesses.witness import Step, Witness
+
+Record: TypeAlias = dict[str, Any]  # A JSON object.
 
 _LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})
@@ -78,6 +80,23 @@ def _value(value: int | str | None) -> str:
     return "?" if value is None else str(value)  # Out of thin air.
 
 
-def step_record(step: Step) -> dict[str, Any]:
+def spelled_state(witness: Witness) -> str:
+    return " ".join(f"{name}={value};" for name, value in witness.state.items())
+
+
+def spelled_bound(bound: Mapping[str, int] | None) -> str:
+    return ", ".join(f"{name} {value}" for name, value in (bound or {}).items())
+
+
+def counted(number: int, singular: str, plural: str) -> str:
+    return f"{number} {singular if number == 1 else plural}"
+
+
+def present(**parts: object) -> Record:
+    """The parts that are not empty."""
+    return {key: part for key, part in parts.items() if part}
+
+
+def step_record(step: Step) -> Record:
     fields = step._asdict() | {"span": None, "line": step.span and step.span.line}
     return {key: value for key, value in fields.items() if value not in (None, ())}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from axiomatic.questions.compare import Comparison
-from axiomatic.reports.records import Record
+from axiomatic.reports.captions import Record, present
 
 Rows: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]  # A file, and its record; empty if it was refused.
 _LISTED = 8  # States for one test. CSV and JSON have them all.
@@ -24,15 +24,16 @@ def comparison_record(comparison: Comparison) -> Record:
         "state_counts": {c.model.name: None if c.states is None else len(c.states) for c in columns},
         "differs": comparison.differs,
         "only": comparison.only,
-        **({"errors": errors} if errors else {}),
-        **({"cut": cuts} if cuts else {}),
+        **present(errors=errors, cut=cuts),
     }
 
 
 def only_lines(record: Mapping[str, Any]) -> list[str]:
     only = list(record.get("only", {}).items())
     lines = [f"{state}  only {', '.join(models)}" for state, models in only[:_LISTED]]
-    return lines + [f"and {len(only) - _LISTED} more"] * (len(only) > _LISTED)
+    if len(only) > _LISTED:
+        lines.append(f"and {len(only) - _LISTED} more")
+    return lines
 
 
 def _grid(models: Sequence[str], rows: Rows) -> list[list[str]]:

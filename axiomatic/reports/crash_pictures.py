@@ -6,12 +6,13 @@ from axiomatic.reports.diagrams import diagram
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.reports.drawing.dot import to_dot
 from axiomatic.reports.drawing.picture import Picture
+from axiomatic.reports.histories import broken_claim
 from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
 from axiomatic.witnesses.witness import Witness
 
 
 def history_picture(history: History, witness: Witness, show: Sequence[str], title: str) -> Picture:
-    whole = Diagram([], [], [], [title, *history.conclusion()])
+    whole = Diagram([], [], [], [title, *broken_claim(history)])
     for index, era in enumerate(history.eras(witness)):
         lost = era.writes(LOST) if isinstance(era, Interrupted) else []
         part, column, first = diagram(era, show, (), lost, ()), len(whole.headings), len(whole.boxes)

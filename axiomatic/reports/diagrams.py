@@ -49,7 +49,9 @@ def diagram(
 
     def box(step: Step) -> Box:
         line = step.span.line if step.span else None
-        text = f"{names[step]}: {brief(step)}" + f"  ({line})" * numbered if step.thread else brief(step)
+        text = brief(step)
+        if step.thread:
+            text = f"{names[step]}: {text}  ({line})" if numbered else f"{names[step]}: {text}"
         return Box(text, threads.index(step.thread), rows[step], step in involved, line)
 
     arrows = [Arrow(index[x], name, index[y], (x, name, y) in bold) for x, name, y in drawn]

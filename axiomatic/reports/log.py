@@ -1,7 +1,8 @@
-"""herd7's log."""
+"""Final states, as herd7's log and as JSON."""
 
 from axiomatic.cat.model import UNDEFINED
 from axiomatic.questions.run import Outcomes
+from axiomatic.reports.captions import Record
 
 _KINDS = {"exists": "Allowed", "~exists": "Forbidden", "forall": "Required"}
 
@@ -32,3 +33,10 @@ def log(outcomes: Outcomes, seconds: float = 0) -> str:
         f"Time {name} {seconds:.2f}",
     ]
     return "\n".join(lines) + "\n\n"
+
+
+def outcomes_record(outcomes: Outcomes) -> Record:
+    record: Record = {"states": outcomes.states, "observation": outcomes.observation}
+    if outcomes.positive is not None:
+        record |= {"positive": outcomes.positive, "negative": outcomes.negative}
+    return record | {"flags": outcomes.flags, "loop": outcomes.loop}

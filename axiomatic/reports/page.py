@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer
-from axiomatic.reports import story
 from axiomatic.reports.pictures import pictures
+from axiomatic.reports.verdicts import answer_text, headline
 from axiomatic.support.clock import OutOfTimeError, grace
 
 _PICTURES = 3  # For one answer.
@@ -28,7 +28,8 @@ def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[s
     # The verdicts are in, and must not be lost to the time limit now.
     with grace(_DRAWING):
         sections = [_section(answer) for answer in answers]
-    sections += [{"text": more, "pictures": []}] * bool(more)
+    if more:
+        sections.append({"text": more, "pictures": []})
     return {
         "source": program.source.text,
         "model": answers[0].model.name if answers else "",
@@ -37,9 +38,9 @@ def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[s
 
 
 def _section(answer: Answer) -> dict[str, Any]:
-    text, drawn = f"{story.headline(answer)}\n", []
+    text, drawn = f"{headline(answer)}\n", []
     try:
-        text = story.text(answer)
+        text = answer_text(answer)
         for picture in islice(pictures(answer, most_events=_DRAWABLE), _PICTURES):
             drawn.append(picture.svg)
     except OutOfTimeError:

@@ -1,7 +1,7 @@
 """A repair as text and as JSON."""
 
 from axiomatic.questions.fence.results import Repair
-from axiomatic.reports.records import Record
+from axiomatic.reports.captions import Record, counted
 
 
 def repair_record(repair: Repair) -> Record:
@@ -28,7 +28,7 @@ def repair_text(repair: Repair) -> str:
     )
     if count == 0:
         return f"  No fence is needed{'' if proved else ' within the bound'}.\n{needless}"
-    summary = f"{count} fence{'s' * (count > 1)}, of cost {repair.cost}. No cheaper set works"
+    summary = f"{counted(count, 'fence', 'fences')}, of cost {repair.cost}. No cheaper set works"
     lines = [f"{summary}." if proved else f"{summary}, but this one is not proved to work beyond the bound."]
     lines += [f"  {', '.join(fence.threads)} line {fence.line}: {fence.kind}" for fence in repair.fences]
     return "".join(f"  {line}\n" for line in lines) + needless + repair.diff

@@ -1,11 +1,9 @@
-"""Answers as text. A witness reads as a story: each thread's source lines, and what each one did."""
+"""A witness as JSON, and as a story: each thread's source lines, and what each one did."""
 
 import os
 from itertools import groupby
 
-from axiomatic.proofs.answers import Answer
-from axiomatic.reports.captions import action, source_text
-from axiomatic.reports.compilation import compilation_lines
+from axiomatic.reports.captions import Record, action, source_text, spelled_state, step_record
 from axiomatic.support import files
 from axiomatic.witnesses.witness import Witness
 
@@ -34,31 +32,17 @@ def story(execution: Witness) -> list[str]:
             previous = shown
     for span in execution.failed_assertions:
         lines.append(f"Assertion fails at {span._replace(file=short_name(span.file))}: {span.text.strip()}")
-    if state := execution.state:
-        lines.append("State: " + " ".join(f"{name}={value};" for name, value in state.items()))
+    if state := spelled_state(execution):
+        lines.append(f"State: {state}")
     return lines + [f"Flag: {flag}" for flag in execution.flags]
 
 
-def undefined_lines(answer: Answer) -> list[str]:
-    if answer.undefined is None:
-        return []
-    places = (f"  at {s._replace(file=short_name(s.file))}: {s.text.strip()}" for s in answer.undefined.spans)
-    return [f"Undefined behaviour: {answer.undefined.message}", *places]
-
-
-def headline(answer: Answer) -> str:
-    bound = ", ".join(f"{name} {value}" for name, value in (answer.bound or {}).items())
-    detail = f"nothing found with {bound}; {answer.method}" if answer.verdict == "bounded" else answer.method
-    return f"{short_name(answer.program.source.file)}: {answer.verdict} under {answer.model.name} ({detail})"
-
-
-def text(answer: Answer) -> str:
-    body = [*(story(answer.witness) if answer.witness else []), *undefined_lines(answer)]
-    body += answer.explanation.lines() if answer.explanation else []
-    if answer.witness and answer.program.asks_about_crashes:
-        from axiomatic.reports.crashes import crash_story
-
-        if eras := crash_story(answer):
-            body = eras + undefined_lines(answer)
-    body = compilation_lines(answer.program, answer.model) + body
-    return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])
+def execution_record(execution: Witness) -> Record:
+    relations = ["rf", *(["co"] if "co" in execution.model.definitions else [])]
+    return {
+        "events": [step_record(step) for step in execution.events],
+        **{name: [[x.id, y.id] for x, y in execution.relation(name)] for name in relations},
+        "state": execution.state,
+        "flags": execution.flags,
+        "failed_assertions": [span.line for span in execution.failed_assertions],
+    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.facts import PER_LOCATION, facts_of
@@ -13,10 +13,14 @@ from axiomatic.engines.table.cells import TooLargeError
 from axiomatic.engines.table.search import Table
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
+from axiomatic.program.program import Property
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.witness import Witness
+
+# A condition, a failing assertion, the end of the program, or a given graph.
+Subject: TypeAlias = Property | Literal["assertion", "end", "graph"]
 
 _COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
 # An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
@@ -31,7 +35,7 @@ class Reason(NamedTuple):
 
 
 class Exclusion(NamedTuple):
-    """Why nothing reaches `target`. `how` is one of:
+    """Why nothing reaches `subject`. `how` is one of:
 
     - counted: each candidate that reaches it is in one reason's count. With no reasons, there is none.
     - minimal: the reasons' axioms suffice, and each example passes all of them but its own.
@@ -39,7 +43,7 @@ class Exclusion(NamedTuple):
     - no-choice: for every candidate, a `with … from` has nothing to pick.
     """
 
-    target: str
+    subject: Subject
     how: Literal["counted", "minimal", "partial", "no-choice"]
     reasons: tuple[Reason, ...] = ()
 
@@ -56,19 +60,21 @@ def restricted(model: Model, axioms: Sequence[Axiom]) -> Model:
     return found
 
 
-def exclusion(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None = None) -> Exclusion:
+def exclusion(
+    subject: Subject, graph: Graph, model: Model, target: Term, goal: Goal | None = None
+) -> Exclusion:
     """`model` must allow no execution of `graph` in which `target` and `goal` hold."""
     if target == 0:
-        return Exclusion(name, "counted")
+        return Exclusion(subject, "counted")
     try:
-        found = Exclusion(name, "counted", _counted(graph, model, target, goal))
+        found = Exclusion(subject, "counted", _counted(graph, model, target, goal))
     except TooLargeError:
-        found = _minimal(name, graph, model, target, goal)
+        found = _minimal(subject, graph, model, target, goal)
     if model.choices and not found.reasons:
         bare = copy(restricted(model, []))
         bare.choices = []
         if search_for(graph, bare, "auto").find(target, goal):
-            return Exclusion(name, "no-choice")
+            return Exclusion(subject, "no-choice")
     return found
 
 
@@ -91,7 +97,7 @@ def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tup
     return tuple(reversed(reasons.values()))
 
 
-def _minimal(name: str, graph: Graph, model: Model, target: Term, goal: Goal | None) -> Exclusion:
+def _minimal(subject: Subject, graph: Graph, model: Model, target: Term, goal: Goal | None) -> Exclusion:
     reasons: list[Reason] = []
     try:
         for example in _necessary(graph, model, target, goal):
@@ -99,8 +105,8 @@ def _minimal(name: str, graph: Graph, model: Model, target: Term, goal: Goal | N
     except LimitError:
         if not reasons:
             raise
-        return Exclusion(name, "partial", tuple(reasons))
-    return Exclusion(name, "minimal" if reasons else "counted", tuple(reasons))
+        return Exclusion(subject, "partial", tuple(reasons))
+    return Exclusion(subject, "minimal" if reasons else "counted", tuple(reasons))
 
 
 def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> Iterator[Breach]:
@@ -110,7 +116,8 @@ def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> I
         axiom = untried.pop()
         weaker = restricted(model, untried + needed)
         loses_coherence = facts_of(model).coherent and not facts_of(weaker).coherent
-        for attempt in [restricted(model, [_PLAUSIBLE, *weaker.axioms])] * loses_coherence + [weaker]:
+        attempts = [restricted(model, [_PLAUSIBLE, *weaker.axioms]), weaker] if loses_coherence else [weaker]
+        for attempt in attempts:
             search = search_for(graph, attempt, "auto")
             if found := search.find(target, goal, symmetric=goal is None):
                 needed.insert(0, axiom)

@@ -19,7 +19,7 @@ def sc_cycle(witness: Witness) -> Breach | None:
     alike = agreeing_with(witness.evaluator, finals=True)
     if search_for(witness.graph, sc, "auto").find(1, alike):
         return None
-    return next((reason.example for reason in exclusion("", witness.graph, sc, 1, alike).reasons), None)
+    return next((reason.example for reason in exclusion("graph", witness.graph, sc, 1, alike).reasons), None)
 
 
 def sequential(model: Model) -> Model:

@@ -1,8 +1,7 @@
 """One concrete execution graph: a witness of a verdict, or of the breach of an axiom."""
 
-from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Model
@@ -12,11 +11,6 @@ from axiomatic.graphs.events import INITIAL, Event
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program.expressions import Value
 from axiomatic.support.errors import Span
-
-if TYPE_CHECKING:
-    import networkx
-
-    from axiomatic.reports.drawing.picture import Picture
 
 
 class Step(NamedTuple):
@@ -86,44 +80,6 @@ class Witness:
         """The edges of addr, data or ctrl as the program has them, even if the model redefines the name."""
         return self.edges(self.evaluator.value(nodes.primitive(name)))
 
-    def draw(
-        self,
-        show: Iterable[str] = (),
-        stress: Sequence[Link] = (),
-        marked: Iterable[Step] = (),
-        caption: Sequence[str] = (),
-    ) -> "Picture":
-        """`show` names further relations of the model. The `stress` edges and `marked` events are bold."""
-        from axiomatic.reports.diagrams import diagram
-        from axiomatic.reports.drawing.dot import to_dot
-        from axiomatic.reports.drawing.picture import Picture
-
-        return Picture(to_dot(diagram(self, show, stress, marked, caption)))
-
-    def to_dot(self, show: Iterable[str] = ()) -> str:
-        return self.draw(show).dot
-
-    def _repr_svg_(self) -> str:
-        return self.draw().svg
-
-    def to_networkx(self, relations: Iterable[str] | None = None) -> "networkx.MultiDiGraph[int]":
-        """Nodes are ids, with a step's fields as attributes. An edge's key is its relation.
-
-        Nothing is reduced. By default: po, rf, co, fr, rmw and dependencies, if the model has them.
-        """
-        import networkx
-
-        usual = ("po", "rf", "co", "fr", "rmw", "addr", "data", "ctrl")
-        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=self.program.name)
-        graph.add_nodes_from((step.id, step._asdict()) for step in self.events)
-        for name in filter(self.model.definitions.__contains__, usual) if relations is None else relations:
-            for x, y in self.relation(name):
-                graph.add_edge(x.id, y.id, name, relation=name)
-        return graph
-
-    def __repr__(self) -> str:
-        return f"<Execution of {self.program.name}, {len(self.steps)} events>"
-
     def edges(self, r: Relation) -> list[tuple[Step, Step]]:
         steps = self.steps
         return sorted((steps[x], steps[y]) for x, row in r.items() if x in steps for y in row if y in steps)
@@ -154,6 +110,3 @@ class Witness:
             tags,
             None if initial else self.graph.span(event),
         )
-
-
-Execution = Witness

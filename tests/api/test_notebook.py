@@ -54,7 +54,7 @@ def test_a_sketch_is_consistent_exactly_if_the_model_has_that_execution(name, mo
         answer = sketch_of(candidate, with_co=True).check(model, engine=engine)
         assert answer.verdict == ("consistent" if key(candidate) in allowed else "inconsistent")
         if answer.verdict == "inconsistent":
-            confirm(answer.explanation.forbidden[0])
+            confirm(answer.conclusion.explanation.forbidden[0])
 
 
 def test_an_unknown_co_is_found():
@@ -74,7 +74,7 @@ def test_dependencies_order(kind):
     assert sketch.check("power").verdict == "consistent"
     for read, write in pairs:
         sketch.depend(kind, read, write)
-    [breach] = sketch.check("power").explanation.forbidden
+    [breach] = sketch.check("power").conclusion.explanation.forbidden
     assert {name for _, name, _ in breach.edges} == {kind, "rfe"}
 
 

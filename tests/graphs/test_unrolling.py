@@ -99,7 +99,7 @@ def test_a_fault_is_an_error_with_a_witness(statement, cause, engine):
         axiomatic.run(ax(text), "sc", engine=engine)
     answer = axiomatic.check(ax(text), "sc", engine=engine)
     assert (answer.verdict, answer.violation) == ("undefined", "arithmetic" if cause == "zero" else "memory")
-    assert cause in answer.undefined.message
+    assert cause in answer.conclusion.undefined.message
     for witness in (caught.value.witness, answer.witness):
         assert any(step.thread == "B" for step in witness.events)
 

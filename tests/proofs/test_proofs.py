@@ -7,6 +7,7 @@ import pytest
 
 import axiomatic
 from axiomatic.proofs import portfolio
+from axiomatic.proofs.answers import Answer
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.support import files
 from axiomatic.support.clock import LimitError, TimeLimit
@@ -111,8 +112,8 @@ def test_a_reachable_question_does_not_hide_a_failing_claim(model):
 def test_a_reachable_question_says_whether_the_claims_are_settled():
     text = DEEP.replace("BODY", "assert(y <= 1);") + "exists (y == 1);"
     proved, bounded = check(text, "tso"), check(text, "tso", unroll=2)
-    assert (proved.verdict, proved.refutes, proved.settled) == ("reachable", False, True)
-    assert (bounded.verdict, bounded.settled, bounded.bound) == ("reachable", False, {"unroll": 2})
+    assert (proved.verdict, proved.refutes, proved.conclusion.settled) == ("reachable", False, True)
+    assert (bounded.verdict, bounded.conclusion.settled, bounded.bound) == ("reachable", False, {"unroll": 2})
 
 
 def test_a_deep_fault_is_undefined_with_a_witness():
@@ -147,7 +148,7 @@ def test_a_complete_unrolling_imports_no_explorer():
 def test_a_limit_retires_only_the_argument_that_met_it(monkeypatch):
     held = [0]
     monkeypatch.setattr(portfolio, "_resident", lambda: held[0])
-    unknown = axiomatic.Answer(parse(STREAM), axiomatic.load_model("sc"), "unknown", "")
+    unknown = Answer(parse(STREAM), axiomatic.load_model("sc"), "unknown", "")
 
     def greedy():
         try:
@@ -213,7 +214,7 @@ def test_values_come_out_of_thin_air(first, second, condition, verdict):
 def test_races(model):
     assert axiomatic.races(parse(STREAM), model).verdict == "race-free"
     answer = axiomatic.races(parse(DEEP.replace("BODY", "y = 2;")), model)
-    first, _, second = answer.explanation.cycle[0]
+    first, second = answer.conclusion.explanation
     assert (answer.verdict, answer.refutes) == ("racy", False)
     assert {(step.thread, step.location) for step in (first, second)} == {("P", "y"), ("Q", "y")}
 

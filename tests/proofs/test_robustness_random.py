@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import axiomatic
-from axiomatic.api.arguments import resolve
+from axiomatic.api.questions import resolve
 from axiomatic.explorers.results import UnsupportedError
 from axiomatic.frontends.edits.patch import Slot
 from axiomatic.program.ops import Statement
@@ -145,7 +145,7 @@ def test_a_power_violation_has_a_computation(random):
     source = program(random, "power", loops=False)
     answer = axiomatic.robust(source, "power", computation=True)
     if answer.verdict == "not-robust":
-        assert answer.explanation.computation.degree <= len(source.threads) + 3
+        assert answer.conclusion.explanation.computation.degree <= len(source.threads) + 3
     return answer.verdict == "not-robust"
 
 

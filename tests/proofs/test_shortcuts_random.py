@@ -50,7 +50,7 @@ def agrees(answer, outcomes):
     wrong = {"assertion-fails", "*undef*"}.intersection(outcomes.flags)
     if answer.verdict == "unreachable":
         assert not wrong and outcomes.observation == "Never", text
-    if answer.verdict == "reachable" and answer.settled:
+    if answer.verdict == "reachable" and answer.conclusion.settled:
         assert answer.refutes or not wrong, text
     return answer.verdict not in ("bounded", "unknown")
 

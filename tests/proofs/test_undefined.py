@@ -22,7 +22,7 @@ def ax(text):
 def test_a_reached_question_hides_no_race(engine):
     answer = axiomatic.check(ax(RACY), "rc11", engine=engine)
     assert (answer.verdict, answer.violation, answer.refutes) == ("undefined", "race", True)
-    assert [span.line for span in answer.undefined.spans] == [2, 3]
+    assert [span.line for span in answer.conclusion.undefined.spans] == [2, 3]
     assert axiomatic.check(ax(SAFE), "rc11", engine=engine).verdict == "reachable"
 
 

@@ -9,8 +9,7 @@ from click.testing import CliRunner
 
 import axiomatic
 from axiomatic.cli.main import cli
-from axiomatic.reports import story
-from axiomatic.reports.pictures import pictures
+from axiomatic.reports.verdicts import answer_text
 from axiomatic.support.files import shipped
 from axiomatic.witnesses.history import History
 
@@ -77,11 +76,11 @@ def test_a_second_crash(engine: str) -> None:
     once = axiomatic.check(program, crashes=1, engine=engine)
     assert (once.verdict, once.bound) == ("bounded", {"crashes": 1})
     answer = axiomatic.check(program, engine=engine)
-    assert answer.refutes and isinstance(answer.explanation, History)
-    _, second = answer.explanation.crashes
+    assert answer.refutes and isinstance(answer.conclusion.explanation, History)
+    _, second = answer.conclusion.explanation.crashes
     assert second.state["armed[0]"] == 0 and second.writes("lost")
-    assert "Recovery from crash 2:" in story.text(answer)
-    assert all(word in next(pictures(answer)).dot for word in ("crash 2", "lost", "persists"))
+    assert "Recovery from crash 2:" in answer_text(answer.conclusion)
+    assert all(word in axiomatic.draw(answer).dot for word in ("crash 2", "lost", "persists"))
 
 
 def test_recovery_that_counts_the_crashes() -> None:

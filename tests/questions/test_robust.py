@@ -67,7 +67,7 @@ def test_only_the_unfenced_pair_is_reordered():
     program = ax(
         "shared x, y;\nthread A { x = 1; fence(); local r = y; }\nthread B {\ny = 1;\nlocal r = x; }"
     )
-    explanation = axiomatic.robust(program, "tso").explanation
+    explanation = axiomatic.robust(program, "tso").conclusion.explanation
     assert sorted(relation for _, relation, _ in explanation.cycle) == ["fr", "fr", "po", "po"]
     assert [(x.span.line, y.span.line) for x, y in explanation.reordered] == [(4, 5)]
 
@@ -175,7 +175,7 @@ def test_spins_stay_if_they_can_weaken_the_model(unordered, verdict):
 
 
 def test_the_degree_bounds_the_search():
-    assert axiomatic.robust("LB", "power", degree=2).explanation.computation.degree == 2
+    assert axiomatic.robust("LB", "power", degree=2).conclusion.explanation.computation.degree == 2
     answer = axiomatic.robust("LB", "power", degree=1)
     assert (answer.verdict, answer.bound) == ("bounded", {"degree": 1})
     assert axiomatic.robust("LB+fences", "power", degree=1).verdict == "robust"
@@ -184,8 +184,8 @@ def test_the_degree_bounds_the_search():
 def test_the_machine_refuses_a_load_before_its_store_arrives():
     answer = axiomatic.robust("MP", "power", computation=True)
     moves, code = (
-        [move for part in answer.explanation.computation.parts for move in part],
-        Instructions(answer.witness),
+        [move for part in answer.conclusion.explanation.computation.parts for move in part],
+        Instructions(answer.conclusion.witness),
     )
     assert Machine(code).accepts(moves)
     assert not Machine(code).accepts([move for move in moves if move.stage != "propagate"])

@@ -25,7 +25,7 @@ exists (1:r1=1 /\\ 1:r4=0)
 
 def drawn(program, model=None, show=()):
     answer = axiomatic.check(program, model)
-    breach = answer.explanation.weakness or answer.explanation.forbidden[0]
+    breach = answer.conclusion.explanation.weakness or answer.conclusion.explanation.forbidden[0]
     return diagram(breach.execution, show, breach.edges, (), ())
 
 
@@ -59,7 +59,7 @@ def lock():
     program = axiomatic.load("dekker", defines={"ROUNDS": 3})
     [execution] = axiomatic.executions(program, "tso", limit=1, unroll=1)
     assert len(execution.events) >= 40
-    return diagram(execution, (), (), (), ())
+    return diagram(execution._witness, (), (), (), ())
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import axiomatic
 from axiomatic.batch.jobs import Job, ModelSpec
 from axiomatic.proofs.answers import Options
 from axiomatic.support import clock
+from axiomatic.witnesses.rejection import Rejection
 from helpers.commands import invoke
 
 LINES_A_SECOND = 500_000
@@ -54,16 +55,13 @@ def test_the_clock_is_looked_at_often(line, tmp_path, monkeypatch):
     assert max(map(float.__sub__, looks[1:], looks)) < 2 and looks[-1] - looks[0] < 10
 
 
-class Endless:
-    cycle = ()
-
-    def lines(self):
+def test_an_explanation_that_outlasts_the_limit_does_not_cost_the_verdict(monkeypatch):
+    def endless(_):
         while True:
             clock.tick()
 
-
-def test_an_explanation_that_outlasts_the_limit_does_not_cost_the_verdict():
-    answer = axiomatic.robust("SB", "tso")._replace(explanation=Endless())
+    monkeypatch.setattr(Rejection, "breach", property(endless))
+    answer = axiomatic.robust("SB", "tso").conclusion
     with clock.TimeLimit(0):
         result = Job(None, ModelSpec(), Options(), {}, 1, False, None, {}).answered(answer)
     assert (result.outcome, result.status) == ("not-robust", 1)

@@ -28,8 +28,8 @@ def confirmed(program, model, **options):
     # Ample time, so that a busy machine changes nothing.
     with patch.object(explain, "_LEAST_SHARE", 30):
         answer = axiomatic.check(program, model, **options)
-    account = answer.explanation
-    assert account.complete, account.notes
+    account = answer.conclusion.explanation
+    assert account.complete, account.interruption
     for exclusion in account.exclusions:
         for example, _ in exclusion.reasons:
             assert example.axiom in answer.model.axioms
@@ -41,13 +41,13 @@ def confirmed(program, model, **options):
         assert weakness.execution.events == answer.witness.events
         confirm(weakness, sequential(answer.model))
     assert bool(account.exclusions) == (not answer.witness) or not answer.program.properties
-    assert account.lines() and account.record()
+    assert answer.explanation.lines() and answer.explanation.record()
     return answer
 
 
 def confirmed_litmus(program, model):
     answer = confirmed(program, model)
-    for breach in answer.explanation.forbidden:
+    for breach in answer.conclusion.explanation.forbidden:
         [claim], execution = answer.program.properties, breach.execution
         if not str(answer.explanation).startswith("The model allows no"):
             assert execution.holds(execution.graph.condition(claim.condition)) != (
@@ -90,8 +90,8 @@ def test_a_folder_is_explained(folder):
 def test_random_programs_are_explained_under_random_models(threads, model):
     program = ax(reference.program_text(threads))
     answer = confirmed(program, axiomatic.parse_model(reference.model_text(model)))
-    for exclusion in answer.explanation.exclusions:
-        if exclusion.how == "counted" and exclusion.target.startswith("("):
+    for exclusion in answer.conclusion.explanation.exclusions:
+        if exclusion.how == "counted" and exclusion.subject in program.properties:
             candidates = axiomatic.run(program, cat(reference.SEES_FENCES)).positive
             assert sum(reason.candidates for reason in exclusion.reasons) == candidates
 
@@ -107,7 +107,7 @@ def test_many_candidates_give_a_minimal_set_of_axioms(model, engine, monkeypatch
         thread B { y = 1; fence(); local b = x; }
         exists ((A.a == 0 && B.b == 0) || A.a == 2);""")
     answer = confirmed(program, model)
-    [exclusion] = answer.explanation.exclusions
+    [exclusion] = answer.conclusion.explanation.exclusions
     needed = [reason.example.axiom for reason in exclusion.reasons]
     assert exclusion.how == "minimal"
     assert axiomatic.check(program, exclusions.restricted(answer.model, needed)).verdict == "unreachable"
@@ -120,14 +120,14 @@ def test_candidates_are_grouped_by_axiom():
         thread A { x = 1; x = 2; y = 1; }
         thread B { local a = y; local b = x; }
         exists (B.a == 1 && B.b != 2);""")
-    [exclusion] = confirmed(program, "tso").explanation.exclusions
+    [exclusion] = confirmed(program, "tso").conclusion.explanation.exclusions
     counts = [(reason.example.axiom.name, reason.candidates) for reason in exclusion.reasons]
     assert counts == [("store-order", 2), ("coherence", 2)]
 
 
 def test_the_axiom_is_cited_and_its_edges_are_unfolded():
     answer = confirmed("MP+fences", "tso")
-    [breach] = answer.explanation.forbidden
+    [breach] = answer.conclusion.explanation.forbidden
     assert breach.axiom.span.text in Path(catalog.path("tso", "models")).read_text().splitlines()
     assert f"store-order (tso.cat:{breach.axiom.span.line})" in str(answer.explanation)
     assert sorted(name for _, name, _ in breach.edges) == ["fr", "po", "po", "rfe"]
@@ -135,13 +135,13 @@ def test_the_axiom_is_cited_and_its_edges_are_unfolded():
 
 def test_recursion_unfolds_to_basic_edges():
     model = cat("let rec a = rf | co | fr | b; a and b = po | a; a\nirreflexive a | b as order")
-    [breach] = confirmed("IRIW", model).explanation.forbidden
+    [breach] = confirmed("IRIW", model).conclusion.explanation.forbidden
     assert sorted(name for _, name, _ in breach.edges) == ["fr", "fr", "po", "po", "rf", "rf"]
 
 
 def test_both_sides_of_a_broken_atomicity_are_shown():
     program = ax("shared x; thread P(i in 0..1) { local a = faa(x, 1); } exists (P0.a == 0 && P1.a == 0);")
-    [breach] = confirmed(program, "power").explanation.forbidden
+    [breach] = confirmed(program, "power").conclusion.explanation.forbidden
     assert [[edge.relation for edge in path] for path in (breach.path, breach.also)] == [
         ["fre", "coe"],
         ["rmw"],
@@ -172,7 +172,7 @@ def test_a_race_names_its_events_whatever_the_verdict(value):
         thread A {{ store(x, 1, nonatomic); }}
         thread B {{ local a = load(x, nonatomic); }}
         exists (B.a == {value});""")
-    [raised] = confirmed(program, "rc11").explanation.flags.values()
+    [raised] = confirmed(program, "rc11").conclusion.explanation.flags.values()
     assert (raised.axiom.name, [step.span.line for step in raised.events]) == ("data-race", [2, 3])
 
 
@@ -213,13 +213,22 @@ def test_the_verdict_stands_if_explaining_fails(error, name, verdict, monkeypatc
     monkeypatch.setattr(explain, "exclusion", fail)
     monkeypatch.setattr(explain, "sc_cycle", fail)
     answer = axiomatic.check(name, "tso")
-    assert (answer.verdict, answer.explanation.complete) == (verdict, False)
+    assert (answer.verdict, answer.conclusion.explanation.complete) == (verdict, False)
     assert "The verdict stands" in str(answer.explanation)
 
 
 def test_explaining_stops_at_its_share_of_the_time():
-    answer = explain.explained(axiomatic.check("IRIW+fences", "power", explain=False), 0)
+    answer = axiomatic.Answer(
+        explain.explained(axiomatic.check("IRIW+fences", "power", explain=False).conclusion, 0)
+    )
     assert answer.verdict == "unreachable" and "time ran out" in str(answer.explanation)
+
+
+def test_a_claim_that_the_program_does_not_state_is_not_explained():
+    program = ax("shared a[2], i; thread A { i = 1; } exists (a[i] == 1);")
+    assert program.property_faults
+    [exclusion] = confirmed(program, "tso").explanation.record()["forbidden"]
+    assert exclusion["target"] == "(a[i] == 1)"
 
 
 def test_a_label_that_follows_a_branch_can_be_counted():
@@ -228,7 +237,7 @@ def test_a_label_that_follows_a_branch_can_be_counted():
 
 
 def test_the_confirmation_rejects_a_false_explanation():
-    [breach] = axiomatic.check("MP", "tso").explanation.forbidden
+    [breach] = axiomatic.check("MP", "tso").conclusion.explanation.forbidden
     assert Relations(breach.execution).value(breach.axiom.relation)
     first, *rest = breach.path
     for path in ((first._replace(relation="co"), *rest), tuple(rest)):

@@ -16,9 +16,7 @@ from axiomatic.cli.options import (
     search_options,
 )
 from axiomatic.program.program import Program
-from axiomatic.questions.check import check
 from axiomatic.questions.compare import compare
-from axiomatic.questions.explain import check_and_explain
 from axiomatic.reports import page
 from axiomatic.reports.colour import coloured
 from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
@@ -29,7 +27,7 @@ from axiomatic.targets.families import mappings_of
 
 def ask(job: Job, program: Program, _: Model) -> Result:
     models, html = list(map(model_for, job.extra["specs"])), job.extra["html"]
-    comparison = compare(program, models, job.options, check_and_explain if html else check)
+    comparison = compare(program, models, job.options, bool(html))
     record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
     errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)
     status = REFUSED if errors else OK if all(column.complete for column in comparison.columns) else OPEN

@@ -24,6 +24,7 @@ from axiomatic.questions.robust import robust
 from axiomatic.reports import story
 from axiomatic.reports.drawing.picture import format_of
 from axiomatic.reports.pictures import execution_picture, pictures
+from axiomatic.reports.verdicts import answer_text
 from axiomatic.support import files
 from axiomatic.support.clock import grace, ticking
 
@@ -51,7 +52,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
             drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
         status = OPEN if answer.verdict in UNDECIDED else OK
         if not drawn:
-            outcome, message = "not drawn", f"{story.text(answer)}  There is nothing to draw; try --all.\n"
+            outcome, message = "not drawn", f"{answer_text(answer)}  There is nothing to draw; try --all.\n"
     dots = [picture.dot for picture in drawn]
     if not job.extra["output"]:
         return Result(outcome, status, {"dot": dots}, "".join(dots), message)

@@ -9,8 +9,7 @@ from axiomatic.cli.options import ask_each, question_options
 from axiomatic.program.program import Program
 from axiomatic.questions.run import run
 from axiomatic.reports.compilation import compilation_note
-from axiomatic.reports.log import log
-from axiomatic.reports.records import outcomes_record
+from axiomatic.reports.log import log, outcomes_record
 
 _MAY_BE_CUT = "warning: states may be missing, since a write beyond the loop bound could be read early"
 

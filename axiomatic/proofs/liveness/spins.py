@@ -15,8 +15,8 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, refuse_faults
-from axiomatic.proofs.liveness.report import Liveness, Stuck
 from axiomatic.proofs.truncation import may_pass_bound, unrolling_for
+from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.witness import Witness
 
 

@@ -6,9 +6,9 @@ from axiomatic.explorers.results import Bounded, Proved, Trap, UnsupportedError
 from axiomatic.explorers.search import Task
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer
-from axiomatic.proofs.liveness.report import Liveness, Stuck
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.traces import accepted, reporting_faults
+from axiomatic.witnesses.explanations import Liveness, Stuck
 
 MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
 

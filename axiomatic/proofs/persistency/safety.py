@@ -12,7 +12,7 @@ from axiomatic.proofs.persistency.eras import persistent_cells, require_persiste
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for
-from axiomatic.witnesses.history import Survival
+from axiomatic.witnesses.explanations import Survival
 
 
 def check_persistent(program: Program, model: Model, options: Options) -> Answer:

@@ -4,10 +4,10 @@ from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import Proved, UnsupportedError
 from axiomatic.explorers.search import Task
 from axiomatic.proofs.answers import Answer
-from axiomatic.proofs.robustness.explanation import Rejection
 from axiomatic.proofs.robustness.refinement import is_robust_as_causal
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
+from axiomatic.witnesses.rejection import Rejection
 from axiomatic.witnesses.replay import replay
 
 # For each model, the explorer whose proof carries over to it.
@@ -19,8 +19,8 @@ def proved(question: Question, method: str) -> Answer:
     return Answer(question.program, question.model, "robust", method)
 
 
-def refuted(violation: Rejection, method: str) -> Answer:
-    program, model, _, _ = violation.question
+def refuted(question: Question, violation: Rejection, method: str) -> Answer:
+    program, model, _, _ = question
     return Answer(
         program, model, "not-robust", method, witness=violation.witness, explanation=violation, refutes=True
     )
@@ -42,7 +42,7 @@ def by_exploration(question: Question) -> Task[Answer]:
     witness = None if question.needs_completion else replay(program, model, found.trace)
     if witness is None or all(map(witness.evaluator.holds, against.axioms)):
         raise UnsupportedError("the explorer's violation is not one for these models")
-    return refuted(Rejection(question, witness), method)
+    return refuted(question, question.rejection(witness), method)
 
 
 def by_static_cycles(question: Question, test: StaticTest) -> Task[Answer]:

@@ -32,6 +32,7 @@ from axiomatic.program.program import Program, Thread
 from axiomatic.proofs.answers import refuse_faults
 from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.targets.lock import has_lock
+from axiomatic.witnesses.rejection import Rejection
 from axiomatic.witnesses.witness import Witness
 
 # A shortest cycle has at most this many events in one thread.
@@ -59,6 +60,9 @@ class Question(NamedTuple):
     def needs_completion(self) -> bool:
         """Whether `against` decides something that `model` leaves open, such as co under WRA."""
         return bool(self.against.choices or (self.against.ordered and not self.model.ordered))
+
+    def rejection(self, witness: Witness) -> Rejection:
+        return Rejection(witness, self.against, self.needs_completion)
 
 
 def has_kernel_locks(program: Program, model: Model) -> bool:

@@ -4,14 +4,12 @@ import os
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from axiomatic.proofs.answers import Answer
 from axiomatic.questions.fence.candidates import Candidate
 from axiomatic.support import files
 from axiomatic.support.errors import InputError, Span
-from axiomatic.witnesses.weakness import sc_cycle
-from axiomatic.witnesses.witness import Step
 
 
 class Fence(NamedTuple):
@@ -34,7 +32,7 @@ class Repair:
         self, answer: Answer, candidate: Candidate | None = None, needless: Sequence[tuple[Span, str]] = ()
     ) -> None:
         self.needless = needless  # The source's own flushes that can all go, each with its kind.
-        self.answer, self.verdict, self.candidate = answer, answer.verdict, candidate
+        self.answer, self.verdict, self.candidate = answer, str(answer.verdict), candidate
 
     @cached_property
     def fences(self) -> list[Fence]:
@@ -70,42 +68,3 @@ class Repair:
 
     def __repr__(self) -> str:
         return f"<Repair {self.verdict} {self.fences}>"
-
-
-class Obstacle:
-    """Explains a bad execution that no fence forbids."""
-
-    def __init__(self, answer: Answer) -> None:
-        self.answer = answer
-
-    @property
-    def cycle(self) -> Sequence[tuple[Step, str, Step]]:
-        return self.answer.explanation.cycle if self.answer.explanation else []
-
-    @cached_property
-    def under_sc(self) -> bool:
-        assert self.answer.witness
-        return (
-            self.answer.verdict != "not-robust"
-            and self.answer.violation != "race"
-            and (sc_cycle(self.answer.witness) is None)
-        )
-
-    def lines(self) -> list[str]:
-        lines = self.answer.explanation.lines() if self.answer.explanation else []
-        if self.answer.program.asks_about_crashes:
-            return [*lines, "No flush or fence forbids this, wherever the source has room for one."]
-        if self.under_sc:
-            return [*lines, "This execution is sequentially consistent, so no fence can forbid it."]
-        return [
-            *lines,
-            "No fence forbids this, wherever the source has room for one. A statement may need splitting.",
-        ]
-
-    def record(self) -> dict[str, Any]:
-        return (self.answer.explanation.record() if self.answer.explanation else {}) | {
-            "under_sc": self.under_sc
-        }
-
-    def __str__(self) -> str:
-        return "\n".join(self.lines())

@@ -9,18 +9,19 @@ from typing import Literal, TypeAlias
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, Options
-from axiomatic.proofs.robustness.explanation import Rejection
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
 from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
 from axiomatic.questions.fence.kinds import kinds_for, persistent_kinds
-from axiomatic.questions.fence.results import Obstacle, Repair
+from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import FENCE_CELL, scheme_of
 from axiomatic.targets.schemes import HIDDEN, NEUTRAL
+from axiomatic.witnesses.explanations import Obstacle
+from axiomatic.witnesses.rejection import Rejection
 
 Aim: TypeAlias = Literal["robustness", "safety"]
 
@@ -62,7 +63,8 @@ def fence(
                 known.append(Counterexample(answer, candidate, kinds, _blamed(answer, candidate)))
             chosen = _next_choice(candidate.additions, known, clauses)
             if chosen is None:
-                obstacle = Obstacle(answer)
+                race = answer.violation == "race"
+                obstacle = Obstacle(answer.witness, answer.explanation, race, program.asks_about_crashes)
                 answer = answer._replace(program=program, verdict="impossible", refutes=True, unrolled=None)
                 return Repair(answer._replace(explanation=obstacle))
             candidate = Candidate(editor, model, chosen)
@@ -90,12 +92,12 @@ def _blamed(answer: Answer, candidate: Candidate) -> list[Addition]:
     violation = answer.explanation
     if not isinstance(violation, Rejection):
         return []
-    question, additions = violation.question, list(candidate.additions)
+    additions = list(candidate.additions)
     if any(kind.tag == HIDDEN for _, kind in additions):
         on_cycle = (step.location for step, _, _ in violation.cycle)
-        if question.against.builtin != "sc" or question.needs_completion or FENCE_CELL.name in on_cycle:
+        if violation.against.builtin != "sc" or violation.needs_completion or FENCE_CELL.name in on_cycle:
             return additions
-    if question.against.builtin == "sc":
+    if violation.against.builtin == "sc":
         return []
-    other = scheme_of(question.against)
+    other = scheme_of(violation.against)
     return [addition for addition in additions if other is NEUTRAL or other.fences.get(addition.kind.key)]

@@ -1,9 +1,8 @@
 """Power as a machine that fetches, loads, commits and propagates (Sarkar et al. 2011, simplified)."""
 
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from axiomatic.reports.captions import action, letters, place
 from axiomatic.witnesses.witness import Step, Witness
 
 STAGES = ("fetch", "load", "commit", "propagate")
@@ -137,19 +136,3 @@ class Computation(NamedTuple):
         return all(move.step in rank for part in self.parts for move in part) and all(
             rank[a.step] <= rank[b.step] for part in self.parts for a, b in pairwise(part)
         )
-
-    def lines(self) -> list[str]:
-        names, lines = letters(self.execution.events), [f"A computation of degree {self.degree}:"]
-        for number, part in enumerate(self.parts, 1):
-            lines.append(f"  Part {number}")
-            for step in dict.fromkeys(move.step for move in part):
-                stages = [f"propagate to {to}" if to else stage for stage, own, to in part if own == step]
-                lines.append(f"    {names[step]}  {place(step)} {action(step)}: {', '.join(stages)}")
-        return lines
-
-    def record(self) -> dict[str, Any]:
-        parts = [
-            [{"stage": stage, "event": step.id} | ({"to": to} if to else {}) for stage, step, to in part]
-            for part in self.parts
-        ]
-        return {"degree": self.degree, "parts": parts}
