@@ -2,36 +2,34 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from dataclasses import replace
+from functools import cache, lru_cache
 from os import PathLike
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from axiomatic.cat.compiler import compile_model
-from axiomatic.cat.content import same_content
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 from axiomatic.support import catalog, files
 from axiomatic.support.errors import InputError, Source, SourceError
 from axiomatic.support.limits import Inclusions, allow_recursion
-from axiomatic.targets.families import BUILTIN_FAMILIES, check_mapping, family_of
+from axiomatic.targets.architectures import ARCHITECTURES, HOMES
+from axiomatic.targets.families import check_mapping
+from axiomatic.targets.models import built_in, model_from
+from axiomatic.targets.profiles import twin_of
+
+if TYPE_CHECKING:
+    from axiomatic.frontends.c.macros import Macros
 
 PathOrName: TypeAlias = str | PathLike[str]
 EXTENSIONS = (".litmus", ".ax", ".txt")
 _BOM = "\ufeff"  # Text that the caller read may still have it.
-_DEFAULT_MODELS = {
-    "X86": "tso",
-    "X86_64": "tso",
-    "PPC": "power",
-    "AArch64": "aarch64",
-    "RISCV": "riscv",
-    "C": "rc11",
-    "automata": "tso",
-}
-# herd7's names for the models that we have under another. They apply when the user has no such file.
-_HERD_MODELS = {"x86tso.cat": "tso", "x86tso-mixed.cat": "tso", "ppc.cat": "power"}
 # Ours allow the same executions as herd7's, but only without these checks do they surely still agree.
 _CHECKS_AS_IN_HERD = {"rc11": frozenset({"no-thin-air", "data-race"})}
+_STANDS_IN = (
+    "the built-in {0} stands in for herd7's file, but has other checks; to skip one, "
+    "name the model {0}, or give the folder of herd7's file with -I"
+)
 
 
 def load(
@@ -71,7 +69,7 @@ def parse(
         return automata.parse(source)
     from axiomatic.frontends import litmus
 
-    return litmus.parse(source, model and model.macros)
+    return litmus.parse(source, macros_of(model) if model else None)
 
 
 def load_model(
@@ -93,75 +91,95 @@ def load_model(
     given = {"model": model, "bell": bell, "macros": macros}
     configured = list(settings_in(os.fspath(conf), include)) if conf else []
     found = {key: value for key, value in configured if key in given}
-    variants = [*(value for key, value in configured if key == "variant"), *variants]
-    variants = [variant for names in variants for variant in names.split(",")]
+    listed = [*(value for key, value in configured if key == "variant"), *variants]
     found |= {kind: _find(os.fspath(name), ["", *include], kind) for kind, name in given.items() if name}
     if "model" not in found:
         raise InputError("error: no model is named; give one with -m")
-    builtin = os.path.dirname(found["model"]) == files.shipped("catalogs", "models")
-    name = os.path.basename(found["model"]).removesuffix(".cat") if builtin else found["model"]
-    sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
-    search = () if builtin else include  # A built-in model keeps to the library that it was written for.
-    compiled = compile_model(name, sources, frozenset(variants), search)
-    if builtin and "bell" not in found:
-        compiled.builtin = name
-    else:
-        _identify(compiled)
+    compiled = _compile(
+        found, frozenset(variant for names in listed for variant in names.split(",")), include
+    )
     if skipped := frozenset(skip):
-        stands_in = builtin and os.fspath(model or "") not in (name, found["model"])
+        name = compiled.name
+        stands_in = _is_shipped(found["model"]) and os.fspath(model or "") not in (name, found["model"])
         if stands_in and not skipped <= _CHECKS_AS_IN_HERD.get(name, frozenset()):
-            compiled.objection = (
-                f"the built-in {name} stands in for herd7's file, but has other checks; to skip one, "
-                f"name the model {name}, or give the folder of herd7's file with -I"
-            )
+            compiled = replace(compiled, refusal=_STANDS_IN.format(name))
         else:
-            compiled = _identify(compiled.without(skipped))
+            compiled = _with_twins_names(compiled.without(skipped))
     if mapping is not None:
         check_mapping(compiled, mapping)
-        compiled.mapping = mapping
-    if "macros" in found:
-        from axiomatic.frontends.c import macros as definitions
+    read = [value for key, value in configured if key in (*given, "conf")]
+    loaded = replace(
+        compiled,
+        mapping=mapping,
+        macros=files.read(found["macros"]) if "macros" in found else None,
+        files=(*compiled.files, *read, *found.values()),
+    )
+    macros_of(loaded)  # A fault in them is the model's, and not that of the first test.
+    return loaded
 
-        compiled.macros = definitions.load(files.read(found["macros"]), "lkmmv2" in variants)
-    compiled.files += [value for key, value in configured if key in (*given, "conf")] + [*found.values()]
-    return compiled
+
+def _is_shipped(path: str) -> bool:
+    return os.path.dirname(path) == files.shipped("catalogs", "models")
+
+
+def _compile(found: Mapping[str, str], variants: frozenset[str], include: Sequence[str]) -> Model:
+    name = found["model"]
+    if _is_shipped(name):  # It keeps to the library that it was written for.
+        name, include = os.path.basename(name).removesuffix(".cat"), ()
+        if not variants and "bell" not in found:
+            return _with_twins_names(built_in(name))
+    sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
+    return _with_twins_names(model_from(name, sources, variants, include))
 
 
 def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] = ()) -> Model:
     """Compiles a model from its text."""
-    return _identify(compile_model(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants)))
+    return _with_twins_names(model_from(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants)))
 
 
-def _identify(model: Model) -> Model:
-    """Finds the built-in model with the same content. Only those of its family are compiled for that."""
-    relatives = (_builtin(name) for name, family in BUILTIN_FAMILIES.items() if family == family_of(model))
-    if twin := next((other for other in relatives if same_content(model, other)), None):
-        model.builtin, model.definitions = twin.builtin, twin.definitions | model.definitions
-    return model
+def _with_twins_names(model: Model) -> Model:
+    """What is proved of a built-in model may refer to its relations by name."""
+    twin = twin_of(model)
+    return (
+        replace(model, definitions={**twin.definitions, **model.definitions}, builtin=twin.name)
+        if twin
+        else model
+    )
+
+
+@lru_cache(maxsize=64)
+def macros_of(model: Model) -> "Macros | None":
+    if model.macros is None:
+        return None
+    from axiomatic.frontends.c import macros
+
+    return macros.load(model.macros, "lkmmv2" in model.variants)
 
 
 def model_named(name: PathOrName) -> Model:
-    """A built-in model is compiled once. A file is read each time, as it may have changed."""
-    return _builtin(name) if isinstance(name, str) and name.isalnum() else load_model(name)
+    """A built-in model is loaded once. A file is read each time, as it may have changed."""
+    return _load_once(name) if isinstance(name, str) and name.isalnum() else load_model(name)
 
 
-_builtin = cache(load_model)
+_load_once = cache(load_model)
 
 
 def default_model(program: Program) -> str:
     """The name of the model that a program is checked under when none is given."""
     if program.asks_about_crashes or any(streams(thread.code) for thread in program.threads):
         return "ex86"
-    if program.language not in _DEFAULT_MODELS:
+    model = HOMES[program.language].model
+    if model is None or program.language == "ax":
         known = ", ".join(catalog.names("models"))
         raise SourceError(program.source.span(0), f"a .ax program needs a model: give -m and one of {known}")
-    return _DEFAULT_MODELS[program.language]
+    return model
 
 
 def _find(name: str, folders: Sequence[str], kind: str) -> str:
     path = next(filter(files.exists, (os.path.join(folder, name) for folder in folders)), None)
     if kind == "model" and not (path and name.endswith(".cat")):
-        path = catalog.path(_HERD_MODELS.get(name, name), "models") or path
+        stand_in = next((home.model for home in ARCHITECTURES if name in home.herd_files), None)
+        path = catalog.path(stand_in or name, "models") or path
     if path is None:
         known = f"; the built-in models are {', '.join(catalog.names('models'))}" if kind == "model" else ""
         raise InputError(f"error: cannot find the {kind} {name}{known}")

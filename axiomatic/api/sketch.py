@@ -8,12 +8,10 @@ from axiomatic.api.questions import DEFAULT_TIMEOUT, ModelLike, resolve
 from axiomatic.engines.choose import EngineName
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Apply, Expr, signed
+from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program, Thread, Variable
 from axiomatic.support.clock import TimeLimit
 from axiomatic.support.errors import InputError, Source, Span
-from axiomatic.targets.schemes import ORDER_NAMES
-
-_ORDERS = ORDER_NAMES | {"nonatomic": "NA"}
 
 
 class Handle(NamedTuple):
@@ -105,8 +103,8 @@ class Sketch:
             return Answer(consistent(*resolve(self._program(threads), model), rf, co, engine))
 
     def _add(self, event: Handle) -> Handle:
-        if event.kind != "fence" and event.tag not in (None, *_ORDERS):
-            raise InputError(f"error: the order must be one of {', '.join(_ORDERS)}")
+        if event.kind != "fence" and event.tag not in (None, *ORDERS):
+            raise InputError(f"error: the order must be one of {', '.join(ORDERS)}")
         if any(
             v is not None and not (isinstance(v, int) and signed(v) == v) for v in (event.read, event.written)
         ):
@@ -142,7 +140,7 @@ class Sketch:
             code += [ops.Jump(test, label, site), ops.Label(label)]
         if event.kind == "fence":
             return [*code, ops.Effect(frozenset({"F", event.tag.lower() if event.tag else "FULL"}), site)]
-        tags = frozenset([_ORDERS[event.tag]] if event.tag else [])
+        tags = frozenset([ORDERS[event.tag]] if event.tag else [])
         address = self._depending(Address(event.location), "addr", event)
         value = self._depending(event.written or 0, "data", event)
         accesses: dict[str, ops.Op] = {

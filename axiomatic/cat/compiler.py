@@ -2,15 +2,18 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 from lark import Token
 
-from axiomatic.cat import nodes, primitives, values
+from axiomatic.cat import nodes, values
 from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax, UnboundError
 from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
+from axiomatic.cat.nodes import Node
+from axiomatic.cat.primitives import PRIMITIVES
 from axiomatic.cat.values import CatError, Cross, Events, Family, Linearisations, Members, Tag
+from axiomatic.graphs.kernel import LOCK_WRITE
 from axiomatic.support import files
 from axiomatic.support.errors import Source, SourceError
 from axiomatic.support.limits import Inclusions, allow_recursion
@@ -23,12 +26,16 @@ _COMMENT_OR_STRING = re.compile(r'\(\*|/\*|//|#|"[^"\n]*"')
 def compile_model(
     name: str,
     sources: Sequence[Source],
+    given: Mapping[str, Node],
     variants: frozenset[str] = frozenset(),
     search: Sequence[str] = (),
 ) -> Model:
-    """Compiles the sources in order, a bell file first. Includes are looked for in `search` too."""
+    """Compiles the sources in order, a bell file first. They can use the names in `given`.
+
+    Includes are looked for in `search` too.
+    """
     allow_recursion()
-    compiler = _Compiler(Model(name), variants, search)
+    compiler = _Compiler(given, variants, search)
     for source in sources:
         if not source.text.strip():
             raise SourceError(source.span(0), "this file is empty")
@@ -38,9 +45,16 @@ def compile_model(
             raise error.explained() from None
         except RecursionError:
             raise SourceError(source.span(0), "expressions are nested too deeply") from None
-    model = compiler.model
-    model.definitions = {key: v.node for key, v in compiler.names.items() if isinstance(v, Events)}
-    return model
+    return compiler.model(name)
+
+
+def library(name: str, given: Mapping[str, Node]) -> Model:
+    """A file of catalogs/library that states what a question means, whatever the model."""
+    return compile_model(name, [_library_file(name)], given)
+
+
+def _library_file(name: str) -> Source:
+    return files.read(files.shipped("catalogs", "library", name))
 
 
 def _without_comments(text: str) -> str:
@@ -57,27 +71,52 @@ def _without_comments(text: str) -> str:
 
 
 class _Compiler:
-    def __init__(self, model: Model, variants: frozenset[str], search: Sequence[str]) -> None:
-        self.model, self.search = model, search
+    def __init__(self, given: Mapping[str, Node], variants: frozenset[str], search: Sequence[str]) -> None:
+        self.variants, self.search = variants, search
         self.expressions = Expressions(variants)
         self.including = 0
         self.inclusions = Inclusions()
         self.call_name: str | None = None
+        self.title = ""
+        self.axioms: list[Axiom] = []
+        self.flags: list[tuple[str, Axiom]] = []
+        self.choices: list[Node] = []
+        self.ordered: frozenset[str] = frozenset()
+        self.first_names: dict[Node, str] = {}
+        self.annotations: set[str] = set()
+        self.files: list[str] = []
+        # co is not predefined: a model gets it by `with co from`.
+        predefined = {name: nodes.primitive(name) for name in PRIMITIVES if name != "co"} | dict(given)
         self.names: Names = dict(values.BUILTINS)
-        self.names |= {name: Events(nodes.primitive(name, is_set=True), "set") for name in primitives.SETS}
-        self.names |= {name: Events(nodes.primitive(name), "relation") for name in primitives.RELATIONS}
-        self.load(files.read(files.shipped("catalogs", "library", "stdlib.cat")), self.names)
+        self.names |= {name: values.of_node(node) for name, node in predefined.items()}
+        self.names["id"] = Events(nodes.IDENTITY, "relation")
+        self.load(_library_file("stdlib.cat"), self.names)
         self.initial_and_final = self.names["co0"].node
+
+    def model(self, name: str) -> Model:
+        return Model(
+            name,
+            self.title,
+            axioms=tuple(self.axioms),
+            flags=tuple(self.flags),
+            choices=tuple(self.choices),
+            ordered=self.ordered,
+            definitions={key: value.node for key, value in self.names.items() if isinstance(value, Events)},
+            names=self.first_names,
+            annotations=frozenset(self.annotations),
+            variants=self.variants,
+            files=tuple(self.files),
+        )
 
     def load(self, source: Source, names: Names) -> None:
         try:
             title, block = _GRAMMAR.parse_file(source.file, _without_comments(source.text)).children
         except ParseError as error:
             raise error.within(source) from None
-        self.model.files.append(source.file)
+        self.files.append(source.file)
         if not self.including:
             words = [word for word in (title.children if title else []) if word]
-            self.model.title = words[-1].strip('"') if words else ""
+            self.title = words[-1].strip('"') if words else ""
         outer, self.expressions.source = self.expressions.source, source
         self._block(block, names)
         self.expressions.source = outer
@@ -94,7 +133,7 @@ class _Compiler:
     def _define(self, names: Names, bound: Names) -> None:
         for name, value in bound.items():
             if isinstance(value, Events) and value.node.operands:
-                self.model.names.setdefault(value.node, name)
+                self.first_names.setdefault(value.node, name)
         names |= bound
         if isinstance(bound.get("cross"), Closure) and self._is_cross_product(bound["cross"]):
             names["cross"] = values.cross
@@ -107,7 +146,7 @@ class _Compiler:
         a, b, c, d, e = (Events(nodes.variable(is_set=False), "relation") for _ in range(5))
         sample = Members((Members((a, b)), Members((c, d)), Members((e,))))
 
-        def meaning(result: Any) -> set[frozenset[nodes.Node]]:
+        def meaning(result: Any) -> set[frozenset[Node]]:
             return {frozenset(nodes.alternatives(values.relation(item))) for item in result.items}
 
         try:
@@ -131,12 +170,12 @@ class _Compiler:
         label = str(name or self.call_name or f"{test}@{span.line}")
         axiom = Axiom(label, cast(Test, str(test)), relation, bool(negation), span)
         if role == "flag":
-            self.model.flags.append((label, axiom))
+            self.flags.append((label, axiom))
         elif role:  # A failed `assert` is a fault of the model, which is worth a flag at least.
             flag = UNDEFINED if role == "undefined_unless" else f"failed-assertion-{label}"
-            self.model.flags.append((flag, axiom._replace(negated=not negation)))
+            self.flags.append((flag, axiom._replace(negated=not negation)))
         else:
-            self.model.axioms.append(axiom)
+            self.axioms.append(axiom)
 
     def _include(self, names: Names, quoted: Token) -> None:
         name = quoted.strip('"')
@@ -170,14 +209,14 @@ class _Compiler:
             for item in items.items:
                 self._block(body, self.expressions.scope(names, {str(name): item}))
             return
-        family, model = values.as_family(items), self.model
-        first, others = len(model.axioms), (len(model.flags), len(model.choices))
+        family = values.as_family(items)
+        first, others = len(self.axioms), (len(self.flags), len(self.choices))
         self._block(body, self.expressions.scope(names, {str(name): family.body}))
-        if others != (len(model.flags), len(model.choices)) or any(a.negated for a in model.axioms[first:]):
+        if others != (len(self.flags), len(self.choices)) or any(a.negated for a in self.axioms[first:]):
             raise CatError("`forall` over events can hold only plain checks")
-        for n, axiom in enumerate(model.axioms[first:], first):
+        for n, axiom in enumerate(self.axioms[first:], first):
             failures = values.over_all("each", family, offenders(axiom.test, axiom.relation))
-            model.axioms[n] = axiom._replace(test="empty", relation=failures)
+            self.axioms[n] = axiom._replace(test="empty", relation=failures)
 
     def _with_from(self, names: Names, name: Token, among: Syntax) -> None:
         options = self.expressions.value(among, names)
@@ -185,13 +224,13 @@ class _Compiler:
             names[str(name)] = Events(nodes.CO, "relation")
             return
         value = values.chosen(options)
-        self.model.choices.append(getattr(value, "singleton", value).node)
+        self.choices.append(getattr(value, "singleton", value).node)
         self._define(names, {str(name): value})
 
     def _adopt_coherence(self, options: Any, name: Token) -> bool:
         """Engines enumerate one order of each location's writes themselves, initial write first."""
         family = options.sets if isinstance(options, Cross) else None
-        if self.model.ordered or not isinstance(family, Family) or family.over != "locations":
+        if self.ordered or not isinstance(family, Family) or family.over != "locations":
             return False
         orders, sets = family.body, set(nodes.alternatives(family.domain))
         if not (
@@ -199,16 +238,14 @@ class _Compiler:
             and orders.events is family.variable
             and not orders.base.free
             and set(nodes.alternatives(self.initial_and_final)) <= set(nodes.alternatives(orders.base))
-            and {part.detail for part in sets} in ({"W"}, {"W", "LKW"})
+            and {part.detail for part in sets} in ({"W"}, {"W", LOCK_WRITE})
         ):
             return False
-        self.model.ordered = frozenset(part.detail for part in sets)
+        self.ordered = frozenset(part.detail for part in sets)
         if orders.base is not self.initial_and_final:
             within = nodes.sequence(family.domain, nodes.plus(orders.base), family.domain)
             unmet = nodes.difference(nodes.intersection(within, nodes.LOC), nodes.CO)
-            self.model.axioms.append(
-                Axiom(f"{name}-base", "empty", unmet, False, self.expressions.span(name))
-            )
+            self.axioms.append(Axiom(f"{name}-base", "empty", unmet, False, self.expressions.span(name)))
         return True
 
     def _if_variant(self, names: Names, variant: Syntax, yes: Syntax, no: Syntax | None) -> None:
@@ -222,4 +259,4 @@ class _Compiler:
         tags = [Tag(str(spelling)) for spelling in spellings]
         names[str(name)] = values.members(tags)
         names |= {tag.name[1].upper() + tag.name[2:]: values.tagged(tag) for tag in tags}
-        self.model.annotations |= {tag.name for tag in tags}
+        self.annotations |= {tag.name for tag in tags}

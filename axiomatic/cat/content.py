@@ -1,39 +1,34 @@
 """What a model says, apart from how it says it: its names, its comments and the order of its checks."""
 
-from collections.abc import Hashable, Iterable
-from functools import cache
+from collections.abc import Hashable, Sequence
+from functools import cache, lru_cache
 
 from axiomatic.cat import nodes
-from axiomatic.cat.model import DATA_RACE, UNDEFINED, Axiom, Model
+from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 
 _numbers: dict[Hashable, int] = {}
 
 
+@lru_cache(maxsize=256)
 def sets_used(model: Model) -> frozenset[str]:
     """The primitives that its verdicts depend on. One that only a flag mentions is not among them."""
-    used: frozenset[str] | None = model.cache.get(sets_used)
-    if used is None:
-        roots = [*(check.relation for check in (*model.axioms, *_undefined(model))), *model.choices]
-        reached = nodes.descendants(roots)
-        used = model.cache[sets_used] = frozenset(n.detail for n in reached if n.operator == "primitive")
-    return used
+    roots = [*(check.relation for check in (*model.axioms, *model.undefined)), *model.choices]
+    return frozenset(node.detail for node in nodes.descendants(roots) if node.operator == "primitive")
 
 
 def same_content(a: Model, b: Model) -> bool:
     """If so, the two allow the same executions, and give the same ones undefined behaviour."""
-    return sets_used(a) == sets_used(b) and _content(a) == _content(b)
+    if (a.choices, a.ordered) != (b.choices, b.ordered):
+        return False
+    return _same_checks(a.axioms, b.axioms) and _same_checks(a.undefined, b.undefined)
 
 
-def _undefined(model: Model) -> list[Axiom]:
-    return [check for flag, check in model.flags if flag in (UNDEFINED, DATA_RACE)]
+def _same_checks(a: Sequence[Axiom], b: Sequence[Axiom]) -> bool:
+    return a == b or _checks(a) == _checks(b)
 
 
-def _content(model: Model) -> Hashable:
-    return _checks(model.axioms), _checks(_undefined(model)), tuple(model.choices), model.ordered
-
-
-def _checks(checks: Iterable[Axiom]) -> Hashable:
+def _checks(checks: Sequence[Axiom]) -> Hashable:
     return frozenset((check.test, check.negated, _number(check.relation, ())) for check in checks)
 
 

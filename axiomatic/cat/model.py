@@ -1,12 +1,13 @@
 """A compiled memory model."""
 
-from copy import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
 from axiomatic.cat.nodes import Node
-from axiomatic.support.errors import InputError, Span
+from axiomatic.support.errors import InputError, Source, Span
 
 Test: TypeAlias = Literal["acyclic", "irreflexive", "empty"]
 UNDEFINED = "*undef*"  # herd7's flag for a failed `undefined_unless`.
@@ -41,30 +42,51 @@ def offenders(test: Test, r: Node) -> Node:
     return nodes.intersection(r, nodes.IDENTITY)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What a .cat file, with its includes and its bell file, comes to."""
+    """What a .cat file, with its includes and its bell file, comes to. It hashes by identity, for caches."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.builtin: str | None = None  # The built-in model that has the same content, if any.
-        self.whole = self  # The model of which this one is a copy with other checks, as by --skip-check.
-        self.mapping: str | None = None  # The one way to compile for it; None covers them all.
-        self.objection: str | None = None  # Why it cannot judge a test in the way that was asked.
-        self.title = ""
-        self.axioms: list[Axiom] = []
-        self.flags: list[tuple[str, Axiom]] = []  # Each is raised where its check holds.
-        self.choices: list[Node] = []  # What each `with … from` picks.
-        # The sets that `co` orders within each location; none if the model has no coherence order.
-        self.ordered: frozenset[str] = frozenset()
-        self.definitions: dict[str, Node] = {}  # The last meaning of each name.
-        self.names: dict[Node, str] = {}  # The first name of each node.
-        self.annotations: set[str] = set()  # The tags that its enums declare.
-        self.macros: Any = None  # From its .def file, for the C front end.
-        self.files: list[str] = []
-        self.cache: dict[Any, Any] = {}  # What has been worked out about it.
+    name: str
+    title: str = ""
+    axioms: tuple[Axiom, ...] = ()
+    flags: tuple[tuple[str, Axiom], ...] = ()  # Each is raised where its check holds.
+    choices: tuple[Node, ...] = ()  # What each `with … from` picks.
+    ordered: frozenset[str] = frozenset()  # The sets that `co` orders within each location, if it has a `co`.
+    definitions: Mapping[str, Node] = field(default_factory=dict)  # The last meaning of each name.
+    names: Mapping[Node, str] = field(default_factory=dict)  # The first name of each node.
+    annotations: frozenset[str] = frozenset()  # The tags that its enums declare.
+    variants: frozenset[str] = frozenset()
+    files: tuple[str, ...] = ()
+
+    # How it is to be applied to a program.
+    mapping: str | None = None  # The one way to compile for it; None covers them all.
+    macros: Source | None = None  # Its .def file, for the C front end.
+    refusal: str | None = None  # Why it cannot judge a test in the way that was asked.
+
+    builtin: str | None = None
+    original: "Model | None" = None  # The model from which this one was derived by a change of its checks.
+    stands_for: "Model | None" = None  # The model whose meaning this one extends to locks.
+
+    @property
+    def whole(self) -> "Model":
+        """The model with all its checks. Skipping one does not change how programs are compiled."""
+        return self.original or self
+
+    def with_axioms(self, axioms: Iterable[Axiom]) -> "Model":
+        return replace(self, axioms=tuple(axioms), original=self.whole, stands_for=None, builtin=None)
+
+    def with_flags(self, flags: Iterable[tuple[str, Axiom]]) -> "Model":
+        return replace(self, flags=tuple(flags), original=self.whole)
+
+    def without_choices(self) -> "Model":
+        return replace(self, choices=(), original=self.whole, stands_for=None, builtin=None)
+
+    def standing_for(self, other: "Model") -> "Model":
+        """For a model that agrees with `other` on programs without locks, and so shares its profile."""
+        return replace(self, stands_for=other, builtin=other.builtin)
 
     def without(self, skipped: frozenset[str]) -> "Model":
-        """A copy that lacks the axioms and flags of these names. `data-race` is any undefined behaviour."""
+        """Leaves out the axioms and flags of these names. `data-race` is any undefined behaviour."""
         known = {axiom.name for axiom in self.axioms} | {axiom.name for _, axiom in self.flags}
         undefined = self.undefined if DATA_RACE in skipped else []
         known |= {DATA_RACE} if self.undefined else set()
@@ -72,11 +94,9 @@ class Model:
             raise InputError(
                 f"error: {self.name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
             )
-        model = copy(self)
-        model.axioms = [axiom for axiom in self.axioms if axiom.name not in skipped]
-        model.flags = [(flag, c) for flag, c in self.flags if c.name not in skipped and c not in undefined]
-        model.builtin, model.cache = None, {}
-        return model
+        axioms = [axiom for axiom in self.axioms if axiom.name not in skipped]
+        flags = [(flag, c) for flag, c in self.flags if c.name not in skipped and c not in undefined]
+        return self.with_axioms(axioms).with_flags(flags)
 
     @property
     def undefined(self) -> list[Axiom]:

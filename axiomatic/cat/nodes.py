@@ -9,45 +9,56 @@ from functools import cache, reduce
 from itertools import filterfalse, groupby
 from typing import Any
 
+from axiomatic.cat.primitives import PRIMITIVES, TAG, Primitive, Reach
+
+# Whether these have an edge depends on their operands' edges between the same two events.
 _POINTWISE = frozenset(
     {"union", "intersection", "difference", "inverse", "from", "to", "external", "internal"}
 )
-_WITHIN_THREADS = frozenset({"sequence", "plus", "domain", "fixpoint", "component"})
+# These follow their operands' edges, which may lead through other threads and back.
+_ALONG_PATHS = frozenset({"sequence", "plus", "domain", "fixpoint", "component"})
+_BINDERS = frozenset({"fixpoint", "each", "some"})  # Their `detail` begins with the variables that they bind.
 
 
 class Node:
     """An operator with its operands. `detail` is a primitive's name, or what else the operator needs."""
 
-    def __init__(self, operator: str, operands: tuple["Node", ...], detail: Any, diagonal: bool) -> None:
+    def __init__(
+        self, operator: str, operands: tuple["Node", ...], detail: Any, diagonal: bool, reach: Reach
+    ) -> None:
         self.operator, self.operands, self.detail, self.diagonal = operator, operands, detail, diagonal
         self.method = "_" + operator.replace("-", "_")  # Of the evaluator.
-        # The variables that it mentions, and those of them that it may shrink with.
-        self.free: frozenset[Node] = frozenset().union(*(o.free for o in operands))
-        self.negated: frozenset[Node] = frozenset().union(*(o.negated for o in operands))
-        # Confined: its part within one thread depends on that thread alone. Local: it has no other part.
-        self.confined: bool = all(o.confined for o in operands)
-        self.local: bool = all(o.local for o in operands)
-        if operator == "variable":
-            self.free = frozenset({self})
-        elif operator == "primitive":
-            self.confined = detail not in ("rf", "co", "FW", "scl")
-            self.local = self.confined and detail not in ("loc", "ext")
-        elif operator == "product":
-            self.local = False
-        elif operator in _WITHIN_THREADS:
-            self.confined = self.local
-        elif operator not in _POINTWISE:
-            self.confined = self.local = False
-        elif operator == "intersection":
-            self.local = self.confined and any(o.local for o in operands)
-        elif operator == "difference":
-            self.local = self.confined and operands[0].local
-            self.negated |= operands[1].free
-        if operator in ("fixpoint", "each", "some"):
-            self.free -= set(detail[0])
-        self.depth: int = 1 + max([o.depth for o in operands], default=0)
+        self.reach, self.local = reach, reach is Reach.LOCAL
+        self.free: frozenset[Node] = self._free_variables()
+        self.negated: frozenset[Node] = self._negated_variables()
+        self.depth: int = 1 + max([operand.depth for operand in operands], default=0)
         # How dear it is, roughly; 0 if each thread's share of it can be cached.
         self.cost: int = 0 if self.local and not self.free else 1 + sum(o.cost for o in operands)
+
+    def _free_variables(self) -> frozenset["Node"]:
+        if self.operator == "variable":
+            return frozenset({self})
+        mentioned = frozenset().union(*(operand.free for operand in self.operands))
+        return mentioned.difference(self.detail[0]) if self.operator in _BINDERS else mentioned
+
+    def _negated_variables(self) -> frozenset["Node"]:
+        """Those that it may shrink with."""
+        inherited = frozenset().union(*(operand.negated for operand in self.operands))
+        return inherited | self.operands[1].free if self.operator == "difference" else inherited
+
+
+def _reach(operator: str, operands: tuple[Node, ...]) -> Reach:
+    """An operator of which nothing is known here is global."""
+    widest = max([operand.reach for operand in operands], default=Reach.LOCAL)
+    if operator == "product":
+        return max(widest, Reach.CONFINED)
+    if operator in _ALONG_PATHS and widest is Reach.LOCAL:
+        return Reach.LOCAL
+    if operator not in _POINTWISE or widest is Reach.GLOBAL:
+        return Reach.GLOBAL
+    if operator == "intersection":
+        return min(operand.reach for operand in operands)
+    return operands[0].reach if operator == "difference" else widest
 
 
 _known: dict[tuple[str, tuple[Node, ...], Any], Node] = {}
@@ -56,20 +67,31 @@ _known: dict[tuple[str, tuple[Node, ...], Any], Node] = {}
 def node(operator: str, *operands: Node, detail: Any = None, diagonal: bool = False) -> Node:
     key = operator, operands, detail
     if key not in _known:
-        _known[key] = Node(operator, operands, detail, diagonal)
+        _known[key] = Node(operator, operands, detail, diagonal, _reach(operator, operands))
     return _known[key]
 
 
-def primitive(name: str, is_set: bool = False) -> Node:
-    return node("primitive", detail=name, diagonal=is_set)
+@cache
+def _leaf(name: str, row: Primitive) -> Node:
+    return Node("primitive", (), name, row.is_set, row.reach)
+
+
+def primitive(name: str) -> Node:
+    return _leaf(name, PRIMITIVES[name])
+
+
+def tagged(tag: str) -> Node:
+    """The set of the events that have a tag."""
+    return _leaf(tag, TAG)
 
 
 def variable(is_set: bool) -> Node:
-    return Node("variable", (), None, is_set)
+    """It adds nothing to a node's reach, which counts only once no variable is free."""
+    return Node("variable", (), None, is_set, Reach.LOCAL)
 
 
 EMPTY = node("union", diagonal=True)
-IDENTITY = primitive("id", is_set=True)  # Also the set of all events.
+IDENTITY = primitive("id")  # Also the set of all events.
 PO, RF, CO, LOC, INT, EXT = map(primitive, ("po", "rf", "co", "loc", "int", "ext"))
 ALL_PAIRS = node("product", IDENTITY, IDENTITY)
 

@@ -1,26 +1,34 @@
-"""The sets and relations that a model can name without defining them.
+"""The sets and relations that a model does not define. Each is empty where it does not occur."""
 
-Each is defined for every architecture, and is empty where it does not occur.
-"""
+from enum import IntEnum
+from typing import NamedTuple
 
-_ACCESS_KINDS = ("r", "w", "rw")
-_ARM_DOMAINS = ("SY", "LD", "ST", *(d + k for d in ("ISH", "OSH", "NSH") for k in ("", "LD", "ST")))
+from axiomatic.graphs.kernel import KERNEL_SETS
 
-# The sets that belong to one family of models. A model whose axioms use them is of that family.
-FAMILY_SETS = {
-    "X86": {"MFENCE", "SFENCE", "LFENCE", "NT", "FLUSH", "FLUSHOPT"},
-    "PPC": {"SYNC", "LWSYNC", "ISYNC", "EIEIO"},
-    "AArch64": {"L", "Q", "NoRet", "ISB", *(f"{b}.{d}" for b in ("DMB", "DSB") for d in _ARM_DOMAINS)},
-    "RISCV": {
-        *("Acq", "Rel", "AcqRel", "Sc", "Fence.tso", "Fence.i"),
-        *(f"Fence.{before}.{after}" for before in _ACCESS_KINDS for after in _ACCESS_KINDS),
-    },
-    "C": {"NA", "RLX", "CON", "ACQ", "REL", "ACQ_REL", "SC"},
-}
-_KERNEL_SETS = {"LK", "LS", "LKR", "LKW", "UL", "LF", "RL", "RU", "SRCU"}
-SETS = frozenset({"M", "R", "W", "F", "B", "IW", "FW", "X", "A", "RMW", "AMO", "CRASH"}).union(
-    _KERNEL_SETS, *FAMILY_SETS.values()
-)
 
+class Reach(IntEnum):
+    """How much of an execution a relation depends on. Work on a local one is cached for each thread."""
+
+    LOCAL = 0  # Its edges lie within threads, and each depends on its own thread alone.
+    CONFINED = 1  # That is true of its edges within threads, but it has others too.
+    GLOBAL = 2
+
+
+class Primitive(NamedTuple):
+    is_set: bool
+    reach: Reach
+
+
+# The events that an operation tags with the set's name. Architectures and bell files have more of these.
+TAG = Primitive(is_set=True, reach=Reach.LOCAL)
+_TAGS = ("M", "R", "W", "F", "B", "IW", "X", "A", "RMW", "AMO", "CRASH", *KERNEL_SETS)
 DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
-RELATIONS = frozenset({"po", "rf", "id", "loc", "scl", "int", "ext", "rmw", "amo", *DEPENDENCIES})
+
+PRIMITIVES = {
+    **dict.fromkeys(_TAGS, TAG),
+    "id": Primitive(is_set=True, reach=Reach.LOCAL),  # A set is the identity relation on its members.
+    "FW": Primitive(is_set=True, reach=Reach.GLOBAL),
+    **dict.fromkeys(("po", "int", "rmw", "amo", *DEPENDENCIES), Primitive(is_set=False, reach=Reach.LOCAL)),
+    **dict.fromkeys(("loc", "ext"), Primitive(is_set=False, reach=Reach.CONFINED)),
+    **dict.fromkeys(("rf", "co", "scl"), Primitive(is_set=False, reach=Reach.GLOBAL)),
+}

@@ -9,14 +9,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.facts import Summary, facts_of
+from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.primitives import DEPENDENCIES
+from axiomatic.cat.summaries import Summary
 from axiomatic.graphs.algebra import FALSE, MAYBE
+from axiomatic.graphs.kernel import LOCK_STEPS
 
 _CAUSES = frozenset({"po", "rf", "rmw", "amo", *DEPENDENCIES})
-_NEVER_IDLE = frozenset({"W", "IW", "FW", "LKR", "LKW", "UL", "rmw"})
+_NEVER_IDLE = frozenset({"W", "IW", "FW", "rmw", *LOCK_STEPS})
 # The kernel's model pairs the ends of a critical section or of a lock's acquisition, and picks a source for
 # each failed attempt on a lock. An idle iteration holds whole sections only, so the other pairs stay.
 _KERNEL_PAIRINGS = ("rcu-rscs", "srcu-rscs", "lk-rmw", "rfe-lf", "rfe-ru", "rf-ru")

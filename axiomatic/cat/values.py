@@ -71,6 +71,10 @@ class Cross(NamedTuple):
 NOTHING = Events(nodes.EMPTY, None)
 
 
+def of_node(node: Node) -> Events:
+    return NOTHING if node is nodes.EMPTY else Events(node, "set" if node.diagonal else "relation")
+
+
 def events(value: Any, kind: Kind = None) -> Events:
     if isinstance(value, Members) and not value.items:
         return NOTHING
@@ -178,7 +182,7 @@ def _classes(value: Any) -> Family:
 def tagged(tag: Any) -> Events:
     if not isinstance(tag, Tag):
         raise CatError("expected a tag")
-    return Events(nodes.primitive(tag.name, is_set=True), "set")
+    return Events(nodes.tagged(tag.name), "set")
 
 
 BUILTINS: dict[str, Callable[[Any], Any]] = {

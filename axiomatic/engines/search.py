@@ -65,7 +65,7 @@ class Engine(ABC):
 
     def axioms_used(self) -> list[Axiom]:
         """The axioms on which the answers so far rest, apart from those behind `facts`."""
-        return self.model.axioms
+        return list(self.model.axioms)
 
     @cached_property
     def choices(self) -> dict[Hashable, Any]:

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from itertools import count
 from typing import NamedTuple
 
-from axiomatic.graphs import rcu
+from axiomatic.graphs import kernel
 from axiomatic.graphs.events import Event, Halt, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
 from axiomatic.graphs.semantics import RESERVATION, Semantics
@@ -22,7 +22,6 @@ from axiomatic.support.limits import MAX_EVENTS
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
-_WAITS = frozenset({"LKR", *rcu.GRACE_PERIODS})
 
 
 class Spins(Enum):
@@ -107,7 +106,7 @@ class _Unroller:
         self.iterations: list[_Iteration] = []
         self.stopped: list[Path] = []
         self.paused: Term = 0
-        self.has_sections = rcu.has_sections(code)
+        self.has_sections = kernel.has_sections(code)
         self.spinning: set[int] = set()  # Loops with an idle iteration. Their trip count is not constant.
 
     def unroll(self, registers: dict[Register, Term]) -> UnrolledThread:
@@ -163,7 +162,7 @@ class _Unroller:
             # Until its first event, the thread is still at its statement, and at that statement's labels.
             path = self._offer_stop([], path) if path.acted else path
             path.acted = True
-        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & _WAITS:
+        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & kernel.WAITS:
             path = self._offer_stop([], path)
         self.semantics.steps[type(op)](op, path)
         return path
@@ -175,7 +174,7 @@ class _Unroller:
         self._leave_sections(path)
 
     def _leave_sections(self, path: Path) -> None:
-        for op, inside in rcu.exits(self.run.events, path) if self.has_sections else ():
+        for op, inside in kernel.exits(self.run.events, path) if self.has_sections else ():
             self.semantics.steps[type(op)](op, inside)
 
     def _labels_before(self, index: int) -> list[str]:
@@ -322,7 +321,7 @@ class _Unroller:
             if path.read(r) != head.read(r) or not still_tainted:
                 return False
         events = [e for e in self.run.events[iteration.first_event :] if path.before >> e.index & 1]
-        return rcu.has_whole_sections(events) and not any(_changes_memory(event, path) for event in events)
+        return kernel.has_whole_sections(events) and not any(_changes_memory(event, path) for event in events)
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
@@ -345,7 +344,7 @@ def _on_reservation(op: ops.Op) -> ops.Op:
 
 
 def _changes_memory(event: Event, path: Path) -> bool:
-    if event.tags.keys() & {"F", "LF", "RL", "RU"}:
+    if event.tags.keys() & {"F", *kernel.LOCK_TESTS}:
         return False
     writes = event.tags.get("W", 0 if event.read else 1)
     return writes != 0 and not path.excludes((*event.path, writes))

@@ -7,7 +7,6 @@ from axiomatic.program.expressions import Address, Expr, Register, Value
 from axiomatic.program.ops import Code, Fault, Op
 from axiomatic.support.errors import Source, Span
 
-Language: TypeAlias = Literal["X86", "X86_64", "PPC", "AArch64", "RISCV", "C", "ax", "automata"]
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
 
 
@@ -52,7 +51,7 @@ class Property(NamedTuple):
 
 class Program(NamedTuple):
     name: str
-    language: Language
+    language: str  # C, ax, automata, or an architecture as a litmus test names it.
     source: Source
     threads: tuple[Thread, ...]
     variables: Mapping[str, Variable]

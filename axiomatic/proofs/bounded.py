@@ -9,6 +9,7 @@ from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.choose import EngineName, search_for
 from axiomatic.engines.search import Engine, Goal
 from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.kernel import LOCK_READ
 from axiomatic.graphs.terms import Term
 from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program, Property
@@ -91,7 +92,7 @@ class Unrolled:
     @cached_property
     def deadlocking(self) -> Engine:
         """The search in which a thread may also wait for a kernel lock or a grace period for ever."""
-        locks = any("LKR" in event.tags for event in self.graph.events)
+        locks = any(LOCK_READ in event.tags for event in self.graph.events)
         if self.program.filter != 1 or not (locks or has_unfinished_sections(self.graph)):
             return self.search
         graph = Graph(self.program, [how._replace(stop_at_locks=True) for how in self.graph.hows])

@@ -3,12 +3,12 @@
 from functools import lru_cache
 
 from axiomatic.cat import nodes
-from axiomatic.cat.model import Model
-from axiomatic.cat.nodes import Node
+from axiomatic.cat.compiler import library
+from axiomatic.cat.model import Axiom, Model
 from axiomatic.engines.search import Engine, Evaluated, Goal
 from axiomatic.graphs.algebra import TRUE, Bit
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.rcu import GRACE_PERIODS, UNFINISHED
+from axiomatic.graphs.kernel import UNFINISHED
 
 
 def has_unfinished_sections(graph: Graph) -> bool:
@@ -19,7 +19,7 @@ def waiting_for_readers(search: Engine, goal: Goal | None) -> Goal | None:
     """The goal, in an execution where no grace period has ended that waits for such a thread."""
     if not has_unfinished_sections(search.graph) or "rcu-link" not in search.model.definitions:
         return goal
-    waits = search.model.axioms[0]._replace(test="empty", relation=_held_up(search.model), negated=False)
+    waits = _waiting(search.model)
 
     def both(evaluator: Evaluated) -> Bit:
         return evaluator.holds(waits) & (goal(evaluator) if goal else TRUE)
@@ -28,14 +28,7 @@ def waiting_for_readers(search: Engine, goal: Goal | None) -> Goal | None:
 
 
 @lru_cache(maxsize=16)
-def _held_up(model: Model) -> Node:
-    """From the start of a section that never ends to each grace period that begins after it."""
-    link, unfinished = model.definitions["rcu-link"], nodes.primitive(UNFINISHED, is_set=True)
-    kinds = ("rcu-rscs", link), ("srcu-rscs", nodes.intersection(link, nodes.LOC))
-    edges = []
-    for (name, before), grace_period in zip(kinds, GRACE_PERIODS, strict=True):
-        sections = model.definitions.get(name, nodes.EMPTY)
-        ended = nodes.sequence(sections, nodes.difference(nodes.IDENTITY, unfinished))
-        endless = nodes.difference(nodes.domain(sections), nodes.domain(ended))
-        edges.append(nodes.sequence(endless, before, nodes.primitive(grace_period, is_set=True)))
-    return nodes.union(*edges)
+def _waiting(model: Model) -> Axiom:
+    given = {name: model.definitions.get(name, nodes.EMPTY) for name in ("rcu-link", "rcu-rscs", "srcu-rscs")}
+    [axiom] = library("grace-periods.cat", given | {"Unfinished": nodes.tagged(UNFINISHED)}).axioms
+    return axiom

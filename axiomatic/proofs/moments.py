@@ -10,8 +10,9 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.facts import acyclic_relations, relates
+from axiomatic.cat.facts import acyclic_relations
 from axiomatic.cat.model import Model
+from axiomatic.cat.patterns import relates
 from axiomatic.engines.search import Evaluated, Goal
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, Row, every, some
 from axiomatic.graphs.events import INITIAL, Event

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
-from axiomatic.cat.facts import acyclic_relations, facts_of, relates
+from axiomatic.cat.facts import acyclic_relations, facts_of
 from axiomatic.cat.model import Model
+from axiomatic.cat.patterns import relates
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term

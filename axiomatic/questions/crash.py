@@ -1,7 +1,6 @@
 """Which persistent memories can a crash leave?"""
 
 from collections.abc import Mapping
-from copy import copy
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
@@ -37,8 +36,7 @@ def crash(program: Program, model: Model, options: Options) -> Memories:
     """After one crash or, with `options.crashes`, after up to that many, the later ones during recovery."""
     require_persistency(program, model)
     if model.undefined:  # A race is for `check` to report. It would end the listing.
-        model = copy(model)
-        model.flags = []
+        model = model.with_flags(())
     most = options.crashes or 1
     compiled = _without_targets(compile_for(program if most > 1 else program._replace(recovery=None), model))
     cells = persistent_cells(program, program.cells())

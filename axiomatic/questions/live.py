@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.explorers.queries.liveness import Visits
+from axiomatic.graphs.kernel import WAITS
 from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Answer, Options, without_conditions
@@ -18,7 +19,6 @@ from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.explanations import Liveness
 
 Fairness: TypeAlias = Literal["unified", "memory"]
-_BLOCKING = {"LKR", "'sync-rcu", "'sync-srcu"}
 
 
 def live(
@@ -71,7 +71,7 @@ def _refuse_other_waits(program: Program, fairness: str) -> None:
         raise SourceError(program.source.span(0), "thread automata have no spin loops; use unified fairness")
     for thread in program.threads:
         for op in thread.code.ops:
-            if isinstance(op, Effect) and op.tags & _BLOCKING:
+            if isinstance(op, Effect) and op.tags & WAITS:
                 raise SourceError(thread.sites[op.site], "live does not model locks and grace periods")
 
 

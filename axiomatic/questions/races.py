@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from axiomatic.cat import nodes
+from axiomatic.cat.compiler import library
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import EngineName
 from axiomatic.engines.search import Evaluated
@@ -27,10 +27,7 @@ from axiomatic.witnesses.witness import Witness
 # Up to their first race these have the same executions, so the search under SRA decides for all.
 _CAUSAL = ("sra", "ra", "wra")
 
-_WRITES = nodes.primitive("W", is_set=True)
-_OWN_WRITES = nodes.difference(_WRITES, nodes.primitive("IW", is_set=True))
-_CONFLICTS = nodes.intersection(nodes.sequence(_OWN_WRITES, nodes.LOC, _OWN_WRITES), nodes.EXT)
-_RACES = nodes.difference(_CONFLICTS, nodes.union(nodes.CAUSALITY, nodes.inverse(nodes.CAUSALITY)))
+_RACES = library("write-races.cat", {}).definitions["race"]
 
 
 def races(program: Program, model: Model, options: Options) -> Answer:

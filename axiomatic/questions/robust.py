@@ -1,11 +1,11 @@
 """Decides robustness by the proofs for every loop count, and a search at growing loop bounds."""
 
 from collections.abc import Callable
-from copy import copy
 from functools import cached_property
 from itertools import chain
 
 from axiomatic import loading
+from axiomatic.cat.axioms import sequential
 from axiomatic.cat.model import Model
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import BODY
@@ -19,12 +19,11 @@ from axiomatic.proofs.robustness.violations import Question, Violations, has_ker
 from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import InputError
-from axiomatic.targets.compile import compile_for, family_of, scheme_of
+from axiomatic.targets.compile import compile_for
+from axiomatic.targets.families import architecture_of, is_neutral
 from axiomatic.targets.lock import has_lock, with_lock
-from axiomatic.targets.schemes import NEUTRAL
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
-from axiomatic.witnesses.weakness import sequential
 
 _FEW_THREADS, _EXPLORING = 6, 3.0  # With few threads an explorer beats SAT, so it starts with more seconds.
 _OTHER_VIOLATIONS = 5.0  # Seconds to look for a violation with a computation, if the first has none.
@@ -39,7 +38,7 @@ def robust(
     computation: bool = False,
 ) -> Answer:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
-    if (degree is not None or computation) and family_of(model) != "PPC":
+    if (degree is not None or computation) and architecture_of(model).name != "PPC":
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
     question = question_for(program, model, against or loading.model_named("sc"), options)
     answer = _Decision(question, options, degree).answer()
@@ -50,12 +49,11 @@ def robust(
 
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
     bare = without_conditions(program)
-    models = [model] if scheme_of(against) is NEUTRAL else [model, against]
+    models = [model] if is_neutral(against) else [model, against]
     if against.builtin != "sc":
         against = with_lock(program, against)
     elif has_kernel_locks(program, model):
-        against = copy(sequential(model))
-        against.builtin = "sc"
+        against = sequential(model).standing_for(against)
     return Question(compile_for(bare, *models), with_lock(program, model), against, options.engine)
 
 

@@ -4,35 +4,35 @@ from functools import lru_cache
 
 from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
+from axiomatic.graphs.kernel import LOCK_STEPS, LOCK_TESTS
 from axiomatic.program import ops
+from axiomatic.program.orders import ATOMIC_ORDERS
 from axiomatic.program.program import Program, Variable
 from axiomatic.support.errors import SourceError
-from axiomatic.targets.families import family_of, scheme_of
+from axiomatic.targets.architectures import LINUX
+from axiomatic.targets.families import architecture_of, is_neutral, scheme_of
 from axiomatic.targets.lowering import FENCE_CELL, Lowering, RefusalError
-from axiomatic.targets.schemes import HIDDEN, NEUTRAL, ORDER_NAMES, ORDERS
+from axiomatic.targets.schemes import HIDDEN
 from axiomatic.targets.unseen import unseen
 
-__all__ = ["FENCE_CELL", "compile_for", "family_of", "scheme_of", "sets_used"]
+__all__ = ["FENCE_CELL", "compile_for", "scheme_of", "sets_used"]
 
 _PORTABLE = ("C", "ax")
-_ATOMIC_ORDERS = frozenset({*ORDERS, *ORDER_NAMES}) - {"NA"}
+_ATOMIC_ORDERS = frozenset(
+    {*ATOMIC_ORDERS, *ATOMIC_ORDERS.values()}
+)  # A fence of .ax has the name as its tag.
 
 
 def compile_for(program: Program, *models: Model) -> Program:
     """With several models, the result has the fences and tags of each, so all can judge one execution."""
     for model in models:
-        if model.objection:
-            raise SourceError(program.source.span(0), model.objection)
+        if model.refusal:
+            raise SourceError(program.source.span(0), model.refusal)
     language = program.language
-    schemes = [scheme_of(model) for model in models]
-    if language not in _PORTABLE and not any(
-        language in s.native + s.hosts for s in schemes if s is not NEUTRAL
-    ):
-        for model, scheme in zip(models, schemes, strict=True):
-            if scheme is not NEUTRAL:
-                raise SourceError(
-                    program.source.span(0), f"the model {model.name} does not apply to {language}"
-                )
+    particular = [model for model in models if not is_neutral(model)]
+    if particular and not any(_applies(model, language) for model in particular):
+        message = f"the model {particular[0].name} does not apply to {language}"
+        raise SourceError(program.source.span(0), message)
     threads = list(program.threads)
     for n, thread in enumerate(threads):
         try:
@@ -46,7 +46,7 @@ def compile_for(program: Program, *models: Model) -> Program:
             program = program._replace(threads=tuple(threads))
     if program.recovery:
         program = program._replace(recovery=compile_for(program.recovery, *models))
-    if any(scheme.fences["FULL"] == (HIDDEN,) for scheme in schemes):
+    if any(scheme_of(model).fences["FULL"] == (HIDDEN,) for model in models):
         program = program._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     return program
 
@@ -79,13 +79,19 @@ def has_orders(code: ops.Code) -> bool:
 
 def _refuses_unseen(language: str, model: Model) -> bool:
     """Else it warns. herd7 answers for a litmus test, and `with … from` can hide that no fence is needed."""
-    return language == "ax" and not (model.choices and scheme_of(model) is NEUTRAL)
+    return language == "ax" and not (model.choices and is_neutral(model))
+
+
+def _applies(model: Model, language: str) -> bool:
+    architecture = architecture_of(model)
+    return language in (*_PORTABLE, *architecture.native, *architecture.hosts)
 
 
 def _is_native(code: ops.Code, language: str, model: Model) -> bool:
-    if language == "C" and family_of(model) == "Linux":
+    architecture = architecture_of(model)
+    if language == "C" and architecture.name == LINUX.name:
         return not has_orders(code)
-    return language in scheme_of(model).native
+    return language in architecture.native
 
 
 @lru_cache(maxsize=4096)
@@ -100,8 +106,7 @@ def _compiled(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.C
 
 @lru_cache(maxsize=4096)
 def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]]:
-    scheme = scheme_of(model)
-    if language not in (*_PORTABLE, *scheme.native, *scheme.hosts):
+    if not _applies(model, language):
         return []
     try:
         return list(unseen(_compiled(code, language, (model,)), language, model))
@@ -111,7 +116,7 @@ def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]
 
 def _check_tags(code: ops.Code, model: Model) -> None:
     used = sets_used(model.whole)
-    if scheme_of(model) is NEUTRAL and not model.annotations & used:
+    if is_neutral(model) and not model.annotations & used:
         return
     for op in code.ops:
         if not isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect):
@@ -119,6 +124,6 @@ def _check_tags(code: ops.Code, model: Model) -> None:
         for tag in sorted(op.tags):
             if tag.startswith("'") and tag not in model.annotations:
                 raise RefusalError(op.site, f"the model {model.name} does not declare the annotation {tag}")
-            if tag in ("LKR", "UL", "LF", "RL", "RU", "NT") and tag not in used:
+            if tag in ("NT", *LOCK_STEPS, *LOCK_TESTS) and tag not in used:
                 what = "non-temporal stores; ex86 has them" if tag == "NT" else "kernel locks"
                 raise RefusalError(op.site, f"the model {model.name} has no {what}")

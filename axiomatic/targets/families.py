@@ -1,101 +1,51 @@
-"""Which scheme compiles for a model. That follows from its axioms alone, before any is skipped."""
+"""How programs are compiled for a model: by its architecture's record, adjusted to what the model names."""
 
-from axiomatic.cat.content import sets_used
+from functools import lru_cache
+
 from axiomatic.cat.model import Model
-from axiomatic.cat.primitives import FAMILY_SETS
 from axiomatic.support.errors import InputError
-from axiomatic.targets.schemes import MAPPINGS, NEUTRAL, SCHEMES, Recipe, Scheme
-
-# What `family_of` would find, which saves the work at each start.
-BUILTIN_FAMILIES = {
-    "sc": None,
-    **dict.fromkeys(("tso", "ex86"), "X86"),
-    "pso": "PSO",
-    "speculative": "SPECULATIVE",
-    **dict.fromkeys(("ra", "sra", "wra"), "RA"),
-    "power": "PPC",
-    "aarch64": "AArch64",
-    "riscv": "RISCV",
-    "rc11": "C",
-}
-_KERNEL_MARKS = {"'once", "'mb", "'rmb", "'wmb"}
+from axiomatic.targets.architectures import ASSEMBLIES, CAUSAL, LINUX, NEUTRAL, Architecture, C
+from axiomatic.targets.profiles import profile_of
+from axiomatic.targets.recognition import named_by
+from axiomatic.targets.schemes import Recipe, Scheme
 
 
-def family_of(model: Model) -> str | None:
-    """The key of the model's scheme, or None if it sees every program as it is written."""
-    whole = model.whole
-    if family_of not in whole.cache:
-        whole.cache[family_of] = BUILTIN_FAMILIES[whole.builtin] if whole.builtin else _derived(whole)
-    family: str | None = whole.cache[family_of]
-    return family
-
-
-def _named(model: Model) -> list[str]:
-    return [family for family, sets in FAMILY_SETS.items() if sets & sets_used(model)]
-
-
-def _derived(model: Model) -> str | None:
-    named, used = _named(model), sets_used(model)
-    if "C" in named:
-        return "C"
-    if any(name.lower() in _KERNEL_MARKS for name in used):
-        return "Linux"
-    if named == ["X86"]:
-        return _with_x86_fences(model)
-    if named:
-        return named[0] if len(named) == 1 else None
-    sees_more_than_accesses = used & {"F", "A", "X", *model.annotations}
-    return "RA" if not sees_more_than_accesses and _is_causal(model) else None
-
-
-def _with_x86_fences(model: Model) -> str:
-    """The scheme with the fewest fences that still gives release and acquire their meaning."""
-    from axiomatic.targets.probes import STORE_ORDER, forbids
-
-    if forbids(model, *STORE_ORDER):
-        return "X86"
-    return "PSO" if forbids(model, *STORE_ORDER, release="SFENCE") else "SPECULATIVE"
-
-
-def _is_causal(model: Model) -> bool:
-    """Every access releases or acquires, a full fence is needed, and an update serves as one."""
-    from axiomatic.targets.probes import RELEASE_ACQUIRE, SB, SB_WITH_UPDATES, forbids
-
-    return not forbids(model, SB) and forbids(model, *RELEASE_ACQUIRE, SB_WITH_UPDATES)
-
-
-def needs_no_fences(model: Model) -> bool:
-    """Whether it forbids the weak outcome of every classic test, as sequential consistency does."""
-    whole = model.whole
-    if whole.builtin or scheme_of(whole) is not NEUTRAL:
-        return whole.builtin == "sc"
-    if needs_no_fences not in whole.cache:
-        from axiomatic.targets.probes import SB, STORE_ORDER, forbids
-
-        whole.cache[needs_no_fences] = forbids(whole, SB, *STORE_ORDER)
-    return bool(whole.cache[needs_no_fences])
+@lru_cache(maxsize=256)
+def architecture_of(model: Model) -> Architecture:
+    profile = profile_of(model)
+    architecture = profile.architecture
+    scheme = architecture.mappings[model.mapping] if model.mapping else architecture.scheme
+    native = architecture.native
+    if architecture is C:  # It also runs the code, and has the fences, of any architecture that it names.
+        for other in named_by(model.whole):
+            scheme = scheme._replace(fences=other.scheme.fences | scheme.fences)
+            native += other.native
+    elif architecture is CAUSAL and not profile.machine:  # No explorer then has to understand other assembly.
+        native = tuple(language for language in ASSEMBLIES if language not in CAUSAL.hosts)
+    elif architecture is LINUX:
+        scheme = _respelled(scheme, {annotation.lower(): annotation for annotation in model.annotations})
+    return architecture._replace(scheme=scheme, native=native)
 
 
 def scheme_of(model: Model) -> Scheme:
-    scheme: Scheme | None = model.cache.get(Scheme)
-    if scheme is None:
-        scheme = model.cache[Scheme] = _scheme(model)
-    return scheme
+    return architecture_of(model).scheme
 
 
-def _scheme(model: Model) -> Scheme:
-    family = family_of(model)
-    if family is None:
-        return NEUTRAL
-    scheme = MAPPINGS[family][model.mapping] if model.mapping else SCHEMES[family]
-    if family == "C":  # It also runs the code, and has the fences, of any architecture that it names.
-        for other in map(SCHEMES.__getitem__, _named(model.whole)):
-            scheme = scheme._replace(fences=other.fences | scheme.fences, native=scheme.native + other.native)
-    elif family == "RA" and not model.builtin:  # No explorer then has to understand the other assemblies.
-        scheme = scheme._replace(native=("PPC", "AArch64", "RISCV"))
-    elif family == "Linux":
-        scheme = _respelled(scheme, {annotation.lower(): annotation for annotation in model.annotations})
-    return scheme
+def is_neutral(model: Model) -> bool:
+    """Whether it sees every program as it is written."""
+    return profile_of(model).architecture is NEUTRAL
+
+
+@lru_cache(maxsize=256)
+def needs_no_fences(model: Model) -> bool:
+    """Whether it forbids the weak outcome of every classic test, as sequential consistency does."""
+    if profile_of(model.whole).sequential:
+        return True
+    if not is_neutral(model):
+        return False
+    from axiomatic.targets.probes import SB, STORE_ORDER, forbids_all
+
+    return forbids_all(model.whole, SB, *STORE_ORDER)
 
 
 def _respelled(scheme: Scheme, spellings: dict[str, str]) -> Scheme:
@@ -113,7 +63,7 @@ def _respelled(scheme: Scheme, spellings: dict[str, str]) -> Scheme:
 
 
 def mappings_of(model: Model) -> list[str]:
-    return list(MAPPINGS.get(family_of(model) or "", ()))
+    return list(profile_of(model).architecture.mappings)
 
 
 def check_mapping(model: Model, mapping: str) -> None:

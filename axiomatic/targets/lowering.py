@@ -8,12 +8,14 @@ from axiomatic.cat.model import Model
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Apply, Expr, apply, registers_of
 from axiomatic.program.flow import successors
-from axiomatic.targets.families import scheme_of
-from axiomatic.targets.schemes import ACQUIRING, BRANCH, HIDDEN, ORDER_NAMES, ORDERS, Recipe, combined
+from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDER_NAMES, ORDERS
+from axiomatic.targets.architectures import ARCHITECTURES
+from axiomatic.targets.families import architecture_of, scheme_of
+from axiomatic.targets.schemes import BRANCH, HIDDEN, Recipe, combined
 
 FENCE_CELL = Address("$fence")
-_FULL_FENCES = frozenset({"MFENCE", "SYNC", "DMB.SY", "DMB.ISH", "DSB.SY", "DSB.ISH", "Fence.rw.rw"})
-_SOURCE_TAGS = frozenset({*ORDERS, "A", "RMW"})
+_FULL_FENCES = frozenset(tag for architecture in ARCHITECTURES for tag in architecture.full_fences)
+_SOURCE_TAGS = frozenset({*ORDERS.values(), "A", "RMW"})
 WILL_SUCCEED = "$will-succeed"  # The register that holds the guess of a conditional update's outcome.
 _Tagged: TypeAlias = ops.Load | ops.Store | ops.Update | ops.Effect
 
@@ -23,12 +25,12 @@ class RefusalError(Exception):
 
 
 def _order(tags: ops.Tags) -> str | None:
-    return next((order for order in ORDERS if order in tags), None)
+    return next((order for order in ORDERS.values() if order in tags), None)
 
 
 def _fence_kind(op: ops.Effect) -> str:
     tag = min(op.tags - {"F"}, default="RLX")
-    return "FULL" if tag in _FULL_FENCES else ORDER_NAMES.get(tag, tag)
+    return "FULL" if tag in _FULL_FENCES else ATOMIC_ORDERS.get(tag, tag)
 
 
 def _after_acquires(code: ops.Code) -> set[int]:
@@ -63,7 +65,7 @@ class Lowering:
         self.paired = any(scheme.paired for scheme in self.schemes)
         self.fails_alike = all(scheme.fails_alike for scheme in self.schemes)
         # To AArch64, A means acquire, so beside it C's accesses are not marked A for atomic.
-        self.arm = any(scheme.name == "AArch64" for scheme in self.schemes)
+        self.arm = any("A" in architecture_of(model).ordering for model in models)
         self.labels = (f"$lowered{n}" for n in count())
 
     def lower(self, code: ops.Code) -> ops.Code:
@@ -91,10 +93,9 @@ class Lowering:
         for model, scheme in zip(self.models, self.schemes, strict=True):
             # With two models, a kind that only one has is nothing to the other. But an order binds both.
             elsewhere = self.keep_tags or any(kind in other.fences for other in self.schemes)
-            if kind not in scheme.fences and (kind in ORDERS or not elsewhere):
-                spellings = {tag: name for name, tag in ORDER_NAMES.items()}
-                kinds = ", ".join(name for k in scheme.fences if (name := spellings.get(k, k)).islower())
-                message = f"the model {model.name} has no fence {spellings.get(kind, kind)}; it has {kinds}"
+            if kind not in scheme.fences and (kind in ORDER_NAMES or not elsewhere):
+                kinds = ", ".join(name for k in scheme.fences if (name := ORDER_NAMES.get(k, k)).islower())
+                message = f"the model {model.name} has no fence {ORDER_NAMES.get(kind, kind)}; it has {kinds}"
                 raise RefusalError(op.site, message)
         names = (name for scheme in self.schemes for name in scheme.fences.get(kind, ()))
         yield from self._fences(tuple(dict.fromkeys(names)), op)

@@ -2,10 +2,10 @@
 
 from itertools import product
 
-from axiomatic.cat.facts import Pattern, PatternEvaluator
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
-from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Relation, diagonal
+from axiomatic.cat.patterns import Pattern, forbids
+from axiomatic.graphs.algebra import MAYBE, TRUE, Relation, diagonal
 from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
 from axiomatic.program.expressions import Address
 
@@ -27,10 +27,9 @@ SB_WITH_UPDATES = "Wx1 Uf1 Ry0 | Wy1 Uf2 Rx0"
 _SETS = {"R": ("M", "R"), "W": ("M", "W"), "U": ("M", "R", "W", "RMW", "X")}
 
 
-def forbids(model: Model, *executions: str, release: str = "") -> bool:
+def forbids_all(model: Model, *executions: str, release: str = "") -> bool:
     """Whether it surely forbids each one, with the fence `release`, if any, for each semicolon."""
-    probes = (PatternEvaluator(_Execution(text.replace(";", release))) for text in executions)
-    return all(any(probe.holds(axiom) == FALSE for axiom in model.axioms) for probe in probes)
+    return all(forbids(model, _Execution(text.replace(";", release))) for text in executions)
 
 
 class _Execution(Pattern):

@@ -5,24 +5,24 @@ from collections.abc import Iterator
 from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.program import ops
-from axiomatic.targets.families import mappings_of, needs_no_fences, scheme_of
-from axiomatic.targets.schemes import ORDER_NAMES
+from axiomatic.program.orders import ORDER_NAMES
+from axiomatic.targets.architectures import HOMES
+from axiomatic.targets.families import architecture_of, needs_no_fences
 
-_ORDERING = frozenset({"ACQ", "REL", "ACQ_REL", "SC", "Q", "L", "Acq", "Rel", "AcqRel"})
 # These order no access under any model.
 _IDLE = frozenset({"RLX", "CON", "Fence.i", "'barrier", "'once", "'ONCE"})
-_SPELLINGS = {tag: name for name, tag in ORDER_NAMES.items()}
 
 
 def unseen(code: ops.Code, language: str, model: Model) -> Iterator[tuple[int, str]]:
     """The site of each, and what to say of it."""
     if needs_no_fences(model):
         return
-    scheme = scheme_of(model)
-    seen = sets_used(model.whole) | _IDLE | scheme.implied
-    # Elsewhere A only says that an access is atomic.
-    ordering = _ORDERING | {"A"} if "AArch64" in (language, scheme.name) else _ORDERING
-    hint = "; --mapping names another" if mappings_of(model) and language not in scheme.native else ""
+    architecture = architecture_of(model)
+    seen = sets_used(model.whole) | _IDLE | architecture.scheme.implied
+    ordering = architecture.ordering | HOMES[language].ordering
+    hint = (
+        "; --mapping names another" if architecture.mappings and language not in architecture.native else ""
+    )
     for op in code.ops:
         if not isinstance(op, ops.Load | ops.Store | ops.StoreConditional | ops.Update | ops.Effect):
             continue
@@ -34,5 +34,5 @@ def unseen(code: ops.Code, language: str, model: Model) -> Iterator[tuple[int, s
             )
             what, lost = "access's order", frozenset(t for t in tags - seen if t in ordering or t[0] == "'")
         if lost:
-            name = _SPELLINGS.get(min(lost), min(lost))
+            name = ORDER_NAMES.get(min(lost), min(lost))
             yield op.site, f"no axiom of {model.name} can see this {what} ({name}){hint}"

@@ -1,11 +1,11 @@
 """Which axioms keep every candidate execution from reaching a target."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from axiomatic.cat import nodes
-from axiomatic.cat.facts import PER_LOCATION, facts_of
+from axiomatic.cat.axioms import COHERENCE
+from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.engines.choose import search_for
 from axiomatic.engines.search import Engine, Goal
@@ -15,7 +15,6 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Property
 from axiomatic.support.clock import LimitError
-from axiomatic.support.errors import Span
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.witness import Witness
 
@@ -24,7 +23,7 @@ Subject: TypeAlias = Property | Literal["assertion", "end", "graph"]
 
 _COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
 # An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
-_PLAUSIBLE = Axiom("coherence", "acyclic", nodes.union(*PER_LOCATION), False, Span("", 0, 0, ""))
+_PLAUSIBLE = COHERENCE
 
 
 class Reason(NamedTuple):
@@ -50,14 +49,10 @@ class Exclusion(NamedTuple):
 
 def restricted(model: Model, axioms: Sequence[Axiom]) -> Model:
     """The model with only these axioms. Engines prune its candidates by what these alone forbid."""
-    if list(axioms) == model.axioms:
-        return model
-    key = restricted, *axioms
-    if key not in model.cache:
-        weaker = model.cache[key] = copy(model)
-        weaker.axioms, weaker.builtin, weaker.cache = list(axioms), None, {}
-    found: Model = model.cache[key]
-    return found
+    return model if tuple(axioms) == model.axioms else _with_axioms(model, tuple(axioms))
+
+
+_with_axioms = lru_cache(maxsize=256)(Model.with_axioms)  # So that its facts are proved once for a batch.
 
 
 def exclusion(
@@ -71,8 +66,7 @@ def exclusion(
     except TooLargeError:
         found = _minimal(subject, graph, model, target, goal)
     if model.choices and not found.reasons:
-        bare = copy(restricted(model, []))
-        bare.choices = []
+        bare = restricted(model, []).without_choices()
         if search_for(graph, bare, "auto").find(target, goal):
             return Exclusion(subject, "no-choice")
     return found

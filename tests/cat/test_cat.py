@@ -93,7 +93,7 @@ def test_a_cross_product_spelled_as_an_enumeration_stays_symbolic(tmp_path):
     )
     (tmp_path / "m.cat").write_text('"m"\ninclude "cross.cat"\nwith co from generate_cos(co0)')
     model = axiomatic.load_model(tmp_path / "m.cat")
-    assert (model.ordered, model.choices) == ({"W"}, [])
+    assert (model.ordered, model.choices) == ({"W"}, ())
 
 
 @pytest.mark.parametrize(

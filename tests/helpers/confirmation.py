@@ -6,6 +6,7 @@ from itertools import pairwise
 import networkx as nx
 
 from axiomatic.cat import nodes
+from axiomatic.cat.primitives import PRIMITIVES
 
 
 class Relations:
@@ -103,7 +104,8 @@ def _confirm_path(path, start, end, relations, model):
         name = relation.removesuffix("^-1")
         pair = (source.id, target.id) if name == relation else (target.id, source.id)
         # A model may define one name more than once.
-        meanings = [node for node, known in model.names.items() if known == name] + [nodes.primitive(name)]
+        meanings = [node for node, known in model.names.items() if known == name]
+        meanings.append(nodes.primitive(name) if name in PRIMITIVES else nodes.tagged(name))
         assert name.startswith("(") or any(pair in relations.value(node) for node in meanings), relation
         if parts:
             _confirm_path(parts, source, target, relations, model)

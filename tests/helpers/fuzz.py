@@ -122,6 +122,7 @@ def _watchdog() -> Iterator[None]:
 def _questions(path: Path, text: str) -> Iterator[tuple[object, object]]:
     """Reads the file, and gives programs and models that put it to use."""
     import axiomatic
+    from axiomatic.loading import macros_of
 
     choice = Random(text)
     if path.suffix in (".litmus", ".ax", ".txt"):
@@ -130,7 +131,7 @@ def _questions(path: Path, text: str) -> Iterator[tuple[object, object]]:
         yield program, choice.choice(models) if path.suffix == ".ax" else None
     elif path.suffix == ".def":
         model = axiomatic.load_model("sc", macros=path)
-        macros = list(model.macros.definitions.values())
+        macros = list(macros_of(model).definitions.values())
         for macro in choice.sample(macros, min(3, len(macros))):
             call = f"{macro.name}({', '.join(['x', '1', '2'][: len(macro.parameters)])});"
             yield axiomatic.parse(_C.replace("@", call), model=model), model

@@ -133,8 +133,8 @@ def test_more_spinning_finds_no_more(random):
 @pytest.mark.parametrize("model", ["tso", "power", "wra"])
 @random_cases(12, decided=0.25)
 def test_tables_of_whole_runs_agree_with_sat_on_partial_ones(model, random):
-    source, copy = program(random, model, loops=False), axiomatic.load_model(model)
-    copy.builtin = None
+    source = program(random, model, loops=False)
+    copy = axiomatic.parse_model(f'include "{model}.cat"\nempty rf & rf^-1')  # No profile is known of it.
     verdict = axiomatic.robust(source, model).verdict
     assert verdict == axiomatic.robust(source, copy, engine="sat").verdict
     return verdict in ("robust", "not-robust")

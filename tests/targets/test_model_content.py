@@ -8,7 +8,7 @@ import pytest
 import axiomatic
 from axiomatic.support import catalog
 from axiomatic.support.errors import SourceError
-from axiomatic.targets.families import BUILTIN_FAMILIES, family_of
+from axiomatic.targets.profiles import PROFILES, Profile, profile_of
 from helpers.commands import invoke
 from helpers.mappings import C, litmus, states
 
@@ -23,18 +23,18 @@ def text_of(name):
     return Path(catalog.path(name, "models")).read_text()
 
 
-def test_every_built_in_model_has_a_family():
-    assert sorted(BUILTIN_FAMILIES) == catalog.names("models")
+def test_every_built_in_model_has_a_profile():
+    assert sorted(PROFILES) == catalog.names("models")
 
 
-@pytest.mark.parametrize("name", BUILTIN_FAMILIES)
+@pytest.mark.parametrize("name", PROFILES)
 def test_a_copy_is_the_built_in_model_and_an_edited_one_is_only_compiled_like_it(name):
     untitled = '"Mine"\n' + text_of(name).partition("\n")[2].replace("Cut", "Prefix").replace(
         " as ", " as my-"
     )
-    assert axiomatic.parse_model(untitled + "flag ~empty SYNC | REL as odd").builtin == name
+    assert profile_of(axiomatic.parse_model(untitled + "flag ~empty SYNC | REL as odd")) is PROFILES[name]
     edited = axiomatic.parse_model(text_of(name) + HARMLESS)
-    assert (edited.builtin, family_of(edited)) == (None, BUILTIN_FAMILIES[name])
+    assert profile_of(edited) == Profile(PROFILES[name].architecture)
     for shape in (MP, SB, UNFENCED_SB):
         assert states(shape, C(None), edited) == states(shape, C(None), name)
 
@@ -45,19 +45,19 @@ def test_the_order_of_checks_and_of_alternatives_is_no_part_of_the_content():
         empty (fre; coe) & rmw
         acyclic fr | co | rf | po"""
     )
-    assert model.builtin == "sc"
+    assert profile_of(model) is PROFILES["sc"]
 
 
 @pytest.mark.parametrize("check", ["undefined_unless empty rfe", "flag ~empty rfe as data-race"])
 def test_undefined_behaviour_is_part_of_the_content(check):
-    assert axiomatic.parse_model(text_of("tso") + check).builtin is None
+    assert profile_of(axiomatic.parse_model(text_of("tso") + check)) == Profile(PROFILES["tso"].architecture)
 
 
 def test_skipping_a_check_changes_the_model_but_not_how_it_is_compiled_for():
-    assert axiomatic.load_model("sra", skip=["strong-write-coherence"]).builtin == "ra"
+    assert profile_of(axiomatic.load_model("sra", skip=["strong-write-coherence"])) is PROFILES["ra"]
     for name, check in [("pso", "store-order"), ("ra", "read-coherence"), ("speculative", "atomicity")]:
         model = axiomatic.load_model(name, skip=[check])
-        assert (model.builtin, family_of(model)) == (None, BUILTIN_FAMILIES[name])
+        assert profile_of(model) == Profile(PROFILES[name].architecture)
 
 
 @pytest.mark.parametrize("title", ["RA", "PPC", "X86", '"None"'])

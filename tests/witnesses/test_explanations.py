@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 
 import axiomatic
+from axiomatic.cat.axioms import sequential
 from axiomatic.questions import explain
 from axiomatic.support import catalog
 from axiomatic.support.clock import OutOfTimeError
 from axiomatic.witnesses import exclusions
-from axiomatic.witnesses.weakness import sequential
 from helpers import reference
 from helpers.confirmation import Relations, confirm
 

@@ -21,11 +21,11 @@ from axiomatic.frontends.assembly.aarch64_operands import (
     register,
     source,
 )
-from axiomatic.frontends.assembly.architecture import (
+from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
     RETURN,
-    Architecture,
+    InstructionSet,
     Ops,
     Reader,
     Row,
@@ -290,7 +290,7 @@ def _rows_with_sign(is_signed: bool) -> dict[str, Row]:
 
 _TABLE |= {sign + rest: row for sign in "su" for rest, row in _rows_with_sign(sign == "s").items()}
 
-AARCH64 = Architecture(
+AARCH64 = InstructionSet(
     "AArch64",
     REGISTERS,
     _TABLE.get,
@@ -303,4 +303,5 @@ AARCH64 = Architecture(
         "vector and floating-point instructions": r"f[a-z0-9]{2,7}|(ld|st)(nt|ff|ap|l)?[1-4]\w*|mov[ia]|dup"
         r"|ins|[su]mov|u?addv|add[hv][al]|ptrue|while\w+|index|(cnt|inc)[bhwd]|rdvl|movprfx|smst.+",
     },
+    {"FULL": "DMB SY", "dmb.ld": "DMB LD", "dmb.st": "DMB ST"},
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from axiomatic.frontends.assembly.aarch64_operands import ZERO, Memory, View, base_only, memory, register
-from axiomatic.frontends.assembly.architecture import HERE, PLAIN, Ops, Row, form
+from axiomatic.frontends.assembly.instructions import HERE, PLAIN, Ops, Row, form
 from axiomatic.frontends.assembly.operands import AddressOf, Operand, number, word
 from axiomatic.frontends.assembly.values import extend, extreme, invert, plus, zero_extend
 from axiomatic.program.expressions import Address, Expr, Register, apply

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from axiomatic.frontends.assembly.architecture import RegisterName
+from axiomatic.frontends.assembly.instructions import RegisterName
 from axiomatic.frontends.assembly.operands import Brackets, Modifier, Name, Number, Operand, word
 from axiomatic.frontends.assembly.values import extend, rotate_right, shift_left, sign_extend, zero_extend
 from axiomatic.program.expressions import Expr, Register, apply

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from axiomatic.frontends.assembly.architecture import END, Architecture
+from axiomatic.frontends.assembly.instructions import END, InstructionSet
 from axiomatic.frontends.assembly.operands import parse_operands
 from axiomatic.program.expressions import Address, Apply
 from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement
@@ -41,7 +41,7 @@ class _Cell(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def assemble(architecture: Architecture, texts: tuple[str, ...]) -> Assembled:
+def assemble(architecture: InstructionSet, texts: tuple[str, ...]) -> Assembled:
     ops: list[Op] = []
     registers: set[str] = set()
     assigned: set[str] = set()
@@ -72,7 +72,7 @@ def assemble(architecture: Architecture, texts: tuple[str, ...]) -> Assembled:
 
 
 @lru_cache(maxsize=8192)
-def _placed(architecture: Architecture, text: str, site: int) -> _Cell:
+def _placed(architecture: InstructionSet, text: str, site: int) -> _Cell:
     try:
         cell = _cell(architecture, text)
     except ParseError as error:
@@ -89,7 +89,7 @@ def _place(op: Any, site: int) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def _cell(architecture: Architecture, text: str) -> _Cell:
+def _cell(architecture: InstructionSet, text: str) -> _Cell:
     tick()
     start = len(text) - len(LABELS.sub("", text, count=1)) if ":" in text else 0
     labels = tuple(text[:start].replace(":", " ").split())
@@ -124,7 +124,7 @@ def _collect(fields: Iterable[object], registers: set[str], locations: dict[str,
             locations[field.name] = None
 
 
-def _instruction(architecture: Architecture, text: str, start: int) -> list[Op]:
+def _instruction(architecture: InstructionSet, text: str, start: int) -> list[Op]:
     found = _MNEMONIC.match(text, start)
     if not found:
         raise ParseError(start, "expected an instruction or a label")
@@ -144,7 +144,7 @@ def _instruction(architecture: Architecture, text: str, start: int) -> list[Op]:
     raise ParseError(start, f"{mnemonic} takes {counts} operand{'s' * (counts != '1')}, not {len(operands)}")
 
 
-def _refusal(architecture: Architecture, mnemonic: str) -> str:
+def _refusal(architecture: InstructionSet, mnemonic: str) -> str:
     for kind, pattern in architecture.refusals.items():
         if re.fullmatch(pattern, mnemonic.lower()):
             return f"{mnemonic}: {kind} are not supported"

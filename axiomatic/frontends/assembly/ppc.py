@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from axiomatic.frontends.assembly import values
-from axiomatic.frontends.assembly.architecture import (
+from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
     PLAIN,
     RETURN,
-    Architecture,
+    InstructionSet,
     Ops,
     Reader,
     RegisterName,
@@ -372,7 +372,7 @@ for _size, _bits in {"b": 8, "h": 16, "w": 32, "d": 64}.items():
         _TABLE[f"cmpl{_size}"] = _compare(_bits, False, _R)
         _TABLE[f"cmpl{_size}i"] = _compare(_bits, False, number)
 
-PPC = Architecture(
+PPC = InstructionSet(
     "PPC",
     {**_GENERAL, "lr": RegisterName("LR", 32), "ctr": RegisterName("CTR", 33)},
     _TABLE.get,
@@ -381,4 +381,5 @@ PPC = Architecture(
         "calls and indirect branches": r"bla?|bctrl?|blrl",
         "system instructions": r"sc|rfid?|m[tf](msrd?|spr|tb)|tlb\w+|slb\w+|icbi|ptesync",
     },
+    {"FULL": "sync", "lwsync": "lwsync"},
 )

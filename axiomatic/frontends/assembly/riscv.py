@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from axiomatic.frontends.assembly import values
-from axiomatic.frontends.assembly.architecture import (
+from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
     RETURN,
-    Architecture,
+    InstructionSet,
     Ops,
     Reader,
     RegisterName,
@@ -267,7 +267,7 @@ for _size in _SIZES:
     for _ordering in _ORDERINGS:
         _TABLE |= {stem + _ordering: row for stem, row in _access_rows(_size, _ordering).items()}
 
-RISCV = Architecture(
+RISCV = InstructionSet(
     "RISCV",
     _REGISTERS,
     _TABLE.get,
@@ -278,4 +278,6 @@ RISCV = Architecture(
         "calls, indirect jumps and code addresses": r"call|tail|jalr|jr|auipc",
         "128-bit accesses": r"amocas\.q.*",
     },
+    {"FULL": "fence rw,rw", "tso": "fence.tso"}
+    | {kind: "fence " + kind.replace(".", ",") for kind in ("w.w", "r.r", "rw.w", "r.rw")},
 )

@@ -5,12 +5,12 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from axiomatic.frontends.assembly import x86_semantics as do
-from axiomatic.frontends.assembly.architecture import (
+from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
     RETURN,
-    Architecture,
     Form,
+    InstructionSet,
     Ops,
     Row,
     fence,
@@ -187,5 +187,7 @@ _REFUSALS = {
     "system instructions": r"cpuid|hlt|int|syscall|rd(tscp?|msr)|wrmsr|invlpg|wbinvd|cli|sti|serialize",
 }
 _NARROW, _WIDE = Mode(32), Mode(64)
-X86 = Architecture("X86", _NARROW.names, partial(_row, _NARROW), _REFUSALS)
-X86_64 = Architecture("X86_64", _WIDE.names, partial(_row, _WIDE), _REFUSALS)
+_INTEL = {"FULL": "MFENCE", "sfence": "SFENCE", "flush": "CLFLUSH [{}]", "flushopt": "CLFLUSHOPT [{}]"}
+_ATT = {"FULL": "mfence", "sfence": "sfence", "flush": "clflush ({})", "flushopt": "clflushopt ({})"}
+X86 = InstructionSet("X86", _NARROW.names, partial(_row, _NARROW), _REFUSALS, _INTEL)
+X86_64 = InstructionSet("X86_64", _WIDE.names, partial(_row, _WIDE), _REFUSALS, _ATT)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.frontends.assembly.architecture import HERE, PLAIN, RegisterName
+from axiomatic.frontends.assembly.instructions import HERE, PLAIN, RegisterName
 from axiomatic.frontends.assembly.operands import (
     AddressOf,
     Brackets,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.assembly import values
-from axiomatic.frontends.assembly.architecture import HERE, Ops
+from axiomatic.frontends.assembly.instructions import HERE, Ops
 from axiomatic.frontends.assembly.values import bit, extend, invert, negative, sign_extend, zero_extend
 from axiomatic.frontends.assembly.x86_operands import Immediate, Memory, Mode, Part, Place, fetch, read, write
 from axiomatic.program.expressions import Expr, apply

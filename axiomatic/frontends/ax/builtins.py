@@ -11,19 +11,11 @@ from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, LONG, Type, Typed, convert
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import BODY, Assign, Choose, Effect, Fault, Label, Tags, Update
+from axiomatic.program.orders import ATOMIC_ORDERS, NOT_FOR_READS, NOT_FOR_WRITES, ORDERS
 from axiomatic.support.errors import suggest
 from axiomatic.support.parsing import ParseError
 
-_ORDERS = {
-    "relaxed": "RLX",
-    "consume": "CON",
-    "acquire": "ACQ",
-    "release": "REL",
-    "acq_rel": "ACQ_REL",
-    "seq_cst": "SC",
-    "sc": "SC",
-    "nonatomic": "NA",
-}
+_ORDERS = ATOMIC_ORDERS | {"sc": "SC"} | ORDERS
 _READ_PART = {"REL": "RLX", "ACQ_REL": "ACQ"}  # What is left of an order when a cas fails.
 
 
@@ -56,12 +48,12 @@ def _cell(code: Statements, call: Call) -> Cell:
 
 
 def _load(code: Statements, call: Call) -> Typed:
-    cell, _, tags = _access(code, call, 0, "REL", "ACQ_REL")
+    cell, _, tags = _access(code, call, 0, *NOT_FOR_READS)
     return code.read(cell, call.at, tags)
 
 
 def _store(code: Statements, call: Call) -> None:
-    cell, (value,), tags = _access(code, call, 1, "CON", "ACQ", "ACQ_REL")
+    cell, (value,), tags = _access(code, call, 1, *NOT_FOR_WRITES)
     code.write(cell, value, call.at, tags)
 
 

@@ -12,19 +12,11 @@ from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
 from axiomatic.program.expressions import Expr, Register, apply
 from axiomatic.program.ops import MAY_SUCCEED, WRONG_GUESS, Assume, Choose, Effect, Tags, Update
+from axiomatic.program.orders import ATOMIC_ORDERS, NOT_FOR_READS, NOT_FOR_WRITES
 from axiomatic.support.errors import suggest
 from axiomatic.support.parsing import ParseError
 
-_ORDERS = {
-    "memory_order_relaxed": "RLX",
-    "memory_order_consume": "CON",
-    "memory_order_acquire": "ACQ",
-    "memory_order_release": "REL",
-    "memory_order_acq_rel": "ACQ_REL",
-    "memory_order_seq_cst": "SC",
-}
-# The orders that C forbids for an access that only reads, and for one that only writes.
-_NO_READ, _NO_WRITE = ("REL", "ACQ_REL"), ("CON", "ACQ", "ACQ_REL")
+_ORDERS = {f"memory_order_{name}": tag for name, tag in ATOMIC_ORDERS.items()}
 _FETCH = {"add": "+", "sub": "-", "or": "|", "xor": "^", "and": "&"}
 
 
@@ -59,7 +51,7 @@ def _order(node: syntax.Expression, refused: tuple[str, ...] = ()) -> str:
         hint = suggest(name, _ORDERS) or ", such as memory_order_relaxed"
         raise ParseError(node.at, f"expected a memory order{hint}")
     if _ORDERS[name] in refused:
-        access = "a store" if refused is _NO_WRITE else "a load or a failed compare-exchange"
+        access = "a store" if refused is NOT_FOR_WRITES else "a load or a failed compare-exchange"
         raise ParseError(node.at, f"{name} is not a valid order for {access}")
     return _ORDERS[name]
 
@@ -167,14 +159,14 @@ class _Form(NamedTuple):
 
 
 _FORMS = {
-    "atomic_load": _Form(_load, 1, 1, _NO_READ),
-    "atomic_store": _Form(_store, 2, 1, _NO_WRITE),
+    "atomic_load": _Form(_load, 1, 1, NOT_FOR_READS),
+    "atomic_store": _Form(_store, 2, 1, NOT_FOR_WRITES),
     "atomic_exchange": _Form(_exchange, 2, 1),
     **{f"atomic_fetch_{name}": _Form(_exchange, 2, 1) for name in _FETCH},
-    "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2, _NO_READ),
-    "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2, _NO_READ),
+    "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2, NOT_FOR_READS),
+    "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2, NOT_FOR_READS),
     "atomic_flag_test_and_set": _Form(_test_and_set, 1, 1),
-    "atomic_flag_clear": _Form(_store, 1, 1, _NO_WRITE),
+    "atomic_flag_clear": _Form(_store, 1, 1, NOT_FOR_WRITES),
     "atomic_init": _Form(_store, 2),
     "atomic_thread_fence": _Form(_fence, 1),
     "atomic_signal_fence": _Form(_fence, 1),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
+from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
 from axiomatic.frontends.assembly.values import balanced
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.state import Key, Types, constant, register_named
@@ -41,12 +41,12 @@ _parse = lru_cache(maxsize=1024)(parse_ending)
 
 
 @lru_cache(maxsize=1024)
-def conditions(architecture: Architecture | None, text: str, types: Types) -> Conditions:
+def conditions(architecture: InstructionSet | None, text: str, types: Types) -> Conditions:
     return _Translator(architecture, dict(types)).ending(_parse(text))
 
 
 class _Translator:
-    def __init__(self, architecture: Architecture | None, types: dict[Key, Type]) -> None:
+    def __init__(self, architecture: InstructionSet | None, types: dict[Key, Type]) -> None:
         self.architecture, self.types = architecture, types
         self.observables: dict[str, Observable] = {}
         self.order: dict[str, tuple[int, int, int, str, int]] = {}  # herd7's, in a state line.

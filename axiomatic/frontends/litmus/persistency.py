@@ -2,7 +2,7 @@
 
 import re
 
-from axiomatic.frontends.assembly.architecture import Architecture
+from axiomatic.frontends.assembly.instructions import InstructionSet
 from axiomatic.frontends.litmus.conditions import conditions
 from axiomatic.frontends.litmus.state import Types
 from axiomatic.program.expressions import Address, Apply, Expr, evaluate, registers_of
@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\s,]+")
 _EXISTS = "exists "
 
 
-def declare(program: Program, header: str, architecture: Architecture | None, types: Types) -> Program:
+def declare(program: Program, header: str, architecture: InstructionSet | None, types: Types) -> Program:
     """`header` is the text of the test up to its initial state."""
     recovery = None
     for line in _LINE.finditer(header):
@@ -58,7 +58,7 @@ def _cells(program: Program, text: str) -> tuple[Address, ...]:
     return tuple(dict.fromkeys(cells))
 
 
-def _claim(program: Program, text: str, architecture: Architecture | None, types: Types) -> Property:
+def _claim(program: Program, text: str, architecture: InstructionSet | None, types: Types) -> Property:
     try:
         asked = conditions(architecture, _EXISTS + text, types)
     except ParseError as error:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence, Set
 from functools import cache
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
-from axiomatic.frontends.assembly.architecture import Architecture
 from axiomatic.frontends.assembly.assembler import CellError, assemble
+from axiomatic.frontends.assembly.instructions import InstructionSet
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
 from axiomatic.frontends.litmus.sections import Section, split
 from axiomatic.frontends.litmus.state import State, initial_state
@@ -14,8 +14,11 @@ from axiomatic.frontends.litmus.table import Column, columns
 from axiomatic.program.program import Observable, Program, Thread, Variable
 from axiomatic.support.errors import Sites, Source, SourceError
 from axiomatic.support.parsing import ParseError
+from axiomatic.targets.architectures import ASSEMBLIES, HOMES
 
-_MODULES = {"X86": "x86", "X86_64": "x86", "PPC": "ppc", "AArch64": "aarch64", "RISCV": "riscv"}
+if TYPE_CHECKING:
+    from axiomatic.frontends.c.macros import Macros
+
 _WORD = Variable(stride=4)
 _PERSISTENCY = ("CacheLine", "Volatile", "NeverCrashed", "Recover")  # Keys of header lines.
 
@@ -23,14 +26,14 @@ _PERSISTENCY = ("CacheLine", "Volatile", "NeverCrashed", "Recover")  # Keys of h
 _Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], Sequence[Set[str]]]
 
 
-def parse(source: Source, macros: Any = None) -> Program:
+def parse(source: Source, macros: "Macros | None" = None) -> Program:
     """Reads a litmus test. `macros` are those of a .def file, for C tests."""
     used: Sequence[Set[str]]
     start = 0  # Of the section that a ParseError counts from.
     try:
         sections = split(source.text)
         start, word = sections.architecture
-        architecture = _architecture(word)
+        architecture = instruction_set(word)
         start, text = sections.state
         state = initial_state(architecture, text)
         if architecture is None:
@@ -70,17 +73,19 @@ def parse(source: Source, macros: Any = None) -> Program:
 
 
 @cache
-def _architecture(word: str) -> Architecture | None:
+def instruction_set(word: str) -> InstructionSet | None:
+    """The front end for a test that begins with this word, imported when it is needed. None is for C."""
     if word.upper() == "C":
         return None
-    module = next((module for name, module in _MODULES.items() if name.upper() == word.upper()), None)
-    if module is None:
-        raise ParseError(0, f"the architecture {word} is not supported; expected C, {', '.join(_MODULES)}")
-    found: Architecture = getattr(import_module(f"axiomatic.frontends.assembly.{module}"), word.upper())
+    language = next((name for name in ASSEMBLIES if name.upper() == word.upper()), None)
+    if language is None:
+        raise ParseError(0, f"the architecture {word} is not supported; expected C, {', '.join(ASSEMBLIES)}")
+    module = import_module(f"axiomatic.frontends.assembly.{HOMES[language].name.lower()}")
+    found: InstructionSet = getattr(module, word.upper())
     return found
 
 
-def _table(source: Source, section: Section, state: State, architecture: Architecture) -> _Threads:
+def _table(source: Source, section: Section, state: State, architecture: InstructionSet) -> _Threads:
     try:
         table = columns(section.text)
     except ParseError as error:

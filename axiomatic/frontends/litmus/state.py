@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.frontends.assembly.architecture import Architecture, RegisterName
+from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.syntax import Operand, Place, parse_entry
 from axiomatic.program.expressions import Address, Register, Value, signed
@@ -34,7 +34,7 @@ class _Setting(NamedTuple):
     pointees: tuple[str, ...]
 
 
-def register_named(architecture: Architecture | None, place: Place) -> RegisterName:
+def register_named(architecture: InstructionSet | None, place: Place) -> RegisterName:
     """In C, which has no architecture, any name can be a thread's variable."""
     if architecture is None or (place.name[0] == "%" and not architecture.register(place.name)):
         return RegisterName(place.name, 1 << 16)
@@ -52,7 +52,7 @@ def constant(operand: Operand) -> Value:
 
 
 @lru_cache(maxsize=4096)
-def _setting(architecture: Architecture | None, text: str) -> _Setting:
+def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
     words, place, value = parse_entry(text)
     declared = named(words, place.at) if words else None
     name = place.name
@@ -83,7 +83,7 @@ def _variable(declared: Type, values: tuple[Value, ...], in_bytes: bool) -> Vari
 
 
 @lru_cache(maxsize=1024)
-def initial_state(architecture: Architecture | None, text: str) -> State:
+def initial_state(architecture: InstructionSet | None, text: str) -> State:
     types: dict[Key, Type] = {}
     contents: dict[Key, tuple[Value, ...]] = {}
     variables: dict[str, Variable] = {}

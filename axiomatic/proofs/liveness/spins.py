@@ -4,8 +4,10 @@ A loop whose iteration only reads can spin for ever exactly when it can do so on
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from axiomatic.cat import nodes
+from axiomatic.cat.compiler import library
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import EngineName, search_for
 from axiomatic.engines.search import Evaluated
@@ -20,14 +22,10 @@ from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.witness import Witness
 
 
-def _later_writes(model: Model) -> nodes.Node:
-    """From a read to the writes that would in the end take the place of its source."""
-    order = nodes.CO
-    if not model.ordered:  # A write gives way only to those that happen after it.
-        initial, writes = (nodes.primitive(name, is_set=True) for name in ("IW", "W"))
-        hb = nodes.union(nodes.CAUSALITY, nodes.product(initial, writes))
-        order = nodes.sequence(nodes.intersection(hb, nodes.LOC), nodes.difference(writes, initial))
-    return nodes.sequence(nodes.inverse(nodes.RF), order)
+@cache
+def _later_writes(has_coherence_order: bool) -> nodes.Node:
+    fairness = library("memory-fairness.cat", {"co": nodes.CO})
+    return fairness.definitions["co-later" if has_coherence_order else "hb-later"]
 
 
 class Spinning:
@@ -36,7 +34,7 @@ class Spinning:
     def __init__(self, model: Model, engine: EngineName, program: Program, bound: int) -> None:
         self.bound, self.graph = bound, Graph(program, unrolling_for(program, model, bound))
         self.search = search_for(self.graph, model, engine)
-        self.later = _later_writes(model)
+        self.later = _later_writes(bool(model.ordered))
 
     def answer(self) -> Answer:
         graph, search, terms = self.graph, self.search, self.graph.terms

@@ -6,13 +6,14 @@ monotone.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import permutations, product
 from typing import TypeAlias
 
 from axiomatic.cat import nodes
-from axiomatic.cat.facts import Pattern, PatternEvaluator
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
+from axiomatic.cat.patterns import Pattern, PatternEvaluator
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.program.ops import Tags
@@ -24,7 +25,7 @@ Shape: TypeAlias = tuple[tuple[Order, Handover], ...]
 
 
 def is_rejected(model: Model, shape: Shape) -> bool:
-    known: dict[Shape, bool] = model.cache.setdefault(is_rejected, {})
+    known = _judged(model)
     if shape not in known:
         probe = PatternEvaluator(_Cycle(shape, _negated(model)))
         rejected = any(not axiom.negated and probe.holds(axiom) == FALSE for axiom in model.axioms)
@@ -32,14 +33,17 @@ def is_rejected(model: Model, shape: Shape) -> bool:
     return known[shape]
 
 
+@lru_cache(maxsize=64)
+def _judged(_: Model) -> dict[Shape, bool]:
+    return {}
+
+
+@lru_cache(maxsize=64)
 def _negated(model: Model) -> frozenset[Node]:
     """The nodes of which an upper bound may be needed."""
-    found: frozenset[Node] | None = model.cache.get(_negated)
-    if found is None:
-        used = nodes.descendants(axiom.relation for axiom in model.axioms)
-        subtracted = [node.operands[1] for node in used if node.operator == "difference"]
-        found = model.cache[_negated] = frozenset([*nodes.descendants(subtracted), nodes.EXT, nodes.INT])
-    return found
+    used = nodes.descendants(axiom.relation for axiom in model.axioms)
+    subtracted = [node.operands[1] for node in used if node.operator == "difference"]
+    return frozenset([*nodes.descendants(subtracted), nodes.EXT, nodes.INT])
 
 
 class _Cycle(Pattern):

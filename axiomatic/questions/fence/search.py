@@ -19,7 +19,8 @@ from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import FENCE_CELL, scheme_of
-from axiomatic.targets.schemes import HIDDEN, NEUTRAL
+from axiomatic.targets.families import is_neutral
+from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.explanations import Obstacle
 from axiomatic.witnesses.rejection import Rejection
 
@@ -99,5 +100,6 @@ def _blamed(answer: Answer, candidate: Candidate) -> list[Addition]:
             return additions
     if violation.against.builtin == "sc":
         return []
-    other = scheme_of(violation.against)
-    return [addition for addition in additions if other is NEUTRAL or other.fences.get(addition.kind.key)]
+    if is_neutral(violation.against):
+        return additions
+    return [addition for addition in additions if scheme_of(violation.against).fences.get(addition.kind.key)]

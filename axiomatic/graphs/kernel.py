@@ -1,4 +1,4 @@
-"""The kernel's read-side critical sections, which its model understands only when they are whole."""
+"""The tags of the kernel's locks and of RCU. Its model understands a critical section only if it is whole."""
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -8,10 +8,14 @@ from axiomatic.graphs.paths import Origin, Path
 from axiomatic.graphs.terms import Term
 from axiomatic.program.ops import Code, Effect, Load, Store
 
+LOCK_READ, LOCK_WRITE, UNLOCK = "LKR", "LKW", "UL"
+LOCK_STEPS = frozenset({LOCK_READ, LOCK_WRITE, UNLOCK})
+LOCK_TESTS = frozenset({"LF", "RL", "RU"})  # A failed attempt, and a look that finds it locked or unlocked.
+KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
+WAITS = frozenset({LOCK_READ, "'sync-rcu", "'sync-srcu"})  # Where a thread may be held up.
 _ENTER, _LEAVE = "'rcu-lock", "'rcu-unlock"
 _ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
-GRACE_PERIODS = ("'sync-rcu", "'sync-srcu")
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 

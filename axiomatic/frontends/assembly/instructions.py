@@ -1,11 +1,10 @@
-"""What an architecture provides: its registers, and a table row for each mnemonic."""
+"""What an assembly front end provides: its registers, and a table row for each mnemonic."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.program.expressions import Register
 from axiomatic.program.ops import Effect, Jump, Op
-from axiomatic.program.program import Language
 
 HERE = -1  # The site of an instruction's operations, until the assembler places it in a thread.
 END = "end of thread"  # A label that every thread has and no test can spell.
@@ -46,18 +45,22 @@ class RegisterName(NamedTuple):
     rank: int  # Its place in a state line.
 
 
-class Architecture:
+class InstructionSet:
     """It hashes by identity, which makes it a cheap key for caches."""
 
     def __init__(
         self,
-        language: Language,
+        language: str,
         registers: Mapping[str, RegisterName],
         row: Callable[[str], Row | None],
         refusals: Mapping[str, str],
+        repairs: Mapping[str, str],
     ) -> None:
-        """`registers` and `row` take lower case. `refusals` says what kind each pattern of mnemonics is."""
-        self.language, self.row, self.refusals = language, row, refusals
+        """`registers` and `row` take lower case. `refusals` says what kind each pattern of mnemonics is.
+
+        `repairs` spells what a repair may insert: the FULL fence, each lighter kind, and any flush of {}.
+        """
+        self.language, self.row, self.refusals, self.repairs = language, row, refusals, repairs
         self._registers = registers
         self.registers_are = f"a general-purpose register of {language}"
 
