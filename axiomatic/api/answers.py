@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from axiomatic.cat.model import Axiom
-from axiomatic.proofs.answers import Answer as Conclusion
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.explanations import explanation_lines, explanation_record
 from axiomatic.support.errors import Span
 from axiomatic.witnesses import explanations

@@ -9,8 +9,7 @@ from axiomatic.cat.model import Model
 from axiomatic.engines.choose import EngineName
 from axiomatic.loading import PathOrName
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer as Conclusion
-from axiomatic.proofs.answers import Options
+from axiomatic.proofs.answers import Conclusion, Options
 from axiomatic.support.clock import TimeLimit
 from axiomatic.support.errors import InputError
 from axiomatic.support.limits import allow_recursion

@@ -11,7 +11,7 @@ from axiomatic import loading
 from axiomatic.api.questions import resolve
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, grace
 from axiomatic.support.errors import InputError
@@ -77,7 +77,7 @@ class Job(NamedTuple):
         models = [self.given_model(), *(model_for(v) for v in values if isinstance(v, ModelSpec))]
         return [path for model in models if model for path in model.files]
 
-    def answered(self, answer: Answer, more: str = "") -> Result:
+    def answered(self, answer: Conclusion, more: str = "") -> Result:
         """The result for a verdict, judged against the program's claims or --expect. `more` ends its text."""
         # Explanations and witnesses are worked out as they are printed, which must not cost the verdict.
         try:
@@ -93,7 +93,7 @@ class Job(NamedTuple):
         note = f"{answer.program.source.file}: the time limit came before the {missing}; the verdict stands\n"
         return result._replace(messages=note)
 
-    def _reported(self, answer: Answer, more: str) -> Result:
+    def _reported(self, answer: Conclusion, more: str) -> Result:
         from axiomatic.reports.verdicts import answer_record, answer_text
 
         refuted = answer.verdict != self.expect if self.expect else answer.refutes

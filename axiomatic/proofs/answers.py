@@ -31,7 +31,7 @@ class Options(NamedTuple):
     alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.
 
 
-class Answer(NamedTuple):
+class Conclusion(NamedTuple):
     """A verdict. `bounded`: nothing was found within `bound`. `unknown`: a limit came first."""
 
     program: Program

@@ -14,7 +14,7 @@ from axiomatic.graphs.terms import Term
 from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs import moments
-from axiomatic.proofs.answers import Answer, complete, error_in, faulty, witness_for
+from axiomatic.proofs.answers import Conclusion, complete, error_in, faulty, witness_for
 from axiomatic.proofs.grace_periods import has_unfinished_sections
 from axiomatic.proofs.truncation import extends, may_pass_bound, unrolling_for
 from axiomatic.proofs.undefined import is_undefined, possible_checks, race_in
@@ -60,9 +60,9 @@ class Unrolled:
         yield from map(self._target, self._properties("never", "forall", "~exists"))
         yield from map(self._target, self._properties("exists"))
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         """`reachable` or `undefined`; `unreachable` if no execution passes the bound; or else `bounded`."""
-        answer = Answer(self.program, self.model, "unreachable", self.search.name, unrolled=self)
+        answer = Conclusion(self.program, self.model, "unreachable", self.search.name, unrolled=self)
         if found := self._failing_assertion() or self._broken_claim():
             method, witness, claim = found
             return answer._replace(

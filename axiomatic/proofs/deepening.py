@@ -9,7 +9,7 @@ from axiomatic.cat.model import Model
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options, bounds
+from axiomatic.proofs.answers import Conclusion, Options, bounds
 from axiomatic.support.clock import LimitError, OutOfTimeError, Turns, remaining, tick
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class AtBound(Protocol):
 
     graph: Graph
 
-    def answer(self) -> Answer: ...
+    def answer(self) -> Conclusion: ...
 
 
 class _DecidedError(Exception):
@@ -45,27 +45,27 @@ class Deepening:
     ) -> None:
         self.program, self.model, self.options, self.at_bound = program, model, options, at_bound
         self.proofs = proofs if options.unroll is None and options.engine == "auto" else None
-        self.so_far: Answer | None = None  # For the deepest bound that was searched to its end.
+        self.so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
 
     @cached_property
     def portfolio(self) -> "Portfolio":
         assert self.proofs
         return self.proofs()
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         try:
             answer = self._deepen()
         except _DecidedError as decided:
             answer = decided.args[0]
         except (LimitError, RecursionError) as limit:  # Terms are as deep as the unrolling.
-            answer = self.so_far or Answer(self.program, self.model, "unknown", str(limit))
+            answer = self.so_far or Conclusion(self.program, self.model, "unknown", str(limit))
             if isinstance(limit, OutOfTimeError):
                 return self.portfolio.qualified(answer) if "portfolio" in vars(self) else answer
         if self.proofs and answer.verdict in ("bounded", "unknown"):
             return self.portfolio.finish(answer)
         return answer
 
-    def _deepen(self) -> Answer:
+    def _deepen(self) -> Conclusion:
         loops = self.proofs and any(loops_of(thread.code) for thread in self.program.threads)
         with Turns(self._turn, _HEAD_START if loops else inf) as turns:
             for bound in bounds(self.options):

@@ -7,7 +7,7 @@ from time import monotonic
 
 from axiomatic.explorers.results import ObstacleError, UnsupportedError
 from axiomatic.explorers.search import R, Task
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.support.clock import LimitError, OutOfTimeError, tick
 
 MEMORY_LIMIT = 1200 << 20  # Bytes for the whole process. A search can overshoot between two looks.
@@ -35,7 +35,7 @@ class Findings:
 class Argument:
     """`share` weighs its time against the others'. Its search raises UnsupportedError to give up."""
 
-    def __init__(self, search: Task[Answer], share: float = 1) -> None:
+    def __init__(self, search: Task[Conclusion], share: float = 1) -> None:
         self.search, self.share = search, share
         self.seconds = 0.0
         self.bytes = 0
@@ -54,7 +54,7 @@ class Portfolio:
         self._callers_bytes = 0
         self._rested = monotonic() - first
 
-    def turn(self) -> Answer | None:
+    def turn(self) -> Conclusion | None:
         """Works for as long as the caller has since the last turn. Raises if the caller is too large."""
         self._callers_bytes += self._growth()
         until = 2 * monotonic() - self._rested
@@ -65,7 +65,7 @@ class Portfolio:
         self._rested = monotonic()
         return None
 
-    def finish(self, otherwise: Answer) -> Answer:
+    def finish(self, otherwise: Conclusion) -> Conclusion:
         """Works alone, until there is an answer or no argument or time is left."""
         self._callers_bytes = 0
         try:
@@ -79,7 +79,7 @@ class Portfolio:
             otherwise = otherwise._replace(method=self.last_failure or "")
         return self.qualified(otherwise)
 
-    def qualified(self, answer: Answer) -> Answer:
+    def qualified(self, answer: Conclusion) -> Conclusion:
         """An undecided answer, with what the arguments have found."""
         self.arguments = []
         if self.findings.bound:
@@ -90,7 +90,7 @@ class Portfolio:
             answer = answer._replace(method=f"{answer.method}; {self.findings.obstacle}")
         return answer
 
-    def _advance(self) -> Answer | None:
+    def _advance(self) -> Conclusion | None:
         tick()
         argument = min(self.arguments, key=lambda argument: argument.seconds / argument.share)
         started = monotonic()
@@ -98,7 +98,7 @@ class Portfolio:
             while monotonic() < started + _QUANTUM * argument.share:
                 next(argument.search)
         except StopIteration as stop:
-            answer: Answer = stop.value
+            answer: Conclusion = stop.value
             return answer
         except OutOfTimeError:
             raise

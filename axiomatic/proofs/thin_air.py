@@ -12,7 +12,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Value
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.proofs.deepening import AtBound
 from axiomatic.proofs.truncation import orders_dependencies
 from axiomatic.proofs.value_cycles import circular_reads
@@ -37,7 +37,7 @@ class _Guessing:
         self.plain = question(program, bound)
         self.graph = self.plain.graph
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         plain = self.plain
         loads = {(read.thread, read.site) for read in circular_reads(self.graph, self.model)}
         if not loads:
@@ -56,7 +56,7 @@ class _Guessing:
         bound = {**(answer.bound or {}), "guesses": len(values)}
         return answer._replace(verdict="bounded", method=f"{answer.method}; {cause}", bound=bound)
 
-    def _guessing(self, loads: _Sites, values: Sequence[Value]) -> Answer:
+    def _guessing(self, loads: _Sites, values: Sequence[Value]) -> Conclusion:
         threads = tuple(
             thread._replace(
                 code=ops.Code(_with_guesses(thread.code, {s for t, s in loads if t == n}, values))

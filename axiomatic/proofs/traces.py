@@ -8,7 +8,7 @@ from axiomatic.explorers.search import R, Task
 from axiomatic.explorers.trace import Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program, Property
-from axiomatic.proofs.answers import Answer, program_error
+from axiomatic.proofs.answers import Conclusion, program_error
 from axiomatic.witnesses.replay import replay
 from axiomatic.witnesses.witness import Witness
 
@@ -23,7 +23,7 @@ def accepted(
     return witness
 
 
-def reachable(program: Program, model: Model, found: Reachable, method: str) -> Answer:
+def reachable(program: Program, model: Model, found: Reachable, method: str) -> Conclusion:
     witness, cause = accepted(program, model, found.trace, found.observed), found.cause
     # A trace without a coherence order is given one, which may change the final values.
     if isinstance(cause, Property) and witness.holds(witness.graph.condition(cause.condition)) == (
@@ -32,7 +32,7 @@ def reachable(program: Program, model: Model, found: Reachable, method: str) -> 
         raise UnsupportedError(f"the explorer found a state that {model.name} does not allow")
     refutes = not isinstance(cause, Property) or cause.quantifier != "exists"
     claim = cause if refutes and isinstance(cause, Property) else None
-    return Answer(program, model, "reachable", method, witness=witness, refutes=refutes, claim=claim)
+    return Conclusion(program, model, "reachable", method, witness=witness, refutes=refutes, claim=claim)
 
 
 def reporting_faults(program: Program, model: Model, search: Task[R]) -> Task[R]:

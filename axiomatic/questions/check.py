@@ -7,7 +7,7 @@ from axiomatic.cat.model import Model
 from axiomatic.loading import model_named
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError, program_error
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError, program_error
 from axiomatic.proofs.bounded import Unrolled
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.thin_air import with_thin_air
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 METHODS = ("unroll", "forward", "backward", "robustness", "weaker", "stronger")
 
 
-def check(program: Program, model: Model, options: Options) -> Answer:
+def check(program: Program, model: Model, options: Options) -> Conclusion:
     """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
     _refuse_conflicts(model, options)
     try:
@@ -37,12 +37,12 @@ def check(program: Program, model: Model, options: Options) -> Answer:
         violation, message = error.fault
         if violation is None:
             raise
-        answer = Answer(program, model, "undefined", "a fault", witness=error.witness, refutes=True)
+        answer = Conclusion(program, model, "undefined", "a fault", witness=error.witness, refutes=True)
         undefined = Undefined(violation, message, (error.span,))
         return answer._replace(undefined=undefined, explanation=error.explanation)
 
 
-def _check(program: Program, model: Model, options: Options) -> Answer:
+def _check(program: Program, model: Model, options: Options) -> Conclusion:
     if program.asks_about_crashes or (
         model.builtin == "ex86" and any(streams(t.code) for t in program.threads)
     ):
@@ -68,14 +68,14 @@ def _refuse_conflicts(model: Model, options: Options) -> None:
         raise InputError("error: a search of the unrolled program cannot bound --speculation")
 
 
-def _decide(program: Program, model: Model, options: Options) -> Answer:
+def _decide(program: Program, model: Model, options: Options) -> Conclusion:
     proofs = partial(_proofs, program, model, options)
     at_bound = with_thin_air(lambda part, bound: Unrolled(part, model, bound, options.engine), program, model)
     if options.method is None and options.speculation is None:
         return Deepening(program, model, options, at_bound, proofs).answer()
     if options.method != "unroll":
         portfolio = proofs()
-        answer = portfolio.finish(Answer(program, model, "unknown", ""))
+        answer = portfolio.finish(Conclusion(program, model, "unknown", ""))
         if options.method or answer.verdict != "unknown" or not portfolio.findings.obstacle:
             return answer
         # There is no finite set of guesses. What the axioms say holds for any number of pending reads.
@@ -90,7 +90,7 @@ def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
     return portfolio(program, model, options)
 
 
-def _with_claims(reached: Answer, options: Options) -> Answer:
+def _with_claims(reached: Conclusion, options: Options) -> Conclusion:
     """An `exists` that is soon reached must not hide a claim that fails later, or undefined behaviour."""
     if reached.unrolled and reached.unrolled.graph.cut == 0:  # It has tried the claims first.
         return reached

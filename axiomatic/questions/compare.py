@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Answer, Options, ProgramError
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError
 from axiomatic.questions.check import check
 from axiomatic.questions.explain import check_and_explain
 from axiomatic.questions.run import run
@@ -17,7 +17,7 @@ class Column(NamedTuple):
     """What one model makes of the program."""
 
     model: Model
-    answer: Answer | None  # None if the model refuses the program.
+    answer: Conclusion | None  # None if the model refuses the program.
     states: list[str] | None = None  # None if none are observed, or they could not all be listed.
     error: str | None = None
     cut: str | None = None  # The limit or bound that kept the listing of states from being whole.
@@ -71,7 +71,7 @@ def compare(program: Program, models: Sequence[Model], options: Options, explain
         except InputError as error:
             columns.append(Column(model, None, error=str(error)))
         except LimitError as error:
-            columns.append(Column(model, Answer(program, model, "unknown", str(error))))
+            columns.append(Column(model, Conclusion(program, model, "unknown", str(error))))
     return Comparison(program, columns)
 
 

@@ -11,7 +11,7 @@ from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.explain import explained_by
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.compile import compile_for
@@ -27,7 +27,7 @@ def consistent(
     rf: Sequence[tuple[Site | None, Site]],
     co: Sequence[tuple[Site, Site]],
     engine: EngineName,
-) -> Answer:
+) -> Conclusion:
     """Whether a program without branches has an execution with these edges. None is the initial write."""
     graph = Graph(compile_for(program, model), Unrolling())
     reads = {(event.thread, event.site): event for event in graph.events if event.read}
@@ -48,10 +48,10 @@ def consistent(
         search = search_for(graph, model, engine)
         found = search.find(graph.done, has_edges)
     except LimitError as limit:
-        return Answer(program, model, "unknown", str(limit))
+        return Conclusion(program, model, "unknown", str(limit))
     if found:
-        return Answer(program, model, "consistent", search.name, witness=Witness(found, model))
+        return Conclusion(program, model, "consistent", search.name, witness=Witness(found, model))
     return explained_by(
-        Answer(program, model, "inconsistent", search.name),
+        Conclusion(program, model, "inconsistent", search.name),
         lambda account: account.exclusions.append(exclusion("graph", graph, model, graph.done, has_edges)),
     )

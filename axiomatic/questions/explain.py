@@ -10,7 +10,7 @@ from axiomatic.graphs.algebra import Bit
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options, complete
+from axiomatic.proofs.answers import Conclusion, Options, complete
 from axiomatic.proofs.bounded import Unrolled
 from axiomatic.questions.check import check
 from axiomatic.support.clock import TimeLimit, grace, remaining
@@ -26,14 +26,14 @@ _GRACE = 0.5  # Seconds past the time limit, which a `bounded` verdict has usual
 _SMALL_BOUND = 1
 
 
-def check_and_explain(program: Program, model: Model, options: Options) -> Answer:
+def check_and_explain(program: Program, model: Model, options: Options) -> Conclusion:
     """Explaining gets as much time again as checking took."""
     started = monotonic()
     answer = check(program, model, options)._replace(program=program)  # As written, not as compiled.
     return explained(answer, max(_LEAST_SHARE, monotonic() - started))
 
 
-def explained(answer: Answer, seconds: float) -> Answer:
+def explained(answer: Conclusion, seconds: float) -> Conclusion:
     """`answer.program` must not be compiled yet."""
     if answer.verdict == "unknown" or answer.explanation:
         return answer
@@ -43,7 +43,9 @@ def explained(answer: Answer, seconds: float) -> Answer:
     return explained_by(answer, work, seconds)
 
 
-def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float = _LEAST_SHARE) -> Answer:
+def explained_by(
+    answer: Conclusion, work: Callable[[Account], None], seconds: float = _LEAST_SHARE
+) -> Conclusion:
     """Keeps whatever `work` has found when it ends, however it ends."""
     account = Account()
     # Printing a witness evaluates relations, and so must be left some time.
@@ -56,7 +58,7 @@ def explained_by(answer: Answer, work: Callable[[Account], None], seconds: float
     return answer._replace(explanation=account, unrolled=None)
 
 
-def _why_allowed(answer: Answer, witness: Witness, account: Account) -> None:
+def _why_allowed(answer: Conclusion, witness: Witness, account: Account) -> None:
     for name, raised in answer.model.flags:
         if name not in account.flags and witness.evaluator.holds(raised):
             account.flags[name] = breach(raised, witness)
@@ -68,7 +70,7 @@ def _why_allowed(answer: Answer, witness: Witness, account: Account) -> None:
         _other_flags(account, answer.unrolled.search)
 
 
-def _why_forbidden(answer: Answer, account: Account) -> None:
+def _why_forbidden(answer: Conclusion, account: Account) -> None:
     program, model, unrolled = answer.program, answer.model, answer.unrolled
     asserts = any(isinstance(op, Assert) and not op.fault for t in program.threads for op in t.code.ops)
     if not (asserts or program.properties):

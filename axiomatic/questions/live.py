@@ -8,7 +8,7 @@ from axiomatic.explorers.queries.liveness import Visits
 from axiomatic.graphs.kernel import WAITS
 from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options, without_conditions
+from axiomatic.proofs.answers import Conclusion, Options, without_conditions
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.liveness import traps
 from axiomatic.proofs.liveness.retries import with_retries
@@ -28,7 +28,7 @@ def live(
     visits: str | None = None,
     fairness: Fairness = "unified",
     size: int | None = None,
-) -> Answer:
+) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
     _refuse_conflicts(model, options, visits, fairness, size)
     # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.

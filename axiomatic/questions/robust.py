@@ -10,7 +10,7 @@ from axiomatic.cat.model import Model
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Answer, Options, without_conditions
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, without_conditions
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.robustness import arguments as proofs
@@ -36,7 +36,7 @@ def robust(
     against: Model | None = None,
     degree: int | None = None,
     computation: bool = False,
-) -> Answer:
+) -> Conclusion:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
     if (degree is not None or computation) and architecture_of(model).name != "PPC":
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
@@ -62,7 +62,7 @@ def _cut_at_back_edges(program: Program) -> Program:
     return program.with_code(lambda code: (op for op in code.ops if op is not BODY))
 
 
-def _with_computation(answer: Answer, question: Question, options: Options) -> Answer:
+def _with_computation(answer: Conclusion, question: Question, options: Options) -> Conclusion:
     violation, most = answer.explanation, len(question.program.threads) + 3
     assert isinstance(violation, Rejection)
     try:
@@ -90,10 +90,10 @@ def _schedule(violation: Rejection, degree: int) -> bool:
 
 
 class _AtBound:
-    def __init__(self, violations: Violations, judge: Callable[[Violations], Answer]) -> None:
+    def __init__(self, violations: Violations, judge: Callable[[Violations], Conclusion]) -> None:
         self.graph, self.violations, self.judge = violations.graph, violations, judge
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         return self.judge(self.violations)
 
 
@@ -104,7 +104,7 @@ class _Decision:
         self.static: StaticTest | None = None
         self.excluded = False  # Some violation has no computation of the degree.
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         program, model, _, _ = self.question
         at_bound = with_thin_air(self._at_bound, program, model)
         deepening = Deepening(program, model, self.options, at_bound, self._proofs)
@@ -113,7 +113,7 @@ class _Decision:
             small = not self.loops and program.language != "automata" and self._whole.search.name == "table"
             early = deepening.portfolio.turn() if deepening.proofs and not small else None
         except LimitError as limit:
-            early = Answer(program, model, "unknown", str(limit))
+            early = Conclusion(program, model, "unknown", str(limit))
         answer = early or deepening.answer()
         if answer.verdict in UNDECIDED and self.static and self.static.survivors and not self.excluded:
             cycles = [[_located(program, leg) for leg in cycle] for cycle in self.static.survivors]
@@ -146,7 +146,7 @@ class _Decision:
         violations = Violations(question, bound) if self.loops or guessing else self._whole
         return _AtBound(violations, self._within)
 
-    def _within(self, violations: Violations) -> Answer:
+    def _within(self, violations: Violations) -> Conclusion:
         question, name = self.question, violations.search.name
         if witness := violations.first():
             if self.degree is None:

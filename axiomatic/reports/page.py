@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.pictures import pictures
 from axiomatic.reports.verdicts import answer_text, headline
 from axiomatic.support.clock import OutOfTimeError, grace
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     entry: Mapping[str, Any]  # Empty if the file was refused.
 
 
-def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[str, Any]:
+def entry(program: Program, answers: Sequence[Conclusion], more: str = "") -> dict[str, Any]:
     """What the page shows of one file, as JSON data. `more` follows the answers."""
     # The verdicts are in, and must not be lost to the time limit now.
     with grace(_DRAWING):
@@ -37,7 +37,7 @@ def entry(program: Program, answers: Sequence[Answer], more: str = "") -> dict[s
     }
 
 
-def _section(answer: Answer) -> dict[str, Any]:
+def _section(answer: Conclusion) -> dict[str, Any]:
     text, drawn = f"{headline(answer)}\n", []
     try:
         text = answer_text(answer)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import spelled_state
 from axiomatic.reports.crash_pictures import history_picture
 from axiomatic.reports.diagrams import diagram
@@ -29,7 +29,7 @@ def picture(
     return Picture(to_dot(diagram(execution, show, stress, marked, caption)))
 
 
-def pictures(answer: Answer, show: Sequence[str] = (), most_events: float = inf) -> Iterator[Picture]:
+def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = inf) -> Iterator[Picture]:
     """The witness, or else a forbidden candidate for each reason; then the executions that raise flags."""
     explanation, name, model = answer.explanation, answer.program.name, os.path.basename(answer.model.name)
     if answer.witness and isinstance(explanation, History):

@@ -1,6 +1,6 @@
 """Verdicts as text and as JSON."""
 
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import Record, spelled_bound
 from axiomatic.reports.compilation import compilation_lines
 from axiomatic.reports.explanations import explanation_lines, explanation_record
@@ -9,20 +9,20 @@ from axiomatic.reports.story import execution_record, short_name, story
 from axiomatic.witnesses.history import History
 
 
-def _undefined_lines(answer: Answer) -> list[str]:
+def _undefined_lines(answer: Conclusion) -> list[str]:
     if answer.undefined is None:
         return []
     places = (f"  at {s._replace(file=short_name(s.file))}: {s.text.strip()}" for s in answer.undefined.spans)
     return [f"Undefined behaviour: {answer.undefined.message}", *places]
 
 
-def headline(answer: Answer) -> str:
+def headline(answer: Conclusion) -> str:
     bound = spelled_bound(answer.bound)
     detail = f"nothing found with {bound}; {answer.method}" if answer.verdict == "bounded" else answer.method
     return f"{short_name(answer.program.source.file)}: {answer.verdict} under {answer.model.name} ({detail})"
 
 
-def answer_text(answer: Answer) -> str:
+def answer_text(answer: Conclusion) -> str:
     witness, explanation = answer.witness, answer.explanation
     body = compilation_lines(answer.program, answer.model)
     if witness and answer.program.asks_about_crashes and isinstance(explanation, History):
@@ -33,7 +33,7 @@ def answer_text(answer: Answer) -> str:
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])
 
 
-def answer_record(answer: Answer) -> Record:
+def answer_record(answer: Conclusion) -> Record:
     record: Record = {"verdict": answer.verdict, "method": answer.method}
     if answer.undefined:
         violation, message, spans = answer.undefined

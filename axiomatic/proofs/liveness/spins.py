@@ -16,7 +16,7 @@ from axiomatic.graphs.events import Halt, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, refuse_faults
+from axiomatic.proofs.answers import Conclusion, refuse_faults
 from axiomatic.proofs.truncation import may_pass_bound, unrolling_for
 from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.witness import Witness
@@ -36,9 +36,9 @@ class Spinning:
         self.search = search_for(self.graph, model, engine)
         self.later = _later_writes(bool(model.ordered))
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         graph, search, terms = self.graph, self.search, self.graph.terms
-        answer = Answer(graph.program, search.model, "holds", search.name)
+        answer = Conclusion(graph.program, search.model, "holds", search.name)
         refuse_faults(search)
         unfair = terms.some(term for run in graph.runs for term in self._spurious(run))
         hangs = terms.both(terms.apply("!", term) for term in (graph.done, graph.cut, unfair))

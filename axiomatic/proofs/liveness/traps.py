@@ -5,7 +5,7 @@ from axiomatic.explorers.queries import liveness
 from axiomatic.explorers.results import Bounded, Proved, Trap, UnsupportedError
 from axiomatic.explorers.search import Task
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.traces import accepted, reporting_faults
 from axiomatic.witnesses.explanations import Liveness, Stuck
@@ -23,16 +23,16 @@ class Traps:
         self.name = model.builtin or ""
         self.findings = Findings()
 
-    def answer(self) -> Answer:
+    def answer(self) -> Conclusion:
         searches = [self._by_size()]
         if self.size is None and self.name in ("tso", "pso"):
             searches.append(self.findings.noting_values(self._backward()))
         if self.size is None and self.name != "sc":
             searches.append(self._by_robustness())
         arguments = (Argument(reporting_faults(self.program, self.model, search)) for search in searches)
-        return Portfolio(arguments, self.findings).finish(Answer(self.program, self.model, "unknown", ""))
+        return Portfolio(arguments, self.findings).finish(Conclusion(self.program, self.model, "unknown", ""))
 
-    def _by_size(self) -> Task[Answer]:
+    def _by_size(self) -> Task[Conclusion]:
         query, size = liveness.Liveness(self.program, self.name, self.visits), 1
         while isinstance(found := (yield from query.within(size)), Bounded):
             self.findings.bound["size"] = size
@@ -43,11 +43,11 @@ class Traps:
             yield
         return self._conclude(found, "state space")
 
-    def _backward(self) -> Task[Answer]:
+    def _backward(self) -> Task[Conclusion]:
         found = yield from liveness.Liveness(self.program, self.name, self.visits).decide()
         return self._conclude(found, "backward search")
 
-    def _by_robustness(self) -> Task[Answer]:
+    def _by_robustness(self) -> Task[Conclusion]:
         """A robust program has the plain configurations of SC, and the same ways between them."""
         from axiomatic.proofs.safety.robustness import prove_robust
 
@@ -56,13 +56,13 @@ class Traps:
         assert not isinstance(found, Bounded)
         return self._conclude(found, f"{robust}, and as under sc")
 
-    def _conclude(self, found: Trap | Proved, method: str) -> Answer:
+    def _conclude(self, found: Trap | Proved, method: str) -> Conclusion:
         program, model = self.program, self.model
         if isinstance(found, Proved):
-            return Answer(program, model, "holds", method)
+            return Conclusion(program, model, "holds", method)
         threads = [(program.threads[thread], site) for thread, site in found.stuck]
         report = Liveness(
             "unified", stuck=[Stuck(thread.name, thread.sites[site]) for thread, site in threads]
         )
         witness = accepted(program, model, found.trace)
-        return Answer(program, model, "fails", method, witness=witness, explanation=report, refutes=True)
+        return Conclusion(program, model, "fails", method, witness=witness, explanation=report, refutes=True)

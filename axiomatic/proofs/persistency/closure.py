@@ -9,7 +9,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, evaluate
 from axiomatic.program.ops import Jump
 from axiomatic.program.program import Program, Property
-from axiomatic.proofs.answers import Answer, Options, ProgramError
+from axiomatic.proofs.answers import Conclusion, Options, ProgramError
 from axiomatic.proofs.persistency.alternations import limited
 from axiomatic.proofs.persistency.cuts import deepening
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, EraSearch, Finding, Memory, crash_free
@@ -56,7 +56,7 @@ class Closure:
         self._turns.append((None, engine_for(self.era, options, True)(self.era.initial)))
         self._recover = program.recovery and engine_for(era(program.recovery), options, False)
 
-    def search(self) -> Answer | None:
+    def search(self) -> Conclusion | None:
         """The first failure, if there is one."""
         covered = self._covered
         while self._turns:
@@ -68,7 +68,7 @@ class Closure:
                     break
                 if isinstance(finding, Covered):
                     covered[start] = finding
-                elif isinstance(finding, Answer):
+                elif isinstance(finding, Conclusion):
                     crashes = self._history(start)
                     return finding._replace(explanation=History(crashes, None) if crashes else None)
                 else:
@@ -87,7 +87,7 @@ class Closure:
             error.explanation = History(self._history(start), None)
             raise
 
-    def _reach(self, start: Memory | None, crash: Crash) -> Answer | None:
+    def _reach(self, start: Memory | None, crash: Crash) -> Conclusion | None:
         """A memory that turns out to need fewer crashes brings all that follows it closer too."""
         pending = deque([(start, crash)])
         while pending:
@@ -100,7 +100,7 @@ class Closure:
                 continue
             if claim := self._broken_claim(memory):
                 history = History(self._history(memory), claim)
-                answer = Answer(self.program, self.era.model, "reachable", "crash cuts", refutes=True)
+                answer = Conclusion(self.program, self.era.model, "reachable", "crash cuts", refutes=True)
                 return answer._replace(witness=history.crashes[-1], explanation=history, claim=claim)
             if memory in self._ends:
                 pending += ((memory, later) for later in self._ends[memory])

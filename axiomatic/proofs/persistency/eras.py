@@ -7,7 +7,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Code, Load
 from axiomatic.program.program import Program, Thread
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import sets_used
 from axiomatic.witnesses.history import CRASH, Interrupted
@@ -56,9 +56,9 @@ class Covered(NamedTuple):
     bound: Mapping[str, int]
 
 
-# An Answer has a witness that reaches the era's target. None is a pause, in which other work can go on.
-Finding: TypeAlias = Crash | Answer | Covered | None
-# From the memory at the start. The last finding is an Answer or a Covered.
+# An Conclusion has a witness that reaches the era's target. None is a pause, in which other work can go on.
+Finding: TypeAlias = Crash | Conclusion | Covered | None
+# From the memory at the start. The last finding is an Conclusion or a Covered.
 EraSearch: TypeAlias = Callable[[Memory], Iterator[Finding]]
 
 

@@ -9,7 +9,7 @@ from axiomatic.explorers.ex86.runs import Crashed, Left, Runs
 from axiomatic.explorers.results import Bounded, FaultError, Reachable, UnsupportedError
 from axiomatic.program.ops import Load
 from axiomatic.program.program import Property
-from axiomatic.proofs.answers import Answer, Options, bounds, program_error
+from axiomatic.proofs.answers import Conclusion, Options, bounds, program_error
 from axiomatic.proofs.persistency.alternations import is_past_bound
 from axiomatic.proofs.persistency.cuts import deepening, unrolled_to, wants_deepening
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
@@ -39,7 +39,7 @@ class Explored:
                     witness = replay(era.starting_from(start), era.model, found.trace)
                     assert witness, "the axioms reject a run of the operational model"
                     question = isinstance(found.cause, Property) and found.cause.quantifier == "exists"
-                    yield Answer(
+                    yield Conclusion(
                         era.program, era.model, "reachable", method, witness=witness, refutes=not question
                     )
                     return

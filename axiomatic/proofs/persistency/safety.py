@@ -6,7 +6,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.ops import Load, Update
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Answer, Options
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options
 from axiomatic.proofs.persistency.closure import Closure
 from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
 from axiomatic.support.clock import LimitError
@@ -15,7 +15,7 @@ from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.explanations import Survival
 
 
-def check_persistent(program: Program, model: Model, options: Options) -> Answer:
+def check_persistent(program: Program, model: Model, options: Options) -> Conclusion:
     if options.method not in (None, "unroll"):
         raise InputError(f"error: --method {options.method} knows no crashes and no non-temporal stores")
     if program.asks_about_crashes:
@@ -23,7 +23,7 @@ def check_persistent(program: Program, model: Model, options: Options) -> Answer
     return check_compiled(compile_for(program, model), model, options)._replace(program=program)
 
 
-def check_compiled(program: Program, model: Model, options: Options) -> Answer:
+def check_compiled(program: Program, model: Model, options: Options) -> Conclusion:
     answer = _first_failure(program, model, options)
     if answer.witness and not answer.refutes:
         # A question that is answered must not hide a claim that fails.
@@ -35,7 +35,7 @@ def check_compiled(program: Program, model: Model, options: Options) -> Answer:
     return answer
 
 
-def _first_failure(program: Program, model: Model, options: Options) -> Answer:
+def _first_failure(program: Program, model: Model, options: Options) -> Conclusion:
     broken: Expr = 0
     for claim in program.crash_claims:
         broken = Apply("||", (broken, claim.condition))
@@ -50,10 +50,10 @@ def _first_failure(program: Program, model: Model, options: Options) -> Answer:
     except LimitError as limit:
         covered = closure.so_far()
         if not (covered and covered.bound):
-            return Answer(program, model, "unknown", str(limit))
+            return Conclusion(program, model, "unknown", str(limit))
     assert covered
     method, bound = covered
-    answer = Answer(program, model, "bounded" if bound else "unreachable", method, bound or None)
+    answer = Conclusion(program, model, "bounded" if bound else "unreachable", method, bound or None)
     if not program.asks_about_crashes:
         return answer
     counts = closure.recovered()

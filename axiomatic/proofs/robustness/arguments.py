@@ -3,7 +3,7 @@
 from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import Proved, UnsupportedError
 from axiomatic.explorers.search import Task
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.proofs.robustness.refinement import is_robust_as_causal
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
@@ -15,18 +15,18 @@ EXPLORERS = {"tso": "tso", "pso": "pso", "ra": "ra", "sra": "ra", "wra": "ra"}
 _METHODS = {"tso": "attacker reduction", "pso": "attacker reduction", "ra": "monitored SC search"}
 
 
-def proved(question: Question, method: str) -> Answer:
-    return Answer(question.program, question.model, "robust", method)
+def proved(question: Question, method: str) -> Conclusion:
+    return Conclusion(question.program, question.model, "robust", method)
 
 
-def refuted(question: Question, violation: Rejection, method: str) -> Answer:
+def refuted(question: Question, violation: Rejection, method: str) -> Conclusion:
     program, model, _, _ = question
-    return Answer(
+    return Conclusion(
         program, model, "not-robust", method, witness=violation.witness, explanation=violation, refutes=True
     )
 
 
-def by_exploration(question: Question) -> Task[Answer]:
+def by_exploration(question: Question) -> Task[Conclusion]:
     program, model, against, _ = question
     explorer = EXPLORERS[model.builtin or ""]
     found, method = (yield from search_robustness(program, explorer)), _METHODS[explorer]
@@ -45,7 +45,7 @@ def by_exploration(question: Question) -> Task[Answer]:
     return refuted(question, question.rejection(witness), method)
 
 
-def by_static_cycles(question: Question, test: StaticTest) -> Task[Answer]:
+def by_static_cycles(question: Question, test: StaticTest) -> Task[Conclusion]:
     if (yield from test.search()):
         return proved(question, "static cycle test")
     if question.model.builtin == "power" and (yield from is_robust_as_causal(question.program, test.threads)):

@@ -15,7 +15,7 @@ from axiomatic.explorers.results import (
 )
 from axiomatic.explorers.search import Task, first_answer
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options
+from axiomatic.proofs.answers import Conclusion, Options
 from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.traces import reachable, reporting_faults
 from axiomatic.proofs.undefined import possible_checks
@@ -52,7 +52,7 @@ class _Arguments:
         self.name = model.builtin or ""  # Explorers know nothing of a model that the user wrote or changed.
         self.findings = Findings()
 
-    def offered(self) -> Iterator[tuple[str, Task[Answer], float]]:
+    def offered(self) -> Iterator[tuple[str, Task[Conclusion], float]]:
         """Each one's name for --method, its search and its share of the time."""
         name = self.name
         aside = _SIDELINE if name in _BACKWARD else 1
@@ -67,7 +67,7 @@ class _Arguments:
         if name in _STRONGER:
             yield "stronger", self._by_stronger(_STRONGER[name]), aside
 
-    def _own(self, explorer: _Explorer, method: str) -> Task[Answer]:
+    def _own(self, explorer: _Explorer, method: str) -> Task[Conclusion]:
         """The model's own explorer. Only speculation can bound it."""
         for limit in count(1) if self.speculation is None else [self.speculation]:
             found = yield from self.findings.noting_values(
@@ -78,9 +78,9 @@ class _Arguments:
             bound = self.findings.bound
             bound["speculation"] = max(limit, bound.get("speculation", 0))
             yield
-        return Answer(self.program, self.model, "bounded", method, bound={"speculation": limit})
+        return Conclusion(self.program, self.model, "bounded", method, bound={"speculation": limit})
 
-    def _by_robustness(self) -> Task[Answer]:
+    def _by_robustness(self) -> Task[Conclusion]:
         """A robust program has only the executions of SC, and every built-in model allows all of those."""
         from axiomatic.proofs.safety.robustness import prove_robust
 
@@ -98,11 +98,11 @@ class _Arguments:
             raise UnsupportedError("the program is not safe under sc")
         return self._conclude(found, "", "reachable under sc")
 
-    def _by_weaker(self, weaker: str) -> Task[Answer]:
+    def _by_weaker(self, weaker: str) -> Task[Conclusion]:
         found = yield from first_answer(*self._searches(weaker))
         return self._conclude(found, f"safe under the weaker {weaker}", f"found under {weaker}, and allowed")
 
-    def _by_stronger(self, stronger: str) -> Task[Answer]:
+    def _by_stronger(self, stronger: str) -> Task[Conclusion]:
         """Without write-write races under SRA, the three causal models agree (Lahav and Boker 2022)."""
         found = yield from first_answer(*self._searches(stronger))
         if isinstance(found, Proved) and not isinstance((yield from search_races(self.program)), Proved):
@@ -116,8 +116,8 @@ class _Arguments:
             self.findings.noting_values(search_backward(self.program, name)),
         ]
 
-    def _conclude(self, found: _Found, safe: str, unsafe: str) -> Answer:
+    def _conclude(self, found: _Found, safe: str, unsafe: str) -> Conclusion:
         if isinstance(found, Reachable):
             return reachable(self.program, self.model, found, unsafe)
         assert isinstance(found, Proved)
-        return Answer(self.program, self.model, "unreachable", safe)
+        return Conclusion(self.program, self.model, "unreachable", safe)

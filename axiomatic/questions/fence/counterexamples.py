@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.targets.schemes import HIDDEN
@@ -22,7 +22,7 @@ class Counterexample:
     """`blamed` are the candidate's fences without which the execution might not be bad."""
 
     def __init__(
-        self, answer: Answer, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
+        self, answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
     ) -> None:
         execution = answer.witness
         assert execution

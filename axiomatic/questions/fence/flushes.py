@@ -10,7 +10,7 @@ from axiomatic.graphs.events import Event
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.ops import FLUSHES, Code, Effect
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options, ProgramError
+from axiomatic.proofs.answers import Conclusion, Options, ProgramError
 from axiomatic.proofs.persistency.safety import check_compiled
 from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.counterexamples import Counterexample
@@ -28,7 +28,7 @@ _Operands = dict[str, Value]  # The ways to name a cell in a slot.
 class CrashCounterexample(Counterexample):
     """A history survives some fences and flushes if each of its eras does."""
 
-    def __init__(self, answer: Answer, candidate: Candidate, kinds: Sequence[Kind]) -> None:
+    def __init__(self, answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind]) -> None:
         assert answer.witness
         self.found_with, self.blamed, self.predictable = candidate.additions, frozenset(), True
         history = answer.explanation

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from axiomatic.proofs.answers import Answer
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Candidate
 from axiomatic.support import files
 from axiomatic.support.errors import InputError, Span
@@ -29,7 +29,10 @@ class Repair:
     """
 
     def __init__(
-        self, answer: Answer, candidate: Candidate | None = None, needless: Sequence[tuple[Span, str]] = ()
+        self,
+        answer: Conclusion,
+        candidate: Candidate | None = None,
+        needless: Sequence[tuple[Span, str]] = (),
     ) -> None:
         self.needless = needless  # The source's own flushes that can all go, each with its kind.
         self.answer, self.verdict, self.candidate = answer, str(answer.verdict), candidate

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Answer, Options
+from axiomatic.proofs.answers import Conclusion, Options
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
@@ -70,7 +70,7 @@ def fence(
                 return Repair(answer._replace(explanation=obstacle))
             candidate = Candidate(editor, model, chosen)
     except LimitError as limit:
-        return Repair(Answer(program, model, "unknown", str(limit)))
+        return Repair(Conclusion(program, model, "unknown", str(limit)))
 
 
 def _next_choice(
@@ -88,7 +88,7 @@ def _next_choice(
     return chosen
 
 
-def _blamed(answer: Answer, candidate: Candidate) -> list[Addition]:
+def _blamed(answer: Conclusion, candidate: Candidate) -> list[Addition]:
     """A fence can itself cause a violation: as a hidden update on the cycle, or in the other model's eyes."""
     violation = answer.explanation
     if not isinstance(violation, Rejection):
