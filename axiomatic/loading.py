@@ -7,16 +7,16 @@ from functools import cache, lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
+from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 from axiomatic.support import catalog, files
 from axiomatic.support.errors import InputError, Source, SourceError
 from axiomatic.support.limits import Inclusions, allow_recursion
-from axiomatic.targets.architectures import ARCHITECTURES, HOMES
+from axiomatic.targets.architectures import ARCHITECTURES, HOMES, SETS
 from axiomatic.targets.families import check_mapping
-from axiomatic.targets.models import built_in, model_from
-from axiomatic.targets.profiles import twin_of
+from axiomatic.targets.profiles import built_in, twin_of
 
 if TYPE_CHECKING:
     from axiomatic.frontends.c.macros import Macros
@@ -95,9 +95,7 @@ def load_model(
     found |= {kind: _find(os.fspath(name), ["", *include], kind) for kind, name in given.items() if name}
     if "model" not in found:
         raise InputError("error: no model is named; give one with -m")
-    compiled = _compile(
-        found, frozenset(variant for names in listed for variant in names.split(",")), include
-    )
+    compiled = _compile(found, frozenset(",".join(listed).split(",")) - {""}, include)
     if skipped := frozenset(skip):
         name = compiled.name
         stands_in = _is_shipped(found["model"]) and os.fspath(model or "") not in (name, found["model"])
@@ -129,12 +127,13 @@ def _compile(found: Mapping[str, str], variants: frozenset[str], include: Sequen
         if not variants and "bell" not in found:
             return _with_twins_names(built_in(name))
     sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
-    return _with_twins_names(model_from(name, sources, variants, include))
+    return _with_twins_names(compile_model(name, sources, SETS, variants, include))
 
 
 def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] = ()) -> Model:
     """Compiles a model from its text."""
-    return _with_twins_names(model_from(name, [Source(name, text.removeprefix(_BOM))], frozenset(variants)))
+    source = Source(name, text.removeprefix(_BOM))
+    return _with_twins_names(compile_model(name, [source], SETS, frozenset(variants)))
 
 
 def _with_twins_names(model: Model) -> Model:

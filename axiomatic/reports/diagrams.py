@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Sequence
 from typing import TypeAlias
 
+from axiomatic.cat.content import sets_used
 from axiomatic.reports.captions import brief, letters
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.support.digraphs import components, shortest_path
-from axiomatic.targets.compile import sets_used
 from axiomatic.witnesses.witness import Link, Step, Witness
 
 _Pair: TypeAlias = tuple[Step, Step]

@@ -7,6 +7,7 @@ Where there are several mappings, the scheme orders only what all of them order,
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from axiomatic.cat import nodes
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDERS
 from axiomatic.targets.schemes import BRANCH, HIDDEN, Recipe, Recipes, Scheme, by_order, combined, fences
 
@@ -233,7 +234,8 @@ LINUX = Architecture(
 )
 
 ARCHITECTURES = (X86, PSO, SPECULATIVE, POWER, AARCH64, RISCV, CAUSAL, C, LINUX)
-
+# Any model can name any architecture's sets.
+SETS = {tag: nodes.tagged(tag) for architecture in ARCHITECTURES for tag in architecture.sets}
 # The architecture that each language is written for.
 HOMES = {language: home for home in ARCHITECTURES if home.model for language in home.native} | {"ax": C}
 ASSEMBLIES = tuple(language for language in HOMES if language not in ("C", "ax", "automata"))

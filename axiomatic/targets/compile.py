@@ -15,12 +15,10 @@ from axiomatic.targets.lowering import FENCE_CELL, Lowering, RefusalError
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.targets.unseen import unseen
 
-__all__ = ["FENCE_CELL", "compile_for", "scheme_of", "sets_used"]
+__all__ = ["FENCE_CELL", "compile_for"]
 
 _PORTABLE = ("C", "ax")
-_ATOMIC_ORDERS = frozenset(
-    {*ATOMIC_ORDERS, *ATOMIC_ORDERS.values()}
-)  # A fence of .ax has the name as its tag.
+_ORDERED = frozenset({*ATOMIC_ORDERS, *ATOMIC_ORDERS.values()})  # A fence of .ax has the name as its tag.
 
 
 def compile_for(program: Program, *models: Model) -> Program:
@@ -74,7 +72,7 @@ def with_warnings(program: Program, model: Model) -> Program:
 def has_orders(code: ops.Code) -> bool:
     """Whether an access or a fence has one of C's memory orders."""
     accesses = (op for op in code.ops if isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect))
-    return any(op.tags & _ATOMIC_ORDERS for op in accesses)
+    return any(op.tags & _ORDERED for op in accesses)
 
 
 def _refuses_unseen(language: str, model: Model) -> bool:

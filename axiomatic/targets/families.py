@@ -6,7 +6,7 @@ from axiomatic.cat.model import Model
 from axiomatic.support.errors import InputError
 from axiomatic.targets.architectures import ASSEMBLIES, CAUSAL, LINUX, NEUTRAL, Architecture, C
 from axiomatic.targets.profiles import profile_of
-from axiomatic.targets.recognition import named_by
+from axiomatic.targets.recognition import named_by, seems_sequential
 from axiomatic.targets.schemes import Recipe, Scheme
 
 
@@ -38,14 +38,7 @@ def is_neutral(model: Model) -> bool:
 
 @lru_cache(maxsize=256)
 def needs_no_fences(model: Model) -> bool:
-    """Whether it forbids the weak outcome of every classic test, as sequential consistency does."""
-    if profile_of(model.whole).sequential:
-        return True
-    if not is_neutral(model):
-        return False
-    from axiomatic.targets.probes import SB, STORE_ORDER, forbids_all
-
-    return forbids_all(model.whole, SB, *STORE_ORDER)
+    return profile_of(model.whole).sequential or (is_neutral(model) and seems_sequential(model.whole))
 
 
 def _respelled(scheme: Scheme, spellings: dict[str, str]) -> Scheme:

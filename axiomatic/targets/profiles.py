@@ -1,20 +1,32 @@
 """What is proved of each built-in model, and so of every model that has the same content."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
+from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.content import same_content
 from axiomatic.cat.model import Model
-from axiomatic.targets import architectures
-from axiomatic.targets.architectures import Architecture
-from axiomatic.targets.models import built_in
+from axiomatic.support import files
+from axiomatic.targets.architectures import (
+    AARCH64,
+    CAUSAL,
+    NEUTRAL,
+    POWER,
+    PSO,
+    RISCV,
+    SETS,
+    SPECULATIVE,
+    X86,
+    Architecture,
+    C,
+)
 from axiomatic.targets.recognition import recognised
 
 
 class Profile(NamedTuple):
     """Each field is a theorem about a model, proved in docs/proofs.md. Each default claims nothing."""
 
-    architecture: Architecture = architectures.NEUTRAL  # It has the scheme and the kinds of fence.
+    architecture: Architecture = NEUTRAL  # It has the scheme and the kinds of fence.
     machine: str | None = None  # The explorers' operational model that has the same executions.
     extends: bool = False  # A thread can always take its next step.
     includes_sc: bool = False  # It allows every execution of sequential consistency.
@@ -36,24 +48,22 @@ class Profile(NamedTuple):
 _BUILT_IN = Profile(extends=True, includes_sc=True)
 _DECIDABLE = _BUILT_IN._replace(has_backward_search=True)
 _BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True)
-_CAUSAL = _DECIDABLE._replace(
-    architecture=architectures.CAUSAL, unified_fairness=True, causal=True, robust_as="ra"
-)
+_CAUSAL = _DECIDABLE._replace(architecture=CAUSAL, unified_fairness=True, causal=True, robust_as="ra")
 _HARDWARE = _BUILT_IN._replace(orders_dependencies=True)
 
 PROFILES = {
     "sc": _BUFFERED._replace(machine="sc", sequential=True),
-    "tso": _BUFFERED._replace(architecture=architectures.X86, machine="tso", robust_as="tso", weaker="pso"),
-    "ex86": _BUILT_IN._replace(architecture=architectures.X86, machine="ex86", without_crashes="tso"),
-    "pso": _BUFFERED._replace(architecture=architectures.PSO, machine="pso", robust_as="pso"),
-    "speculative": _DECIDABLE._replace(architecture=architectures.SPECULATIVE, machine="speculative"),
+    "tso": _BUFFERED._replace(architecture=X86, machine="tso", robust_as="tso", weaker="pso"),
+    "ex86": _BUILT_IN._replace(architecture=X86, machine="ex86", without_crashes="tso"),
+    "pso": _BUFFERED._replace(architecture=PSO, machine="pso", robust_as="pso"),
+    "speculative": _DECIDABLE._replace(architecture=SPECULATIVE, machine="speculative"),
     "ra": _CAUSAL._replace(machine="ra", has_backward_search=False, weaker="wra", stronger="sra"),
     "sra": _CAUSAL._replace(machine="sra", weaker="wra"),
     "wra": _CAUSAL._replace(machine="wra", stronger="sra", robust_as_needs_no_race=True),
-    "power": _HARDWARE._replace(architecture=architectures.POWER, release_acquire=True),
-    "aarch64": _HARDWARE._replace(architecture=architectures.AARCH64),
-    "riscv": _HARDWARE._replace(architecture=architectures.RISCV),
-    "rc11": _BUILT_IN._replace(architecture=architectures.C),
+    "power": _HARDWARE._replace(architecture=POWER, release_acquire=True),
+    "aarch64": _HARDWARE._replace(architecture=AARCH64),
+    "riscv": _HARDWARE._replace(architecture=RISCV),
+    "rc11": _BUILT_IN._replace(architecture=C),
 }
 
 
@@ -72,6 +82,11 @@ def twin_of(model: Model) -> Model | None:
     architecture = _architecture(model.whole)
     relatives = (built_in(name) for name, profile in PROFILES.items() if profile.architecture is architecture)
     return next((other for other in relatives if same_content(model, other)), None)
+
+
+@cache
+def built_in(name: str) -> Model:
+    return compile_model(name, [files.read(files.shipped("catalogs", "models", f"{name}.cat"))], SETS)
 
 
 def _is_as_named(model: Model) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.agreement import agreeing_with
-from axiomatic.targets.compile import scheme_of
+from axiomatic.targets.families import scheme_of
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
 from axiomatic.witnesses.fenced import Fenced, Gap

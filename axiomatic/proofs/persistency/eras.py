@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
+from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Code, Load
 from axiomatic.program.program import Program, Thread
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.support.errors import SourceError
-from axiomatic.targets.compile import sets_used
 from axiomatic.witnesses.history import CRASH, Interrupted
 
 Memory: TypeAlias = tuple[Value, ...]  # The value of each of an era's `cells`.

@@ -18,8 +18,8 @@ from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import InputError
-from axiomatic.targets.compile import FENCE_CELL, scheme_of
-from axiomatic.targets.families import is_neutral
+from axiomatic.targets.compile import FENCE_CELL
+from axiomatic.targets.families import is_neutral, scheme_of
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.explanations import Obstacle
 from axiomatic.witnesses.rejection import Rejection
