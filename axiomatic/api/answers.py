@@ -22,35 +22,35 @@ class Execution:
     """One execution graph. A notebook shows it as SVG."""
 
     def __init__(self, witness: Witness) -> None:
-        self._witness = witness
+        self.internal = witness  # It may change from one version to the next.
 
     @property
     def events(self) -> list[Step]:
         """Initial writes, then each thread's events in program order."""
-        return self._witness.events
+        return self.internal.events
 
     @property
     def state(self) -> dict[str, int | str]:
         """The values that the program's conditions mention, where this execution ends."""
-        return self._witness.state
+        return self.internal.state
 
     @property
     def flags(self) -> list[str]:
-        return self._witness.flags
+        return self.internal.flags
 
     @property
     def failed_assertions(self) -> list[Span]:
-        return self._witness.failed_assertions
+        return self.internal.failed_assertions
 
     def relation(self, name: str) -> list[tuple[Step, Step]]:
         """The edges of po, rf, co or any relation that the model defines."""
-        return self._witness.relation(name)
+        return self.internal.relation(name)
 
     def draw(self, show: Iterable[str] = ()) -> "Picture":
         """`show` names further relations of the model."""
         from axiomatic.reports.pictures import picture
 
-        return picture(self._witness, show)
+        return picture(self.internal, show)
 
     def to_dot(self, show: Iterable[str] = ()) -> str:
         return self.draw(show).dot
@@ -64,8 +64,8 @@ class Execution:
 
         if relations is None:
             usual = ("po", "rf", "co", "fr", "rmw", "addr", "data", "ctrl")
-            relations = [name for name in usual if name in self._witness.model.definitions]
-        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=self._witness.program.name)
+            relations = [name for name in usual if name in self.internal.model.definitions]
+        graph: networkx.MultiDiGraph[int] = networkx.MultiDiGraph(name=self.internal.program.name)
         graph.add_nodes_from((step.id, step._asdict()) for step in self.events)
         for name in relations:
             for x, y in self.relation(name):
@@ -76,7 +76,7 @@ class Execution:
         return self.draw().svg
 
     def __repr__(self) -> str:
-        return f"<Execution of {self._witness.program.name}, {len(self.events)} events>"
+        return f"<Execution of {self.internal.program.name}, {len(self.events)} events>"
 
 
 class Offence(NamedTuple):

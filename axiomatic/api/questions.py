@@ -37,6 +37,17 @@ def resolve(program: ProgramLike, model: ModelLike) -> tuple[Program, Model]:
     return with_warnings(program, model), model
 
 
+def require_aim(aim: str, against: ModelLike) -> None:
+    if aim == "safety" and against:
+        raise InputError("error: --against is for robustness, not for safety")
+
+
+def require_different(models: Sequence[Model]) -> None:
+    """Results go by the models' names."""
+    if len({model.name for model in models}) < max(2, len(models)):
+        raise InputError("error: give two or more different models")
+
+
 def _answer(conclusion: Conclusion) -> "Answer":
     from axiomatic.api.answers import Answer
 
@@ -112,11 +123,13 @@ def compare(
     """Each model's verdict and final states. The models share the time."""
     from axiomatic.questions.compare import compare
 
-    if isinstance(models, str) or len(models) < 2:
+    if isinstance(models, str) or not models:
         raise InputError("error: give a list of two or more models")
     with TimeLimit(timeout):
         program, _ = resolve(program, models[0])
-        return compare(program, [resolve(program, m)[1] for m in models], Options(engine, unroll), explain)
+        resolved = [resolve(program, model)[1] for model in models]
+        require_different(resolved)
+        return compare(program, resolved, Options(engine, unroll), explain)
 
 
 def robust(
@@ -159,6 +172,7 @@ def fence(
     """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable."""
     from axiomatic.questions.fence.search import fence
 
+    require_aim(aim, against)
     options = Options(engine, unroll, crashes=crashes, alternations=alternations)
     with TimeLimit(timeout):
         program, model = resolve(program, model)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from axiomatic.batch.jobs import Item, Job, Result
 
-Task: TypeAlias = tuple[int, str]  # A file, after its place in the input.
+Numbered: TypeAlias = tuple[int, str]  # A file, after its place in the input.
 
 # While a slow file holds up the output, the results behind it wait in memory. These are their limits.
 _WINDOW, _WINDOW_CHARACTERS = 20_000, 40_000_000
@@ -20,8 +20,8 @@ class Backlog:
         self.job, self.items, self.seconds = job, items, seconds
         self.listed = self.released = self.characters = 0
         self.exhausted = False
-        self.returned: list[Task] = []  # A heap.
-        self.suspects: list[Task] = []
+        self.returned: list[Numbered] = []  # A heap.
+        self.suspects: list[Numbered] = []
         self.finished: dict[int, Result] = {}
         self.size = 1
 
@@ -29,7 +29,7 @@ class Backlog:
     def done(self) -> bool:
         return self.exhausted and self.released == self.listed
 
-    def take(self) -> list[Task]:
+    def take(self) -> list[Numbered]:
         """The next chunk. It is empty if there is nothing to do for now."""
         if self.suspects:
             return [self.suspects.pop()]
@@ -45,7 +45,7 @@ class Backlog:
             self.listed += 1
         return chunk
 
-    def finish(self, chunk: list[Task], results: list[Result]) -> list[Task]:
+    def finish(self, chunk: list[Numbered], results: list[Result]) -> list[Numbered]:
         """Takes the results of a chunk's first files, and returns the other files."""
         for (place, _), result in zip(chunk, results, strict=False):
             self._keep(place, result)
@@ -54,11 +54,11 @@ class Backlog:
             self.size = max(1, min(2 * self.size, int(self.seconds / each), _LARGEST_CHUNK))
         return chunk[len(results) :]
 
-    def give_back(self, tasks: Iterable[Task]) -> None:
-        for task in tasks:
-            heapq.heappush(self.returned, task)
+    def give_back(self, files: Iterable[Numbered]) -> None:
+        for file in files:
+            heapq.heappush(self.returned, file)
 
-    def lose(self, chunk: list[Task], cause: str) -> None:
+    def lose(self, chunk: list[Numbered], cause: str) -> None:
         """A worker died on this chunk. Only a file that it held alone is blamed: others get a worker each."""
         if len(chunk) == 1:
             self.finish(chunk, [self.job.lost(chunk[0][1], cause)])

@@ -8,7 +8,7 @@ from threading import Lock
 from time import monotonic
 from typing import Any
 
-from axiomatic.batch.backlog import Backlog, Task
+from axiomatic.batch.backlog import Backlog, Numbered
 from axiomatic.batch.jobs import Job, Result, model_for
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
@@ -54,7 +54,7 @@ class Cluster:
         self.dask: Any = distributed
         self.job, self.address = job, address
         self.models = {path: _content(path) for path in job.model_files() if not files.is_shipped(path)}
-        self.running: dict[Any, list[Task]] = {}
+        self.running: dict[Any, list[Numbered]] = {}
         self.capacity, self.counted = 0, 0.0
         with self._failures():
             self.client = self.dask.Client(address, timeout=_NETWORK_SECONDS)

@@ -17,11 +17,11 @@ class Rows(list[Row]):
 @contextmanager
 def page(path: str, job: Job) -> Iterator[Rows]:
     """Writes the page at the end, and says on it if the batch was cut short."""
-    rows, title = Rows(), f"axiomatic {job.ask.__module__.rpartition('.')[2]}"
+    rows, title = Rows(), f"axiomatic {job.command}"
     try:
         yield rows
     except BaseException:
         title += " (interrupted)"
         raise
     finally:
-        files.write(path, render(title, job.extra.get("columns", ()), rows))
+        files.write(path, render(title, job.columns, rows))

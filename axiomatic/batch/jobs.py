@@ -10,10 +10,9 @@ from typing import Any, NamedTuple, TypeAlias
 from axiomatic import loading
 from axiomatic.api.questions import resolve
 from axiomatic.cat.model import Model
-from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError
+from axiomatic.proofs.answers import ProgramError
 from axiomatic.reports.compilation import compilation_record
-from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, grace
+from axiomatic.support.clock import LimitError, TimeLimit
 from axiomatic.support.errors import InputError
 
 OK, FAILED, REFUSED, OPEN = 0, 1, 2, 3
@@ -57,14 +56,24 @@ Item: TypeAlias = str | InputError | Result
 
 
 class Job(NamedTuple):
-    ask: Callable[["Job", Program, Model], Result]
-    spec: ModelSpec
-    options: Options
-    defines: Mapping[str, int]
-    timeout: float | None
-    as_json: bool
-    expect: str | None
-    extra: Mapping[str, Any]  # The options that only this command has.
+    command: str
+    ask: Callable[..., Result]  # It takes the job, a program and a model,
+    arguments: Mapping[str, object]  # and these as keywords.
+    spec: ModelSpec = ModelSpec()
+    defines: Mapping[str, int] = {}
+    timeout: float | None = None
+    as_json: bool = False
+    expect: str | None = None
+    html: str | None = None
+    against: ModelSpec | None = None
+    compared: tuple[ModelSpec, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        return [model_for(spec).name for spec in self.compared]
+
+    def other_model(self) -> Model | None:
+        return model_for(self.against) if self.against else None
 
     def given_model(self) -> Model | None:
         """The model, unless it depends on each file's language."""
@@ -73,41 +82,8 @@ class Job(NamedTuple):
 
     def model_files(self) -> list[str]:
         """The files behind every model that the options name."""
-        values = [v for value in self.extra.values() for v in (value if type(value) is tuple else [value])]
-        models = [self.given_model(), *(model_for(v) for v in values if isinstance(v, ModelSpec))]
+        models = [self.given_model(), self.other_model(), *map(model_for, self.compared)]
         return [path for model in models if model for path in model.files]
-
-    def answered(self, answer: Conclusion, more: str = "") -> Result:
-        """The result for a verdict, judged against the program's claims or --expect. `more` ends its text."""
-        # Explanations and witnesses are worked out as they are printed, which must not cost the verdict.
-        try:
-            with grace():
-                return self._reported(answer, more)
-        except OutOfTimeError:
-            answer, missing = answer._replace(explanation=None), "explanation"
-        try:
-            with grace():
-                result = self._reported(answer, more)
-        except OutOfTimeError:
-            result, missing = self._reported(answer._replace(witness=None), more), "witness"
-        note = f"{answer.program.source.file}: the time limit came before the {missing}; the verdict stands\n"
-        return result._replace(messages=note)
-
-    def _reported(self, answer: Conclusion, more: str) -> Result:
-        from axiomatic.reports.verdicts import answer_record, answer_text
-
-        refuted = answer.verdict != self.expect if self.expect else answer.refutes
-        undecided = answer.verdict in UNDECIDED or not (answer.settled or self.expect)
-        status = OPEN if undecided else FAILED if refuted else OK
-        entry = None
-        if self.extra.get("html"):
-            from axiomatic.reports import page
-
-            entry = page.entry(answer.program, [answer], more)
-        if self.as_json:
-            return Result(answer.verdict, status, answer_record(answer), entry=entry)
-        complaint = f"  Expected {self.expect}.\n" if self.expect and status == FAILED else ""
-        return Result(answer.verdict, status, text=answer_text(answer) + complaint + more, entry=entry)
 
     def __call__(self, file: Item) -> Result:
         """With --json, the result's text is its record's line."""
@@ -129,8 +105,8 @@ class Job(NamedTuple):
                 model = model or model_for(self.spec._replace(model=loading.default_model(program)))
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
-                result = self.ask(self, program, model)
-                if result.record is not None and "model" not in result.record:  # Else it is of several.
+                result = self.ask(self, program, model, **self.arguments)
+                if result.record is not None and not self.compared:
                     result = result._replace(record={**compilation_record(program, model), **result.record})
         except InputError as error:
             result = _refusal(error)

@@ -14,11 +14,10 @@ _KEPT = ("file", "outcome", "status", "seconds", "text", "messages", "entry")
 
 
 class Journal:
-    def __init__(self, path: str, job: Job) -> None:
+    def __init__(self, path: str, job: Job, writes: bool, in_place: bool) -> None:
         self.path, self.job_digest = path, _job_digest(job)
-        # A kept result says nothing of the files that came with it, so those are made again.
-        self.writes = bool(job.extra.get("output") or job.extra.get("dimacs"))
-        self.in_place = bool(job.extra.get("in_place"))
+        # A kept result says nothing of the files that came with it, so a job that `writes` is done again.
+        self.writes, self.in_place = writes, in_place
         self.offsets: dict[str, int] = {}  # The results stay on disk, so that memory stays small.
         self.pending: dict[str, str] = {}  # The key of each file that is being checked.
         with files.errors_as_input(path):
@@ -85,5 +84,9 @@ def _job_digest(job: Job) -> str:
     builtin = [catalog.path(name, "models") for name in catalog.names("models")]
     models = [files.read(path).text for path in (*job.model_files(), *builtin) if path]
     # Options come in the order in which they were typed, which makes no difference.
-    settings = job._replace(defines=dict(sorted(job.defines.items())), extra=dict(sorted(job.extra.items())))
-    return _digest(version("axiomatic-checker"), job.ask.__module__, job.ask.__name__, settings[1:], models)
+    settings = job._asdict() | {
+        "ask": None,  # The command's name stands for it.
+        "defines": sorted(job.defines.items()),
+        "arguments": sorted(job.arguments.items()),
+    }
+    return _digest(version("axiomatic-checker"), settings, models)

@@ -62,4 +62,4 @@ def report(path: str, job: Job) -> Iterator[Suite]:
             raise
         finally:
             with files.writing(path) as file:
-                suite.write(f"axiomatic {job.ask.__module__.rpartition('.')[2]}", file)
+                suite.write(f"axiomatic {job.command}", file)

@@ -14,7 +14,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, NoReturn
 
-from axiomatic.batch.backlog import Backlog, Task
+from axiomatic.batch.backlog import Backlog, Numbered
 from axiomatic.batch.jobs import Job, Result
 
 CHUNK_SECONDS = 0.04
@@ -73,7 +73,7 @@ class _Child:
         finally:
             os._exit(1)  # The buffers and exit handlers are the parent's.
 
-    def _work(self, chunk: list[Task]) -> None:
+    def _work(self, chunk: list[Numbered]) -> None:
         self.results, self.reported = [], None
         signal.setitimer(signal.ITIMER_REAL, _OVERDUE, _HEARTBEAT)
         for _, file in chunk:
@@ -95,7 +95,7 @@ class _Worker:
 
     def __init__(self, job: Job, others: list["_Worker"]) -> None:
         (requests, self.requests), (self.replies, replies), parent = os.pipe(), os.pipe(), os.getpid()
-        self.chunk: list[Task] = []
+        self.chunk: list[Numbered] = []
         self.busy = False  # It owes a last reply, even if an early one has emptied its chunk.
         self.since = 0.0
         self.pid = os.fork()

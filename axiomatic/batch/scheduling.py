@@ -15,7 +15,7 @@ _WORTH_A_POOL = 0.2  # Seconds of work, after which starting more processes is c
 _ECHO = 0.2  # timeout(1) sends its signal twice: to the process, then to its group.
 
 
-class Crew(Protocol):
+class Workers(Protocol):
     def feed(self, backlog: Backlog) -> None:
         """Gives a chunk to each worker that can take one."""
 
@@ -25,7 +25,7 @@ class Crew(Protocol):
     def close(self) -> None: ...
 
 
-class Interrupted(KeyboardInterrupt):
+class Signalled(KeyboardInterrupt):
     def __init__(self, number: int) -> None:
         self.number = number
 
@@ -61,7 +61,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _supervise(pool: Crew, backlog: Backlog, waiting: Callable[[], None]) -> Iterator[Result]:
+def _supervise(pool: Workers, backlog: Backlog, waiting: Callable[[], None]) -> Iterator[Result]:
     with _deferred_signals() as caught, closing(pool):
         while not caught:
             pool.feed(backlog)
@@ -72,7 +72,7 @@ def _supervise(pool: Crew, backlog: Backlog, waiting: Callable[[], None]) -> Ite
             pool.collect(backlog)
     # Ctrl-C reaches the workers too, and a file is not to blame for that.
     yield from (result for result in backlog.stragglers() if result.repeatable)
-    raise Interrupted(caught[0])
+    raise Signalled(caught[0])
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def _deferred_signals() -> Iterator[list[int]]:
         caught.append(number)
         times.append(monotonic())
         if times[-1] > times[0] + _ECHO:
-            raise Interrupted(number)
+            raise Signalled(number)
 
     previous = {}
     with suppress(ValueError):  # Only the main thread has signals.

@@ -7,8 +7,8 @@ from time import process_time
 from typing import cast
 
 from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result
-from axiomatic.batch.run import Settings, run_batch
 from axiomatic.cat.model import Model
+from axiomatic.cli.batches import Settings, run_batch
 from axiomatic.cli.herd7_flags import Flags, parse
 from axiomatic.cli.process import exit_statuses, prepare
 from axiomatic.engines.choose import EngineName
@@ -64,19 +64,19 @@ class HerdJob(Job):
         return result
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
-    flags: Flags = job.extra["flags"]
+def ask(job: Job, program: Program, model: Model, flags: Flags) -> Result:
+    options = Options(cast(EngineName, flags.choice("engine")), flags.numbers.get("unroll"))
     started, thorough = process_time(), flags.choice("speedcheck") == "false"
     if flags.choice("checkfilter") == "false":
         program = program._replace(filter=1)
-    outcomes = run(program, model, job.options, count=thorough, every_state=thorough)
+    outcomes = run(program, model, options, count=thorough, every_state=thorough)
     text = log(outcomes, process_time() - started)
     result = Result(outcomes.observation, text=text, messages=compilation_note(program, model))
     if "o" not in flags.words:
         return result
     from axiomatic.cli.herd7_pictures import drawn
 
-    dot = drawn(outcomes, job.options, flags)
+    dot = drawn(outcomes, options, flags)
     if flags.words["o"] == "-":
         return result._replace(text=f"DOTBEGIN {program.name}\n{dot}DOTEND {program.name}\n{result.text}")
     return result._replace(entry={"dot": dot})
@@ -93,8 +93,7 @@ def _job(flags: Flags) -> Job:
     )
     if spec.skip and not spec.model:
         raise InputError("error: to skip a check, give -model: the default models' checks are not herd7's")
-    options = Options(cast(EngineName, flags.choice("engine")), flags.numbers.get("unroll"))
-    return HerdJob(ask, spec, options, {}, flags.timeout, False, None, {"flags": flags})
+    return HerdJob("herd7", ask, {"flags": flags}, spec, timeout=flags.timeout)
 
 
 def herd7(arguments: Sequence[str]) -> int:

@@ -1,21 +1,34 @@
 """The options that commands share, and how they become a job."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from inspect import signature
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar, get_args
 
 import click
 
-from axiomatic.api.questions import DEFAULT_TIMEOUT
+from axiomatic.api import questions as api
 from axiomatic.batch.jobs import Job, ModelSpec, Result
-from axiomatic.cat.model import Model
-from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Options
+from axiomatic.cli.batches import Settings, run_batch
 from axiomatic.support import catalog
+from axiomatic.support.errors import InputError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 F = TypeVar("F", bound=Callable[..., Any])
+Given: TypeAlias = Mapping[str, Any]  # A command's options, by the names that click gives them.
+_SETTINGS = ("scheduler", "resume", "junit")
+
+
+def default_of(question: Callable[..., object], parameter: str) -> Any:
+    return signature(question).parameters[parameter].default
+
+
+def choice_of(question: Callable[..., object], parameter: str) -> dict[str, Any]:
+    """The type and the default of an option, from the `Literal` parameter of the API that it stands for."""
+    declared = signature(question).parameters[parameter]
+    return {"type": click.Choice(get_args(declared.annotation)), "default": declared.default}
 
 
 def definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> dict[str, int]:
@@ -90,16 +103,14 @@ search_options = stacked(
     click.option(
         "-D", "defines", multiple=True, metavar="NAME=INT", callback=definitions, help="Override a const."
     ),
-    click.option(
-        "--engine", type=click.Choice(["auto", "table", "sat"]), default="auto", help="Default: auto."
-    ),
+    click.option("--engine", **choice_of(api.run, "engine"), help="Default: auto."),
     click.option("--unroll", type=click.IntRange(min=0), metavar="K", help="Repeat a loop at most K times."),
     click.option(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
-        default=DEFAULT_TIMEOUT,
+        default=api.DEFAULT_TIMEOUT,
         metavar="SECONDS",
-        help=f"For each file. Default: {DEFAULT_TIMEOUT:g}.",
+        help=f"For each file. Default: {api.DEFAULT_TIMEOUT:g}.",
     ),
 )
 batch_options = stacked(
@@ -123,6 +134,12 @@ long_batch_options = stacked(
     click.option("--junit", type=OutputFile(), help="Write a JUnit XML report."),
 )
 question_options = stacked(model_option, model_files, search_options, batch_options, long_batch_options)
+against_option = click.option(
+    "--against",
+    metavar="NAME|FILE",
+    shell_complete=complete_model,
+    help="The model whose executions are acceptable. Default: sc.",
+)
 html_option = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
 alternations_option = click.option(
     "--alternations",
@@ -142,26 +159,33 @@ def expect_option(*verdicts: str) -> Callable[[F], F]:
     return click.option("--expect", type=click.Choice(verdicts), help="Exit with 1 on the opposite verdict.")
 
 
-def job_from(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> Job:
-    """Takes the shared options out of a command's arguments. Those that remain are the job's `extra`."""
-    spec = ModelSpec(**{field: given.pop(field) for field in ModelSpec._fields if field in given})
-    options = Options(**{field: given.pop(field) for field in Options._fields if field in given})
-    shared = (
-        given.pop("defines"),
-        given.pop("timeout"),
-        given.pop("as_json", False),
-        given.pop("expect", None),
-    )
-    return Job(ask, spec, options, *shared, given)
+def with_default_model(question: Callable[..., object], given: Given) -> Given:
+    """For a question whose model is not by default the architecture's."""
+    return given if given["model"] or given["conf"] else {**given, "model": default_of(question, "model")}
 
 
-def ask_each(ask: Callable[[Job, Program, Model], Result], given: dict[str, Any]) -> None:
-    """Runs a command that has `question_options`, and exits."""
-    from axiomatic.batch.run import Settings, run_batch
+@contextmanager
+def usage_errors(advice: str = "") -> Iterator[None]:
+    """For the API's checks of options, when they are made once before any input is read."""
+    try:
+        yield
+    except InputError as error:
+        raise click.UsageError(str(error).removeprefix("error: ") + advice) from None
 
-    parameters = click.get_current_context().command.params
-    named = (given.get(p.name or "") for p in parameters if isinstance(p.type, OutputFile))
-    given["outputs"] = [path for path in named if path]
-    settings = Settings(**{field: given.pop(field) for field in Settings._fields if field in given})
-    inputs, processes = given.pop("inputs"), given.pop("processes")
-    raise SystemExit(run_batch(job_from(ask, given), inputs, processes, settings))
+
+def among(names: Collection[str], given: Given) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if name in names}
+
+
+def ask_each(ask: Callable[..., Result], given: Given, settings: Settings | None = None) -> NoReturn:
+    """Runs a command on each input, and exits. The options that are not the batch's own go to `ask`."""
+    command = click.get_current_context().command
+    own = {"inputs", "processes", *ModelSpec._fields, *Job._fields, *_SETTINGS}
+    arguments = among(given.keys() - own, given) | {"timeout": given["timeout"]}
+    spec = ModelSpec(**among(ModelSpec._fields, given))
+    job = Job(str(command.name), ask, arguments, spec, **among(Job._fields, given))
+    if against := given.get("against"):
+        job = job._replace(against=ModelSpec(against, include=spec.include))
+    paths = (given[str(p.name)] for p in command.params if isinstance(p.type, OutputFile))
+    settings = (settings or Settings())._replace(outputs=list(filter(None, paths)), **among(_SETTINGS, given))
+    raise SystemExit(run_batch(job, given["inputs"], given["processes"], settings))

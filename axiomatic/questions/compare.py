@@ -60,8 +60,6 @@ class Comparison(NamedTuple):
 
 def compare(program: Program, models: Sequence[Model], options: Options, explain: bool) -> Comparison:
     """Each model gets an equal share of the time that is left."""
-    if len({model.name for model in models}) < len(models):
-        raise InputError("error: two of the models have the same name")
     decide = check_and_explain if explain else check
     columns = []
     for n, model in enumerate(models):

@@ -25,9 +25,9 @@ def live(
     program: Program,
     model: Model,
     options: Options,
-    visits: str | None = None,
-    fairness: Fairness = "unified",
-    size: int | None = None,
+    visits: str | None,
+    fairness: Fairness,
+    size: int | None,
 ) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
     _refuse_conflicts(model, options, visits, fairness, size)

@@ -63,12 +63,12 @@ class Outcomes(NamedTuple):
         return {value: f"{before}{spell(value)}{after}" for value in values}
 
 
-def listing_bound(options: Options) -> int:
-    return _DEFAULT_UNROLL if options.unroll is None else options.unroll
+def listing_bound(unroll: int | None) -> int:
+    return _DEFAULT_UNROLL if unroll is None else unroll
 
 
 def unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
-    return Graph(compile_for(program, model), Unrolling(listing_bound(options)))
+    return Graph(compile_for(program, model), Unrolling(listing_bound(options.unroll)))
 
 
 def run(

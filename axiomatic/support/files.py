@@ -99,6 +99,10 @@ def writing(path: str) -> Iterator[IO[bytes]]:
     """The file appears whole or not at all. It keeps its mode and owner, and a link to it stays a link."""
     if _supplied.get() is not None:
         raise InputError(f"{path}: error: a cluster's workers do not write files")
+    if (descriptor := _descriptor(path)) is not None:  # It may lead to a file that the shell is adding to.
+        with errors_as_input(path), open(descriptor, "wb", closefd=False) as file:
+            yield file
+        return
     require_writable(path)
     if os.path.exists(path) and not os.path.isfile(path):  # A device or a pipe cannot be replaced.
         with errors_as_input(path), open(path, "wb") as file:
@@ -116,6 +120,14 @@ def writing(path: str) -> Iterator[IO[bytes]]:
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+
+
+def _descriptor(path: str) -> int | None:
+    path = os.path.abspath(path)
+    folder, name = os.path.split(path)
+    if folder in ("/dev/fd", "/proc/self/fd") and name.isdecimal() and os.path.exists(path):
+        return int(name)
+    return {"/dev/stdout": 1, "/dev/stderr": 2}.get(path)
 
 
 def _copy_permissions(old: os.stat_result, path: str) -> None:

@@ -14,10 +14,9 @@ from click.testing import CliRunner
 
 from axiomatic.batch import backlog
 from axiomatic.batch import pool as workers
-from axiomatic.batch.jobs import Job, ModelSpec, Result
-from axiomatic.batch.run import results
+from axiomatic.batch.jobs import Job, Result
+from axiomatic.batch.scheduling import results
 from axiomatic.cli.main import cli
-from axiomatic.proofs.answers import Options
 from axiomatic.support import files
 from helpers import unruly
 from helpers.unruly import write_tests
@@ -69,7 +68,7 @@ def test_neighbouring_slow_files_run_side_by_side(tmp_path):
 def test_results_keep_their_files_however_chunks_are_cut(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_OVERDUE", 0.0004)  # About one file, so the alarm falls everywhere.
     paths = list(map(str, write_tests(tmp_path, ["fast"] * 1500)))
-    job = Job(unruly.ask, ModelSpec(), Options(), {}, None, False, None, {})
+    job = Job("unruly", unruly.ask, {})
     assert [(r.file, r.outcome) for r in results(job, iter(paths), 2)] == [(path, "fine") for path in paths]
 
 
@@ -126,7 +125,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 def test_results_behind_a_slow_file_are_bounded(monkeypatch):
     monkeypatch.setattr(backlog, "_WINDOW", 50)
-    job = Job(unruly.ask, ModelSpec(), Options(), {}, None, False, None, {})
+    job = Job("unruly", unruly.ask, {})
     waiting = backlog.Backlog(job, map(str, range(10**9)), 1)
     slow = waiting.take()
     while chunk := waiting.take():

@@ -175,3 +175,11 @@ def test_a_damaged_cache_is_made_again(tmp_path):
 def test_the_cache_is_never_in_the_working_folder():
     assert shell("axiomatic check b.litmus", XDG_CACHE_HOME="cache", HOME="home").returncode == 0
     assert os.listdir() == ["b.litmus"]
+
+
+@pytest.mark.parametrize("output", ["/dev/stdout", "/dev/fd/1"])
+def test_a_report_on_standard_output_is_added_to_a_log(output):
+    Path("log").write_text("earlier\n")
+    assert shell(f"axiomatic check b.litmus --junit {output} >>log").returncode == 0
+    log = Path("log").read_text()
+    assert log.startswith("earlier\nb.litmus: reachable") and log.endswith("</testsuites>\n")

@@ -6,10 +6,9 @@ import sys
 import time
 
 from axiomatic.batch import pool as workers
-from axiomatic.batch.jobs import Job, ModelSpec, Result
-from axiomatic.batch.run import run_batch
+from axiomatic.batch.jobs import Job, Result
+from axiomatic.cli.batches import Settings, run_batch
 from axiomatic.cli.process import exit_statuses
-from axiomatic.proofs.answers import Options
 
 TEST = "X86 {name}\n{{ }}\n P0 | P1 ;\n MOV [x],$1 | MOV [y],$1 ;\n MOV EAX,[y] | MOV EAX,[x] ;\n"
 TEST += "exists (0:EAX=0 /\\ 1:EAX=0)\n"
@@ -40,5 +39,5 @@ if __name__ == "__main__":
     folder, processes, timeout = sys.argv[1:]
     workers._GRACE = 0
     with exit_statuses():
-        job = Job(ask, ModelSpec(), Options(), {}, float(timeout), True, None, {})
-        sys.exit(run_batch(job, [folder], int(processes)))
+        job = Job("unruly", ask, {}, timeout=float(timeout), as_json=True)
+        sys.exit(run_batch(job, [folder], int(processes), Settings()))

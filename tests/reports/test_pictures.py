@@ -59,7 +59,7 @@ def lock():
     program = axiomatic.load("dekker", defines={"ROUNDS": 3})
     [execution] = axiomatic.executions(program, "tso", limit=1, unroll=1)
     assert len(execution.events) >= 40
-    return diagram(execution._witness, (), (), (), ())
+    return diagram(execution.internal, (), (), (), ())
 
 
 @pytest.mark.parametrize(

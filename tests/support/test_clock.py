@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import axiomatic
-from axiomatic.batch.jobs import Job, ModelSpec
-from axiomatic.proofs.answers import Options
+from axiomatic.batch.jobs import Job
+from axiomatic.cli.verdicts import answered
 from axiomatic.support import clock
 from axiomatic.witnesses.rejection import Rejection
 from helpers.commands import invoke
@@ -63,7 +63,7 @@ def test_an_explanation_that_outlasts_the_limit_does_not_cost_the_verdict(monkey
     monkeypatch.setattr(Rejection, "breach", property(endless))
     answer = axiomatic.robust("SB", "tso").conclusion
     with clock.TimeLimit(0):
-        result = Job(None, ModelSpec(), Options(), {}, 1, False, None, {}).answered(answer)
+        result = answered(Job("robust", None, {}), answer)
     assert (result.outcome, result.status) == ("not-robust", 1)
     assert "P0:" in result.text
     assert "before the explanation" in result.messages

@@ -2,32 +2,46 @@ from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.inputs import names_several
-from axiomatic.batch.jobs import Job, Result
+from axiomatic.batch.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
+from axiomatic.cli.batches import Settings
 from axiomatic.cli.options import (
     OutputFile,
+    among,
     ask_each,
     crash_options,
+    default_of,
     expect_option,
     html_option,
     question_options,
 )
+from axiomatic.cli.verdicts import verdict
 from axiomatic.program.program import Program
-from axiomatic.questions.check import METHODS, check, formula
-from axiomatic.questions.explain import check_and_explain
+from axiomatic.proofs.answers import Options
+from axiomatic.questions.check import METHODS, formula
+from axiomatic.questions.run import listing_bound
 from axiomatic.support import files
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
-    if path := job.extra["dimacs"]:
-        files.write(path, formula(program, model, 2 if job.options.unroll is None else job.options.unroll))
-    if job.extra["expect_comments"]:
-        from axiomatic.cli.comments import judge
+def ask(
+    job: Job, program: Program, model: Model, dimacs: str | None, expect_comments: bool, **options: Any
+) -> Result:
+    if dimacs:
+        files.write(dimacs, formula(program, model, listing_bound(options["unroll"])))
+    if expect_comments:
+        return _judged(program, model, Options(**among(Options._fields, options)))
+    return verdict(api.check, job, program, model, **options)
 
-        return judge(job, program, model)
-    decide = check_and_explain if job.extra["explain"] else check
-    return job.answered(decide(program, model, job.options))
+
+def _judged(program: Program, model: Model, options: Options) -> Result:
+    from axiomatic.questions.expectations import judge
+    from axiomatic.reports.expectations import judgement_record, judgement_text
+
+    judgement = judge(program, model, options)
+    status = FAILED if judgement.mismatch else OPEN if judgement.bound else OK
+    return Result(judgement.verdict, status, judgement_record(judgement), judgement_text(judgement))
 
 
 @click.command("check")
@@ -45,7 +59,11 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 )
 @crash_options
 @html_option
-@click.option("--explain/--no-explain", default=True, help="Say why, or give only the verdict and witness.")
+@click.option(
+    "--explain/--no-explain",
+    default=default_of(api.check, "explain"),
+    help="Say why, or give only the verdict and witness.",
+)
 @click.option(
     "--dimacs",
     type=OutputFile(),
@@ -67,4 +85,4 @@ def command(**given: Any) -> None:
         raise click.UsageError("--dimacs takes one input file")
     if given["expect"] and given["expect_comments"]:
         raise click.UsageError("--expect and --expect-comments exclude each other")
-    ask_each(ask, given)
+    ask_each(ask, given, Settings(writes=bool(given["dimacs"])))

@@ -1,12 +1,16 @@
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cat.model import Model
+from axiomatic.cli.batches import Settings
+from axiomatic.cli.colour import coloured
 from axiomatic.cli.options import (
+    among,
     ask_each,
     batch_options,
     complete_model,
@@ -14,28 +18,28 @@ from axiomatic.cli.options import (
     long_batch_options,
     model_files,
     search_options,
+    usage_errors,
 )
 from axiomatic.program.program import Program
-from axiomatic.questions.compare import compare
 from axiomatic.reports import page
-from axiomatic.reports.colour import coloured
+from axiomatic.reports.captions import present
 from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.targets.compile import with_warnings
 from axiomatic.targets.families import mappings_of
 
 
-def ask(job: Job, program: Program, _: Model) -> Result:
-    models, html = list(map(model_for, job.extra["specs"])), job.extra["html"]
-    comparison = compare(program, models, job.options, bool(html))
+def ask(job: Job, program: Program, _: Model, differences: bool, **options: Any) -> Result:
+    models = list(map(model_for, job.compared))
+    comparison = api.compare(program, models, explain=bool(job.html), **options)
     record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
     errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)
     status = REFUSED if errors else OK if all(column.complete for column in comparison.columns) else OPEN
     outcome = "different" if comparison.differs else "same" if status == OK else "undecided"
-    if job.extra["differences"] and outcome == "same":
+    if differences and outcome == "same":
         return Result(outcome, entry={"hidden": True})
     entry = {"comparison": record, "cells": verdicts}
-    if html:
+    if job.html:
         answers = [column.answer for column in comparison.columns if column.answer]
         entry |= page.entry(program, answers, "\n".join(only_lines(record)))
     messages = "".join(errors) + "".join(
@@ -45,8 +49,8 @@ def ask(job: Job, program: Program, _: Model) -> Result:
     warnings = (warning for model in models for warning in with_warnings(program, model).warnings)
     messages += "".join(f"{warning}\n" for warning in warnings if warning not in program.warnings)
     compiled = {model.name: how for model in models if (how := compilation_record(program, model))}
-    record = record | ({"compiled": compiled} if compiled else {})
-    return Result(outcome, status, record | {"model": job.extra["columns"]}, "", messages, entry=entry)
+    record = record | present(compiled=compiled)
+    return Result(outcome, status, record | {"model": job.columns}, "", messages, entry=entry)
 
 
 class _Table:
@@ -66,14 +70,14 @@ class _Table:
         sys.stdout.write(coloured(text) if self.format == "text" else text)
 
 
-def _specs(given: dict[str, Any]) -> tuple[ModelSpec, ...]:
-    shared = ModelSpec(**{field: given.pop(field) for field in ModelSpec._fields if field != "model"})
+def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
     alone = ModelSpec(include=shared.include)
     specs = [
         alone._replace(conf=name) if name.endswith(".cfg") else shared._replace(model=name, conf=None)
-        for name in given.pop("models")
+        for name in names
     ]
-    specs += [shared] * bool(shared.conf)
+    if shared.conf:
+        specs.append(shared)
     if shared.mapping:  # It is for those of the models that have it, and must be for one.
         plain = [spec._replace(mapping=None) for spec in specs]
         able = [spec for spec in plain if shared.mapping in mappings_of(model_for(spec))] or plain
@@ -98,7 +102,7 @@ def _specs(given: dict[str, Any]) -> tuple[ModelSpec, ...]:
 @click.option("--differences", is_flag=True, help="Leave out the tests on which the models agree.")
 @click.option("--format", type=click.Choice(list(FORMATS)), help="Of the table. Default: text.")
 @html_option
-def command(**given: Any) -> None:
+def command(models: tuple[str, ...], format: str | None, **given: Any) -> None:
     """Tabulate tests against models, with the final states that only some allow.
 
     \b
@@ -107,16 +111,14 @@ def command(**given: Any) -> None:
       axiomatic compare tests/ -m rc11 -m mine.cat --differences --html changes.html
       axiomatic compare tests/ -m ra -m sra --format csv
     """
-    specs, format = _specs(given), given.pop("format")
-    names = [model_for(spec).name for spec in specs]
-    if len(set(names)) < max(2, len(names)):
-        raise click.UsageError("give two or more different models, each with -m")
+    specs = _specs(models, ModelSpec(**among(ModelSpec._fields, given)))
+    loaded = list(map(model_for, specs))
+    with usage_errors(", each with -m"):
+        api.require_different(loaded)
     if format and given["as_json"]:
         raise click.UsageError("--format and --json exclude each other")
     # Kernel-style C can be read only with a model's macros.
     reader = next((spec for spec in specs if model_for(spec).macros), specs[0])
-    given |= {**reader._asdict(), "specs": specs, "columns": names}
-    if not given["as_json"]:
-        table = _Table(names, format or "text")
-        given |= {"recorders": [table], "finish": table.print}
-    ask_each(ask, given)
+    table = _Table([model.name for model in loaded], format or "text")
+    settings = Settings() if given["as_json"] else Settings(recorders=[table], finish=table.print)
+    ask_each(ask, {**given, **reader._asdict(), "compared": specs}, settings)

@@ -2,16 +2,22 @@ from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.jobs import OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import alternations_option, ask_each, question_options
+from axiomatic.cli.options import (
+    alternations_option,
+    ask_each,
+    default_of,
+    question_options,
+    with_default_model,
+)
 from axiomatic.program.program import Program
-from axiomatic.questions.crash import crash
 from axiomatic.reports.crashes import memories_record, memories_text
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
-    memories = crash(program, model, job.options)
+def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
+    memories = api.crash(program, model, **options)
     outcome, status = ("bounded", OPEN) if memories.bound else ("listed", OK)
     if job.as_json:
         return Result(outcome, status, memories_record(memories))
@@ -23,6 +29,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 @click.option(
     "--crashes",
     type=click.IntRange(min=1),
+    default=default_of(api.crash, "crashes"),
     metavar="K",
     help="Crash up to K times, in recovery too. Default: 1.",
 )
@@ -37,6 +44,4 @@ def command(**given: Any) -> None:
       axiomatic crash commit-flag
       axiomatic crash log.ax --crashes 2 --json
     """
-    if not (given["model"] or given["conf"]):
-        given["model"] = "ex86"
-    ask_each(ask, given)
+    ask_each(ask, with_default_model(api.crash, given))

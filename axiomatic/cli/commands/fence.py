@@ -5,23 +5,27 @@ from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.inputs import is_program, names_several
 from axiomatic.batch.jobs import Job, Result
 from axiomatic.batch.outputs import refusal
 from axiomatic.cat.model import Model
-from axiomatic.cli.commands.robust import against, against_option, load_against
+from axiomatic.cli.batches import Settings
 from axiomatic.cli.options import (
     OutputFile,
+    against_option,
     ask_each,
+    choice_of,
     crash_options,
     definitions,
     expect_option,
     html_option,
     question_options,
+    usage_errors,
 )
+from axiomatic.cli.verdicts import answered
 from axiomatic.program.program import Program
 from axiomatic.questions.fence.kinds import check_costs
-from axiomatic.questions.fence.search import fence
 from axiomatic.reports.repairs import repair_record, repair_text
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
@@ -36,17 +40,19 @@ def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[s
     return costs
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
-    repair = fence(program, model, job.options, job.extra["aim"], job.extra["costs"], against(job))
+def ask(
+    job: Job, program: Program, model: Model, output: str | None, in_place: bool, **options: Any
+) -> Result:
+    repair = api.fence(program, model, against=job.other_model(), **options)
     # The report can still meet the time limit, and no file may change unreported.
-    result = job.answered(repair.answer, repair_text(repair))
+    result = answered(job, repair.answer, repair_text(repair))
     if result.record is not None:
         result = result._replace(record={**result.record, **repair_record(repair)})
-    if job.extra["output"] and repair.text is not None:
-        repair.write(job.extra["output"])
-    if job.extra["in_place"] and repair.verdict == "repaired" and repair.fences:
+    if output and repair.text is not None:
+        repair.write(output)
+    if in_place and repair.verdict == "repaired" and repair.fences:
         path = program.source.file
-        if path.startswith(files.shipped("catalogs", "")) or not os.path.isfile(path):
+        if files.is_shipped(path) or not os.path.isfile(path):
             raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
         repair.write(path)
     return result
@@ -67,8 +73,7 @@ def _refuse_pattern(output: str, source: str) -> None:
 @click.option(
     "--for",
     "aim",
-    type=click.Choice(["robustness", "safety"]),
-    default="robustness",
+    **choice_of(api.fence, "aim"),
     help="Make it robust (the default), or make its target unreachable.",
 )
 @against_option
@@ -93,12 +98,12 @@ def command(**given: Any) -> None:
       axiomatic fence lock.ax -m power --cost sync=5 -o fenced.ax
       axiomatic fence lock.ax -m pso --for safety
     """
-    if given["output"] and names_several(given["inputs"]):
+    output = given["output"]
+    if output and names_several(given["inputs"]):
         raise click.UsageError("-o takes one input file; --in-place takes any number")
-    if given["against"] and given["aim"] == "safety":
-        raise click.UsageError("--against is for robustness, not for safety")
-    if given["output"]:
-        _refuse_pattern(given["output"], *given["inputs"])
-        given["programs"] = [given["output"]]
-    load_against(given)
-    ask_each(ask, given)
+    with usage_errors():
+        api.require_aim(given["aim"], given["against"])
+    if output:
+        _refuse_pattern(output, *given["inputs"])
+    programs = [output] if output else []
+    ask_each(ask, given, Settings(programs=programs, writes=bool(output), in_place=given["in_place"]))

@@ -1,15 +1,18 @@
 import os
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.jobs import OK, OPEN, Job, Result
 from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.cat.model import Model
-from axiomatic.cli.commands.robust import against, against_option, load_against
+from axiomatic.cli.batches import Settings
 from axiomatic.cli.options import (
     OutputFile,
+    against_option,
     ask_each,
     batch_options,
     model_files,
@@ -18,12 +21,9 @@ from axiomatic.cli.options import (
 )
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED
-from axiomatic.questions.executions import executions
-from axiomatic.questions.explain import check_and_explain
-from axiomatic.questions.robust import robust
-from axiomatic.reports import story
-from axiomatic.reports.drawing.picture import format_of
+from axiomatic.reports.drawing.picture import Picture, format_of
 from axiomatic.reports.pictures import execution_picture, pictures
+from axiomatic.reports.story import short_name
 from axiomatic.reports.verdicts import answer_text
 from axiomatic.support import files
 from axiomatic.support.clock import grace, ticking
@@ -31,34 +31,49 @@ from axiomatic.support.clock import grace, ticking
 _LIMIT = 100
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
-    show = [name.strip() for names in job.extra["show"] for name in names.split(",") if name.strip()]
+def ask(
+    job: Job,
+    program: Program,
+    model: Model,
+    output: str | None,
+    show: list[str],
+    reasons: bool,
+    robust: bool,
+    every: bool,
+    limit: int,
+    **options: Any,
+) -> Result:
     for name in show:
         model.relation_named(name)
-    outcome, status, message, file = "drawn", OK, "", story.short_name(program.source.file)
-    if job.extra["every"]:
-        found = list(islice(executions(program, model, job.options), job.extra["limit"] + 1))
-        drawn = [execution_picture(execution, show) for execution in found[: job.extra["limit"]]]
-        if len(found) > len(drawn):
-            message = f"{file}: only the first {len(drawn)} are drawn; --limit raises that\n"
+    if every:
+        found = api.executions(program, model, limit=limit + 1, **options)
+        drawn = [execution_picture(execution.internal, show) for execution in found[:limit]]
+        message, file = "", short_name(program.source.file)
+        if len(found) > limit:
+            message = f"{file}: only the first {limit} are drawn; --limit raises that\n"
         elif not found:
             message = f"{file}: there is no execution to draw; `axiomatic check` says why\n"
+        return _with_pictures(Result("drawn", messages=message), drawn, output)
+    if robust or job.against:
+        answer = api.robust(program, model, against=job.other_model(), **options).conclusion
     else:
-        if job.extra["robust"] or job.extra["against"]:
-            answer = robust(program, model, job.options, against(job))
-        else:
-            answer = check_and_explain(program, model, job.options)
-        with grace(1):
-            drawn = list(islice(pictures(answer, show), None if job.extra["reasons"] else 1))
-        status = OPEN if answer.verdict in UNDECIDED else OK
-        if not drawn:
-            outcome, message = "not drawn", f"{answer_text(answer)}  There is nothing to draw; try --all.\n"
-    dots = [picture.dot for picture in drawn]
-    if not job.extra["output"]:
-        return Result(outcome, status, {"dot": dots}, "".join(dots), message)
+        answer = api.check(program, model, **options).conclusion
     with grace(1):
-        images = [picture.render(format_of(job.extra["output"])) for picture in ticking(drawn)]
-    return Result(outcome, status, {"dot": dots}, "", message, entry={"images": images})
+        drawn = list(islice(pictures(answer, show), None if reasons else 1))
+    status = OPEN if answer.verdict in UNDECIDED else OK
+    if drawn:
+        return _with_pictures(Result("drawn", status), drawn, output)
+    message = f"{answer_text(answer)}  There is nothing to draw; try --all.\n"
+    return _with_pictures(Result("not drawn", status, messages=message), [], output)
+
+
+def _with_pictures(result: Result, drawn: list[Picture], output: str | None) -> Result:
+    dots = [picture.dot for picture in drawn]
+    if not output:
+        return result._replace(record={"dot": dots}, text="".join(dots))
+    with grace(1):
+        images = [picture.render(format_of(output)) for picture in ticking(drawn)]
+    return result._replace(record={"dot": dots}, entry={"images": images})
 
 
 class _Gallery:
@@ -111,9 +126,9 @@ def command(**given: Any) -> None:
     """
     if given["every"] + given["reasons"] + bool(given["robust"] or given["against"]) > 1:
         raise click.UsageError("--all, --reasons and --robust exclude each other")
-    load_against(given)
-    path, gallery = given["output"], _Gallery()
-    if path:
+    show = [name.strip() for names in given["show"] for name in names.split(",") if name.strip()]
+    settings, gallery = Settings(), _Gallery()
+    if path := given["output"]:
         format_of(path)
-        given |= {"recorders": [gallery], "finish": lambda: gallery.save(path)}
-    ask_each(ask, given)
+        settings = Settings(recorders=[gallery], finish=partial(gallery.save, path))
+    ask_each(ask, {**given, "show": show}, settings)

@@ -1,18 +1,17 @@
+from functools import partial
 from typing import Any
 
 import click
 
-from axiomatic.batch.jobs import Job, Result
-from axiomatic.cat.model import Model
-from axiomatic.cli.options import ask_each, expect_option, html_option, question_options
-from axiomatic.program.program import Program
-
-
-def ask(job: Job, program: Program, model: Model) -> Result:
-    from axiomatic.questions.live import live
-
-    visits, fairness, size = (job.extra[name] for name in ("visits", "fairness", "size"))
-    return job.answered(live(program, model, job.options, visits, fairness, size))
+from axiomatic.api import questions as api
+from axiomatic.cli.options import (
+    ask_each,
+    choice_of,
+    expect_option,
+    html_option,
+    question_options,
+)
+from axiomatic.cli.verdicts import verdict
 
 
 @click.command("live")
@@ -21,8 +20,7 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 @click.option("--visits", metavar="THREAD@LABEL", help="Ask whether this label is passed for ever.")
 @click.option(
     "--fairness",
-    type=click.Choice(["unified", "memory"]),
-    default="unified",
+    **choice_of(api.live, "fairness"),
     help="Transition and memory fairness (the default), or memory fairness alone, which suits any model.",
 )
 @click.option(
@@ -43,4 +41,4 @@ def command(**given: Any) -> None:
       axiomatic live lock.ax -m ra --visits P0@cs
       axiomatic live mcs -m power --fairness memory
     """
-    ask_each(ask, given)
+    ask_each(partial(verdict, api.live), given)

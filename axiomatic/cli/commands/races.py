@@ -1,17 +1,17 @@
+from functools import partial
 from typing import Any
 
 import click
 
-from axiomatic.batch.jobs import Job, Result
-from axiomatic.cat.model import Model
-from axiomatic.cli.options import ask_each, expect_option, html_option, question_options
-from axiomatic.program.program import Program
-
-
-def ask(job: Job, program: Program, model: Model) -> Result:
-    from axiomatic.questions.races import races
-
-    return job.answered(races(program, model, job.options))
+from axiomatic.api import questions as api
+from axiomatic.cli.options import (
+    ask_each,
+    expect_option,
+    html_option,
+    question_options,
+    with_default_model,
+)
+from axiomatic.cli.verdicts import verdict
 
 
 @click.command("races")
@@ -29,6 +29,4 @@ def command(**given: Any) -> None:
       axiomatic races peterson
       axiomatic races queue.ax --expect race-free
     """
-    if not (given["model"] or given["conf"]):
-        given["model"] = "sra"
-    ask_each(ask, given)
+    ask_each(partial(verdict, api.races), with_default_model(api.races, given))

@@ -2,39 +2,22 @@ from typing import Any
 
 import click
 
-from axiomatic.batch.jobs import REFUSED, Job, ModelSpec, Result, model_for
+from axiomatic.api import questions as api
+from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import ask_each, complete_model, expect_option, html_option, question_options
-from axiomatic.program.program import Program
-from axiomatic.questions.robust import robust
-from axiomatic.support.errors import InputError
-
-against_option = click.option(
-    "--against",
-    metavar="NAME|FILE",
-    shell_complete=complete_model,
-    help="The model whose executions are acceptable. Default: sc.",
+from axiomatic.cli.options import (
+    against_option,
+    ask_each,
+    expect_option,
+    html_option,
+    question_options,
 )
+from axiomatic.cli.verdicts import verdict
+from axiomatic.program.program import Program
 
 
-def load_against(given: dict[str, Any]) -> None:
-    """Makes --against a ModelSpec, and refuses a wrong one before any input is read."""
-    if given["against"]:
-        given["against"] = ModelSpec(given["against"], include=given["include"])
-        try:
-            model_for(given["against"])
-        except InputError as error:
-            click.echo(error, err=True)
-            raise SystemExit(REFUSED) from None
-
-
-def against(job: Job) -> Model | None:
-    return model_for(job.extra["against"]) if job.extra["against"] else None
-
-
-def ask(job: Job, program: Program, model: Model) -> Result:
-    degree, computation = job.extra["degree"], job.extra["computation"]
-    return job.answered(robust(program, model, job.options, against(job), degree, computation))
+def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
+    return verdict(api.robust, job, program, model, against=job.other_model(), **options)
 
 
 @click.command("robust")
@@ -60,5 +43,4 @@ def command(**given: Any) -> None:
       axiomatic robust queue.ax -m power --against tso
       axiomatic robust MP -m power --computation
     """
-    load_against(given)
     ask_each(ask, given)

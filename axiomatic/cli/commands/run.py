@@ -3,20 +3,24 @@ from typing import Any
 
 import click
 
+from axiomatic.api import questions as api
 from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import ask_each, question_options
+from axiomatic.cli.options import (
+    ask_each,
+    default_of,
+    question_options,
+)
 from axiomatic.program.program import Program
-from axiomatic.questions.run import run
 from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log, outcomes_record
 
 _MAY_BE_CUT = "warning: states may be missing, since a write beyond the loop bound could be read early"
 
 
-def ask(job: Job, program: Program, model: Model) -> Result:
+def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
     started = process_time()
-    outcomes = run(program, model, job.options, job.extra["count"])
+    outcomes = api.run(program, model, **options)
     warning = "" if outcomes.loop or outcomes.complete else f"{program.source.file}: {_MAY_BE_CUT}\n"
     if job.as_json:
         return Result(outcomes.observation, record=outcomes_record(outcomes), messages=warning)
@@ -26,7 +30,9 @@ def ask(job: Job, program: Program, model: Model) -> Result:
 
 @click.command("run")
 @question_options
-@click.option("--count/--no-count", default=True, help="Count executions, or only list states.")
+@click.option(
+    "--count/--no-count", default=default_of(api.run, "count"), help="Count executions, or only list states."
+)
 def command(**given: Any) -> None:
     """List the final states, as herd7 does.
 

@@ -17,7 +17,6 @@ from axiomatic.questions.fence.kinds import kinds_for, persistent_kinds
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
-from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import FENCE_CELL
 from axiomatic.targets.families import is_neutral, scheme_of
 from axiomatic.targets.schemes import HIDDEN
@@ -31,12 +30,10 @@ def fence(
     program: Program,
     model: Model,
     options: Options,
-    aim: Aim = "robustness",
+    aim: Aim,
     costs: Mapping[str, int] | None = None,
     against: Model | None = None,
 ) -> Repair:
-    if aim == "safety" and against:
-        raise InputError("error: --against is for robustness, not for safety")
     persistent = aim == "safety" and program.asks_about_crashes
     kinds, editor = (
         (persistent_kinds if persistent else kinds_for)(program, model, costs or {}),
