@@ -1,9 +1,12 @@
 """Small numbers for memory cells and their values."""
 
-from axiomatic.program.expressions import Address, Value
+from axiomatic.program.analysis import cells_at
+from axiomatic.program.expressions import Value
+from axiomatic.program.known import Known
 from axiomatic.program.program import Program
 from axiomatic.support.clock import LimitError
 
+ANYWHERE = -1  # The mask of all cells.
 WIDTH = 20  # Bits for each cell of a packed memory.
 _FIELD = (1 << WIDTH) - 1
 _MAX_CELLS = 1 << 13
@@ -36,15 +39,17 @@ class Cells:
             self._numbers.append({initial: 0})
         return self._cells[address]
 
-    def mask(self, address: Value) -> int:
-        cell = self.at(address)
-        return 0 if cell is None else 1 << cell
+    def mask(self, address: Known) -> int:
+        """The cells that an address may name."""
+        if address is None:
+            return ANYWHERE
+        cells = map(self.at, cells_at(self.program, address))
+        return sum(1 << cell for cell in cells if cell is not None)
 
-    def variable_mask(self, name: str) -> int:
-        variable = self.program.variables.get(name)
-        if variable is None:
-            return 0
-        return sum(self.mask(Address(name, i * variable.stride)) for i in range(len(variable.initial)))
+    def number_all(self) -> None:
+        """Otherwise a cell gets its number when it is first met."""
+        for address in self.program.cells():
+            self.at(address)
 
     def number(self, cell: int, value: Value) -> int:
         numbers = self._numbers[cell]

@@ -3,35 +3,21 @@
 from collections.abc import Callable, Sequence
 
 from axiomatic.explorers.cells import Cells
-from axiomatic.program.expressions import Address, Apply, Expr
-from axiomatic.program.flow import solve, target_of
-from axiomatic.program.ops import Assign, Code, Jump, Load, Op, Store, Update
+from axiomatic.program.analysis import Analysis
+from axiomatic.program.expressions import Address
+from axiomatic.program.flow import solve
+from axiomatic.program.ops import Code, Load, Op, Store, Update, address_of
+from axiomatic.program.program import Thread
 
-ANYWHERE = -1  # The mask of all cells.
 
-
-def footprints(code: Code, cells: Cells) -> list[int]:
-    """For each operation, the mask of the cells that it may access."""
-
-    def pointees(address: Expr, pc: int) -> int:
-        if isinstance(address, int | Address):
-            return cells.mask(address)
-        if isinstance(address, Apply):
-            bases = [operand for operand in address.operands if isinstance(operand, Address)]
-            return cells.variable_mask(bases[0].name) if address.operator == "+" and bases else ANYWHERE
-        for earlier in reversed(range(pc)):
-            op = code.ops[earlier]
-            if earlier in joins:
-                break
-            if target_of(op) == address:
-                return pointees(op.value, earlier) if isinstance(op, Assign) else ANYWHERE
-        return ANYWHERE
-
-    joins = {code.labels[op.label] for op in code.ops if isinstance(op, Jump)}
-    return [
-        0 if (address := getattr(op, "address", None)) is None else pointees(address, pc)
-        for pc, op in enumerate(code.ops)
-    ]
+def footprints(threads: Sequence[Thread], cells: Cells, precise: bool = False) -> list[int]:
+    """For each operation of the code that these threads share, the mask of the cells that it may access."""
+    code = threads[0].code
+    addresses = [address_of(op) for op in code.ops]
+    if all(isinstance(address, int | Address | None) for address in addresses):
+        return [cells.mask(address) if isinstance(address, int | Address) else 0 for address in addresses]
+    known = Analysis(code, (thread.registers for thread in threads), precise).addresses
+    return [cells.mask(known[pc]) if pc in known else 0 for pc in range(len(code.ops))]
 
 
 def future(code: Code, masks: Sequence[int], counts: Callable[[Op], bool]) -> list[int]:

@@ -1,14 +1,17 @@
 """A program's threads side by side, and the way back from a search's steps to a trace."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from axiomatic.explorers.cells import Cells
 from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
 from axiomatic.explorers.trace import EventId, ThreadTrace, Trace, TraceEvent
-from axiomatic.program.ops import Effect, Load, Op, Store, Update
+from axiomatic.program.expressions import Expr
+from axiomatic.program.ops import Effect, Load, Op, Store, Update, tags_of
 from axiomatic.program.program import Program
+from axiomatic.program.symmetry import equal_threads
 
 
 class Transition(NamedTuple):
@@ -31,38 +34,29 @@ class System:
     def __init__(self, program: Program, watches: Sequence[Watch]) -> None:
         self.program = program
         self.cells = Cells(program)
-        shared: dict[object, Process] = {}
-        self.processes = []
-        for thread, watch in zip(program.threads, watches, strict=True):
-            key = (thread.code.ops, watch)
-            if key not in shared:
-                shared[key] = Process(thread.code, self.cells, watch)
-            self.processes.append(shared[key])
+        sharing: dict[tuple[tuple[Op, ...], Watch], list[int]] = {}
+        for n, (thread, watch) in enumerate(zip(program.threads, watches, strict=True)):
+            sharing.setdefault((thread.code.ops, watch), []).append(n)
+        processes: dict[int, Process] = {}
+        for (_, watch), members in sharing.items():
+            process = Process([program.threads[n] for n in members], self.cells, watch)
+            processes |= dict.fromkeys(members, process)
+        self.processes = [processes[n] for n in range(len(watches))]
         self.entries = [
             process.start(dict(thread.registers))
             for process, thread in zip(self.processes, program.threads, strict=True)
         ]
         self.start = tuple(edge.target for edge in self.entries)
-        self.has_lock = any(isinstance(op, Effect) and "LOCK" in op.tags for op in self.ops())
-
-    def ops(self) -> Iterable[Op]:
-        return (op for thread in self.program.threads for op in thread.code.ops)
+        self.has_lock = any("LOCK" in tags_of(op) for ops, _ in sharing for op in ops)
 
     def refuse_lock(self, where: str) -> None:
         if self.has_lock:
             raise UnsupportedError(f"the global lock is not modelled {where}")
 
-    def symmetries(self, interchangeable: Callable[[int, int], bool]) -> list[list[int]]:
-        """The groups of two or more threads that have equal code, and that the question cannot tell apart."""
-        groups: list[list[int]] = []
-        for thread, process in enumerate(self.processes):
-            for group in groups:
-                if self.processes[group[0]] is process and interchangeable(group[0], thread):
-                    group.append(thread)
-                    break
-            else:
-                groups.append([thread])
-        return [group for group in groups if len(group) > 1]
+    def symmetries(self, conditions: Sequence[Expr] = (), traits: Sequence[Hashable] = ()) -> list[list[int]]:
+        """The groups of threads that share a process, and that the question cannot tell apart."""
+        kinds = list(zip_longest(self.processes, traits))
+        return equal_threads(self.program, conditions, kinds, same_registers=False)
 
     def trace(self, steps: Sequence[Transition], communication: Communication) -> Trace:
         names: dict[int | None, EventId] = {}

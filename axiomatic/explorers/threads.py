@@ -5,7 +5,7 @@ label or register. All other operations are folded into the edges.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from axiomatic.explorers import dataflow
@@ -20,7 +20,6 @@ from axiomatic.program.ops import (
     Assign,
     Assume,
     Choose,
-    Code,
     Effect,
     Fault,
     Jump,
@@ -32,7 +31,10 @@ from axiomatic.program.ops import (
     Store,
     StoreConditional,
     Update,
+    site_of,
+    target_of,
 )
+from axiomatic.program.program import Thread
 from axiomatic.support.clock import LimitError, tick
 
 # What a thread does next. Plain integers, because every search tests them in its inner loop.
@@ -135,13 +137,14 @@ class Node:
         """The site of the next operation that has one, or else of the last."""
         ops = self.process.code.ops
         around = (*ops[self.pc :], *reversed(ops[: self.pc]))
-        return next((op.site for op in around if not isinstance(op, Assign | Choose | Label | Mark)), 0)
+        return next((site for site in map(site_of, around) if site is not None), 0)
 
 
 class Process:
     """The transition system of one piece of code. Threads with equal code share it."""
 
-    def __init__(self, code: Code, cells: Cells, watch: Watch) -> None:
+    def __init__(self, threads: Sequence[Thread], cells: Cells, watch: Watch) -> None:
+        code = threads[0].code
         for op in code.ops:
             if isinstance(op, StoreConditional):
                 raise UnsupportedError("the explorers do not model store-conditionals")
@@ -150,7 +153,7 @@ class Process:
         self.code = code
         self.cells = cells
         self.watch = watch
-        self.footprints = dataflow.footprints(code, cells)
+        self.footprints = dataflow.footprints(threads, cells)
         self.reads = dataflow.future(code, self.footprints, dataflow.may_only_read)
         self.writes = dataflow.future(code, self.footprints, dataflow.may_write)
         self.kinds = [self._kind(op) for op in code.ops]
@@ -301,7 +304,7 @@ class Process:
                 return FENCE
             if (self.watch.fences and "SFENCE" in op.tags) or (self.watch.flushes and op.tags & FLUSHES):
                 return SFENCE
-        return LOCAL if isinstance(op, Choose) or flow.target_of(op) in self.watch.always else None
+        return LOCAL if isinstance(op, Choose) or target_of(op) in self.watch.always else None
 
     def _node(self, kind: int, pc: int, registers: Registers, labels: frozenset[str]) -> Node:
         kept = {name: value for name in self._live[pc] if (value := registers.get(name, 0)) != 0}

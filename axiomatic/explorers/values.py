@@ -1,27 +1,22 @@
 """Finite sets of values for the cells, which the backward search needs before it starts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import product
-from math import inf, prod
+from collections.abc import Callable, Iterable, Mapping
+from math import inf
 from typing import TypeAlias
 
-from axiomatic.explorers.dataflow import ANYWHERE
+from axiomatic.explorers.cells import ANYWHERE
 from axiomatic.explorers.results import InfiniteValuesError
 from axiomatic.explorers.search import SLICE, Task
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
-from axiomatic.program import flow
-from axiomatic.program.expressions import OPERATORS, Apply, Expr, Register, Value
-from axiomatic.program.ops import Assign, Choose, Effect, Jump, Load, Store, Update
-from axiomatic.program.program import Thread
+from axiomatic.program.analysis import MAX_VALUES, memory_contents
+from axiomatic.program.known import listed
 from axiomatic.support.clock import tick
 
-MAX_VALUES = 256
 _MAX_NODES = 40_000
 
 Domains: TypeAlias = list[set[int]]  # By cell, the numbers of its values.
-_Values: TypeAlias = frozenset[Value] | None  # None: any.
 
 
 def edges_of(node: Node, domains: Domains) -> Iterable[int]:
@@ -105,97 +100,14 @@ def _culprit(system: System, thread: int, nodes: Iterable[Node], domains: Domain
 
 
 def guessable(system: System) -> Domains:
-    """Domains that hold even when reads guess, so that a value can justify itself.
-
-    `infer` starts from the initial values and would miss those. This starts from all values, and narrows.
-    """
-    cells = system.cells
+    """Domains that hold even when reads guess. `infer` would miss a value that justifies itself."""
+    cells, contents = system.cells, memory_contents(system.program)
     if any(ANYWHERE in process.footprints for process in system.processes):
-        for name in system.program.variables:  # A pointer can reach cells that no operation names.
-            cells.variable_mask(name)
-    memory: list[_Values] = [None] * len(cells)
-    counters = [_counters(thread) for thread in system.program.threads]
-    registers: list[dict[Register, _Values]] = [
-        {target: None for op in process.code.ops if (target := flow.target_of(op))}
-        for process in system.processes
-    ]
-    for _ in range(len(cells) + sum(map(len, registers)) + 1):
-        tick()
-        stored: list[_Values] = [frozenset(values[:1]) for values in cells.values]
-        for index, (thread, process) in enumerate(zip(system.program.threads, system.processes, strict=True)):
-            initial = dict(thread.registers)
-            known = {name: frozenset({value}) for name, value in initial.items()} | registers[index]
-            assigned: dict[Register, _Values] = {r: frozenset({initial.get(r, 0)}) for r in registers[index]}
-            for op, mask in zip(process.code.ops, process.footprints, strict=True):
-                touched = [cell for cell in range(len(cells)) if mask >> cell & 1]
-                values: list[_Values] = []
-                if isinstance(op, Load | Update):
-                    values = [memory[cell] for cell in touched]
-                elif isinstance(op, Choose) and op.high - op.low >= MAX_VALUES:
-                    values = [None]
-                elif isinstance(op, Choose):
-                    values = [frozenset(range(op.low, op.high + 1))]
-                elif isinstance(op, Assign | Effect) and op.value is not None:
-                    values = [_evaluate(op.value, known)]
-                if target := flow.target_of(op):
-                    assigned[target] = _union([assigned[target], *values])
-                if isinstance(op, Store | Update):
-                    for cell in touched:
-                        stored[cell] = _union([stored[cell], _evaluate(op.value, known)])
-            registers[index] = assigned | counters[index]
-        memory = stored
+        cells.number_all()  # A pointer can reach cells that no operation names.
     domains = []
-    for cell, found in enumerate(memory):
-        if found is None:
+    for cell, address in enumerate(cells.addresses):
+        values = listed(contents(address))
+        if not values:
             raise InfiniteValuesError(cells.name(cell))
-        domains.append({cells.number(cell, value) for value in sorted(found, key=repr)})
+        domains.append({cells.number(cell, value) for value in sorted(values, key=repr)})
     return domains
-
-
-def _counters(thread: Thread) -> dict[Register, _Values]:
-    """The registers that the thread's own tests keep finite. It is run with all that it reads unknown."""
-    code = thread.code
-    start: dict[Register, _Values] = {name: frozenset({value}) for name, value in thread.registers}
-    taken = dict(start)
-    stack, seen = [(0, start)], set[object]()
-    while stack:
-        tick()
-        pc, known = stack.pop()
-        if pc == len(code.ops) or (key := (pc, frozenset(known.items()))) in seen:
-            continue
-        seen.add(key)
-        if len(seen) > _MAX_NODES:
-            return {}
-        op, following = code.ops[pc], flow.successors(code, pc)
-        if target := flow.target_of(op):
-            value = _evaluate(op.value, known) if isinstance(op, Assign) else None
-            taken[target] = _union([taken.get(target, frozenset({0})), value])
-            known = {**known, target: taken[target] and value}
-        elif isinstance(op, Jump) and (tests := _evaluate(op.condition, known)):
-            following = tuple(code.labels[op.label] if test != 0 else pc + 1 for test in tests)
-        stack += [(after, known) for after in following]
-    return {name: values for name, values in taken.items() if values is not None}
-
-
-def _union(parts: Sequence[_Values]) -> _Values:
-    values = frozenset(value for part in parts for value in part or ())
-    return None if None in parts or len(values) > MAX_VALUES else values
-
-
-def _evaluate(expression: Expr, registers: dict[Register, _Values]) -> _Values:
-    if isinstance(expression, str):
-        return registers.get(expression, frozenset({0}))
-    if not isinstance(expression, Apply):
-        return frozenset({expression})
-    name, operands = expression.operator, [_evaluate(operand, registers) for operand in expression.operands]
-    finite = [operand for operand in operands if operand is not None]
-    if len(finite) == len(operands) and prod(map(len, finite)) <= MAX_VALUES**2:
-        return _union([frozenset(OPERATORS[name](*values) for values in product(*finite))])
-    if name in ("?:", "select"):
-        return _union(operands[1:])
-    if name in ("<", "<=", "u<", "u<=", "==", "!=", "!", "&&", "||"):
-        return frozenset({0, 1})
-    limit = expression.operands[-1]
-    if isinstance(limit, int) and 0 < limit <= MAX_VALUES and name in ("%", "u%", "&"):
-        return frozenset(range(1 - limit if name == "%" else 0, limit + (name == "&")))
-    return None

@@ -8,6 +8,7 @@ from axiomatic.graphs.paths import CLEAN, Origin, Path, Taint, either, joined
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import MAX_VALUES
 from axiomatic.program import ops
+from axiomatic.program.dependencies import carriers
 from axiomatic.program.expressions import Apply, Expr, Register, signed
 
 # A reservation merges across branches as registers do: whether there is one, and its address.
@@ -35,19 +36,14 @@ class Semantics:
         return self.terms.test(self.value(expression, path))
 
     def taint(self, expression: Expr, path: Path) -> Taint:
-        """Dependencies follow registers, whatever their values."""
-        if not isinstance(expression, Apply):
-            return path.taints.get(expression, CLEAN) if isinstance(expression, str) else CLEAN
-        taints = [self.taint(operand, path) for operand in expression.operands]
-        if expression.operator == "select":
-            test = self.test(expression.operands[0], path)
-            taints = [
-                self._picked(taints[0]),
-                self._when(test, taints[1]),
-                self._when(self.terms.apply("!", test), taints[2]),
-            ]
-        taints = [taint for taint in taints if taint]
-        return taints[0] if len(taints) == 1 else joined(self.terms, *taints)
+        taints = []
+        for register, picks, when in carriers(expression):
+            if taint := path.taints.get(register):
+                taint = self._picked(taint) if picks else taint
+                taints.append(taint if when == 1 else self._when(self.test(when, path), taint))
+        if len(taints) > 1:
+            return joined(self.terms, *taints)
+        return taints[0] if taints else CLEAN
 
     def choice(self, path: Path, low: int, high: int) -> Symbol:
         symbol = Symbol("choice", low, high)
@@ -72,14 +68,15 @@ class Semantics:
                 sources = event.incoming.setdefault(f"pick-{name}" if origin.picked else name, {})
                 sources[origin.event] = either(self.terms, sources.get(origin.event, 0), when)
 
-    def _event(self, path: Path, op: Any, *tags: str) -> Event:
+    def _event(self, path: Path, op: ops.WithEvents, *tags: str) -> Event:
         event = Event(self.thread, len(self.run.events), op.site, dict.fromkeys((*tags, *sorted(op.tags)), 1))
         self.run.events.append(event)
         event.guard, event.path, event.before = path.guard, path.literals, path.before
         path.before |= 1 << event.index
         self._depend(event, "ctrl", path.control)
         if op.address is not None:
-            event.address, event.bits = self.value(op.address, path), getattr(op, "bits", 0)
+            event.address = self.value(op.address, path)
+            event.bits = 0 if isinstance(op, ops.Effect) else op.bits
             self._depend(event, "addr", self.taint(op.address, path))
         return event
 

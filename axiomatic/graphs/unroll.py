@@ -16,7 +16,7 @@ from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Register, Value
-from axiomatic.program.flow import live_registers, target_of
+from axiomatic.program.flow import live_registers
 from axiomatic.support.clock import LimitError, tick
 from axiomatic.support.limits import MAX_EVENTS
 
@@ -325,7 +325,7 @@ class _Unroller:
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
-        written = {register for op in self.code.ops if (register := target_of(op))}
+        written = {register for op in self.code.ops if (register := ops.target_of(op))}
         live = live_registers(self.code, self.how.watched, frozenset(r for r in written if r[0] != "$"), True)
         reserved = live_registers(
             ops.Code(map(_on_reservation, self.code.ops)), frozenset(), frozenset(), False

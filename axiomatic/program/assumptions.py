@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from axiomatic.program import ops
+from axiomatic.program.dependencies import computed_from
 from axiomatic.program.expressions import Register, apply, registers_of
-from axiomatic.program.flow import target_of
 from axiomatic.program.program import Program
 
 _ATTEMPTS = "$attempts"
@@ -29,7 +29,7 @@ def _rewritten(program: Program, rewrite: Callable[[ops.Code], Iterator[ops.Op]]
 
 def assumes_of(code: ops.Code, accesses: Iterable[int]) -> bool:
     """Whether an assumption speaks of what the operations at these indices read."""
-    loaded = _read_by(code, (code.ops[pc] for pc in accesses))
+    loaded = computed_from(code, (code.ops[pc] for pc in accesses))
     return any(_tests(op, loaded) for op in code.ops)
 
 
@@ -39,24 +39,15 @@ def _tests(op: ops.Op, registers: set[Register]) -> bool:
 
 
 def _kept(code: ops.Code) -> Iterator[ops.Op]:
-    loaded = _read_by(code, code.ops)
+    loaded = computed_from(code, code.ops)
     return (op for op in code.ops if not _tests(op, loaded))
 
 
 def _failing(code: ops.Code) -> Iterator[ops.Op]:
-    loaded = _read_by(code, code.ops)
+    loaded = computed_from(code, code.ops)
     for op in code.ops:
         if isinstance(op, ops.Update) and (loaded - {op.target}).intersection(registers_of(op.condition)):
             yield ops.Choose(_ATTEMPTS, 0, 1)
             yield op._replace(condition=apply("&&", _ATTEMPTS, op.condition))
         else:
             yield op
-
-
-def _read_by(code: ops.Code, reads: Iterable[ops.Op]) -> set[Register]:
-    """The registers that are ever computed from what these operations read."""
-    loaded = {target for op in reads if isinstance(op, ops.WITH_EVENTS) and (target := target_of(op))}
-    assignments = [op for op in code.ops if isinstance(op, ops.Assign)]
-    while more := {op.target for op in assignments if loaded.intersection(registers_of(op.value))} - loaded:
-        loaded |= more
-    return loaded

@@ -1,37 +1,24 @@
 """Control flow within one thread, and backward analyses over it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeVar
 
-from axiomatic.program.expressions import Expr, Register, registers_of
-from axiomatic.program.ops import (
-    Assert,
-    Assign,
-    Assume,
-    Choose,
-    Code,
-    Effect,
-    Jump,
-    Load,
-    Op,
-    Store,
-    StoreConditional,
-    Update,
-)
+from axiomatic.program import ops
+from axiomatic.program.expressions import Register, registers_of
 from axiomatic.support.clock import tick
 
 F = TypeVar("F", int, frozenset[Register])
 
 
-def successors(code: Code, pc: int) -> tuple[int, ...]:
+def successors(code: ops.Code, pc: int) -> tuple[int, ...]:
     op = code.ops[pc]
-    if not isinstance(op, Jump) or op.condition == 0:
+    if not isinstance(op, ops.Jump) or op.condition == 0:
         return (pc + 1,)
     target = code.labels[op.label]
     return (target,) if isinstance(op.condition, int) else (target, pc + 1)
 
 
-def solve(code: Code, bottom: F, end: F, transfer: Callable[[int, F], F]) -> list[F]:
+def solve(code: ops.Code, bottom: F, end: F, transfer: Callable[[int, F], F]) -> list[F]:
     """The least solution of a backward may-analysis: one fact before each operation, and `end`."""
     facts = [bottom] * len(code.ops) + [end]
     edges = [(pc, successors(code, pc)) for pc in reversed(range(len(code.ops)))]
@@ -46,32 +33,25 @@ def solve(code: Code, bottom: F, end: F, transfer: Callable[[int, F], F]) -> lis
     return facts
 
 
-def target_of(op: Op) -> Register | None:
-    return op.target if isinstance(op, Assign | Choose | Load | StoreConditional | Update | Effect) else None
-
-
 def live_registers(
-    code: Code, always: frozenset[Register], at_end: frozenset[Register], assertions: bool
+    code: ops.Code, always: frozenset[Register], at_end: frozenset[Register], assertions: bool
 ) -> list[frozenset[Register]]:
     """The registers that can still matter. One that only feeds itself, such as a statistic, does not."""
 
     def transfer(pc: int, live: frozenset[Register]) -> frozenset[Register]:
         op = code.ops[pc]
-        target = target_of(op)
-        used: Iterable[Expr | None] = ()
-        if isinstance(op, Assign | Effect) and target in live:
-            used = (op.value,)
-        elif isinstance(op, Load):
-            used = (op.address,)
-        elif isinstance(op, Store | StoreConditional):
-            used = (op.address, op.value)
-        elif isinstance(op, Update):
+        target = ops.target_of(op)
+        if isinstance(op, ops.Update):  # These two see the new value of its target.
             live = live.union(registers_of(op.value), registers_of(op.condition))
-            used = (op.address,)
-        elif isinstance(op, Jump | Assume) or (isinstance(op, Assert) and (assertions or op.fault)):
-            used = (op.condition,)
-        if isinstance(op, Effect):
-            used = (*used, op.address)
+        used = [ops.address_of(op)]
+        if isinstance(op, (ops.Store, ops.StoreConditional)):
+            used.append(op.value)
+        elif isinstance(op, (ops.Assign, ops.Effect)):
+            used.append(op.value if target in live else None)
+        elif isinstance(op, (ops.Jump, ops.Assume)):
+            used.append(op.condition)
+        elif isinstance(op, ops.Assert):
+            used.append(op.condition if assertions or op.fault else None)
         return live.difference((target,)).union(always, *map(registers_of, used))
 
     return solve(code, always, always | at_end, transfer)

@@ -185,7 +185,32 @@ Op: TypeAlias = (
     | Label | Jump | Assume | Assert | Statement | Mark
 )  # fmt: skip
 
+WithEvents: TypeAlias = Load | Store | StoreConditional | Update | Effect
 WITH_EVENTS = (Load, Store, StoreConditional, Update, Effect)
+
+
+def address_of(op: Op) -> Expr | None:
+    return op.address if isinstance(op, WITH_EVENTS) else None
+
+
+def tags_of(op: Op) -> Tags:
+    return op.tags if isinstance(op, WITH_EVENTS) else frozenset()
+
+
+def site_of(op: Op) -> int | None:
+    return None if isinstance(op, (Assign, Choose, Label, Mark)) else op.site
+
+
+def target_of(op: Op) -> Register | None:
+    return op.target if isinstance(op, (Assign, Choose, Load, StoreConditional, Update, Effect)) else None
+
+
+def value_of(op: Op) -> Expr | None:
+    return op.value if isinstance(op, (Assign, Store, StoreConditional, Update, Effect)) else None
+
+
+def condition_of(op: Op) -> Expr | None:
+    return op.condition if isinstance(op, (Update, Jump, Assume, Assert)) else None
 
 
 class Code:

@@ -94,7 +94,7 @@ def _likely_values(program: Program) -> list[Value]:
     parts: list[object] = [claim.condition for claim in program.properties]
     parts += [value for variable in program.variables.values() for value in variable.initial]
     for thread in program.threads:
-        parts += [getattr(op, field, 0) for op in thread.code.ops for field in ("value", "condition")]
+        parts += [*map(ops.value_of, thread.code.ops), *map(ops.condition_of, thread.code.ops)]
     for part in parts:
         parts += part.operands if isinstance(part, Apply) else ()
     numbers = {0, *(part for part in parts if isinstance(part, int))}

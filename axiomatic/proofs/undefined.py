@@ -8,7 +8,6 @@ from axiomatic.cat.summaries import Summary
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, some
 from axiomatic.program import ops
-from axiomatic.program.expressions import Address
 from axiomatic.program.program import Program
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.witness import Step, Witness
@@ -42,17 +41,6 @@ def _possible_among(model: Model, kinds: frozenset[ops.Tags]) -> list[Axiom]:
 
 def _is_in(tags: ops.Tags, name: str) -> Bit:
     return TRUE if name in tags else MAYBE if name in ("FW", "rmw") else FALSE
-
-
-def may_fault(program: Program) -> bool:
-    """Going by the code alone."""
-    return any(_may_fault(program, op) for thread in program.threads for op in thread.code.ops)
-
-
-def _may_fault(program: Program, op: ops.Op) -> bool:
-    if isinstance(op, ops.WITH_EVENTS) and op.address is not None:
-        return not (isinstance(op.address, int | Address) and program.initial(op.address) is not None)
-    return isinstance(op, ops.Assert) and op.fault is not None
 
 
 def is_undefined(model: Model, evaluator: Evaluated) -> Bit:

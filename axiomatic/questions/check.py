@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
 from axiomatic.loading import model_named
+from axiomatic.program.analysis import may_fault
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError, program_error
 from axiomatic.proofs.bounded import Unrolled
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.thin_air import with_thin_air
-from axiomatic.proofs.undefined import Undefined, may_fault, possible_checks
+from axiomatic.proofs.undefined import Undefined, possible_checks
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for
 

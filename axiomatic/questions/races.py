@@ -10,6 +10,7 @@ from axiomatic.explorers.queries.races import Races
 from axiomatic.explorers.results import Bounded, Proved, Race
 from axiomatic.explorers.search import Task
 from axiomatic.graphs.algebra import TRUE, Bit, some
+from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, refuse_faults, without_conditions, witness_for
 from axiomatic.proofs.bounded import Unrolled
@@ -18,7 +19,7 @@ from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.proofs.traces import accepted, reporting_faults
 from axiomatic.proofs.truncation import may_pass_bound
-from axiomatic.proofs.undefined import may_fault, possible_checks, racing
+from axiomatic.proofs.undefined import possible_checks, racing
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
 from axiomatic.witnesses.explanations import Racing

@@ -10,11 +10,11 @@ from functools import cached_property
 from axiomatic.cat.evaluator import cheapest_form
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.engines.sat.encoding import Encoding, well_formed
-from axiomatic.engines.sat.symmetry import interchangeable
 from axiomatic.engines.search import Batch, Engine, Evaluated, Goal
 from axiomatic.graphs.algebra import Bit, every
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term, conjuncts
+from axiomatic.program.symmetry import equal_threads
 
 
 class Sat(Engine):
@@ -26,7 +26,9 @@ class Sat(Engine):
 
     @cached_property
     def _groups(self) -> list[list[int]]:
-        return interchangeable(self.graph.program, self.graph.hows)
+        program = self.graph.program
+        conditions = [program.filter, *(claim.condition for claim in program.properties)]
+        return equal_threads(program, conditions, self.graph.hows)
 
     def encoding(self, target: Term, symmetric: bool = False, record: bool = False) -> tuple[Encoding, Bit]:
         """An encoding that takes the target's plain conjuncts as given, and what is left of the target.

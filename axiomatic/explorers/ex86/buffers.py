@@ -11,13 +11,12 @@ from typing import NamedTuple, TypeAlias
 
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
-from axiomatic.explorers.ex86.footprints import exact_footprints
 from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, SFENCE, STORES, WB, Contents, Lines, role
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, put
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import FENCE, READ, UPDATE, Node
 from axiomatic.program import flow
-from axiomatic.program.ops import Effect, Load, Op, Update
+from axiomatic.program.ops import Load, Op, Update, tags_of
 from axiomatic.support.clock import tick
 
 Entry: TypeAlias = tuple[int, int, int]  # A role, a cell and a value.
@@ -63,8 +62,7 @@ class Ex86(Memory[Contents, Buffer]):
         self.roles = [[role(op) for op in process.code.ops] for process in system.processes]
         threads = range(len(system.start))
         self._footprints = [
-            exact_footprints(process, dict(thread.registers))
-            for process, thread in zip(system.processes, system.program.threads, strict=True)
+            dataflow.footprints([thread], system.cells, precise=True) for thread in system.program.threads
         ]
         self._contested = [self._by_others(thread, dataflow.may_write) for thread in threads]
         self._private = [self._private_cells(thread) for thread in threads]
@@ -104,7 +102,7 @@ class Ex86(Memory[Contents, Buffer]):
 
         def coming(pc: int, later: int) -> int:
             op = process.code.ops[pc]
-            if isinstance(op, Update) or (isinstance(op, Effect) and "MFENCE" in op.tags):
+            if isinstance(op, Update) or "MFENCE" in tags_of(op):
                 return 0
             kind = _LOAD if isinstance(op, Load) else roles[pc]
             if kind in (FLUSH, SFENCE):

@@ -10,19 +10,19 @@ from typing import NamedTuple
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.system import System
 from axiomatic.program.expressions import Address, Value
-from axiomatic.program.ops import Effect, Op, Store
+from axiomatic.program.ops import Op, Store, tags_of
 
 # What can wait in a store buffer. They are bits, so that sets of them are masks.
 WB, NT, FLUSH, FLUSHOPT, SFENCE = (1 << n for n in range(5))
 STORES = WB | NT
+_EFFECTS = {"FLUSH": FLUSH, "FLUSHOPT": FLUSHOPT, "SFENCE": SFENCE}
 
 
 def role(op: Op) -> int:
     """One of the constants above, or 0."""
     if isinstance(op, Store):
         return NT if "NT" in op.tags else WB
-    tags = op.tags if isinstance(op, Effect) else ()
-    return FLUSH if "FLUSH" in tags else FLUSHOPT if "FLUSHOPT" in tags else SFENCE * ("SFENCE" in tags)
+    return next((bit for tag, bit in _EFFECTS.items() if tag in tags_of(op)), 0)
 
 
 class Contents(NamedTuple):
@@ -37,8 +37,7 @@ class Lines:
     def __init__(self, system: System, persistent: Sequence[Address]) -> None:
         self.cells = cells = system.cells
         program = system.program
-        for name in program.variables:  # Numbers every cell, so that the masks below are complete.
-            cells.variable_mask(name)
+        cells.number_all()  # So that the masks below are complete.
         self.of = [sum(map(cells.mask, program.line(address))) for address in cells.addresses]
         self._numbers = [cells.addresses.index(address) for address in persistent]
         self.persistent = sum(1 << cell for cell in self._numbers)

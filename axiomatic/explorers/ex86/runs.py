@@ -41,10 +41,8 @@ class Runs:
         self.lines = Lines(self.system, persistent)
         self.memory = Ex86(self.system, self.lines)
         # Ex86 works out each thread's footprint from its initial registers, so equal code is not enough.
-        threads = program.threads
-        self._groups = self.system.symmetries(
-            lambda a, b: threads[a].registers == threads[b].registers and self.target.interchangeable(a, b)
-        )
+        registers = [thread.registers for thread in program.threads]
+        self._groups = self.system.symmetries(self.target.conditions, registers)
 
     def explore(self, memory: Sequence[Value]) -> Iterator[Left | Reachable | Bounded | Proved | None]:
         """Ends with the target, or when every crash has been listed. None is a pause.

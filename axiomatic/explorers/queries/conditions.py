@@ -1,7 +1,6 @@
 """What a reachability search looks for: a failing assertion, or a state that a property speaks of."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -10,7 +9,6 @@ from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import HALTED, Node, Watch
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.program import Observable, Program, Property
-from axiomatic.program.symmetry import normal_form
 
 
 class Condition(NamedTuple):
@@ -26,11 +24,6 @@ class Condition(NamedTuple):
 
     def threads(self) -> list[int]:
         return sorted({o.thread for o in self.observables.values() if o.thread is not None})
-
-    def is_symmetric(self, a: int, b: int) -> bool:
-        """Whether swapping two threads evidently leaves the condition as it is."""
-        form = partial(normal_form, self.test, self.observables)
-        return form({}) == form({a: b, b: a})
 
 
 def conditions_of(program: Program) -> list[Condition]:

@@ -49,7 +49,7 @@ class Liveness(Query[Trap]):
     def within(self, bound: int) -> Task[Trap | Proved | Bounded]:
         """The forward search. A trap counts only if the bound cut nothing that is reachable from it."""
         memory = self.memory()
-        groups = self.system.symmetries(lambda a, b: True)  # A watched thread has a process of its own.
+        groups = self.system.symmetries()  # A watched thread has a process of its own.
         explorer = Explorer(memory, symmetries=groups, reduce=False, bound=bound, propagate=True)
         sources: dict[_State, list[_State]] = {}
         faulty = yield from explorer.search(

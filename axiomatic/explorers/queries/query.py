@@ -19,6 +19,7 @@ from axiomatic.explorers.results import Bounded, Proved, UnsupportedError
 from axiomatic.explorers.search import R, Task
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import Watch
+from axiomatic.program.expressions import Expr
 
 
 def watch_for(model: str) -> Watch:
@@ -32,6 +33,7 @@ class Query(ABC, Generic[R]):
         self.system = system
         self.model = model
         self.speculation = speculation
+        self.conditions: list[Expr] = []  # Those that may tell equal threads apart.
         self.observed = 0  # The mask of the cells whose latest values matter.
         self.always_observed = 0  # Those of them that matter before all threads have ended.
 
@@ -44,9 +46,6 @@ class Query(ABC, Generic[R]):
 
     @abstractmethod
     def witness(self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Transition]) -> R: ...
-
-    def interchangeable(self, a: int, b: int) -> bool:
-        return True
 
     def memory(self) -> Memory[Any, Any]:
         """The forward memory system."""
@@ -76,7 +75,7 @@ class Query(ABC, Generic[R]):
 
     def forward(self, bound: int | None = None, reduce: bool = True) -> Task[R | Proved | Bounded]:
         memory = self.memory()
-        groups = self.system.symmetries(self.interchangeable) if reduce else ()
+        groups = self.system.symmetries(self.conditions) if reduce else ()
         explorer = Explorer(
             memory, symmetries=groups, reduce=reduce, observed=self.always_observed, bound=bound
         )

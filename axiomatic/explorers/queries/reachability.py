@@ -52,6 +52,7 @@ class Target(Query[Reachable]):
         super().__init__(system, model, speculation)
         self.probes = [ConditionTest(system, condition) for condition in conditions_of(program)]
         for probe in self.probes:
+            self.conditions.append(probe.condition.test)
             cells = sum(1 << cell for cell in probe.cells)
             self.observed |= cells
             self.always_observed |= 0 if probe.final else cells
@@ -79,9 +80,6 @@ class Target(Query[Reachable]):
 
     def _looks_in_passing(self) -> bool:
         return any(not probe.final for probe in self.probes)
-
-    def interchangeable(self, a: int, b: int) -> bool:
-        return all(probe.condition.is_symmetric(a, b) for probe in self.probes)
 
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
         nodes = state[0]

@@ -11,8 +11,7 @@ from axiomatic.explorers.results import NotSequential, Proved, UnsupportedError
 from axiomatic.explorers.search import Task
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import Watch
-from axiomatic.program.expressions import Address
-from axiomatic.program.ops import Assert, Load, Op, Store, Update
+from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
 
 _FAULT_SLICES = 200
@@ -35,7 +34,7 @@ def _by_attacks(system: System, partial: bool, reduce: bool) -> Task[Proved | No
     if not isinstance(found, Proved):
         return NotSequential(system.trace(found, memory.explain(found)))
     # Attacks skip the runs that cannot lead to a violation, so a short search looks for faults there.
-    if system.program.language != "automata" and any(map(_may_fault, system.ops())):
+    if system.program.language != "automata" and may_fault(system.program):
         yield from islice(_explore(Sequential(system), lambda _: False, reduce), _FAULT_SLICES)
     return found
 
@@ -58,7 +57,7 @@ def _explore(
         nodes, shared, _ = state
         return violated(shared) or any(node.fault for node in nodes)
 
-    groups = memory.system.symmetries(lambda a, b: True) if reduce else ()
+    groups = memory.system.symmetries() if reduce else ()
     explorer = Explorer(memory, symmetries=groups, reduce=reduce)
     found = yield from explorer.search(goal)
     if found is None:
@@ -68,9 +67,3 @@ def _explore(
     if not violated(shared):
         memory.raise_fault(steps)
     return steps
-
-
-def _may_fault(op: Op) -> bool:
-    if isinstance(op, Load | Store | Update):
-        return not isinstance(op.address, Address) or op.address.offset != 0
-    return isinstance(op, Assert) and op.fault is not None

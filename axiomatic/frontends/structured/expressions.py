@@ -46,6 +46,7 @@ from axiomatic.program.ops import (
     Store,
     Tags,
     Update,
+    target_of,
 )
 from axiomatic.support.parsing import ParseError
 
@@ -224,7 +225,7 @@ class Expressions(Emitter, ABC):
         if position == len(self.ops) or not isinstance(held, Typed | Cell | Element):
             return held
         used = set(registers_of(held.expr))
-        if not any(getattr(op, "target", None) in used for op in self.ops[position:]):
+        if not any(target_of(op) in used for op in self.ops[position:]):
             return held
         temporary = self.fresh()
         self.ops.insert(position, Assign(temporary, held.expr))

@@ -7,7 +7,7 @@ from math import inf
 
 from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, evaluate
-from axiomatic.program.ops import Jump
+from axiomatic.program.ops import WITH_EVENTS, Jump
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.answers import Conclusion, Options, ProgramError
 from axiomatic.proofs.persistency.alternations import limited
@@ -25,7 +25,8 @@ def engine_for(era: Era, options: Options, once: bool) -> EraSearch:
     loops = any(
         isinstance(op, Jump) and c.labels[op.label] <= at for c in codes for at, op in enumerate(c.ops)
     )
-    small = once and not loops and sum(hasattr(op, "tags") for code in codes for op in code.ops) <= _SMALL
+    events = sum(isinstance(op, WITH_EVENTS) for code in codes for op in code.ops)
+    small = once and not loops and events <= _SMALL
     unrolls = options.engine != "auto" or options.unroll is not None or options.method == "unroll"
     if small or unrolls or era.model.builtin != "ex86":
         return partial(deepening, era, options)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from axiomatic.cat.model import Model
-from axiomatic.program.expressions import Address, Apply, Expr, Value, evaluate, registers_of
+from axiomatic.program.analysis import Analysis, cells_at
+from axiomatic.program.expressions import Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.ops import Load, Update
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options
@@ -72,13 +73,7 @@ def _read_after_crash(program: Program) -> Iterator[Value]:
     yield from (cell for cell in program.cells() if program.spell(cell) in named)
     if recovery := program.recovery:
         yield from (evaluate(seen.of, {}) for seen in recovery.observables.values() if seen.thread is None)
-        for op in recovery.threads[0].code.ops:
-            match op.address if isinstance(op, Load | Update) else None:
-                case None:
-                    pass
-                case Address() as cell:
-                    yield from [cell] * (program.initial(cell) is not None)
-                case Apply("+", (Address(name), _)):
-                    yield from program.cells(name)
-                case _:
-                    yield from program.cells()
+        [thread] = recovery.threads
+        for pc, address in Analysis(thread.code, [thread.registers]).addresses.items():
+            if isinstance(thread.code.ops[pc], (Load, Update)):
+                yield from cells_at(program, address)

@@ -61,7 +61,8 @@ def _may_race(program: Program, plain: list[set[int]]) -> Task[bool]:
             for (a, own), (b, _) in permutations(ready, 2)
         )
 
-    explorer = Explorer(Sequential(system), symmetries=system.symmetries(lambda a, b: plain[a] == plain[b]))
+    groups = system.symmetries(traits=[frozenset(own) for own in plain])
+    explorer = Explorer(Sequential(system), symmetries=groups)
     return (yield from explorer.search(races)) is not None
 
 

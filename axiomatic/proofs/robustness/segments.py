@@ -6,9 +6,11 @@ from operator import and_
 from typing import NamedTuple
 
 from axiomatic.program import ops
-from axiomatic.program.expressions import Apply, Expr, Register, Value
+from axiomatic.program.analysis import Analysis
+from axiomatic.program.dependencies import surely_depends
+from axiomatic.program.expressions import Register, Value
+from axiomatic.program.known import Known, is_exact, partly_evaluated
 from axiomatic.program.program import Thread
-from axiomatic.proofs.robustness.addresses import Flow, Known, is_exact, partly_evaluated
 from axiomatic.support.clock import tick
 from axiomatic.targets.lowering import WILL_SUCCEED
 
@@ -72,15 +74,15 @@ class Segments:
     """A thread's segments between accesses whose addresses may differ: the least ordered of each kind."""
 
     def __init__(self, thread: Thread) -> None:
-        self.flow = flow = Flow(thread)
+        self.analysis = analysis = Analysis(thread.code, [thread.registers])
         self._entries = [
             (pc, tags, events[n + 1 :])
-            for pc in flow.addresses
-            for events in ops.outcomes(flow.ops[pc])
+            for pc in analysis.addresses
+            for events in ops.outcomes(analysis.code.ops[pc])
             for n, tags in enumerate(events)
             if "M" in tags
         ]
-        self.written = [flow.addresses[pc] for pc, tags, _ in self._entries if "W" in tags]
+        self.written = [analysis.addresses[pc] for pc, tags, _ in self._entries if "W" in tags]
         self.pairs = [segment for entry in self._entries for segment in self._from(*entry)]
         self.all = _least(self.pairs)
         self._reading: dict[tuple[Known, Value], list[Segment]] = {}
@@ -89,19 +91,19 @@ class Segments:
         """The segments of one kind that the branches allow if the entry reads `value`."""
         key = like.entry.address, value
         if key not in self._reading:
-            entries = (e for e in self._entries if self.flow.addresses[e[0]] == key[0] and "R" in e[1])
+            entries = (e for e in self._entries if self.analysis.addresses[e[0]] == key[0] and "R" in e[1])
             self._reading[key] = _least(segment for entry in entries for segment in self._from(*entry, value))
         return [segment for segment in self._reading[key] if segment.kind == like.kind]
 
     def _from(
         self, start: int, tags: ops.Tags, rest: tuple[ops.Tags, ...], read: Value | None = None
     ) -> Iterator[Segment]:
-        flow, entry = self.flow, self._access(start)
-        op = flow.ops[start]
+        analysis, entry = self.analysis, self._access(start)
+        op = analysis.code.ops[start]
         tainted = frozenset([op.target] if isinstance(op, ops.Load | ops.Update) and "R" in tags else [])
         values = frozenset((register, read) for register in tainted if read is not None)
         first = _Way(tainted, False, frozenset(map(Reached, rest)), values)
-        pending = [(pc, first) for pc in flow.successors[start]]
+        pending = [(pc, first) for pc in analysis.successors[start]]
         seen: dict[int, list[_Way]] = {}
         while pending:
             tick()
@@ -112,26 +114,26 @@ class Segments:
             for old in ways if len(ways) >= _MAX_WAYS else ():
                 way = way.common(old)
             ways[:] = [*(old for old in ways if not way.within(old)), way]
-            op, onward, after = flow.ops[pc], flow.successors[pc], _after(flow.ops[pc], way)
-            outcomes = ops.outcomes(op)
+            op = analysis.code.ops[pc]
+            onward, outcomes, after = analysis.successors[pc], ops.outcomes(op), _after(op, way)
+            same_cell = is_exact(entry.address) and entry.address == analysis.addresses.get(pc)
             if way.values or read is not None:
-                registers = flow.states[pc] | dict(way.values)
-                onward, outcomes = flow.onward(pc, registers), _outcomes(op, registers)
+                registers = analysis.registers[pc] | dict(way.values)
+                onward, outcomes = analysis.onward(pc, registers), _outcomes(op, registers)
                 after = after if read is None else after._replace(values=_computed(op, way, registers))
             for events in outcomes:
                 between = way.between
                 for event in events:
                     reached = Reached(event, _dependencies(op, event, way))
-                    if "M" in event and not (is_exact(entry.address) and entry.address == flow.addresses[pc]):
+                    if "M" in event and not same_cell:
                         yield Segment(entry, self._access(pc), Order(tags, between, reached))
                     if event not in (_READ, _WRITE) or "addr" in reached.dependencies:
                         between |= {reached}
                 pending += product(onward, _with_guess(op, after._replace(between=between)))
 
     def _access(self, pc: int) -> Access:
-        return Access(
-            self.flow.addresses[pc], getattr(self.flow.ops[pc], "site", 0), pc, self.flow.written(pc)
-        )
+        site, written = ops.site_of(self.analysis.code.ops[pc]) or 0, self.analysis.written.get(pc)
+        return Access(self.analysis.addresses[pc], site, pc, written if is_exact(written) else None)
 
 
 def _least(segments: Iterable[Segment]) -> list[Segment]:
@@ -147,19 +149,12 @@ def _weaker(a: Order, b: Order) -> bool:
     return a.between <= b.between and a.exit.dependencies <= b.exit.dependencies
 
 
-def _depends(expression: Expr | None, tainted: frozenset[Register]) -> bool:
-    if not isinstance(expression, Apply):
-        return expression in tainted
-    if expression.operator == "select":  # Only the side that is chosen counts.
-        return all(_depends(side, tainted) for side in expression.operands[1:])
-    return any(_depends(operand, tainted) for operand in expression.operands)
-
-
 def _dependencies(op: ops.Op, event: ops.Tags, way: _Way) -> frozenset[str]:
-    value = getattr(op, "value", None) if "W" in event else None
+    value = ops.value_of(op) if "W" in event else None
+    tainted = way.tainted - {op.target} if isinstance(op, ops.Update) else way.tainted
     holds = {
-        "addr": _depends(getattr(op, "address", None), way.tainted),
-        "data": _depends(value, way.tainted - {op.target} if isinstance(op, ops.Update) else way.tainted),
+        "addr": surely_depends(ops.address_of(op), way.tainted),
+        "data": surely_depends(value, tainted),
         "ctrl": way.controlled,
     }
     return frozenset(name for name in holds if holds[name])
@@ -167,7 +162,7 @@ def _dependencies(op: ops.Op, event: ops.Tags, way: _Way) -> frozenset[str]:
 
 def _computed(op: ops.Op, way: _Way, registers: dict[Register, Known]) -> frozenset[tuple[Register, Known]]:
     values = dict(way.values)
-    values.pop(getattr(op, "target", ""), None)
+    values.pop(ops.target_of(op) or "", None)
     if isinstance(op, ops.Assign) and is_exact(value := partly_evaluated(op.value, registers)):
         values[op.target] = value
     return frozenset(values.items())
@@ -189,10 +184,10 @@ def _outcomes(op: ops.Op, registers: dict[Register, Known]) -> list[tuple[ops.Ta
 
 def _after(op: ops.Op, way: _Way) -> _Way:
     tainted, controlled, _, _ = way
-    if isinstance(op, ops.Assign) and _depends(op.value, tainted):
+    if isinstance(op, ops.Assign) and surely_depends(op.value, tainted):
         tainted |= {op.target}
-    elif target := getattr(op, "target", None):
+    elif target := ops.target_of(op):
         tainted -= {target}
     elif isinstance(op, ops.Jump) and op.scope is None:  # In C a dependency ends with its statement.
-        controlled = controlled or _depends(op.condition, tainted)
+        controlled = controlled or surely_depends(op.condition, tainted)
     return way._replace(tainted=tainted, controlled=controlled)

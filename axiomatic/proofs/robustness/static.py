@@ -10,8 +10,8 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from axiomatic.explorers.search import Task
-from axiomatic.program.program import Program
-from axiomatic.proofs.robustness.addresses import is_exact, may_alias
+from axiomatic.program.known import is_exact, may_alias
+from axiomatic.program.symmetry import equal_threads
 from axiomatic.proofs.robustness.segments import Segment, Segments
 from axiomatic.proofs.robustness.shapes import Handover, is_rejected
 from axiomatic.proofs.robustness.violations import Question
@@ -36,7 +36,11 @@ class StaticTest:
     def __init__(self, question: Question) -> None:
         self.program, self.model = question.program, question.model
         self.survivors: list[list[Leg]] = []
-        self.twins = _twins(self.program)
+        # For each thread, the last earlier one that is equal to it.
+        self.twins: list[int | None] = [None] * len(self.program.threads)
+        for group in equal_threads(self.program):
+            for earlier, later in pairwise(group):
+                self.twins[later] = earlier
         self.threads: list[Segments] = []
 
     def search(self) -> Task[bool]:
@@ -114,14 +118,3 @@ class StaticTest:
     def _has_writer(self, segment: Segment, used: set[int]) -> bool:
         others = (thread for n, thread in enumerate(self.threads) if n not in used)
         return any(may_alias(segment.exit.address, address) for other in others for address in other.written)
-
-
-def _twins(program: Program) -> list[int | None]:
-    """For each thread, the last earlier one that is equal to it."""
-    latest: dict[object, int] = {}
-    twins = []
-    for n, thread in enumerate(program.threads):
-        key = (thread.code.ops, thread.registers)
-        twins.append(latest.get(key))
-        latest[key] = n
-    return twins
