@@ -19,9 +19,11 @@ from axiomatic.proofs.robustness.violations import Question, Violations, has_ker
 from axiomatic.proofs.thin_air import with_thin_air
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import InputError
+from axiomatic.targets.architectures import POWER
 from axiomatic.targets.compile import compile_for
-from axiomatic.targets.families import architecture_of, is_neutral
+from axiomatic.targets.families import is_neutral
 from axiomatic.targets.lock import has_lock, with_lock
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
 
@@ -38,7 +40,7 @@ def robust(
     computation: bool = False,
 ) -> Conclusion:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
-    if (degree is not None or computation) and architecture_of(model).name != "PPC":
+    if (degree is not None or computation) and profile_of(model).architecture is not POWER:
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
     question = question_for(program, model, against or loading.model_named("sc"), options)
     answer = _Decision(question, options, degree).answer()

@@ -3,6 +3,7 @@
 import pytest
 
 import axiomatic
+from axiomatic.cat import nodes
 from axiomatic.cat.facts import facts_of
 
 THREE_WRITERS = """X86 three
@@ -150,3 +151,22 @@ def test_a_changed_file_is_read_again(tmp_path):
     for name in ("first", "other"):
         path.write_text(f'"m"\nempty rf as {name}')
         assert [axiom.name for axiom in axiomatic.load_model(path).axioms] == [name]
+
+
+def test_a_model_is_frozen_and_a_derived_one_remembers_it():
+    model = axiomatic.load_model("tso")
+    with pytest.raises(AttributeError):
+        model.axioms = ()
+    weaker = model.without(frozenset({"atomicity"}))
+    assert [axiom.name for axiom in weaker.axioms] == ["coherence", "store-order"]
+    assert len(model.axioms) == 3
+    assert weaker.with_axioms([]).whole is model
+
+
+def test_nothing_is_local_to_a_thread_unless_it_is_said_to_be():
+    with pytest.raises(KeyError):
+        nodes.primitive("spawn")
+    assert not nodes.node("a-new-operator", nodes.PO).local
+    assert nodes.intersection(nodes.PO, nodes.LOC).local
+    assert not nodes.intersection(nodes.PO, nodes.RF).local
+    assert not nodes.intersection(nodes.PO, nodes.sequence(nodes.LOC, nodes.LOC)).local

@@ -14,7 +14,9 @@ from helpers.commands import invoke
 GOLDEN = Path(__file__).parent / "golden"
 FILES = {name: sorted((GOLDEN / name).iterdir()) for name in ("x86", "x86_64", "ppc", "aarch64", "riscv")}
 # six-threads has 32,768 states.
-FILES["c"] = sorted(path for path in Path(shipped("catalogs", "litmus")).iterdir() if path.stem != "six-threads")
+FILES["c"] = sorted(
+    path for path in Path(shipped("catalogs", "litmus")).iterdir() if path.stem != "six-threads"
+)
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -76,7 +76,9 @@ def toy(tmp_path_factory):
     (package / "frontends/assembly/toy.py").write_text(FRONT_END)
     (package / "catalogs/models/toy.cat").write_text(MODEL)
     records = package / "targets/architectures.py"
-    records.write_text(records.read_text().replace("\nARCHITECTURES = (", f"{RECORD}\nARCHITECTURES = (TOY, "))
+    records.write_text(
+        records.read_text().replace("\nARCHITECTURES = (", f"{RECORD}\nARCHITECTURES = (TOY, ")
+    )
     (home / "sb.litmus").write_text(SB)
     (home / "mp.litmus").write_text(MP)
 
