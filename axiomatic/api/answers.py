@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from axiomatic.cat.model import Axiom
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.explanations import explanation_lines, explanation_record
+from axiomatic.reports.methods import method_text
 from axiomatic.support.errors import Span
 from axiomatic.witnesses import explanations
 from axiomatic.witnesses.breaches import Breach
@@ -121,7 +122,7 @@ class Answer:
         self.conclusion = conclusion  # The internal data, which may change from one version to the next.
         self.program, self.model = conclusion.program, conclusion.model
         self.verdict = str(conclusion.verdict)
-        self.method = conclusion.method
+        self.method = method_text(conclusion.method)
         self.bound, self.violation = conclusion.bound, conclusion.violation
         self.refutes = conclusion.refutes  # The verdict contradicts something that the program claims.
         self.witness = Execution(conclusion.witness) if conclusion.witness else None

@@ -11,10 +11,10 @@ from typing import Generic, TypeAlias, TypeVar
 
 from axiomatic.explorers.automata import ANY, Automata
 from axiomatic.explorers.memory import Memory, P, S, State, put
-from axiomatic.explorers.search import SLICE, Meter, Task
 from axiomatic.explorers.system import Transition
 from axiomatic.explorers.threads import LOCAL, READ, Node
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import SLICE, Task
 
 C = TypeVar("C")
 Nodes: TypeAlias = tuple[Node, ...]
@@ -105,13 +105,12 @@ class Backward(Generic[C]):
 
         `goals` may hold Nones, which only give the search a chance to pause.
         """
-        meter, work = Meter(), count(1)
+        work = count(1)
         for nodes, constraint, step, following in self._candidates(goals):
             entry = None if constraint is None else self._add(nodes, constraint, step, following)
             if entry and not saturate and self._is_initial(entry):
                 return list(_steps_from(entry))
             if next(work) % SLICE == 0:
-                meter.charge(self.entries, (nodes, constraint, (0,) * 30))
                 yield
         return None
 
@@ -212,7 +211,7 @@ def replay(
                 yield Transition(thread, None, value, note), done, (nodes, shared, private)
 
     done, state = (0,) * len(threads), memory.initial()
-    stack, steps, seen, meter = [moves(done, state)], list[Transition](), set(), Meter()
+    stack, steps, seen = [moves(done, state)], list[Transition](), set()
     while sum(done) < len(script) or not goal(state):
         while (move := next(stack[-1], None)) is None or (move[1], memory.tidy(move[2])) in seen:
             tick()
@@ -226,6 +225,5 @@ def replay(
         steps.append(step)
         stack.append(moves(done, state))
         if len(seen) % SLICE == 0:
-            meter.charge(len(seen), state)
             yield
     return state, steps

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, TypeAlias
 
 from axiomatic.explorers.memory import Memory, Option, P, S, State
-from axiomatic.explorers.search import SLICE, Meter, Task
 from axiomatic.explorers.system import Transition
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import SLICE, Task
 
 Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as plain tuples for speed.
 _MANY_THREADS = 16  # With more, even one state takes too long between looks at the clock.
@@ -51,7 +51,7 @@ class Explorer(Generic[S, P]):
         visit: Callable[[State[S, P], State[S, P]], None] | None = None,
     ) -> Task[State[S, P] | None]:
         """Finds a state that satisfies `goal`. `visit` sees every transition, even past the bound."""
-        parents, size, meter = self.parents, self.memory.size, Meter()
+        parents, size = self.parents, self.memory.size
         first = self.memory.tidy(self.memory.initial())
         if first is None:
             return None
@@ -60,7 +60,7 @@ class Explorer(Generic[S, P]):
         if goal(first):
             return first
         queues = [deque([first])]
-        level = expanded = 0
+        level = expanded = known_at_pause = 0
         crowded = len(self._threads) > _MANY_THREADS
         while level < len(queues):
             if not queues[level]:
@@ -88,8 +88,8 @@ class Explorer(Generic[S, P]):
                     queues.append(deque())
                 queues[max(grown, level)].append(following)
             expanded += 1
-            if expanded % SLICE == 0 or len(parents) > meter.states + 8 * SLICE:
-                meter.charge(len(parents), state)
+            if expanded % SLICE == 0 or len(parents) > known_at_pause + 8 * SLICE:
+                known_at_pause = len(parents)
                 yield
         return None
 

@@ -7,15 +7,7 @@ from axiomatic.explorers.trace import EventId, Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Property
-from axiomatic.support.errors import SourceError, Span
-
-
-class UnsupportedError(Exception):
-    """This explorer cannot model the program. Another method may."""
-
-
-class ObstacleError(UnsupportedError):
-    """Something in the program stands in the way of a proof, and users should hear of it."""
+from axiomatic.support.errors import ObstacleError, SourceError, Span
 
 
 class InfiniteValuesError(ObstacleError):

@@ -5,13 +5,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from axiomatic.explorers.cells import Cells
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
 from axiomatic.explorers.trace import EventId, ThreadTrace, Trace, TraceEvent
 from axiomatic.program.expressions import Expr
 from axiomatic.program.ops import Effect, Load, Op, Store, Update, tags_of
 from axiomatic.program.program import Program
 from axiomatic.program.symmetry import equal_threads
+from axiomatic.support.errors import UnsupportedError
 
 
 class Transition(NamedTuple):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import Cells
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.program import flow
 from axiomatic.program.expressions import Register, Value, evaluate
 from axiomatic.program.ops import (
@@ -36,6 +35,7 @@ from axiomatic.program.ops import (
 )
 from axiomatic.program.program import Thread
 from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.errors import UnsupportedError
 
 # What a thread does next. Plain integers, because every search tests them in its inner loop.
 READ, WRITE, UPDATE, FENCE, SFENCE, LOCAL, HALTED, BLOCKED, FAILED = range(9)

@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from axiomatic.explorers.cells import ANYWHERE
 from axiomatic.explorers.results import InfiniteValuesError
-from axiomatic.explorers.search import SLICE, Task
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 from axiomatic.program.analysis import MAX_VALUES, memory_contents
 from axiomatic.program.known import listed
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import SLICE, Task
 
 _MAX_NODES = 40_000
 

@@ -1,7 +1,7 @@
 """What every question takes and gives."""
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import EngineName
@@ -11,15 +11,24 @@ from axiomatic.graphs.terms import Term
 from axiomatic.program.ops import Fault, Violation
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.grace_periods import waiting_for_readers
+from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.undefined import Undefined
 from axiomatic.support.errors import SourceError, Span
 from axiomatic.witnesses.witness import Witness
 
 if TYPE_CHECKING:
-    from axiomatic.proofs.bounded import Unrolled
     from axiomatic.witnesses.explanations import Explanation
 
-UNDECIDED = ("bounded", "unknown")
+Verdict: TypeAlias = Literal[
+    "reachable", "unreachable", "undefined",
+    "robust", "not-robust",
+    "repaired", "impossible",
+    "racy", "race-free",
+    "holds", "fails",
+    "consistent", "inconsistent",
+    "bounded", "unknown",
+]  # fmt: skip
+UNDECIDED: tuple[Verdict, ...] = ("bounded", "unknown")
 
 
 class Options(NamedTuple):
@@ -36,13 +45,12 @@ class Conclusion(NamedTuple):
 
     program: Program
     model: Model
-    verdict: str
-    method: str  # The argument that decided or, for `unknown`, the limit.
+    verdict: Verdict
+    method: Method  # The argument that decided or, for `unknown`, the limit.
     bound: Mapping[str, int] | None = None
     witness: Witness | None = None
     explanation: "Explanation | None" = None
     refutes: bool = False  # The verdict contradicts something that the program claims.
-    unrolled: "Unrolled | None" = None  # The search that decided, which an explanation can go on with.
     settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
     undefined: Undefined | None = None  # What is wrong with the witness, if that is the verdict.
     claim: Property | None = None  # The one that the witness breaks.
@@ -58,6 +66,24 @@ class ProgramError(SourceError):
     fault: Fault
     witness: Witness
     explanation: "Explanation | None" = None  # What came before the witness, such as crashes.
+
+
+def unknown(program: Program, model: Model, limit: Exception | None) -> Conclusion:
+    return Conclusion(program, model, "unknown", by("limit", str(limit or "")))
+
+
+def only_claims(program: Program) -> Program:
+    """Without its questions, which an execution can answer but not refute."""
+    claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
+    return program._replace(properties=claims, recovery=program.recovery and only_claims(program.recovery))
+
+
+def with_claims(reached: Conclusion, claims: Conclusion) -> Conclusion:
+    """An `exists` that is soon reached must not hide a claim that fails later, or undefined behaviour."""
+    if claims.verdict in UNDECIDED:
+        method = by("claims open", reached.method, claims.verdict, claims.method)
+        return reached._replace(method=method, bound=claims.bound, settled=False)
+    return claims if claims.witness else reached
 
 
 def bounds(options: Options) -> Iterator[int]:

@@ -1,151 +1,36 @@
-"""Reachability in the program unrolled to one loop bound."""
+"""The one bounded search: a question about the program unrolled to a loop bound."""
 
-from collections.abc import Iterator
-from functools import cached_property, partial
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from axiomatic.cat.model import Model
-from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.choose import EngineName, search_for
-from axiomatic.engines.search import Engine, Goal
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.kernel import LOCK_READ
-from axiomatic.graphs.terms import Term
-from axiomatic.program.expressions import registers_of
-from axiomatic.program.program import Program, Property
-from axiomatic.proofs import moments
-from axiomatic.proofs.answers import Conclusion, complete, error_in, faulty, witness_for
-from axiomatic.proofs.grace_periods import has_unfinished_sections
-from axiomatic.proofs.truncation import extends, may_pass_bound, unrolling_for
-from axiomatic.proofs.undefined import is_undefined, possible_checks, race_in
-from axiomatic.support.errors import SourceError
+from axiomatic.proofs.answers import Conclusion, Verdict
+from axiomatic.proofs.methods import by
+from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.witnesses.witness import Witness
 
 
-class Target(NamedTuple):
-    search: Engine
-    term: Term
-    goal: Goal | None = None
-    condition: Property | None = None  # None for the assertions.
+class BoundedSearch(ABC):
+    """The graph's program must be compiled for `model` already."""
 
-    def witness(self) -> Witness | None:
-        return witness_for(self.search, self.term, self.goal)
+    proved: ClassVar[Verdict]  # If there is no counterexample, and no execution passes the bound.
 
+    def __init__(self, graph: Graph, model: Model, bound: int, engine: EngineName) -> None:
+        self.graph, self.program, self.model = graph, graph.program, model
+        self.bound, self.engine = bound, engine
+        self.search = search_for(graph, model, engine)
 
-class Unrolled:
-    """`program` must be compiled for `model` already."""
-
-    def __init__(self, program: Program, model: Model, bound: int, engine: EngineName = "auto") -> None:
-        if program.language == "ax":  # It shows every variable by default, and each would need a final write.
-            named = {name for claim in program.properties for name in registers_of(claim.condition)}
-            program = program._replace(
-                observables={n: o for n, o in program.observables.items() if n in named}
-            )
-        if program.asks_about_crashes:
-            raise SourceError(program.source.span(0), "only the verdicts of check and fence cover crashes")
-        self.program, self.model, self.bound, self.engine = program, model, bound, engine
-        self.how = unrolling_for(program, model, bound, undefined=True)
-        # A register that `never` sees can turn a spin into a loop, so every graph must watch it.
-        seen = moments.observed_by(program, *(claim.condition for claim in self._properties("never")))
-        hows = [
-            self.how._replace(watched=frozenset(r for o in seen if o.thread == n for r in registers_of(o.of)))
-            for n in range(len(program.threads))
-        ]
-        self.graph = Graph(program, hows)
-        self.search = search_for(self.graph, model, engine)
-
-    def targets(self) -> Iterator[Target]:
-        """The assertions, the other claims, and then the questions."""
-        yield self._failures()
-        yield from map(self._target, self._properties("never", "forall", "~exists"))
-        yield from map(self._target, self._properties("exists"))
+    @abstractmethod
+    def counterexample(self) -> Conclusion | None: ...
 
     def answer(self) -> Conclusion:
-        """`reachable` or `undefined`; `unreachable` if no execution passes the bound; or else `bounded`."""
-        answer = Conclusion(self.program, self.model, "unreachable", self.search.name, unrolled=self)
-        if found := self._failing_assertion() or self._broken_claim():
-            method, witness, claim = found
-            return answer._replace(
-                verdict="reachable", method=method, witness=witness, refutes=True, claim=claim
-            )
-        if racy := self.race():
-            return answer._replace(verdict="undefined", witness=racy, undefined=race_in(racy), refutes=True)
-        for question in self._properties("exists"):
-            if reached := self._target(question).witness():
-                return answer._replace(verdict="reachable", witness=reached)
+        if found := self.counterexample():
+            return found
         if may_pass_bound(self.search):
-            return answer._replace(verdict="bounded", bound={"unroll": self.bound})
-        return answer
+            return self.conclude("bounded")._replace(bound={"unroll": self.bound})
+        return self.conclude(self.proved)
 
-    def race(self) -> Witness | None:
-        """An execution that the model calls undefined. A filter speaks of complete ones alone."""
-        if not possible_checks(self.program, self.model):
-            return None
-        goal = partial(is_undefined, self.model)
-        if self.program.filter != 1:
-            return witness_for(self.search, complete(self.graph), goal)
-        return witness_for(self.deadlocking, 1, goal)
-
-    def _properties(self, *quantifiers: str) -> list[Property]:
-        return [claim for claim in self.program.properties if claim.quantifier in quantifiers]
-
-    @cached_property
-    def deadlocking(self) -> Engine:
-        """The search in which a thread may also wait for a kernel lock or a grace period for ever."""
-        locks = any(LOCK_READ in event.tags for event in self.graph.events)
-        if self.program.filter != 1 or not (locks or has_unfinished_sections(self.graph)):
-            return self.search
-        graph = Graph(self.program, [how._replace(stop_at_locks=True) for how in self.graph.hows])
-        return search_for(graph, self.model, self.engine)
-
-    def _failures(self) -> Target:
-        may_fail = self.graph.faults or self.graph.assertion_fails != 0
-        search = self.deadlocking if may_fail else self.search
-        graph = search.graph
-        return Target(search, graph.terms.apply("||", graph.assertion_fails, faulty(graph)))
-
-    def _failing_assertion(self) -> tuple[str, Witness, None] | None:
-        """A fault goes before it, whichever of them an engine happens to find first."""
-        search, graph = (target := self._failures()).search, target.search.graph
-        if (witness := target.witness()) is None:
-            return None
-        if _goes_wrong_by_a_fault(witness):
-            raise error_in(witness)
-        only_faults = graph.terms.apply("&&", faulty(graph), graph.terms.apply("!", graph.assertion_fails))
-        if independent := witness_for(search, only_faults):
-            raise error_in(independent)
-        return search.name, witness, None
-
-    def _broken_claim(self) -> tuple[str, Witness, Property] | None:
-        for claim in self._properties("never", "forall", "~exists"):
-            target = self._target(claim)
-            witness = target.witness()
-            if not witness and claim.quantifier == "never" and not allows_prefixes(self.model):
-                target = self._at(moments.with_early_writes(self.graph, self.model, claim.condition), claim)
-                witness = target.witness()
-            if witness:
-                return target.search.name, witness, claim
-        return None
-
-    def _target(self, claim: Property) -> Target:
-        graph = self.graph
-        if claim.quantifier == "never":
-            return self._at(
-                moments.prefixes(graph, claim.condition, extends(self.program, self.model)), claim
-            )
-        reached = graph.condition(claim.condition)
-        reached = graph.terms.apply("!", reached) if claim.quantifier == "forall" else reached
-        return Target(self.search, graph.terms.apply("&&", complete(graph), reached), condition=claim)
-
-    def _at(self, found: moments.Moments, claim: Property) -> Target:
-        return Target(search_for(found.graph, self.model, self.engine), found.term, found.goal, claim)
-
-
-def _goes_wrong_by_a_fault(witness: Witness) -> bool:
-    """A thread goes on after a fault or a failed assertion, but only the first of them means anything."""
-    runs = witness.graph.runs
-    return any(
-        witness.holds(fault.guard)
-        and not any(witness.holds(f.guard) for f in runs[fault.thread].failures[: fault.earlier])
-        for fault in witness.graph.faults
-    )
+    def conclude(self, verdict: Verdict, witness: Witness | None = None) -> Conclusion:
+        return Conclusion(self.program, self.model, verdict, by("named", self.search.name), witness=witness)

@@ -1,15 +1,15 @@
 """A search at growing loop bounds, which shares its time with arguments that hold for every bound."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from math import inf
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Generic
 
 from axiomatic.cat.model import Model
-from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion, Options, bounds
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, bounds, unknown
+from axiomatic.proofs.thin_air import S, with_thin_air
 from axiomatic.support.clock import LimitError, OutOfTimeError, Turns, remaining, tick
 
 if TYPE_CHECKING:
@@ -20,19 +20,11 @@ _HEAD_START, _SHALLOW = 0.25, 2
 _PATIENCE = 20.0  # The most seconds for which an unrolling that cuts no loop goes alone.
 
 
-class AtBound(Protocol):
-    """A question about the program unrolled to one bound."""
-
-    graph: Graph
-
-    def answer(self) -> Conclusion: ...
-
-
 class _DecidedError(Exception):
     """Carries a proof's answer out of the bounded search that it interrupted."""
 
 
-class Deepening:
+class Deepening(Generic[S]):
     """`proofs` is called only when they are needed, because the explorers take time to import."""
 
     def __init__(
@@ -40,12 +32,13 @@ class Deepening:
         program: Program,
         model: Model,
         options: Options,
-        at_bound: Callable[[int], AtBound],
+        at_bound: Callable[[int, Program], S],
         proofs: "Callable[[], Portfolio] | None" = None,
     ) -> None:
         self.program, self.model, self.options, self.at_bound = program, model, options, at_bound
         self.proofs = proofs if options.unroll is None and options.engine == "auto" else None
-        self.so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
+        self.decisive: S | None = None  # The search that gave the answer, if one did.
+        self._so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
 
     @cached_property
     def portfolio(self) -> "Portfolio":
@@ -58,25 +51,28 @@ class Deepening:
         except _DecidedError as decided:
             answer = decided.args[0]
         except (LimitError, RecursionError) as limit:  # Terms are as deep as the unrolling.
-            answer = self.so_far or Conclusion(self.program, self.model, "unknown", str(limit))
+            answer = self._so_far or unknown(self.program, self.model, limit)
             if isinstance(limit, OutOfTimeError):
                 return self.portfolio.qualified(answer) if "portfolio" in vars(self) else answer
-        if self.proofs and answer.verdict in ("bounded", "unknown"):
-            return self.portfolio.finish(answer)
+        if self.proofs and answer.verdict in UNDECIDED:
+            answer = self.portfolio.finish(answer)
+            if answer.verdict not in UNDECIDED:
+                self.decisive = None
         return answer
 
     def _deepen(self) -> Conclusion:
         loops = self.proofs and any(loops_of(thread.code) for thread in self.program.threads)
         with Turns(self._turn, _HEAD_START if loops else inf) as turns:
             for bound in bounds(self.options):
-                search = self.at_bound(bound)
+                search = self.at_bound(bound, self.program)
                 if loops and search.graph.cut == 0:
                     turns.next_in(min(_PATIENCE, remaining() / 3))
-                answer = search.answer()
+                answer, decisive = with_thin_air(search, self.program, partial(self.at_bound, bound))
                 if "unroll" not in (answer.bound or ()) or self.options.unroll is not None:
+                    self.decisive = decisive
                     break
-                self.so_far = answer = answer._replace(unrolled=None)
-                del search  # Its solver is about as large as the next.
+                self._so_far = answer
+                del search, decisive  # Its solver is about as large as the next.
                 if loops and bound == _SHALLOW:
                     turns.next_in(0)
                 tick()

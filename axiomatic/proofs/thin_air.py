@@ -5,65 +5,57 @@ Here the loads that may be on such a cycle guess their values, which finds all.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from typing import TypeVar
 
 from axiomatic.cat.facts import facts_of
-from axiomatic.cat.model import Model
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, Value
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion
-from axiomatic.proofs.deepening import AtBound
-from axiomatic.proofs.truncation import orders_dependencies
+from axiomatic.proofs.bounded import BoundedSearch
+from axiomatic.proofs.methods import by
 from axiomatic.proofs.value_cycles import circular_reads
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.targets.profiles import profile_of
 
 _GUESS = "$guess"
-_Sites = set[tuple[int, int]]  # Threads and sites.
-_Question = Callable[[Program, int], AtBound]
+S = TypeVar("S", bound=BoundedSearch)
 
 
-def with_thin_air(question: _Question, program: Program, model: Model) -> Callable[[int], AtBound]:
-    """The question at each loop bound, with guesses if the model needs them."""
-    if facts_of(model).causal or orders_dependencies(model):
-        return partial(question, program)
-    return partial(_Guessing, question, program, model)
+def with_thin_air(
+    plain: S, program: Program, search_in: Callable[[Program], S]
+) -> tuple[Conclusion, S | None]:
+    """The answer of `plain`, which is `search_in(program)`, with guesses if the model needs them.
+
+    Also gives the search that settled it, if one did so alone.
+    Where the values to guess among are not finite, it says no more than `bounded`.
+    """
+    model = plain.model
+    grounded = facts_of(model).causal or profile_of(model).orders_dependencies
+    loads = set() if grounded else {(read.thread, read.site) for read in circular_reads(plain.graph, model)}
+    if not loads:
+        return plain.answer(), plain
+    try:
+        exact = search_in(_guessing(program, loads, _all_values(program)))
+        return exact.answer(), exact
+    except UnsupportedError as error:
+        cause = str(error)
+    values = _likely_values(program)
+    answer = search_in(_guessing(program, loads, values)).answer()
+    answer = answer if answer.witness else plain.answer()
+    if answer.witness:
+        return answer, None
+    method, bound = by("thin air", answer.method, cause), {**(answer.bound or {}), "guesses": len(values)}
+    return answer._replace(verdict="bounded", method=method, bound=bound), plain
 
 
-class _Guessing:
-    """Where the values to guess among are not finite, it says no more than `bounded`."""
-
-    def __init__(self, question: _Question, program: Program, model: Model, bound: int) -> None:
-        self.question, self.program, self.model, self.bound = question, program, model, bound
-        self.plain = question(program, bound)
-        self.graph = self.plain.graph
-
-    def answer(self) -> Conclusion:
-        plain = self.plain
-        loads = {(read.thread, read.site) for read in circular_reads(self.graph, self.model)}
-        if not loads:
-            return plain.answer()
-        from axiomatic.explorers.results import UnsupportedError
-
-        try:
-            return self._guessing(loads, _all_values(self.program))
-        except UnsupportedError as error:
-            cause = f"out of thin air, {error}"
-        values = _likely_values(self.program)
-        answer = self._guessing(loads, values)
-        answer = answer if answer.witness else plain.answer()
-        if answer.witness:
-            return answer._replace(unrolled=None)  # Neither search alone has settled the claims.
-        bound = {**(answer.bound or {}), "guesses": len(values)}
-        return answer._replace(verdict="bounded", method=f"{answer.method}; {cause}", bound=bound)
-
-    def _guessing(self, loads: _Sites, values: Sequence[Value]) -> Conclusion:
-        threads = tuple(
-            thread._replace(
-                code=ops.Code(_with_guesses(thread.code, {s for t, s in loads if t == n}, values))
-            )
-            for n, thread in enumerate(self.program.threads)
-        )
-        return self.question(self.program._replace(threads=threads), self.bound).answer()
+def _guessing(program: Program, loads: set[tuple[int, int]], values: Sequence[Value]) -> Program:
+    """`loads` are threads and sites."""
+    threads = tuple(
+        thread._replace(code=ops.Code(_with_guesses(thread.code, {s for t, s in loads if t == n}, values)))
+        for n, thread in enumerate(program.threads)
+    )
+    return program._replace(threads=threads)
 
 
 def _with_guesses(code: ops.Code, sites: set[int], values: Sequence[Value]) -> Iterator[ops.Op]:

@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 
 from axiomatic.cat.model import Model
-from axiomatic.explorers.results import FaultError, Reachable, UnsupportedError
-from axiomatic.explorers.search import R, Task
+from axiomatic.explorers.results import FaultError, Reachable
 from axiomatic.explorers.trace import Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.answers import Conclusion, program_error
+from axiomatic.proofs.methods import Method
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import R, Task
 from axiomatic.witnesses.replay import replay
 from axiomatic.witnesses.witness import Witness
 
@@ -23,7 +25,7 @@ def accepted(
     return witness
 
 
-def reachable(program: Program, model: Model, found: Reachable, method: str) -> Conclusion:
+def reachable(program: Program, model: Model, found: Reachable, method: Method) -> Conclusion:
     witness, cause = accepted(program, model, found.trace, found.observed), found.cause
     # A trace without a coherence order is given one, which may change the final values.
     if isinstance(cause, Property) and witness.holds(witness.graph.condition(cause.condition)) == (

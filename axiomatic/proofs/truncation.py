@@ -14,18 +14,12 @@ from axiomatic.program.assumptions import with_failing_updates, without_assumpti
 from axiomatic.program.program import Program
 from axiomatic.proofs.undefined import possible_checks
 from axiomatic.targets.lock import has_lock
-
-_HARDWARE = ("power", "aarch64", "riscv")
+from axiomatic.targets.profiles import profile_of
 
 
 def extends(program: Program, model: Model) -> bool:
     """Whether a thread can always take its next step. It can in a built-in model, unless a lock is held."""
-    return model.builtin is not None and not has_lock(program)
-
-
-def orders_dependencies(model: Model) -> bool:
-    """Whether rf and the dependencies, a branch's on all later writes included, have no cycle."""
-    return model.builtin in _HARDWARE
+    return profile_of(model).extends and not has_lock(program)
 
 
 def unrolling_for(program: Program, model: Model, bound: int, undefined: bool = False) -> Unrolling:
@@ -47,7 +41,7 @@ def may_pass_bound(search: Engine) -> bool:
     graph, model = search.graph, search.model
     if graph.cut == 0:
         return False
-    if not (allows_prefixes(model) or orders_dependencies(model)) or _reaches_cut(search):
+    if not (allows_prefixes(model) or profile_of(model).orders_dependencies) or _reaches_cut(search):
         return True
     # The way to the first cut rests on no write beyond a cut. Any other read that does needs a new source.
     program, hows = graph.program, graph.hows

@@ -1,66 +1,117 @@
 """Can the target be reached?"""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
-from axiomatic.loading import model_named
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.ops import Assert, streams
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError, program_error
-from axiomatic.proofs.bounded import Unrolled
+from axiomatic.proofs.answers import (
+    UNDECIDED,
+    Conclusion,
+    Options,
+    ProgramError,
+    only_claims,
+    program_error,
+    with_claims,
+)
 from axiomatic.proofs.deepening import Deepening
-from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.methods import by
+from axiomatic.proofs.reachability import Reachability
+from axiomatic.proofs.safety.arguments import portfolio_for
 from axiomatic.proofs.undefined import Undefined, possible_checks
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for
+from axiomatic.targets.profiles import built_in, profile_of
 
 if TYPE_CHECKING:
     from axiomatic.proofs.portfolio import Portfolio
 
-METHODS = ("unroll", "forward", "backward", "robustness", "weaker", "stronger")
-
 
 def check(program: Program, model: Model, options: Options) -> Conclusion:
     """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
-    _refuse_conflicts(model, options)
-    try:
-        answer = _check(
-            program._replace(properties=program.property_faults + program.properties), model, options
-        )
-        if answer.witness and answer.claim and answer.claim.fault:
-            error = program_error(*answer.claim.fault, answer.witness)
-            error.explanation = answer.explanation
-            raise error
-        return answer
-    except ProgramError as error:
-        violation, message = error.fault
-        if violation is None:
-            raise
-        answer = Conclusion(program, model, "undefined", "a fault", witness=error.witness, refutes=True)
-        undefined = Undefined(violation, message, (error.span,))
-        return answer._replace(undefined=undefined, explanation=error.explanation)
+    return Check(model, options).answer(program)
 
 
-def _check(program: Program, model: Model, options: Options) -> Conclusion:
-    if program.asks_about_crashes or (
-        model.builtin == "ex86" and any(streams(t.code) for t in program.threads)
-    ):
-        from axiomatic.proofs.persistency.safety import check_persistent
+class Check:
+    def __init__(self, model: Model, options: Options) -> None:
+        _refuse_conflicts(model, options)
+        self.model, self.options = model, options
+        self.decisive: Reachability | None = None  # The search that answered. Explaining goes on with it.
 
-        return check_persistent(program, model, options)
-    if model.builtin == "ex86":  # What is left of it is TSO, which has more proofs.
-        return check(program._replace(property_faults=()), model_named("tso"), options)._replace(model=model)
-    compiled = compile_for(program, model)
-    answer = _decide(compiled, model, options)
-    if answer.verdict == "reachable" and not answer.refutes:
-        return _with_claims(answer, options)
-    return answer
+    def answer(self, program: Program) -> Conclusion:
+        try:
+            answer = self._check(program._replace(properties=program.property_faults + program.properties))
+            if answer.witness and answer.claim and answer.claim.fault:
+                error = program_error(*answer.claim.fault, answer.witness)
+                error.explanation = answer.explanation
+                raise error
+            return answer
+        except ProgramError as error:
+            violation, message = error.fault
+            if violation is None:
+                raise
+            self.decisive = None
+            answer = Conclusion(
+                program, self.model, "undefined", by("fault"), witness=error.witness, refutes=True
+            )
+            undefined = Undefined(violation, message, (error.span,))
+            return answer._replace(undefined=undefined, explanation=error.explanation)
+
+    def _check(self, program: Program) -> Conclusion:
+        model, simpler = self.model, profile_of(self.model).without_crashes
+        if program.asks_about_crashes or (simpler and any(streams(t.code) for t in program.threads)):
+            from axiomatic.proofs.persistency.safety import check_persistent
+
+            return check_persistent(program, model, self.options)
+        if simpler:  # It has more proofs.
+            answer = check(program._replace(property_faults=()), built_in(simpler), self.options)
+            return answer._replace(model=model)
+        answer, self.decisive = self._decide(compile_for(program, model))
+        if answer.verdict != "reachable" or answer.refutes:
+            return answer
+        tried_claims_first = self.decisive and self.decisive.graph.cut == 0
+        claims = only_claims(answer.program)
+        if tried_claims_first or not _may_go_wrong(claims, model):
+            return answer
+        broken, search = self._decide(claims)
+        if broken.witness:
+            self.decisive = search
+        return with_claims(answer, broken)
+
+    def _decide(self, program: Program) -> tuple[Conclusion, Reachability | None]:
+        model, options = self.model, self.options
+        proofs = partial(portfolio_for, program, model, options)
+
+        def at_bound(bound: int, program: Program) -> Reachability:
+            return Reachability(program, model, bound, options.engine)
+
+        def unrolled(proofs: "Callable[[], Portfolio] | None") -> tuple[Conclusion, Reachability | None]:
+            deepening = Deepening(program, model, options, at_bound, proofs)
+            return deepening.answer(), deepening.decisive
+
+        if options.method == "unroll":
+            return unrolled(None)
+        if options.method is None and options.speculation is None:
+            return unrolled(proofs)
+        portfolio = proofs()
+        answer = portfolio.finish()
+        if options.method or answer.verdict != "unknown" or not portfolio.obstacle:
+            return answer, None
+        # There is no finite set of guesses. What the axioms say holds for any number of pending reads.
+        answer, search = unrolled(None)
+        return portfolio.qualified(answer) if answer.verdict in UNDECIDED else answer, search
+
+
+def _may_go_wrong(program: Program, model: Model) -> bool:
+    asserts = any(isinstance(op, Assert) for thread in program.threads for op in thread.code.ops)
+    return bool(program.properties or asserts or may_fault(program) or possible_checks(program, model))
 
 
 def _refuse_conflicts(model: Model, options: Options) -> None:
-    if options.speculation is not None and model.builtin != "speculative":
+    if options.speculation is not None and profile_of(model).machine != "speculative":
         raise InputError(f"error: --speculation is for the model speculative, not for {model.name}")
     unrolls = options.unroll is not None or options.engine != "auto"
     if unrolls and options.method not in (None, "unroll"):
@@ -69,49 +120,10 @@ def _refuse_conflicts(model: Model, options: Options) -> None:
         raise InputError("error: a search of the unrolled program cannot bound --speculation")
 
 
-def _decide(program: Program, model: Model, options: Options) -> Conclusion:
-    proofs = partial(_proofs, program, model, options)
-    at_bound = with_thin_air(lambda part, bound: Unrolled(part, model, bound, options.engine), program, model)
-    if options.method is None and options.speculation is None:
-        return Deepening(program, model, options, at_bound, proofs).answer()
-    if options.method != "unroll":
-        portfolio = proofs()
-        answer = portfolio.finish(Conclusion(program, model, "unknown", ""))
-        if options.method or answer.verdict != "unknown" or not portfolio.findings.obstacle:
-            return answer
-        # There is no finite set of guesses. What the axioms say holds for any number of pending reads.
-        answer = Deepening(program, model, options, at_bound).answer()
-        return portfolio.qualified(answer) if answer.verdict in UNDECIDED else answer
-    return Deepening(program, model, options, at_bound).answer()
-
-
-def _proofs(program: Program, model: Model, options: Options) -> "Portfolio":
-    from axiomatic.proofs.safety.arguments import portfolio
-
-    return portfolio(program, model, options)
-
-
-def _with_claims(reached: Conclusion, options: Options) -> Conclusion:
-    """An `exists` that is soon reached must not hide a claim that fails later, or undefined behaviour."""
-    if reached.unrolled and reached.unrolled.graph.cut == 0:  # It has tried the claims first.
-        return reached
-    program = reached.program
-    claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
-    operations = (op for thread in program.threads for op in thread.code.ops)
-    asserts = any(isinstance(op, Assert) for op in operations)
-    if not (claims or asserts or may_fault(program) or possible_checks(program, reached.model)):
-        return reached
-    answer = _decide(program._replace(properties=claims), reached.model, options)
-    if answer.verdict in UNDECIDED:
-        method = f"{reached.method}; the claims are {answer.verdict}: {answer.method}"
-        return reached._replace(method=method, bound=answer.bound, settled=False)
-    return answer if answer.witness else reached
-
-
 def formula(program: Program, model: Model, bound: int) -> str:
     """In DIMACS form, the question whether the last of the program's targets is reached within `bound`."""
     from axiomatic.engines.sat.search import Sat
 
-    *_, target = Unrolled(compile_for(program, model), model, bound, "sat").targets()
+    *_, target = Reachability(compile_for(program, model), model, bound, "sat").targets()
     assert isinstance(target.search, Sat)
     return target.search.dimacs(target.term)

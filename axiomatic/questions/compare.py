@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError, unknown
 from axiomatic.questions.check import check
 from axiomatic.questions.explain import check_and_explain
 from axiomatic.questions.run import run
@@ -69,7 +69,7 @@ def compare(program: Program, models: Sequence[Model], options: Options, explain
         except InputError as error:
             columns.append(Column(model, None, error=str(error)))
         except LimitError as error:
-            columns.append(Column(model, Conclusion(program, model, "unknown", str(error))))
+            columns.append(Column(model, unknown(program, model, error)))
     return Comparison(program, columns)
 
 

@@ -11,7 +11,8 @@ from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion
+from axiomatic.proofs.answers import Conclusion, unknown
+from axiomatic.proofs.methods import by
 from axiomatic.questions.explain import explained_by
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.compile import compile_for
@@ -48,10 +49,12 @@ def consistent(
         search = search_for(graph, model, engine)
         found = search.find(graph.done, has_edges)
     except LimitError as limit:
-        return Conclusion(program, model, "unknown", str(limit))
+        return unknown(program, model, limit)
     if found:
-        return Conclusion(program, model, "consistent", search.name, witness=Witness(found, model))
+        return Conclusion(
+            program, model, "consistent", by("named", search.name), witness=Witness(found, model)
+        )
     return explained_by(
-        Conclusion(program, model, "inconsistent", search.name),
+        Conclusion(program, model, "inconsistent", by("named", search.name)),
         lambda account: account.exclusions.append(exclusion("graph", graph, model, graph.done, has_edges)),
     )

@@ -11,8 +11,8 @@ from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, complete
-from axiomatic.proofs.bounded import Unrolled
-from axiomatic.questions.check import check
+from axiomatic.proofs.reachability import Reachability
+from axiomatic.questions.check import Check
 from axiomatic.support.clock import TimeLimit, grace, remaining
 from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.breaches import breach
@@ -28,19 +28,13 @@ _SMALL_BOUND = 1
 
 def check_and_explain(program: Program, model: Model, options: Options) -> Conclusion:
     """Explaining gets as much time again as checking took."""
-    started = monotonic()
-    answer = check(program, model, options)._replace(program=program)  # As written, not as compiled.
-    return explained(answer, max(_LEAST_SHARE, monotonic() - started))
-
-
-def explained(answer: Conclusion, seconds: float) -> Conclusion:
-    """`answer.program` must not be compiled yet."""
+    started, checking = monotonic(), Check(model, options)
+    answer = checking.answer(program)._replace(program=program)  # As written, not as compiled.
     if answer.verdict == "unknown" or answer.explanation:
         return answer
-    work = (
-        partial(_why_allowed, answer, answer.witness) if answer.witness else partial(_why_forbidden, answer)
-    )
-    return explained_by(answer, work, seconds)
+    why = partial(_why_allowed, answer.witness) if answer.witness else _why_forbidden
+    work = partial(why, answer, checking.decisive)
+    return explained_by(answer, work, max(_LEAST_SHARE, monotonic() - started))
 
 
 def explained_by(
@@ -55,10 +49,12 @@ def explained_by(
             work(account)
     except Exception as error:  # Not even a bug in explaining may cost the verdict.
         account.interruption = error.with_traceback(None)  # Its frames would keep the solvers alive.
-    return answer._replace(explanation=account, unrolled=None)
+    return answer._replace(explanation=account)
 
 
-def _why_allowed(answer: Conclusion, witness: Witness, account: Account) -> None:
+def _why_allowed(
+    witness: Witness, answer: Conclusion, unrolled: Reachability | None, account: Account
+) -> None:
     for name, raised in answer.model.flags:
         if name not in account.flags and witness.evaluator.holds(raised):
             account.flags[name] = breach(raised, witness)
@@ -66,23 +62,23 @@ def _why_allowed(answer: Conclusion, witness: Witness, account: Account) -> None
         return
     account.weakness = sc_cycle(witness)
     account.sequential = account.weakness is None
-    if answer.unrolled and answer.unrolled.model is answer.model:
-        _other_flags(account, answer.unrolled.search)
+    if unrolled:
+        _other_flags(account, unrolled.search)
 
 
-def _why_forbidden(answer: Conclusion, account: Account) -> None:
-    program, model, unrolled = answer.program, answer.model, answer.unrolled
+def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: Account) -> None:
+    program, model = answer.program, answer.model
     asserts = any(isinstance(op, Assert) and not op.fault for t in program.threads for op in t.code.ops)
     if not (asserts or program.properties):
         account.without_target = True
         if any(loops_of(thread.code) for thread in program.threads):
             return
     deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
-    checked = bool(unrolled and unrolled.model is model and not deep)
+    checked = bool(unrolled and not deep)
     if not (unrolled and checked):
-        unrolled = Unrolled(compile_for(program, model), model, _SMALL_BOUND)
+        unrolled = Reachability(compile_for(program, model), model, _SMALL_BOUND)
     graph, search = unrolled.graph, unrolled.search
-    whole = graph.cut == 0 or (checked and (answer.verdict, answer.method) == ("unreachable", search.name))
+    whole = graph.cut == 0 or (checked and answer.verdict == "unreachable")
     if not whole:
         account.bound = unrolled.bound
     ended = complete(graph)

@@ -13,9 +13,10 @@ from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.liveness import traps
 from axiomatic.proofs.liveness.retries import with_retries
 from axiomatic.proofs.liveness.spins import Spinning
-from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.methods import by
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
+from axiomatic.targets.profiles import PROFILES, profile_of
 from axiomatic.witnesses.explanations import Liveness
 
 Fairness: TypeAlias = Literal["unified", "memory"]
@@ -35,14 +36,14 @@ def live(
     program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
     _refuse_other_waits(program, fairness)
     if fairness == "memory":
-        at_bound = with_thin_air(partial(Spinning, model, options.engine), program, model)
+        at_bound = partial(Spinning, model, options.engine)
         answer = Deepening(program, model, options, at_bound).answer()
     else:
         answer = traps.Traps(
             program, model, None if visits is None else _label(program, visits), size
         ).answer()
     stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
-    method = f"{answer.method}; {fairness} fairness"
+    method = by("fairness", answer.method, fairness)
     return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
 
 
@@ -54,8 +55,8 @@ def _refuse_conflicts(
             raise InputError("error: --fairness memory decides termination only, without --visits or --size")
     elif fairness != "unified":
         raise InputError(f"error: the fairness is unified or memory, not {fairness}")
-    elif model.builtin not in traps.MODELS:
-        known = ", ".join(traps.MODELS)
+    elif not profile_of(model).unified_fairness:
+        known = ", ".join(name for name, profile in PROFILES.items() if profile.unified_fairness)
         raise InputError(
             f"error: unified fairness is for {known}; under {model.name}, give --fairness memory"
         )

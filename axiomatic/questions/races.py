@@ -4,29 +4,25 @@ from functools import partial
 
 from axiomatic.cat.compiler import library
 from axiomatic.cat.model import Model
-from axiomatic.engines.choose import EngineName
 from axiomatic.engines.search import Evaluated
 from axiomatic.explorers.queries.races import Races
 from axiomatic.explorers.results import Bounded, Proved, Race
-from axiomatic.explorers.search import Task
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, refuse_faults, without_conditions, witness_for
-from axiomatic.proofs.bounded import Unrolled
 from axiomatic.proofs.deepening import Deepening
-from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
-from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.methods import Method, by
+from axiomatic.proofs.portfolio import Portfolio
+from axiomatic.proofs.reachability import Reachability
 from axiomatic.proofs.traces import accepted, reporting_faults
-from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.proofs.undefined import possible_checks, racing
+from axiomatic.support.scheduler import Task
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.explanations import Racing
 from axiomatic.witnesses.witness import Witness
-
-# Up to their first race these have the same executions, so the search under SRA decides for all.
-_CAUSAL = ("sra", "ra", "wra")
 
 _RACES = library("write-races.cat", {}).definitions["race"]
 
@@ -36,13 +32,14 @@ def races(program: Program, model: Model, options: Options) -> Conclusion:
     bare = without_conditions(program)._replace(crash_claims=(), recovery=None)
     program, model = compile_for(bare, model), with_lock(program, model)
     if model.undefined and not (possible_checks(program, model) or may_fault(program)):
-        return Conclusion(program, model, "race-free", "no access is of a kind that can race")
-    at_bound = with_thin_air(partial(_Unrolled, model, options.engine), program, model)
-    proofs = partial(_proofs, program, model) if model.builtin in _CAUSAL else None
-    return Deepening(program, model, options, at_bound, proofs).answer()._replace(unrolled=None)
+        return Conclusion(program, model, "race-free", by("nothing can race"))
+    proofs = partial(_proofs, program, model) if profile_of(model).causal else None
+    return Deepening(
+        program, model, options, lambda bound, part: _Races(part, model, bound, options.engine), proofs
+    ).answer()
 
 
-def _racy(program: Program, witness: Witness, method: str) -> Conclusion:
+def _racy(program: Program, witness: Witness, method: Method) -> Conclusion:
     pair = (
         racing(witness)[1] if witness.model.undefined else witness.edges(witness.evaluator.value(_RACES))[0]
     )
@@ -59,35 +56,31 @@ def _has_race(evaluator: Evaluated) -> Bit:
     )
 
 
-class _Unrolled:
+class _Races(Reachability):
     """Leaving out an idle iteration only takes away happens-before, so it hides no race of two writes."""
 
-    def __init__(self, model: Model, engine: EngineName, program: Program, bound: int) -> None:
-        self.unrolled = Unrolled(program, model, bound, engine)
-        self.graph = self.unrolled.graph
+    proved = "race-free"
 
-    def answer(self) -> Conclusion:
-        search, program = self.unrolled.search, self.graph.program
-        refuse_faults(self.unrolled.deadlocking if self.graph.faults else search)
-        if witness := self.unrolled.race() if search.model.undefined else witness_for(search, 1, _has_race):
-            return _racy(program, witness, search.name)
-        if may_pass_bound(search):
-            return Conclusion(program, search.model, "bounded", search.name, {"unroll": self.unrolled.bound})
-        return Conclusion(program, search.model, "race-free", search.name)
+    def counterexample(self) -> Conclusion | None:
+        refuse_faults(self.deadlocking if self.graph.faults else self.search)
+        witness = self.race() if self.model.undefined else witness_for(self.search, 1, _has_race)
+        return _racy(self.program, witness, by("named", self.search.name)) if witness else None
 
 
 def _proofs(program: Program, model: Model) -> Portfolio:
-    findings = Findings()
+    """Up to their first race the causal models have the same executions, so SRA decides for all."""
 
     def explore(backward: bool) -> Task[Conclusion]:
         query = Races(program)
         if not query.is_contended():
-            return Conclusion(program, model, "race-free", "no store meets another thread's write")
-        method = "backward search" if backward else "state space"
+            return Conclusion(program, model, "race-free", by("uncontended"))
+        method = by("backward" if backward else "forward")
         found: Race | Proved | Bounded = yield from query.backward() if backward else query.forward()
         if isinstance(found, Race):
             return _racy(program, accepted(program, model, found.trace), method)
         return Conclusion(program, model, "race-free", method)
 
-    searches = (reporting_faults(program, model, explore(backward)) for backward in (False, True))
-    return Portfolio((Argument(findings.noting_values(search)) for search in searches), findings)
+    portfolio = Portfolio(program, model)
+    for backward in (False, True):
+        portfolio.add(portfolio.noting_obstacles(reporting_faults(program, model, explore(backward))))
+    return portfolio

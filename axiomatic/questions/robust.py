@@ -1,8 +1,6 @@
 """Decides robustness by the proofs for every loop count, and a search at growing loop bounds."""
 
-from collections.abc import Callable
 from functools import cached_property
-from itertools import chain
 
 from axiomatic import loading
 from axiomatic.cat.axioms import sequential
@@ -10,19 +8,18 @@ from axiomatic.cat.model import Model
 from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, without_conditions
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, unknown, without_conditions
 from axiomatic.proofs.deepening import Deepening
-from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
-from axiomatic.proofs.robustness import arguments as proofs
+from axiomatic.proofs.portfolio import Portfolio
+from axiomatic.proofs.robustness.arguments import arguments_for, by_static_cycles
 from axiomatic.proofs.robustness.static import Leg, StaticTest
-from axiomatic.proofs.robustness.violations import Question, Violations, has_kernel_locks
-from axiomatic.proofs.thin_air import with_thin_air
+from axiomatic.proofs.robustness.violations import Question, Violations, has_kernel_locks, schedule
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import InputError
 from axiomatic.targets.architectures import POWER
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
-from axiomatic.targets.lock import has_lock, with_lock
+from axiomatic.targets.lock import with_lock
 from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
@@ -52,7 +49,7 @@ def robust(
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
     bare = without_conditions(program)
     models = [model] if is_neutral(against) else [model, against]
-    if against.builtin != "sc":
+    if not profile_of(against).sequential:
         against = with_lock(program, against)
     elif has_kernel_locks(program, model):
         against = sequential(model).standing_for(against)
@@ -68,7 +65,7 @@ def _with_computation(answer: Conclusion, question: Question, options: Options) 
     violation, most = answer.explanation, len(question.program.threads) + 3
     assert isinstance(violation, Rejection)
     try:
-        if _schedule(violation, most):
+        if schedule(violation, most):
             return answer
         violation.beyond_degree = most
         with TimeLimit(min(_OTHER_VIOLATIONS, remaining() / 2)):
@@ -84,86 +81,49 @@ def _located(program: Program, leg: Leg) -> OpenLeg:
     return OpenLeg(thread.name, thread.sites[segment.entry.site], thread.sites[segment.exit.site], leg.link)
 
 
-def _schedule(violation: Rejection, degree: int) -> bool:
-    from axiomatic.witnesses.power.computation import computation
-
-    violation.computation = computation(violation.witness, degree)
-    return violation.computation is not None
-
-
-class _AtBound:
-    def __init__(self, violations: Violations, judge: Callable[[Violations], Conclusion]) -> None:
-        self.graph, self.violations, self.judge = violations.graph, violations, judge
-
-    def answer(self) -> Conclusion:
-        return self.judge(self.violations)
-
-
 class _Decision:
     def __init__(self, question: Question, options: Options, degree: int | None) -> None:
         self.question, self.options, self.degree = question, options, degree
         self.loops = any(loops_of(thread.code) for thread in question.program.threads)
         self.static: StaticTest | None = None
-        self.excluded = False  # Some violation has no computation of the degree.
 
     def answer(self) -> Conclusion:
         program, model, _, _ = self.question
-        at_bound = with_thin_air(self._at_bound, program, model)
-        deepening = Deepening(program, model, self.options, at_bound, self._proofs)
+        deepening = Deepening(program, model, self.options, self._at_bound, self._proofs)
         try:
             # Unless a table will do, the proofs go first: they decide most programs before SAT has begun.
             small = not self.loops and program.language != "automata" and self._whole.search.name == "table"
             early = deepening.portfolio.turn() if deepening.proofs and not small else None
         except LimitError as limit:
-            early = Conclusion(program, model, "unknown", str(limit))
+            early = unknown(program, model, limit)
         answer = early or deepening.answer()
-        if answer.verdict in UNDECIDED and self.static and self.static.survivors and not self.excluded:
-            cycles = [[_located(program, leg) for leg in cycle] for cycle in self.static.survivors]
-            return answer._replace(explanation=OpenCycles(cycles))
+        cycles = self.static.survivors if self.static else []
+        if cycles and answer.verdict in UNDECIDED and "degree" not in (answer.bound or ()):
+            located = [[_located(program, leg) for leg in cycle] for cycle in cycles]
+            return answer._replace(explanation=OpenCycles(located))
         return answer
 
     def _proofs(self) -> Portfolio:
-        program, model, against, _ = self.question
-        arguments = []
-        # Every built-in model allows all that SC does, so a proof against SC serves for it too.
-        if against.builtin and model.builtin in proofs.EXPLORERS:
-            arguments.append(Argument(proofs.by_exploration(self.question), share=4))
-        against_sc = self.question._replace(against=loading.model_named("sc"))
-        if against.builtin and against_sc.has_normal_form and not has_lock(program):
-            self.static = StaticTest(self.question)
-            arguments.append(Argument(proofs.by_static_cycles(self.question, self.static)))
-        if model.builtin in proofs.EXPLORERS and len(program.threads) <= _FEW_THREADS:
-            return Portfolio(arguments, Findings(), min(_EXPLORING, remaining() / 4))
-        return Portfolio(arguments, Findings())
+        program, model, _, _ = self.question
+        if profile_of(model).robust_as and len(program.threads) <= _FEW_THREADS:
+            portfolio = Portfolio(program, model, first_turn=min(_EXPLORING, remaining() / 4))
+        else:
+            portfolio = Portfolio(program, model)
+        exploration, self.static = arguments_for(self.question)
+        if exploration:
+            portfolio.add(exploration, share=4)
+        if self.static:
+            portfolio.add(by_static_cycles(self.question, self.static))
+        return portfolio
 
     @cached_property
     def _whole(self) -> Violations:
         """The search in a program without loops."""
-        return Violations(self.question, 0)
+        return Violations(self.question, 0, self.degree)
 
-    def _at_bound(self, program: Program, bound: int) -> _AtBound:
-        question, guessing = self.question._replace(program=program), program is not self.question.program
+    def _at_bound(self, bound: int, program: Program) -> Violations:
+        if not self.loops and program is self.question.program:
+            return self._whole
         if self.loops and self.options.unroll is None:
-            question, bound = question._replace(program=_cut_at_back_edges(question.program)), bound - 1
-        violations = Violations(question, bound) if self.loops or guessing else self._whole
-        return _AtBound(violations, self._within)
-
-    def _within(self, violations: Violations) -> Conclusion:
-        question, name = self.question, violations.search.name
-        if witness := violations.first():
-            if self.degree is None:
-                return proofs.refuted(question, question.rejection(witness), name)
-            for candidate in chain([witness], violations):
-                if _schedule(violation := question.rejection(candidate), self.degree):
-                    return proofs.refuted(question, violation, name)
-                self.excluded = True
-        else:
-            violations.refuse_faults()
-        bound = {"degree": self.degree} if self.degree is not None and self.excluded else {}
-        if not violations.suffices():
-            if not bound and violations.suffices_but_for_spins():
-                return proofs.proved(question, f"{name}; further iterations only spin")
-            bound = {"unroll": violations.bound, **bound}
-        return proofs.proved(question, name)._replace(
-            verdict="bounded" if bound else "robust", bound=bound or None
-        )
+            program, bound = _cut_at_back_edges(program), bound - 1
+        return Violations(self.question._replace(program=program), bound, self.degree)

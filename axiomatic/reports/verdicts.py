@@ -5,6 +5,7 @@ from axiomatic.reports.captions import Record, spelled_bound
 from axiomatic.reports.compilation import compilation_lines
 from axiomatic.reports.explanations import explanation_lines, explanation_record
 from axiomatic.reports.histories import crash_story
+from axiomatic.reports.methods import method_text
 from axiomatic.reports.story import execution_record, short_name, story
 from axiomatic.witnesses.history import History
 
@@ -17,8 +18,8 @@ def _undefined_lines(answer: Conclusion) -> list[str]:
 
 
 def headline(answer: Conclusion) -> str:
-    bound = spelled_bound(answer.bound)
-    detail = f"nothing found with {bound}; {answer.method}" if answer.verdict == "bounded" else answer.method
+    bound, method = spelled_bound(answer.bound), method_text(answer.method)
+    detail = f"nothing found with {bound}; {method}" if answer.verdict == "bounded" else method
     return f"{short_name(answer.program.source.file)}: {answer.verdict} under {answer.model.name} ({detail})"
 
 
@@ -34,7 +35,7 @@ def answer_text(answer: Conclusion) -> str:
 
 
 def answer_record(answer: Conclusion) -> Record:
-    record: Record = {"verdict": answer.verdict, "method": answer.method}
+    record: Record = {"verdict": answer.verdict, "method": method_text(answer.method)}
     if answer.undefined:
         violation, message, spans = answer.undefined
         record |= {"violation": violation, "cause": message, "lines": [span.line for span in spans]}

@@ -38,7 +38,7 @@ class TimeLimit:
 class Turns:
     """Within `with Turns(other, seconds)`, `tick` calls `other` after that time, and then whenever it asks.
 
-    So work that cannot pause, such as a SAT search, can share the time. `other` may raise to end that work.
+    So work that cannot pause, such as SAT, gives time to a scheduler. `other` may raise to end that work.
     """
 
     def __init__(self, other: Callable[[], float], seconds: float) -> None:

@@ -87,6 +87,14 @@ class SourceError(InputError):
         return f"{self.span}: error: {message}\n{line}\n{pad}^"
 
 
+class UnsupportedError(Exception):
+    """This search or argument cannot deal with the program. Another may."""
+
+
+class ObstacleError(UnsupportedError):
+    """Something in the program stands in the way of a proof, and users should hear of it."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt name."""
     from difflib import get_close_matches

@@ -9,12 +9,13 @@ import axiomatic
 from axiomatic.engines.sat import bounds
 from axiomatic.engines.table.search import Table
 from axiomatic.explorers.queries.reachability import search_forward
-from axiomatic.explorers.results import FaultError, Proved, Reachable, UnsupportedError
+from axiomatic.explorers.results import FaultError, Proved, Reachable
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value, evaluate
 from axiomatic.proofs.answers import Options
 from axiomatic.questions.run import unrolled_for_listing
 from axiomatic.support.clock import LimitError
+from axiomatic.support.errors import UnsupportedError
 from axiomatic.targets.compile import compile_for
 from helpers import generator
 from helpers.reference import MODELS

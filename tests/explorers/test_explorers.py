@@ -2,7 +2,6 @@
 
 import pytest
 
-from axiomatic.explorers import search
 from axiomatic.explorers.queries.liveness import Liveness, Visits
 from axiomatic.explorers.queries.races import search_races
 from axiomatic.explorers.queries.reachability import search_backward, search_forward
@@ -16,11 +15,13 @@ from axiomatic.explorers.results import (
     Race,
     Reachable,
     Trap,
-    UnsupportedError,
 )
-from axiomatic.explorers.search import finish, first_answer
+from axiomatic.support import scheduler
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import first_answer
 from helpers.compiling import compiled
+from helpers.searches import finish
 from helpers.traces import cycle, event_at
 
 WEAKER_AND_WEAKER = ("sc", "tso", "sra", "ra", "wra")
@@ -154,9 +155,10 @@ def test_limits_end_an_infinite_search(monkeypatch):
     program = compiled(COUNTER, "sc")
     with pytest.raises(OutOfTimeError), TimeLimit(0.01):
         finish(search_forward(program, "sc"))
-    monkeypatch.setattr(search, "MEMORY_LIMIT", 100_000)
+    for name, value in {"MEMORY_LIMIT": 0, "_LEAST_ROOM": 100_000, "_SMALL": 0}.items():
+        monkeypatch.setattr(scheduler, name, value)
     with pytest.raises(LimitError, match="memory limit"):
-        finish(search_forward(program, "sc"))
+        finish(first_answer(search_forward(program, "sc")))
 
 
 def search_liveness(program, model, visits=None):

@@ -7,13 +7,13 @@ import axiomatic
 from axiomatic.explorers.ex86.phases import Phases
 from axiomatic.explorers.ex86.runs import TARGET, Left, Runs
 from axiomatic.explorers.results import Reachable
-from axiomatic.explorers.search import finish
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program
 from axiomatic.proofs.persistency.alternations import limited
 from axiomatic.proofs.persistency.eras import persistent_cells
 from axiomatic.targets.compile import compile_for
+from helpers.searches import finish
 
 LAYOUTS = ["shared x, y, z;"] * 3 + ["shared x, y, z; cacheline {x, y}", "shared x, y; volatile z;"]
 STORES = ["{x} = {v};", "ntstore({x}, {v});"]

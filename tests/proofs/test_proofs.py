@@ -6,11 +6,7 @@ import sys
 import pytest
 
 import axiomatic
-from axiomatic.proofs import portfolio
-from axiomatic.proofs.answers import Answer
-from axiomatic.proofs.portfolio import Argument, Findings, Portfolio
 from axiomatic.support import files
-from axiomatic.support.clock import LimitError, TimeLimit
 
 # Not robust, and its buffer grows without bound.
 STREAM = """
@@ -143,33 +139,6 @@ def test_a_complete_unrolling_imports_no_explorer():
         "assert 'axiomatic.explorers' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
-
-
-def test_a_limit_retires_only_the_argument_that_met_it(monkeypatch):
-    held = [0]
-    monkeypatch.setattr(portfolio, "_resident", lambda: held[0])
-    unknown = Answer(parse(STREAM), axiomatic.load_model("sc"), "unknown", "")
-
-    def greedy():
-        try:
-            while True:
-                held[0] = 2 * portfolio.MEMORY_LIMIT
-                yield
-        finally:
-            held[0] = 0
-
-    def limited():
-        yield
-        raise LimitError("too large")
-
-    def patient():
-        while held[0]:
-            yield
-        return unknown._replace(verdict="unreachable")
-
-    with TimeLimit(5):
-        arguments = map(Argument, (greedy(), limited(), patient()))
-        assert Portfolio(arguments, Findings()).finish(unknown).verdict == "unreachable"
 
 
 def load_buffering(first: str, second: str, condition: str) -> str:

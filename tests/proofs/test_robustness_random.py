@@ -7,7 +7,6 @@ import pytest
 
 import axiomatic
 from axiomatic.api.questions import resolve
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.frontends.edits.patch import Slot
 from axiomatic.program.ops import Statement
 from axiomatic.proofs.answers import Options
@@ -18,6 +17,7 @@ from axiomatic.questions import robust as decide
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.kinds import kinds_for
 from axiomatic.support.clock import LimitError
+from axiomatic.support.errors import UnsupportedError
 from helpers.sampling import give_up, random_cases
 
 FENCES = {

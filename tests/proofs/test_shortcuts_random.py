@@ -13,10 +13,12 @@ import pytest
 import axiomatic
 from axiomatic.explorers.queries import reachability
 from axiomatic.graphs.unroll import Spins, Unrolling
-from axiomatic.proofs import bounded, moments, truncation
+from axiomatic.proofs import moments, truncation
+from axiomatic.proofs import reachability as bounded
 from axiomatic.proofs.robustness import refinement
-from axiomatic.proofs.safety import arguments
+from axiomatic.proofs.safety import robustness as by_robustness
 from axiomatic.questions import check, run
+from axiomatic.targets.profiles import PROFILES
 from helpers import load_buffering
 from helpers.sampling import random_cases
 
@@ -168,12 +170,12 @@ FAULTS = {
     "races are no target": (unrolling, "rc11", bounded, "possible_checks", _no_checks),
     "races ignores the model": (races, "rc11", bounded, "possible_checks", _no_checks),
     "an exists hides a race": (proofs, "rc11", check, "possible_checks", _no_checks),
-    "safe under sc hides a race": (proofs, "rc11", arguments, "possible_checks", _no_checks),
+    "safe under sc hides a race": (proofs, "rc11", by_robustness, "possible_checks", _no_checks),
     "every spin is dropped": (unrolling, "aarch64", bounded, "unrolling_for", _dropping_spins),
     "assumptions order": (unrolling, "power", truncation, "without_assumptions", _unchanged),
     "a failed update orders": (unrolling, "aarch64", truncation, "with_failing_updates", _unchanged),
     "any model orders branches": (
-        unrolling, "power without no-thin-air", truncation, "orders_dependencies", lambda _: True
+        unrolling, "power without no-thin-air", truncation, "profile_of", lambda _: PROFILES["power"]
     ),
     "a listing trusts its bound": (listing, "speculative", run, "may_pass_bound", lambda _: False),
     "no write is early": (

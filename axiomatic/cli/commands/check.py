@@ -20,7 +20,8 @@ from axiomatic.cli.options import (
 from axiomatic.cli.verdicts import verdict
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Options
-from axiomatic.questions.check import METHODS, formula
+from axiomatic.proofs.safety.arguments import METHODS
+from axiomatic.questions.check import formula
 from axiomatic.questions.run import listing_bound
 from axiomatic.support import files
 

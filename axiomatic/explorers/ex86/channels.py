@@ -13,7 +13,7 @@ from itertools import count
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from axiomatic.explorers.backward import is_subsequence
-from axiomatic.explorers.search import SLICE, Meter, Task
+from axiomatic.support.scheduler import SLICE, Task
 
 Q = TypeVar("Q", bound=Hashable)
 Channel: TypeAlias = tuple[int, ...]
@@ -59,7 +59,7 @@ class ChannelSystem(ABC, Generic[Q]):
         """The letters that this state appends to their channels, in any order and any number of times."""
 
     def build(self) -> Task[None]:
-        queue, meter = {self.start: None}, Meter()
+        queue = {self.start: None}
         self._offers[self.start] = self.offered(self.start)
         self.letters[self.start] = frozenset(self._offers[self.start])
         for work in count(1):
@@ -76,7 +76,6 @@ class ChannelSystem(ABC, Generic[Q]):
                 if known is None or not letters <= known:
                     self.letters[following], queue[following] = letters.union(known or ()), None
             if work % (SLICE // 4) == 0:
-                meter.charge(len(self.letters), (state, *self.letters[state], *self._incoming[state]))
                 yield
 
     def reach(self, goals: Iterable[Q]) -> Task[Q | None]:
@@ -84,7 +83,6 @@ class ChannelSystem(ABC, Generic[Q]):
         minimal: dict[Q, list[Word]] = {}
         heap: list[tuple[int, int, Q, Word, Q]] = []
         fresh: deque[tuple[Q, Word, Q]] = deque((goal, (), goal) for goal in goals)
-        meter, kept = Meter(), 0
         for work in count(1):
             while heap and not fresh:
                 _, _, state, word, goal = heappop(heap)
@@ -99,10 +97,8 @@ class ChannelSystem(ABC, Generic[Q]):
                 return goal
             if self.letters[state].issuperset(word) and not any(is_subsequence(w, word) for w in known):
                 known[:] = [*(other for other in known if not is_subsequence(word, other)), word]
-                kept += 1
-                heappush(heap, (len(word), kept, state, word, goal))
+                heappush(heap, (len(word), work, state, word, goal))
             if work % (4 * SLICE) == 0:
-                meter.charge(kept, word)
                 yield
         return None
 

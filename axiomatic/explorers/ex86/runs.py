@@ -1,8 +1,7 @@
 """The runs of a program from one memory: whether they meet its target, and what a crash can leave."""
 
-from collections.abc import Callable, Container, Generator, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
-from time import perf_counter
 from typing import NamedTuple
 
 from axiomatic.explorers.ex86.buffers import PERSISTED, Buffer, Configuration, Ex86
@@ -11,10 +10,10 @@ from axiomatic.explorers.ex86.phases import Control, Phases
 from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.queries.reachability import Target
 from axiomatic.explorers.results import Bounded, Proved, Reachable
-from axiomatic.explorers.search import Task
 from axiomatic.explorers.trace import EventId, Trace
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
+from axiomatic.support.scheduler import Stream, Task, alongside
 
 TARGET = -1  # Stands for the program's target, among packed durable memories.
 
@@ -31,6 +30,9 @@ class Left(NamedTuple):
     how: Callable[[], Crashed]
 
 
+Finding = Left | Reachable | Bounded | Proved
+
+
 class Runs:
     """A memory gives the value of each `persistent` cell. Other cells start from their initial values."""
 
@@ -44,30 +46,21 @@ class Runs:
         registers = [thread.registers for thread in program.threads]
         self._groups = self.system.symmetries(self.target.conditions, registers)
 
-    def explore(self, memory: Sequence[Value]) -> Iterator[Left | Reachable | Bounded | Proved | None]:
-        """Ends with the target, or when every crash has been listed. None is a pause.
+    def explore(self, memory: Sequence[Value]) -> Stream[Finding]:
+        """Ends with the target, or when every crash has been listed.
 
         Buffers may grow for ever, so a second search looks for a proof that there is nothing left to find.
         `Bounded(k)` says that there is nothing with at most k alternations.
         """
         start, found = self.lines.pack(memory), set[int]()
-        forward, proof = self._forward(start, found), self._nothing_else(start, found)
-        resumed, credit = perf_counter(), 0.0  # The two get equal time.
+        forward = self._forward(start, found)
         for finding in forward:
-            credit += (perf_counter() - resumed) * self.memory.piling
             yield finding
-            while finding is None and credit > 0:
-                resumed = perf_counter()
-                try:
-                    progress = next(proof)
-                except StopIteration as stop:
-                    yield stop.value
-                    return
-                credit -= perf_counter() - resumed
-                yield progress
-            resumed = perf_counter()
+            if finding is None and self.memory.piling:
+                yield from alongside(forward, self._nothing_else(start, found))
+                return
 
-    def _forward(self, start: Contents, found: set[int]) -> Iterator[Left | Reachable | None]:
+    def _forward(self, start: Contents, found: set[int]) -> Stream[Finding]:
         memory, new = self.memory, list[Configuration]()
         explorer = Explorer(memory, symmetries=self._groups, observed=self.target.always_observed)
 
@@ -111,9 +104,7 @@ class Runs:
                 durable[address] = next(orders[address])
         return Crashed(trace, durable)
 
-    def _nothing_else(
-        self, start: Contents, found: Container[int]
-    ) -> Generator[Bounded | None, None, Proved]:
+    def _nothing_else(self, start: Contents, found: Container[int]) -> Stream[Finding]:
         forks = 0
         while True:
             phases = Phases(self.memory, start, forks)
@@ -122,7 +113,8 @@ class Runs:
                 while missing not in found:  # The forward search will come to it, with a trace.
                     yield None
             if not phases.cut:
-                return Proved(len(phases.letters))
+                yield Proved(len(phases.letters))
+                return
             yield Bounded(2 * forks)
             forks += 1
 

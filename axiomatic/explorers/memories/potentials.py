@@ -14,8 +14,8 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
 from axiomatic.explorers.memory import put
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.threads import READ, UPDATE, WRITE, Node
+from axiomatic.support.errors import UnsupportedError
 
 Potential: TypeAlias = frozenset[str]
 Potentials: TypeAlias = tuple[Potential, ...]

@@ -14,10 +14,10 @@ from axiomatic.explorers.automata import ANY, Automata, bits
 from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import Domains
+from axiomatic.support.errors import UnsupportedError
 
 Pending: TypeAlias = tuple[int, int, bool]  # A cell, a value, and whether it is a guess.
 Queues: TypeAlias = tuple[Pending, ...]  # By cell, and then oldest first.

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from axiomatic.explorers.results import UnsupportedError
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import HALTED, Node, Watch
 from axiomatic.program.expressions import OPERATORS, Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.program import Observable, Program, Property
+from axiomatic.support.errors import UnsupportedError
 
 
 class Condition(NamedTuple):

@@ -16,12 +16,13 @@ from axiomatic.explorers.memories.causal import Causal
 from axiomatic.explorers.memories.load_buffers import LoadBuffers
 from axiomatic.explorers.memory import Memory, State, put
 from axiomatic.explorers.queries.query import Query, watch_for
-from axiomatic.explorers.results import Bounded, Place, Proved, Trap, UnsupportedError
-from axiomatic.explorers.search import Task
+from axiomatic.explorers.results import Bounded, Place, Proved, Trap
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import Task
 
 _State: TypeAlias = State[Any, Any]
 

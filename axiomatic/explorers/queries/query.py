@@ -15,11 +15,12 @@ from axiomatic.explorers.memories.load_buffers import LoadBuffers
 from axiomatic.explorers.memories.potentials import LossyCausal
 from axiomatic.explorers.memories.speculation import Speculative, SpeculativeQueues
 from axiomatic.explorers.memory import Memory, Sequential, State
-from axiomatic.explorers.results import Bounded, Proved, UnsupportedError
-from axiomatic.explorers.search import R, Task
+from axiomatic.explorers.results import Bounded, Proved
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import Watch
 from axiomatic.program.expressions import Expr
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import R, Task
 
 
 def watch_for(model: str) -> Watch:

@@ -13,10 +13,10 @@ from axiomatic.explorers.backward import Goal
 from axiomatic.explorers.memory import Memory, State, put
 from axiomatic.explorers.queries.query import Query, watch_for
 from axiomatic.explorers.results import Proved, Race
-from axiomatic.explorers.search import Task, first_answer
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, UPDATE, WRITE, Node
 from axiomatic.program.program import Program
+from axiomatic.support.scheduler import Task, first_answer
 
 
 def search_races(program: Program) -> Task[Race | Proved]:

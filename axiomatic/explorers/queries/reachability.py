@@ -11,12 +11,13 @@ from axiomatic.explorers.backward import Goal
 from axiomatic.explorers.memory import Memory, State
 from axiomatic.explorers.queries.conditions import ConditionTest, conditions_of, watches_of
 from axiomatic.explorers.queries.query import Query, watch_for
-from axiomatic.explorers.results import Bounded, ObstacleError, Place, Proved, Reachable, UnsupportedError
-from axiomatic.explorers.search import Task
+from axiomatic.explorers.results import Bounded, Place, Proved, Reachable
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FENCE, HALTED, READ, UPDATE, WRITE, Node
 from axiomatic.program.program import Program
 from axiomatic.support.clock import ticking
+from axiomatic.support.errors import ObstacleError, UnsupportedError
+from axiomatic.support.scheduler import Task
 
 
 def search_forward(

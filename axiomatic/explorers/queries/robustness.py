@@ -7,12 +7,13 @@ from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.memories import attacks, monitor
 from axiomatic.explorers.memories.causal import Causal
 from axiomatic.explorers.memory import Memory, P, S, Sequential, State
-from axiomatic.explorers.results import NotSequential, Proved, UnsupportedError
-from axiomatic.explorers.search import Task
+from axiomatic.explorers.results import NotSequential, Proved
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import Watch
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import Task
 
 _FAULT_SLICES = 200
 

@@ -9,7 +9,7 @@ from functools import cache
 from axiomatic.cat import nodes
 from axiomatic.cat.compiler import library
 from axiomatic.cat.model import Model
-from axiomatic.engines.choose import EngineName, search_for
+from axiomatic.engines.choose import EngineName
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.events import Halt, UnrolledThread
@@ -17,7 +17,8 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, refuse_faults
-from axiomatic.proofs.truncation import may_pass_bound, unrolling_for
+from axiomatic.proofs.bounded import BoundedSearch
+from axiomatic.proofs.truncation import unrolling_for
 from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.witness import Witness
 
@@ -28,17 +29,17 @@ def _later_writes(has_coherence_order: bool) -> nodes.Node:
     return fairness.definitions["co-later" if has_coherence_order else "hb-later"]
 
 
-class Spinning:
+class Spinning(BoundedSearch):
     """In a program unrolled to one bound, each thread ends, halts for good, or is cut."""
 
-    def __init__(self, model: Model, engine: EngineName, program: Program, bound: int) -> None:
-        self.bound, self.graph = bound, Graph(program, unrolling_for(program, model, bound))
-        self.search = search_for(self.graph, model, engine)
+    proved = "holds"
+
+    def __init__(self, model: Model, engine: EngineName, bound: int, program: Program) -> None:
+        super().__init__(Graph(program, unrolling_for(program, model, bound)), model, bound, engine)
         self.later = _later_writes(bool(model.ordered))
 
-    def answer(self) -> Conclusion:
+    def counterexample(self) -> Conclusion | None:
         graph, search, terms = self.graph, self.search, self.graph.terms
-        answer = Conclusion(graph.program, search.model, "holds", search.name)
         refuse_faults(search)
         unfair = terms.some(term for run in graph.runs for term in self._spurious(run))
         hangs = terms.both(terms.apply("!", term) for term in (graph.done, graph.cut, unfair))
@@ -51,10 +52,8 @@ class Spinning:
                 if witness.holds(halt.guard)
             ]
             report = Liveness("memory", stuck=stuck)
-            return answer._replace(verdict="fails", witness=witness, explanation=report, refutes=True)
-        if may_pass_bound(search):
-            return answer._replace(verdict="bounded", bound={"unroll": self.bound})
-        return answer
+            return self.conclude("fails", witness)._replace(explanation=report, refutes=True)
+        return None
 
     def _spurious(self, run: UnrolledThread) -> Iterator[Term]:
         """Where a thread halts only by an attempt that cannot fail for ever."""

@@ -1,7 +1,6 @@
 """The least set of memories that is closed under running, recovering and crashing."""
 
 from collections import deque
-from collections.abc import Iterator
 from functools import partial
 from math import inf
 
@@ -10,10 +9,13 @@ from axiomatic.program.expressions import Address, Expr, evaluate
 from axiomatic.program.ops import WITH_EVENTS, Jump
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.answers import Conclusion, Options, ProgramError
+from axiomatic.proofs.methods import by
 from axiomatic.proofs.persistency.alternations import limited
 from axiomatic.proofs.persistency.cuts import deepening
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, EraSearch, Finding, Memory, crash_free
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import Scheduler, Stream
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.history import History, Interrupted
 
 _SMALL = 16  # Events, up to which a truth table beats exploring.
@@ -28,7 +30,7 @@ def engine_for(era: Era, options: Options, once: bool) -> EraSearch:
     events = sum(isinstance(op, WITH_EVENTS) for code in codes for op in code.ops)
     small = once and not loops and events <= _SMALL
     unrolls = options.engine != "auto" or options.unroll is not None or options.method == "unroll"
-    if small or unrolls or era.model.builtin != "ex86":
+    if small or unrolls or profile_of(era.model).machine != "ex86":
         return partial(deepening, era, options)
     from axiomatic.proofs.persistency.explored import Explored
 
@@ -53,20 +55,16 @@ class Closure:
         self._origin: dict[Memory, tuple[Memory | None, Crash]] = {}
         self._covered: dict[Memory | None, Covered] = {}
         self._ends: dict[Memory | None, list[Crash]] = {None: []}
-        self._turns: deque[tuple[Memory | None, Iterator[Finding]]] = deque()
-        self._turns.append((None, engine_for(self.era, options, True)(self.era.initial)))
+        self._eras = Scheduler[tuple[Memory | None, Finding]]()
+        self._eras.add(self._labelled(None, engine_for(self.era, options, True)(self.era.initial)))
         self._recover = program.recovery and engine_for(era(program.recovery), options, False)
 
     def search(self) -> Conclusion | None:
         """The first failure, if there is one."""
         covered = self._covered
-        while self._turns:
-            start, findings = self._turns.popleft()
-            for finding in findings:
+        while self._eras:
+            for start, finding in self._eras.turn():
                 tick()
-                if finding is None:
-                    self._turns.append((start, findings))
-                    break
                 if isinstance(finding, Covered):
                     covered[start] = finding
                 elif isinstance(finding, Conclusion):
@@ -80,12 +78,15 @@ class Closure:
                 self.covered = self._together(self.limit)
         return None
 
-    def _with_history(self, start: Memory, findings: Iterator[Finding]) -> Iterator[Finding]:
-        """An error in a recovery makes sense only with the crashes before it."""
+    def _labelled(
+        self, start: Memory | None, findings: Stream[Finding]
+    ) -> Stream[tuple[Memory | None, Finding]]:
         try:
-            yield from findings
+            for finding in findings:
+                yield None if finding is None else (start, finding)
         except ProgramError as error:
-            error.explanation = History(self._history(start), None)
+            if start is not None:  # An error in a recovery makes sense only with the crashes before it.
+                error.explanation = History(self._history(start), None)
             raise
 
     def _reach(self, start: Memory | None, crash: Crash) -> Conclusion | None:
@@ -101,13 +102,13 @@ class Closure:
                 continue
             if claim := self._broken_claim(memory):
                 history = History(self._history(memory), claim)
-                answer = Conclusion(self.program, self.era.model, "reachable", "crash cuts", refutes=True)
+                answer = Conclusion(self.program, self.era.model, "reachable", by("crash cuts"), refutes=True)
                 return answer._replace(witness=history.crashes[-1], explanation=history, claim=claim)
             if memory in self._ends:
                 pending += ((memory, later) for later in self._ends[memory])
             elif self._recover:
                 self._ends[memory] = []
-                self._turns.append((memory, self._with_history(memory, self._recover(memory))))
+                self._eras.add(self._labelled(memory, self._recover(memory)))
         return None
 
     def _broken_claim(self, memory: Memory) -> Property | None:
@@ -140,4 +141,4 @@ class Closure:
             bound[name] = min(value, bound.get(name, value))
         if max(self.crashes.values(), default=0) > crashes:
             bound["crashes"] = int(crashes)
-        return Covered(", ".join(dict.fromkeys(part.method for part in parts)), bound)
+        return Covered(by("together", *dict.fromkeys(part.method for part in parts)), bound)

@@ -8,14 +8,15 @@ from axiomatic.engines.search import Engine
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.proofs.answers import Options, bounds
-from axiomatic.proofs.bounded import Unrolled
 from axiomatic.proofs.persistency.alternations import PAST_BOUND
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
+from axiomatic.proofs.reachability import Reachability
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import Stream
 from axiomatic.witnesses.history import Interrupted
 
 
-def deepening(era: Era, options: Options, memory: Memory) -> Iterator[Finding]:
+def deepening(era: Era, options: Options, memory: Memory) -> Stream[Finding]:
     for bound in bounds(options):
         for finding in unrolled_to(bound, era, options, memory):
             yield finding
@@ -24,12 +25,12 @@ def deepening(era: Era, options: Options, memory: Memory) -> Iterator[Finding]:
         yield None
 
 
-def wants_deepening(last: Finding) -> bool:
+def wants_deepening(last: Finding | None) -> bool:
     return isinstance(last, Covered) and "unroll" in last.bound
 
 
 def unrolled_to(bound: int, era: Era, options: Options, memory: Memory) -> Iterator[Finding]:
-    unrolled = Unrolled(era.starting_from(memory), era.model, bound, options.engine)
+    unrolled = Reachability(era.starting_from(memory), era.model, bound, options.engine)
     answer, graph = unrolled.answer(), unrolled.graph
     if answer.witness:
         yield answer
@@ -42,7 +43,7 @@ def unrolled_to(bound: int, era: Era, options: Options, memory: Memory) -> Itera
     yield Covered(answer.method, limits)
 
 
-def _crashes(era: Era, start: Memory, unrolled: Unrolled) -> Iterator[Crash]:
+def _crashes(era: Era, start: Memory, unrolled: Reachability) -> Iterator[Crash]:
     """Threads need not stop at the crash: any run can go on, and what lies outside the cut is lost."""
     if era.wanted == 0:
         return

@@ -1,6 +1,6 @@
 """An era is one run between crashes: of the program, or of its recovery. Engines say how eras can end."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.cat.content import sets_used
@@ -9,7 +9,9 @@ from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Code, Load
 from axiomatic.program.program import Program, Thread
 from axiomatic.proofs.answers import Conclusion
+from axiomatic.proofs.methods import Method
 from axiomatic.support.errors import SourceError
+from axiomatic.support.scheduler import Stream
 from axiomatic.witnesses.history import CRASH, Interrupted
 
 Memory: TypeAlias = tuple[Value, ...]  # The value of each of an era's `cells`.
@@ -52,14 +54,13 @@ class Crash(NamedTuple):
 class Covered(NamedTuple):
     """Everything within `bound` has been found; everything at all, if it is empty."""
 
-    method: str
+    method: Method
     bound: Mapping[str, int]
 
 
-# An Conclusion has a witness that reaches the era's target. None is a pause, in which other work can go on.
-Finding: TypeAlias = Crash | Conclusion | Covered | None
-# From the memory at the start. The last finding is an Conclusion or a Covered.
-EraSearch: TypeAlias = Callable[[Memory], Iterator[Finding]]
+Finding: TypeAlias = Crash | Conclusion | Covered  # A conclusion has a witness that reaches the era's target.
+# From the memory at the start. The last finding is a conclusion or a Covered.
+EraSearch: TypeAlias = Callable[[Memory], Stream[Finding]]
 
 
 def require_persistency(program: Program, model: Model) -> None:

@@ -1,24 +1,26 @@
 """Eras by the operational model, which also decides programs with loops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property, partial
-from time import perf_counter
 
 from axiomatic.explorers import trace
 from axiomatic.explorers.ex86.runs import Crashed, Left, Runs
-from axiomatic.explorers.results import Bounded, FaultError, Reachable, UnsupportedError
+from axiomatic.explorers.results import Bounded, FaultError, Reachable
 from axiomatic.program.ops import Load
 from axiomatic.program.program import Property
 from axiomatic.proofs.answers import Conclusion, Options, bounds, program_error
+from axiomatic.proofs.methods import by
 from axiomatic.proofs.persistency.alternations import is_past_bound
 from axiomatic.proofs.persistency.cuts import deepening, unrolled_to, wants_deepening
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, tick
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import Stream, alongside
 from axiomatic.witnesses.history import Interrupted
 from axiomatic.witnesses.replay import replay
 
 _HEAD_START = 2.0  # Seconds before the axioms get a share of the time.
-_SHARE = 4  # After that, they get one part in this many.
+_SHARE = 0.25
 
 
 class Explored:
@@ -29,8 +31,8 @@ class Explored:
     def _runs(self) -> Runs:
         return Runs(self.era.program, self.era.cells)
 
-    def alone(self, start: Memory) -> Iterator[Finding]:
-        era, method = self.era, "state space"
+    def alone(self, start: Memory) -> Stream[Finding]:
+        era, method = self.era, by("forward")
         try:
             for found in self._runs.explore(start):
                 if isinstance(found, Left):
@@ -45,12 +47,12 @@ class Explored:
                     return
                 elif isinstance(found, Bounded):
                     yield Covered(
-                        "backward search", {"alternations": min([found.size, *self._bound().values()])}
+                        by("backward"), {"alternations": min([found.size, *self._bound().values()])}
                     )
                 elif found is None:
                     yield None
                 else:
-                    method = "backward search"
+                    method = by("backward")
         except FaultError as fault:
             witness = replay(era.starting_from(start), era.model, fault.trace)
             assert witness, "the axioms reject a fault of the operational model"
@@ -81,40 +83,37 @@ class Explored:
         assert execution, "the axioms reject a crash of the operational model"
         return Interrupted(execution.evaluator, era.model, values)
 
-    def with_axioms(self, start: Memory) -> Iterator[Finding]:
+    def with_axioms(self, start: Memory) -> Stream[Finding]:
         """SAT copes better with wide concurrency, so it gets a share of the time if exploring is slow."""
-        depths, spent, due, covered = bounds(self.options), 0.0, _HEAD_START, False
-        depth, resumed = next(depths), perf_counter()
+        covered = False  # Within a bound on alternations alone, which says more than one on loops.
         try:
-            for finding in self.alone(start):
-                spent += perf_counter() - resumed
-                yield finding
-                covered |= isinstance(finding, Covered)
-                if finding is None and spent > due:
-                    due *= 2
-                    seconds = spent / _SHARE
-                    while attempt := self._attempt(depth, start, seconds):
-                        (*crashes, last), taken = attempt
-                        yield from crashes
-                        if not wants_deepening(last):
-                            yield last
-                            return
-                        if not covered:  # A bound on alternations alone says more than one on loops.
-                            yield last
-                        depth, seconds = next(depths), seconds - taken
-                resumed = perf_counter()
+            for finding in alongside(self.alone(start), self._by_axioms(start), _SHARE, _HEAD_START):
+                if not wants_deepening(finding):
+                    covered |= isinstance(finding, Covered)
+                    yield finding
+                elif not covered:
+                    yield finding
         except OutOfTimeError:
             raise
         except (LimitError, UnsupportedError):
             yield from deepening(self.era, self.options, start)
 
-    def _attempt(self, depth: int, start: Memory, seconds: float) -> tuple[list[Finding], float] | None:
-        """The findings at one loop bound and the time that they took, if `seconds` is enough."""
-        started = perf_counter()
+    def _by_axioms(self, start: Memory) -> Stream[Finding]:
+        """SAT cannot pause, so a loop bound that takes too long is tried again with twice the time."""
+        seconds = _HEAD_START * _SHARE
+        for bound in bounds(self.options):
+            while not (findings := self._attempt(bound, start, seconds)):
+                seconds *= 2
+                yield None
+            yield from findings
+            if not wants_deepening(findings[-1]):
+                return
+            yield None
+
+    def _attempt(self, bound: int, start: Memory, seconds: float) -> list[Finding]:
         try:
             with TimeLimit(seconds):
-                tick()
-                return list(unrolled_to(depth, self.era, self.options, start)), perf_counter() - started
+                return list(unrolled_to(bound, self.era, self.options, start))
         except LimitError:
             tick()
-            return None
+            return []

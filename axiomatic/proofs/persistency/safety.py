@@ -7,7 +7,7 @@ from axiomatic.program.analysis import Analysis, cells_at
 from axiomatic.program.expressions import Apply, Expr, Value, evaluate, registers_of
 from axiomatic.program.ops import Load, Update
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options
+from axiomatic.proofs.answers import Conclusion, Options, only_claims, unknown, with_claims
 from axiomatic.proofs.persistency.closure import Closure
 from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
 from axiomatic.support.clock import LimitError
@@ -27,12 +27,7 @@ def check_persistent(program: Program, model: Model, options: Options) -> Conclu
 def check_compiled(program: Program, model: Model, options: Options) -> Conclusion:
     answer = _first_failure(program, model, options)
     if answer.witness and not answer.refutes:
-        # A question that is answered must not hide a claim that fails.
-        broken = _first_failure(_only_claims(program), model, options)
-        if broken.verdict in UNDECIDED:
-            method = f"{answer.method}; the claims are {broken.verdict}: {broken.method}"
-            return answer._replace(method=method, bound=broken.bound, settled=False)
-        return broken if broken.witness else answer
+        return with_claims(answer, _first_failure(only_claims(program), model, options))
     return answer
 
 
@@ -46,12 +41,12 @@ def _first_failure(program: Program, model: Model, options: Options) -> Conclusi
     closure = Closure(program, model, options, cells, 1 if program.recovery else broken)
     try:
         if failure := closure.search():
-            return failure._replace(unrolled=None)
+            return failure
         covered = closure.covered
     except LimitError as limit:
         covered = closure.so_far()
         if not (covered and covered.bound):
-            return Conclusion(program, model, "unknown", str(limit))
+            return unknown(program, model, limit)
     assert covered
     method, bound = covered
     answer = Conclusion(program, model, "bounded" if bound else "unreachable", method, bound or None)
@@ -60,11 +55,6 @@ def _first_failure(program: Program, model: Model, options: Options) -> Conclusi
     counts = closure.recovered()
     survival = Survival(len(counts) if program.recovery else None, max(counts, default=0), not bound)
     return answer._replace(explanation=survival)
-
-
-def _only_claims(program: Program) -> Program:
-    claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
-    return program._replace(properties=claims, recovery=program.recovery and _only_claims(program.recovery))
 
 
 def _read_after_crash(program: Program) -> Iterator[Value]:

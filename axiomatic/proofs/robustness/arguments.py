@@ -1,53 +1,76 @@
 """The arguments that hold for every loop count. One that does not apply raises UnsupportedError."""
 
+from axiomatic.cat.model import Model
 from axiomatic.explorers.queries.robustness import search_robustness
-from axiomatic.explorers.results import Proved, UnsupportedError
-from axiomatic.explorers.search import Task
-from axiomatic.proofs.answers import Conclusion
+from axiomatic.explorers.results import Proved
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Conclusion, without_conditions
+from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.robustness.refinement import is_robust_as_causal
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
-from axiomatic.witnesses.rejection import Rejection
+from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.scheduler import Task
+from axiomatic.targets.lock import has_lock
+from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.replay import replay
 
-# For each model, the explorer whose proof carries over to it.
-EXPLORERS = {"tso": "tso", "pso": "pso", "ra": "ra", "sra": "ra", "wra": "ra"}
-_METHODS = {"tso": "attacker reduction", "pso": "attacker reduction", "ra": "monitored SC search"}
 
+def arguments_for(question: Question) -> tuple[Task[Conclusion] | None, StaticTest | None]:
+    """The exploration and the static test, where they apply.
 
-def proved(question: Question, method: str) -> Conclusion:
-    return Conclusion(question.program, question.model, "robust", method)
-
-
-def refuted(question: Question, violation: Rejection, method: str) -> Conclusion:
-    program, model, _, _ = question
-    return Conclusion(
-        program, model, "not-robust", method, witness=violation.witness, explanation=violation, refutes=True
+    Both are against SC, which serves for any other model that allows all that SC does.
+    """
+    if not profile_of(question.against).includes_sc:
+        return None, None
+    against_sc = question._replace(against=built_in("sc"))
+    static = against_sc.has_normal_form and not has_lock(question.program)
+    return (
+        by_exploration(question) if profile_of(question.model).robust_as else None,
+        StaticTest(question) if static else None,
     )
+
+
+def prove_robust(program: Program, model: Model) -> Task[Method]:
+    """Robustness against SC as a step in another proof."""
+    question = Question(without_conditions(program), model, built_in("sc"))
+    exploration, static = arguments_for(question)
+    if exploration:
+        answer = yield from exploration
+    elif static:
+        answer = yield from by_static_cycles(question, static)
+    else:
+        raise UnsupportedError(f"robustness against {model.name} has no proof for every loop count")
+    if answer.verdict != "robust":
+        raise UnsupportedError("the program is not robust")
+    return answer.method
 
 
 def by_exploration(question: Question) -> Task[Conclusion]:
     program, model, against, _ = question
-    explorer = EXPLORERS[model.builtin or ""]
-    found, method = (yield from search_robustness(program, explorer)), _METHODS[explorer]
+    profile = profile_of(model)
+    assert profile.robust_as
+    found = yield from search_robustness(program, profile.robust_as)
+    method = by("monitor" if profile.causal else "attacks")
     if isinstance(found, Proved):
-        if model.builtin == "wra":
+        if profile.robust_as_needs_no_race:
             from axiomatic.explorers.queries.races import search_races
 
             if not isinstance((yield from search_races(program)), Proved):
                 raise UnsupportedError("with a write-write race, WRA may allow more than RA")
-            method += ", and no write-write race"
-        return proved(question, method)
+            method = by("no write race", method)
+        return Conclusion(program, model, "robust", method)
     # SRA may forbid what RA allows, and a model other than SC may accept the cycle.
     witness = None if question.needs_completion else replay(program, model, found.trace)
     if witness is None or all(map(witness.evaluator.holds, against.axioms)):
         raise UnsupportedError("the explorer's violation is not one for these models")
-    return refuted(question, question.rejection(witness), method)
+    return question.refuted(question.rejection(witness), method)
 
 
 def by_static_cycles(question: Question, test: StaticTest) -> Task[Conclusion]:
+    program, model, _, _ = question
     if (yield from test.search()):
-        return proved(question, "static cycle test")
-    if question.model.builtin == "power" and (yield from is_robust_as_causal(question.program, test.threads)):
-        return proved(question, f"its fences make it release/acquire; {_METHODS['ra']}")
+        return Conclusion(program, model, "robust", by("static cycles"))
+    if profile_of(model).release_acquire and (yield from is_robust_as_causal(program, test.threads)):
+        return Conclusion(program, model, "robust", by("causal by fences", by("monitor")))
     raise UnsupportedError("some cycles remain")

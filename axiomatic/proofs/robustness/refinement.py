@@ -11,13 +11,13 @@ from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.memory import Sequential, State
 from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import FaultError, Proved
-from axiomatic.explorers.search import Task
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import READ, UPDATE, Watch
 from axiomatic.program.assumptions import assumes_of, without_assumptions
 from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Code, Effect, Op, Update
 from axiomatic.program.program import Program, Variable
 from axiomatic.proofs.robustness.segments import Segments
+from axiomatic.support.scheduler import Task
 from axiomatic.targets.compile import FENCE_CELL
 from axiomatic.targets.lowering import WILL_SUCCEED
 

@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from axiomatic.explorers.search import Task
 from axiomatic.program.known import is_exact, may_alias
 from axiomatic.program.symmetry import equal_threads
 from axiomatic.proofs.robustness.segments import Segment, Segments
 from axiomatic.proofs.robustness.shapes import Handover, is_rejected
 from axiomatic.proofs.robustness.violations import Question
 from axiomatic.support.clock import tick
+from axiomatic.support.scheduler import Task
 
 _LINKS: dict[tuple[str, str], list[Handover]] = {
     ("W", "R"): [("rf",), ("co", "rf")],

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
@@ -28,10 +29,12 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Spins, Unrolling
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import FORK, Choose, Effect
-from axiomatic.program.program import Program, Thread
-from axiomatic.proofs.answers import refuse_faults
-from axiomatic.proofs.truncation import may_pass_bound
-from axiomatic.targets.lock import has_lock
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Conclusion, refuse_faults
+from axiomatic.proofs.bounded import BoundedSearch
+from axiomatic.proofs.methods import Method, by
+from axiomatic.proofs.truncation import extends, may_pass_bound
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.rejection import Rejection
 from axiomatic.witnesses.witness import Witness
 
@@ -54,7 +57,7 @@ class Question(NamedTuple):
         ordinary = (
             facts_of(self.model).atomic and not forks and not has_kernel_locks(self.program, self.model)
         )
-        return self.against.builtin == "sc" and ordinary
+        return profile_of(self.against).sequential and ordinary
 
     @property
     def needs_completion(self) -> bool:
@@ -64,6 +67,10 @@ class Question(NamedTuple):
     def rejection(self, witness: Witness) -> Rejection:
         return Rejection(witness, self.against, self.needs_completion)
 
+    def refuted(self, violation: Rejection, method: Method) -> Conclusion:
+        answer = Conclusion(self.program, self.model, "not-robust", method, refutes=True)
+        return answer._replace(witness=violation.witness, explanation=violation)
+
 
 def has_kernel_locks(program: Program, model: Model) -> bool:
     """Their events take part in the model's own rf and co, but not in the primitive ones."""
@@ -71,16 +78,45 @@ def has_kernel_locks(program: Program, model: Model) -> bool:
     return bool(model.ordered - {"W"}) and any(isinstance(op, Effect) and op.address for op in ops)
 
 
-class Violations:
-    def __init__(self, question: Question, bound: int) -> None:
-        self.question, self.bound = question, bound
+def schedule(violation: Rejection, degree: int) -> bool:
+    """Gives a violation under Power a computation of at most this degree, if it has one."""
+    from axiomatic.witnesses.power.computation import computation
+
+    violation.computation = computation(violation.witness, degree)
+    return violation.computation is not None
+
+
+class Violations(BoundedSearch):
+    """With a `degree`, only the violations count that have a computation of at most that degree."""
+
+    proved = "robust"
+
+    def __init__(self, question: Question, bound: int, degree: int | None = None) -> None:
         program, model, against, engine = question
-        # In a built-in model a thread can always go on, so a partial violation extends to a maximal one.
-        self.how = Unrolling(
-            bound, stop_anywhere=not (model.builtin and against.builtin) or has_lock(program)
-        )
-        self.graph = Graph(program, self.how)
-        self.search = search_for(self.graph, model, engine)
+        # Where a thread can always go on, a partial violation extends to a maximal one.
+        goes_on = extends(program, model) and extends(program, against)
+        self.question, self.degree, self.how = question, degree, Unrolling(bound, stop_anywhere=not goes_on)
+        self._excluded: dict[str, int] = {}  # The degree, once it has left out a violation.
+        super().__init__(Graph(program, self.how), model, bound, engine)
+
+    def counterexample(self) -> Conclusion | None:
+        if (first := self.first()) is None:
+            refuse_faults(self.search)
+            return None
+        for witness in chain([first], self):
+            violation = self.question.rejection(witness)
+            if self.degree is None or schedule(violation, self.degree):
+                return self.question.refuted(violation, by("named", self.search.name))
+            self._excluded = {"degree": self.degree}
+        return None
+
+    def answer(self) -> Conclusion:
+        answer = super().answer()
+        if self._excluded and not answer.witness:
+            return answer._replace(verdict="bounded", bound={**(answer.bound or {}), **self._excluded})
+        if answer.verdict == "bounded" and self._only_spins_are_left():
+            return answer._replace(verdict="robust", method=by("only spins", answer.method), bound=None)
+        return answer
 
     def first(self) -> Witness | None:
         if self.question.needs_completion:
@@ -100,35 +136,23 @@ class Violations:
             if not (completing and self._completion(found)):
                 yield Witness(found, self.search.model)
 
-    def refuse_faults(self) -> None:
-        refuse_faults(self.search)
-
-    def suffices(self) -> bool:
-        """Whether no execution passes the bound."""
-        return not may_pass_bound(self.search)
-
-    def suffices_but_for_spins(self) -> bool:
+    def _only_spins_are_left(self) -> bool:
         """Whether every violation shrinks to one within the bound.
 
         An iteration that only reads, and leaves the registers as they were, can be taken out of a violation
-        unless it has an event of the cycle.
+        unless it has an event of the cycle. So the bound must hold every busy iteration, and those spins.
         """
-        program, model, _, engine = self.question
-        if not (self.bound and self.question.has_normal_form) or not allows_fewer_spins(model):
+        if not (self.bound and self.question.has_normal_form and allows_fewer_spins(self.model)):
             return False
-        busy = max(0, self.bound - _EVENTS_ON_CYCLE)
-        spinless = self.how._replace(bound=busy, spins=Spins.DROP)
-        graph = Graph(program, spinless)
-        # A critical cycle's two events have different locations, so one spin on a single location is enough.
-        if self.bound < _EVENTS_ON_CYCLE and any(
-            run.spin_reads > 1 or _chooses(t) for run, t in zip(graph.runs, program.threads, strict=True)
-        ):
+        busy_iterations = max(0, self.bound - _EVENTS_ON_CYCLE)
+        spinless = Graph(self.program, self.how._replace(bound=busy_iterations, spins=Spins.DROP))
+        if self.bound < _EVENTS_ON_CYCLE and not _one_spin_is_enough(spinless):
             return False
-        if graph.cut != 0 and may_pass_bound(search_for(graph, model, engine)):
+        if spinless.cut != 0 and may_pass_bound(search_for(spinless, self.model, self.engine)):
             return False
-        # Where that unrolling goes past its bound, it says nothing about the one that was searched.
-        searched = Graph(program, self.how).runs
-        return not any(a.followed_loops & b.cut_loops for a, b in zip(graph.runs, searched, strict=True))
+        # Where that unrolling follows a loop past its bound, it says nothing about the one that was searched.
+        pairs = zip(spinless.runs, Graph(self.program, self.how).runs, strict=True)
+        return not any(run.followed_loops & searched.cut_loops for run, searched in pairs)
 
     def _rejected(self, evaluator: Evaluated) -> Bit:
         return ~every(map(evaluator.holds, self.question.against.axioms))
@@ -164,7 +188,7 @@ class Violations:
         against, base, plan = self.question.against, evaluator.base, self._other.plan
         picks = base.decisions.picks | {key: completion.picks[key] for key in plan}
         orders = base.decisions.orders if base.ordered else completion.orders
-        if against.builtin == "sc":
+        if profile_of(against).sequential:
             # Following happens-before where it has a say fits many more executions. If the result has a
             # cycle, SC rejects it.
             hb = evaluator.value(nodes.CAUSALITY)
@@ -181,8 +205,10 @@ def _overruled(order: Relation, r: Relation) -> Relation:
     return union([difference(order, inverse(turned)), turned])
 
 
-def _chooses(thread: Thread) -> bool:
-    return any(isinstance(op, Choose) for op in thread.code.ops)
+def _one_spin_is_enough(graph: Graph) -> bool:
+    """A critical cycle's two events in a thread have different locations, so a spin on one has only one."""
+    chooses = any(isinstance(op, Choose) for thread in graph.program.threads for op in thread.code.ops)
+    return not chooses and all(run.spin_reads <= 1 for run in graph.runs)
 
 
 def _total_orders(found: Evaluated) -> dict[Value, Relation]:
@@ -199,6 +225,8 @@ def _total_orders(found: Evaluated) -> dict[Value, Relation]:
             else:
                 rank[event] = rank[previous] if previous and previous.thread == event.thread else 0
             previous = event
-        chain = sorted((e for e in events if not found.base.ordered.isdisjoint(e.tags)), key=rank.__getitem__)
-        orders[cell] = total_order(chain)
+        ranked = sorted(
+            (e for e in events if not found.base.ordered.isdisjoint(e.tags)), key=rank.__getitem__
+        )
+        orders[cell] = total_order(ranked)
     return orders

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.kinds import Kind
+from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.fenced import Fenced, Gap
 
@@ -36,7 +37,7 @@ class Counterexample:
         # Those that come first are the likeliest to stay out of a clause.
         self.order = sorted(self.gaps, key=lambda a: (a.slot.inner, kinds.index(a.kind)))
         # Only for our own causal models is it known what the hidden updates do.
-        self.predictable = bool(execution.model.builtin) or all(kind.tag != HIDDEN for kind in kinds)
+        self.predictable = profile_of(execution.model).causal or all(kind.tag != HIDDEN for kind in kinds)
 
     @cached_property
     def _fenced(self) -> Fenced:
@@ -53,15 +54,19 @@ class Counterexample:
             return Clause(frozenset(rest), self.blamed) if chosen == self.found_with else None
         if not self.blamed <= chosen or (kept and not self._allowed(kept, [()]) & 1):
             return None
-        needed = []
+        needed = []  # Each stops the execution, together with those that were kept before it.
         while rest:
-            # One bit for each fence alone, and one for each prefix of them.
-            alone = [[addition] for addition in rest]
-            allowed = self._allowed(kept, alone + [rest[:n] for n in range(1, len(rest) + 1)])
-            stop = next((n for n in range(len(rest)) if not allowed >> len(rest) + n & 1), len(rest))
-            later = range(stop + 1, len(rest))
-            needed += rest[stop : stop + 1] + [rest[n] for n in later if not allowed >> n & 1]
-            kept, rest = kept + rest[:stop], [rest[n] for n in later if allowed >> n & 1]
+            # One question decides every fence alone, and every prefix of them.
+            prefixes = [rest[:n] for n in range(1, len(rest) + 1)]
+            columns = self._allowed(kept, [[addition] for addition in rest] + prefixes)
+            survives = [bool(columns >> n & 1) for n in range(2 * len(rest))]
+            alone, together = dict(zip(rest, survives, strict=False)), survives[len(rest) :]
+            harmless = together.index(False) if False in together else len(rest)
+            kept += rest[:harmless]
+            needed += rest[harmless : harmless + 1]
+            undecided = rest[harmless + 1 :]
+            needed += [addition for addition in undecided if not alone[addition]]
+            rest = [addition for addition in undecided if alone[addition]]
         return Clause(frozenset(needed), self.blamed)
 
     def _allowed(self, always: Collection[Addition], columns: Sequence[Collection[Addition]]) -> int:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion, Options
+from axiomatic.proofs.answers import Conclusion, Options, Verdict, unknown
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
@@ -19,6 +19,7 @@ from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.compile import FENCE_CELL
 from axiomatic.targets.families import is_neutral, scheme_of
+from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.explanations import Obstacle
 from axiomatic.witnesses.rejection import Rejection
@@ -49,8 +50,10 @@ def fence(
             else:
                 answer = robust(candidate.program, model, options, against)
             if answer.witness is None:
-                verdict = "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
-                answer = answer._replace(program=program, verdict=verdict, unrolled=None)
+                verdict: Verdict = (
+                    "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
+                )
+                answer = answer._replace(program=program, verdict=verdict)
                 needless = (
                     needless_flushes(candidate, options) if persistent and verdict == "repaired" else ()
                 )
@@ -63,11 +66,11 @@ def fence(
             if chosen is None:
                 race = answer.violation == "race"
                 obstacle = Obstacle(answer.witness, answer.explanation, race, program.asks_about_crashes)
-                answer = answer._replace(program=program, verdict="impossible", refutes=True, unrolled=None)
+                answer = answer._replace(program=program, verdict="impossible", refutes=True)
                 return Repair(answer._replace(explanation=obstacle))
             candidate = Candidate(editor, model, chosen)
     except LimitError as limit:
-        return Repair(Conclusion(program, model, "unknown", str(limit)))
+        return Repair(unknown(program, model, limit))
 
 
 def _next_choice(
@@ -90,12 +93,12 @@ def _blamed(answer: Conclusion, candidate: Candidate) -> list[Addition]:
     violation = answer.explanation
     if not isinstance(violation, Rejection):
         return []
-    additions = list(candidate.additions)
+    additions, against_sc = list(candidate.additions), profile_of(violation.against).sequential
     if any(kind.tag == HIDDEN for _, kind in additions):
         on_cycle = (step.location for step, _, _ in violation.cycle)
-        if violation.against.builtin != "sc" or violation.needs_completion or FENCE_CELL.name in on_cycle:
+        if not against_sc or violation.needs_completion or FENCE_CELL.name in on_cycle:
             return additions
-    if violation.against.builtin == "sc":
+    if against_sc:
         return []
     if is_neutral(violation.against):
         return additions

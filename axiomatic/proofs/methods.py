@@ -1,0 +1,43 @@
+"""How a verdict was reached. reports/methods.py has the words."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Kind: TypeAlias = Literal[
+    "named",  # An engine or an argument, by its name.
+    "limit",  # What ended the search, for `unknown`.
+    "forward",
+    "backward",
+    "fault",
+    "crash cuts",
+    "attacks",
+    "monitor",
+    "static cycles",
+    "nothing can race",
+    "uncontended",
+    "found under sc",
+    # These name another model.
+    "safe under",
+    "safe under weaker",
+    "found under weaker",
+    "found under stronger",
+    # These build on other methods.
+    "together",
+    "only spins",
+    "causal by fences",
+    "no write race",
+    "robust and safe",
+    "robust and live",
+    "claims open",
+    "obstacle",
+    "thin air",
+    "fairness",
+]
+
+
+class Method(NamedTuple):
+    kind: Kind
+    parts: "tuple[Method | str, ...]"
+
+
+def by(kind: Kind, *parts: Method | str) -> Method:
+    return Method(kind, parts)

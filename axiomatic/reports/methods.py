@@ -1,0 +1,35 @@
+"""Methods in words."""
+
+from axiomatic.proofs.methods import Kind, Method
+
+_WORDS: dict[Kind, str] = {
+    "forward": "state space",
+    "backward": "backward search",
+    "fault": "a fault",
+    "crash cuts": "crash cuts",
+    "attacks": "attacker reduction",
+    "monitor": "monitored SC search",
+    "static cycles": "static cycle test",
+    "nothing can race": "no access is of a kind that can race",
+    "uncontended": "no store meets another thread's write",
+    "found under sc": "reachable under sc",
+    "safe under": "safe under {}",
+    "safe under weaker": "safe under the weaker {}",
+    "found under weaker": "found under {}, and allowed",
+    "found under stronger": "reachable under the stronger {}",
+    "only spins": "{}; further iterations only spin",
+    "causal by fences": "its fences make it release/acquire; {}",
+    "no write race": "{}, and no write-write race",
+    "robust and safe": "robust by {}, and safe under sc",
+    "robust and live": "robust by {}, and as under sc",
+    "claims open": "{}; the claims are {}: {}",
+    "obstacle": "{}; {}",
+    "thin air": "{}; out of thin air, {}",
+    "fairness": "{}; {} fairness",
+}
+
+
+def method_text(method: Method) -> str:
+    """A kind with no words of its own lists its parts."""
+    parts = [part if isinstance(part, str) else method_text(part) for part in method.parts]
+    return _WORDS[method.kind].format(*parts) if method.kind in _WORDS else ", ".join(parts)
