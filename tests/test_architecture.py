@@ -1,0 +1,57 @@
+"""The claims of docs/architecture.md that no import contract can hold."""
+
+import ast
+import re
+from functools import cache
+from pathlib import Path
+
+import axiomatic
+from axiomatic.targets.architectures import ASSEMBLIES
+
+PACKAGE = Path(axiomatic.__file__).parent
+
+
+@cache
+def strings_in(path):
+    """Those of its code, without the docstrings."""
+    nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = (node.value for node in nodes if isinstance(node, ast.Constant) and node not in docstrings)
+    return [value for value in constants if isinstance(value, str)]
+
+
+def modules_with_text(pattern):
+    paths = (path for path in PACKAGE.rglob("*.py") if any(map(re.compile(pattern).search, strings_in(path))))
+    return {path.relative_to(PACKAGE).as_posix() for path in paths}
+
+
+def beyond_front_ends(modules):
+    return {module for module in modules if not module.startswith("frontends/")}
+
+
+def test_only_front_ends_know_mnemonics():
+    modules = modules_with_text(r"DMB SY|fence rw,|fence\.tso|(?i:clflush)|atomic_thread_fence|smp_")
+    assert modules and not beyond_front_ends(modules)
+
+
+def test_only_its_record_and_its_front_end_name_an_assembly_language():
+    modules = modules_with_text(rf"^({'|'.join(ASSEMBLIES)})$")
+    assert beyond_front_ends(modules) == {"targets/architectures.py"}
+
+
+def test_one_module_and_the_front_end_know_the_kernels_tags():
+    modules = modules_with_text(r"^(LK[RW]|UL|LF|RL|RU|'s?rcu-\w+|'sync-s?rcu)$")
+    assert beyond_front_ends(modules) == {"graphs/kernel.py"}
+
+
+def test_one_module_spells_the_memory_orders():
+    assert modules_with_text(r"^(memory_order_)?consume$") == {"program/orders.py"}
+
+
+def test_axioms_come_from_cat_files_and_one_module():
+    makers = {
+        path.name
+        for path in PACKAGE.rglob("*.py")
+        if re.search(r"\bAxiom\(", path.read_text(encoding="utf-8"))
+    }
+    assert makers == {"model.py", "compiler.py", "axioms.py"}
