@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import axiomatic
-from axiomatic.questions.check import METHODS
+from axiomatic.proofs.safety.arguments import METHODS
 from helpers.sampling import random_cases
 from helpers.straight_programs import MODELS, random_program, random_threads, text_of
 
