@@ -139,11 +139,7 @@ def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] =
 def _with_twins_names(model: Model) -> Model:
     """What is proved of a built-in model may refer to its relations by name."""
     twin = twin_of(model)
-    return (
-        replace(model, definitions={**twin.definitions, **model.definitions}, builtin=twin.name)
-        if twin
-        else model
-    )
+    return replace(model, definitions={**twin.definitions, **model.definitions}) if twin else model
 
 
 @lru_cache(maxsize=64)

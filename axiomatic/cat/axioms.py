@@ -3,8 +3,7 @@
 from functools import lru_cache
 
 from axiomatic.cat import nodes
-from axiomatic.cat.evaluator import cheapest_form
-from axiomatic.cat.model import Axiom, Model
+from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.cat.nodes import CO, LOC, PO, RF
 from axiomatic.support.errors import Span
 
@@ -15,7 +14,7 @@ COHERENCE = Axiom("coherence", "acyclic", nodes.union(*_PER_LOCATION), False, _N
 
 def is_coherence(axiom: Axiom) -> bool:
     """Whether it says that, or a part of it."""
-    cyclic, r = cheapest_form(axiom)
+    cyclic, r = cheapest_form(axiom.test, axiom.relation)
     return cyclic and not axiom.negated and set(_PER_LOCATION).issuperset(nodes.alternatives(r))
 
 

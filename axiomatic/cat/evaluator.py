@@ -5,8 +5,7 @@ from functools import cached_property
 from itertools import combinations
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from axiomatic.cat import nodes
-from axiomatic.cat.model import Axiom, Model, Test, offenders
+from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, diagonal, mapped, same, some, where
@@ -20,17 +19,7 @@ from axiomatic.support.clock import tick
 Scope: TypeAlias = dict[Any, Any]
 Picks: TypeAlias = dict[Hashable, dict[Any, Bit]]
 _WITHIN = "within"
-_CHEAPEST: dict[tuple[Test, Node], tuple[bool, Node]] = {}
 T = TypeVar("T", bound=Threads, covariant=True)
-
-
-def cheapest_form(axiom: Axiom) -> tuple[bool, Node]:
-    """Whether to look for a cycle or for any edge, and in which relation."""
-    key = test, r = axiom.test, axiom.relation
-    if key not in _CHEAPEST:
-        cyclic = test == "acyclic" or (test == "irreflexive" and r.operator == "plus")
-        _CHEAPEST[key] = cyclic, nodes.generator(r) if cyclic else offenders(test, r)
-    return _CHEAPEST[key]
 
 
 class Evaluator(Generic[T]):
@@ -45,7 +34,7 @@ class Evaluator(Generic[T]):
         self._well_chosen: Bit = TRUE
 
     def holds(self, axiom: Axiom) -> Bit:
-        cyclic, node = cheapest_form(axiom)
+        cyclic, node = cheapest_form(axiom.test, axiom.relation)
         r = self.value(node)
         fails = r and (self.logic.cyclic(r, self.executed) if cyclic else algebra.nonempty(r, self.executed))
         return fails or FALSE if axiom.negated else ~(fails or FALSE)

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.cat.axioms import is_coherence
-from axiomatic.cat.evaluator import cheapest_form
-from axiomatic.cat.model import Axiom, Model
+from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import Shape, forbids, relates
 
@@ -45,7 +44,7 @@ def facts_of(model: Model) -> Facts:
 
 def acyclic_relations(model: Model) -> list[Node]:
     """The transitive closure of each relation in which the model forbids cycles."""
-    forms = [cheapest_form(axiom) for axiom in model.axioms if not axiom.negated]
+    forms = [cheapest_form(axiom.test, axiom.relation) for axiom in model.axioms if not axiom.negated]
     return [nodes.plus(r) for cyclic, r in forms if cyclic]
 
 

@@ -42,6 +42,13 @@ def offenders(test: Test, r: Node) -> Node:
     return nodes.intersection(r, nodes.IDENTITY)
 
 
+@cache
+def cheapest_form(test: Test, r: Node) -> tuple[bool, Node]:
+    """Whether to look for a cycle or for any edge, and in which relation."""
+    cyclic = test == "acyclic" or (test == "irreflexive" and r.operator == "plus")
+    return cyclic, nodes.generator(r) if cyclic else offenders(test, r)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """What a .cat file, with its includes and its bell file, comes to. It hashes by identity, for caches."""
@@ -63,7 +70,6 @@ class Model:
     macros: Source | None = None  # Its .def file, for the C front end.
     refusal: str | None = None  # Why it cannot judge a test in the way that was asked.
 
-    builtin: str | None = None
     original: "Model | None" = None  # The model from which this one was derived by a change of its checks.
     stands_for: "Model | None" = None  # The model whose meaning this one extends to locks.
 
@@ -73,17 +79,17 @@ class Model:
         return self.original or self
 
     def with_axioms(self, axioms: Iterable[Axiom]) -> "Model":
-        return replace(self, axioms=tuple(axioms), original=self.whole, stands_for=None, builtin=None)
+        return replace(self, axioms=tuple(axioms), original=self.whole, stands_for=None)
 
     def with_flags(self, flags: Iterable[tuple[str, Axiom]]) -> "Model":
         return replace(self, flags=tuple(flags), original=self.whole)
 
     def without_choices(self) -> "Model":
-        return replace(self, choices=(), original=self.whole, stands_for=None, builtin=None)
+        return replace(self, choices=(), original=self.whole, stands_for=None)
 
     def standing_for(self, other: "Model") -> "Model":
         """For a model that agrees with `other` on programs without locks, and so shares its profile."""
-        return replace(self, stands_for=other, builtin=other.builtin)
+        return replace(self, stands_for=other)
 
     def without(self, skipped: frozenset[str]) -> "Model":
         """Leaves out the axioms and flags of these names. `data-race` is any undefined behaviour."""

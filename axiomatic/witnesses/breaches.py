@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from axiomatic.cat.evaluator import cheapest_form
-from axiomatic.cat.model import Axiom
+from axiomatic.cat.model import Axiom, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.events import Event
@@ -49,7 +48,7 @@ def breach(
     """`table` may give an evaluator that has the execution among its candidates, and its bit there."""
     evaluator, lane = table or (execution.evaluator, 1)
     why = Derivations(execution, evaluator, lane, names or execution.model.names)
-    cyclic, node = cheapest_form(axiom)
+    cyclic, node = cheapest_form(axiom.test, axiom.relation)
     blank = Breach(axiom, execution)
     found = _cycles(why, node, blank) if cyclic else _pairs(why, node, blank)
     return min(islice(found, _COMPARED), key=lambda breach: length(breach.path), default=blank)

@@ -22,8 +22,6 @@ from axiomatic.witnesses.witness import Witness
 Subject: TypeAlias = Property | Literal["assertion", "end", "graph"]
 
 _COUNTABLE = 1 << 16  # The most candidates that are sorted one by one.
-# An example that is incoherent as well would mostly show a cycle that has nothing to do with the target.
-_PLAUSIBLE = COHERENCE
 
 
 class Reason(NamedTuple):
@@ -80,7 +78,8 @@ def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tup
         for axiom in model.axioms:
             broken = mask and mask & ~evaluator.holds(axiom)
             if broken and axiom not in reasons:
-                best = (broken.bit_count() > 1 and broken & evaluator.holds(_PLAUSIBLE)) or broken
+                # An incoherent example would mostly show a cycle that has nothing to do with the target.
+                best = (broken.bit_count() > 1 and broken & evaluator.holds(COHERENCE)) or broken
                 lane = best & -best
                 example = Witness(table.candidate(evaluator, lane), model)
                 reasons[axiom] = Reason(breach(axiom, example, (evaluator, lane)), 0)
@@ -110,7 +109,7 @@ def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> I
         axiom = untried.pop()
         weaker = restricted(model, untried + needed)
         loses_coherence = facts_of(model).coherent and not facts_of(weaker).coherent
-        attempts = [restricted(model, [_PLAUSIBLE, *weaker.axioms]), weaker] if loses_coherence else [weaker]
+        attempts = [restricted(model, [COHERENCE, *weaker.axioms]), weaker] if loses_coherence else [weaker]
         for attempt in attempts:
             search = search_for(graph, attempt, "auto")
             if found := search.find(target, goal, symmetric=goal is None):

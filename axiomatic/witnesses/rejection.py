@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from axiomatic.cat.model import Model
 from axiomatic.engines.agreement import agreeing_with
 from axiomatic.targets.families import scheme_of
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
 from axiomatic.witnesses.fenced import Fenced, Gap
@@ -47,7 +48,7 @@ class Rejection:
         """The pairs in program order on the cycle that still allow it when all the others are fenced."""
         events = {step: event for event, step in self.witness.steps.items()}
         through = self.breach.through if self.breach else ()
-        edges = [(x, y) for x, _, y in self.cycle] if self.against.builtin != "sc" else []
+        edges = [] if profile_of(self.against).sequential else [(x, y) for x, _, y in self.cycle]
         pairs = [
             (x, y)
             for x, y in edges or pairwise(through)

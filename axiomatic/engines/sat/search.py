@@ -7,8 +7,7 @@ Every solution is checked by evaluating the whole model on it concretely.
 from collections.abc import Iterator
 from functools import cached_property
 
-from axiomatic.cat.evaluator import cheapest_form
-from axiomatic.cat.model import Axiom, Model
+from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.engines.sat.encoding import Encoding, well_formed
 from axiomatic.engines.search import Batch, Engine, Evaluated, Goal
 from axiomatic.graphs.algebra import Bit, every
@@ -111,4 +110,4 @@ class _Query:
 
 
 def _cost(axiom: Axiom) -> int:
-    return cheapest_form(axiom)[1].cost
+    return cheapest_form(axiom.test, axiom.relation)[1].cost
