@@ -17,11 +17,9 @@ from axiomatic.program.ops import (
     FORK,
     Assert,
     Assign,
-    Assume,
     Choose,
     Effect,
     Fault,
-    Jump,
     Label,
     Load,
     Mark,
@@ -31,9 +29,11 @@ from axiomatic.program.ops import (
     StoreConditional,
     Update,
     site_of,
+    tags_of,
     target_of,
 )
 from axiomatic.program.program import Thread
+from axiomatic.program.stepper import execute, fails, updated
 from axiomatic.support.clock import LimitError, tick
 from axiomatic.support.errors import UnsupportedError
 
@@ -44,6 +44,7 @@ Registers = dict[Register, Value]
 
 _HOLDS_LOCK = "holds the lock"  # A register that no program can name.
 _HAS_FAILED = "has failed"  # Another: an assertion has failed, and the thread has gone on.
+_LOCKING = frozenset({"LOCK", "UNLOCK"})
 _LAPS = 200  # Iterations of a local loop in one edge.
 _MERGED_CHOICES = 256
 _MAX_CHOICE = 1 << 16
@@ -172,21 +173,18 @@ class Process:
         return self._nodes.values()
 
     def follow(self, node: Node, value: int) -> Edge:
-        op = self.code.ops[node.pc]
-        registers = dict(node.registers)
-        if isinstance(op, Load | Update):
-            registers[op.target] = self.cells.values[node.cell][value]
-        elif isinstance(op, Effect):
-            self._compute(op, registers)
+        registers, tags = dict(node.registers), tags_of(self.code.ops[node.pc])
+        read = self.cells.values[node.cell][value] if node.kind in (READ, UPDATE) else 0
+        execute(self.code, node.pc, registers, read)
+        if not tags.isdisjoint(_LOCKING):
+            registers[_HOLDS_LOCK] = int("LOCK" in tags)
         return self._skip_forced(self._run(node.pc + 1, registers, (node.pc,)))
 
     def update(self, node: Node, value: int) -> int | None:
         op = self.code.ops[node.pc]
         assert isinstance(op, Update)
-        registers = {**node.registers, op.target: self.cells.values[node.cell][value]}
-        if evaluate(op.condition, registers) == 0:
-            return None
-        return self.cells.number(node.cell, evaluate(op.value, registers))
+        written = updated(op, node.registers, self.cells.values[node.cell][value])
+        return None if written is None else self.cells.number(node.cell, written)
 
     def branch(self, node: Node) -> list[Edge]:
         """The ways on from a LOCAL node, through any further choices that nothing can observe."""
@@ -268,19 +266,16 @@ class Process:
                     kind = stop
                     break
                 resume = False
-                if isinstance(op, Jump):
-                    if evaluate(op.condition, registers) != 0:
-                        following = self.code.labels[op.label]
-                        laps += following < pc
-                elif isinstance(op, Assume | Assert):
-                    checked = isinstance(op, Assume) or op.fault or watch.assertions
-                    if checked and evaluate(op.condition, registers) == 0:
-                        if isinstance(op, Assume) or op.fault or not watch.goes_on:
-                            kind = BLOCKED if isinstance(op, Assume) else FAILED
-                            break
-                        registers[_HAS_FAILED] = 1
-                elif isinstance(op, Assign | Effect):
-                    self._compute(op, registers)
+                if isinstance(op, Assert) and (op.fault or watch.assertions) and fails(op, registers):
+                    if op.fault or not watch.goes_on:
+                        kind = FAILED
+                        break
+                    registers[_HAS_FAILED] = 1
+                if (target := execute(self.code, pc, registers)) is None:
+                    kind = BLOCKED
+                    break
+                following = target
+                laps += following < pc
             path.append(pc)
             pc = following
         self._words += 120 + len(path)
@@ -288,19 +283,12 @@ class Process:
             raise LimitError(f"the memory limit was reached after {len(self._nodes):,} states of one thread")
         return Edge(self._node(kind, pc, registers, labels), tuple(path), choices, advances)
 
-    @staticmethod
-    def _compute(op: Assign | Effect, registers: Registers) -> None:
-        if op.target is not None and op.value is not None:
-            registers[op.target] = evaluate(op.value, registers)
-        if isinstance(op, Effect) and op.tags & {"LOCK", "UNLOCK"}:
-            registers[_HOLDS_LOCK] = int("LOCK" in op.tags)
-
     def _kind(self, op: Op) -> int | None:
         """The kind of the node before `op`, if there always is one."""
         if isinstance(op, Load | Store | Update):
             return READ if isinstance(op, Load) else WRITE if isinstance(op, Store) else UPDATE
         if isinstance(op, Effect):
-            if op.tags & {"LOCK", "UNLOCK"} or (self.watch.fences and "MFENCE" in op.tags):
+            if op.tags & _LOCKING or (self.watch.fences and "MFENCE" in op.tags):
                 return FENCE
             if (self.watch.fences and "SFENCE" in op.tags) or (self.watch.flushes and op.tags & FLUSHES):
                 return SFENCE

@@ -30,11 +30,15 @@ class PossibleFault(NamedTuple):
 
 
 class Graph:
-    def __init__(self, program: Program, how: Unrolling | Sequence[Unrolling]) -> None:
+    """`runs` are for threads that have been run already, and need no unrolling."""
+
+    def __init__(
+        self, program: Program, how: Unrolling | Sequence[Unrolling], runs: Sequence[UnrolledThread] = ()
+    ) -> None:
         self.program = program
         self.terms = Terms()
         self.hows = [how] * len(program.threads) if isinstance(how, Unrolling) else how
-        self.runs = _unrolled(program, self.hows)
+        self.runs = list(runs) or _unrolled(program, self.hows)
         self.straight = all(run.straight for run in self.runs)
         self.computes = any(run.computes for run in self.runs)
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.

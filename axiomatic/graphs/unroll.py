@@ -208,13 +208,8 @@ class _Unroller:
         return first.guard
 
     def _mark(self, mark: ops.Mark, path: Path) -> Path | None:
-        if mark == ops.FORK:
-            path.forks += (path.before,)
-        elif mark == ops.NEXT:
-            path.forks, path.before = (*path.forks[:-1], path.before), path.forks[-1]
-        elif mark == ops.JOIN:
-            path.forks, path.before = path.forks[:-1], path.before | path.forks[-1]
-        elif self.iterations and self._cuts(self.iterations[-1], path):
+        path.before, path.forks = ops.past_mark(mark, path.before, path.forks)
+        if mark == ops.BODY and self.iterations and self._cuts(self.iterations[-1], path):
             return None
         return path
 

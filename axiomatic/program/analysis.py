@@ -139,8 +139,8 @@ def memory_contents(program: Program) -> Contents:
     threads = {(thread.code, thread.registers) for thread in program.threads}
     analyses = [Analysis(code, [registers], precise=True) for code, registers in threads]
     writes = _writes(analyses)
-    # Every round is sound, and takes what is known one write further.
-    for _ in range(sum(len(analysis.written) for analysis in analyses)):
+    # Every round is sound, and takes what is known one write further. These go twice round any cycle.
+    for _ in range(2 * sum(len(analysis.written) for analysis in analyses)):
         contents = cache(partial(_held, program, writes))
         earlier = writes
         writes = _writes(Analysis(code, [registers], True, contents) for code, registers in threads)

@@ -180,6 +180,16 @@ BODY = Mark("body")  # Follows a while loop's test: a bound cuts the loop here, 
 # Around and between the operands of a C operator, whose events po does not order.
 FORK, NEXT, JOIN = Mark("fork"), Mark("next"), Mark("join")
 
+
+def past_mark(mark: Mark, before: int, saved: tuple[int, ...]) -> tuple[int, tuple[int, ...]]:
+    """What a mark does to the mask of the events that are po-before, and to a stack of such masks."""
+    if mark == FORK:
+        return before, (*saved, before)
+    if mark == NEXT:
+        return saved[-1], (*saved[:-1], before)
+    return (before | saved[-1], saved[:-1]) if mark == JOIN else (before, saved)
+
+
 Op: TypeAlias = (
     Assign | Choose | Load | Store | StoreConditional | Update | Effect
     | Label | Jump | Assume | Assert | Statement | Mark

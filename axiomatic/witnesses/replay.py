@@ -11,17 +11,18 @@ from axiomatic.cat.model import Model
 from axiomatic.explorers.trace import EventId, ThreadTrace, Trace
 from axiomatic.graphs.algebra import TRUE, Relation, total_order
 from axiomatic.graphs.candidates import Candidates, Decisions
-from axiomatic.graphs.events import Event
+from axiomatic.graphs.events import Event, Failure, UnrolledThread
 from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Symbol
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.graphs.values import Values
 from axiomatic.program import ops
-from axiomatic.program.expressions import Value, apply
-from axiomatic.program.program import Program
-from axiomatic.support.clock import tick
+from axiomatic.program.expressions import Value
+from axiomatic.program.program import Program, Thread
+from axiomatic.program.stepper import ConcreteEvent, Stepper, fails
+from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 from axiomatic.witnesses.witness import Witness
-
-_READ = "$replayed"
 
 
 def replay(
@@ -30,12 +31,15 @@ def replay(
     """The execution of `trace`, or None if the program's code or the model rejects it.
 
     `program` is the compiled one that was explored. Without a coherence order a cell may have several final
-    values; `observed` says which to take. Dependencies are lost: no model with an explorer uses them.
+    values; `observed` says which to take.
     """
-    graph = Graph(_straightened(program, trace), Unrolling())
-    if graph.done != 1:
+    lengths = [len(run.events) for run in trace.runs]
+    if sum(lengths) > MAX_TOTAL_EVENTS or max(lengths, default=0) > MAX_EVENTS:
+        raise LimitError(f"an execution of {sum(lengths):,} events was found, which is too long to confirm")
+    rerun = _Rerun()
+    if not all(map(rerun.follows, program.threads, trace.runs)):
         return None
-    reads, writes = _events(graph, trace)
+    graph, reads, writes = Graph(program, Unrolling(), rerun.runs), rerun.reads, rerun.writes
     sources: Relation = {}
     for at, event in trace.accesses():
         if event.read is not None:
@@ -74,64 +78,68 @@ def replay(
     return None
 
 
-def _straightened(program: Program, trace: Trace) -> Program:
-    """Each thread's path as straight-line code, in which every value is a constant."""
-    threads = tuple(
-        thread._replace(code=ops.Code(_path(thread.code, run)))
-        for thread, run in zip(program.threads, trace.runs, strict=True)
-    )
-    observables = dict(program.observables)
-    for name, (thread, _, _, _, label, _) in program.observables.items():
-        if label and thread is not None:
-            there = ops.Label(label) in _resting_at(program.threads[thread].code, trace.runs[thread])
-            observables[name] = observables[name]._replace(of=int(there), label=None)
-    return program._replace(threads=threads, observables=observables)
+class _Rerun:
+    """The threads, run again on the values that a trace has them read and choose."""
+
+    def __init__(self) -> None:
+        self.runs: list[UnrolledThread] = []
+        # The event that reads and the one that writes, for each of the trace's. They differ for some updates.
+        self.reads: dict[EventId, Event] = {}
+        self.writes: dict[EventId, Event] = {}
+
+    def follows(self, thread: Thread, trace: ThreadTrace) -> bool:
+        """Adds the next thread. Says whether its code does what the trace says."""
+        number, run, stepper = len(self.runs), UnrolledThread(), Stepper(thread)
+        self.runs.append(run)
+        traced, choices = enumerate(trace.events), iter(trace.choices)
+        for pc in trace.path:
+            tick()
+            op = stepper.op
+            if op is None or stepper.pc != pc:
+                return False
+            _note_failure(stepper, run)
+            if isinstance(op, ops.Statement):
+                run.statements.append((1, op.site, len(run.events)))
+            if isinstance(op, ops.WITH_EVENTS):
+                index, event = next(traced)
+                made = [_add_event(run, number, concrete) for concrete in stepper.step(event.read or 0)]
+                self.reads[number, index], self.writes[number, index] = made[0], made[-1]
+                access = made[-1].address, made[-1].value
+                if event.address is not None and access != (event.address, event.written):
+                    return False
+            else:
+                stepper.step(next(choices) if isinstance(op, ops.Choose) else 0)
+        _note_failure(stepper, run)  # A thread stops before the assertion that it fails.
+        run.registers = {**stepper.registers}
+        run.at = dict.fromkeys(_labels_at_rest(thread.code, trace), 1)
+        return stepper.pc == trace.stop and not stepper.blocked
 
 
-def _resting_at(code: ops.Code, run: ThreadTrace) -> Iterator[ops.Op]:
+def _note_failure(stepper: Stepper, run: UnrolledThread) -> None:
+    op = stepper.op
+    if isinstance(op, ops.Assert) and fails(op, stepper.registers):
+        run.failures.append(Failure(1, op.site, len(run.events), op.fault))
+
+
+def _add_event(run: UnrolledThread, thread: int, concrete: ConcreteEvent) -> Event:
+    op = concrete.op
+    event = Event(thread, len(run.events), op.site, dict.fromkeys(sorted(concrete.tags), 1))
+    event.address, event.value, event.before = concrete.address, concrete.value, concrete.before
+    if not isinstance(op, ops.Effect):
+        event.bits = op.bits
+        event.read = Symbol("read", event) if "R" in concrete.tags else None
+    for name, sources in concrete.incoming.items():
+        event.incoming[name] = {source: 1 for source in run.events if sources >> source.index & 1}
+    run.events.append(event)
+    return event
+
+
+def _labels_at_rest(code: ops.Code, trace: ThreadTrace) -> Iterator[str]:
     """The labels of the statement that a thread has come to, if it has done nothing of it yet."""
     statements = 0
-    for op in (code.ops[pc] for pc in reversed(run.path)):
+    for op in (code.ops[pc] for pc in reversed(trace.path)):
         statements += isinstance(op, ops.Statement)
         if statements > 1 or not isinstance(op, ops.Label | ops.Statement | ops.Mark):
             return
-        yield op
-
-
-def _path(code: ops.Code, run: ThreadTrace) -> Iterator[ops.Op]:
-    events, choices = iter(run.events), iter(run.choices)
-    for pc, following in zip(run.path, (*run.path[1:], run.stop), strict=False):
-        op = code.ops[pc]
-        if isinstance(op, ops.Load | ops.Update):
-            event = next(events)
-            assert event.read is not None
-            if isinstance(op, ops.Update):
-                writes = event.written is not None
-                yield op._replace(target=_READ, value=event.written or 0, condition=int(writes))
-                yield ops.Assign(op.target, event.read)
-                yield ops.Assume(op.condition if writes else apply("!", op.condition), op.site)
-            else:
-                yield from (op._replace(target=_READ), ops.Assign(op.target, event.read))
-        elif isinstance(op, ops.Store | ops.Effect):
-            next(events)
-            yield op
-        elif isinstance(op, ops.Choose):
-            yield ops.Assign(op.target, next(choices))
-        elif isinstance(op, ops.Jump) and code.labels[op.label] != pc + 1:
-            yield ops.Assume(apply("!", op.condition) if following == pc + 1 else op.condition, op.site)
-        elif isinstance(op, ops.Assign | ops.Assume | ops.Assert | ops.Statement):
-            yield op
-    # A thread stops before the assertion that it fails.
-    yield from (op for op in code.ops[run.stop : run.stop + 1] if isinstance(op, ops.Assert))
-
-
-def _events(graph: Graph, trace: Trace) -> tuple[dict[EventId, Event], dict[EventId, Event]]:
-    """The graph's events that read and that write for each of the trace's. They differ for some updates."""
-    reads, writes = {}, {}
-    for thread, run in enumerate(trace.runs):
-        events = iter(graph.runs[thread].events)
-        for index, (_, op, _, _, written, _) in enumerate(run.events):
-            reads[thread, index] = first = next(events)
-            paired = isinstance(op, ops.Update) and op.write_tags is not None and written is not None
-            writes[thread, index] = next(events) if paired else first
-    return reads, writes
+        if isinstance(op, ops.Label):
+            yield op.name
