@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from axiomatic.api.answers import Answer, Execution, draw
-    from axiomatic.api.questions import check, compare, crash, executions, fence, live, races, robust, run
+    from axiomatic.api.comparison import compare
+    from axiomatic.api.questions import check, crash, executions, fence, live, races, robust, run
     from axiomatic.api.sketch import Sketch
     from axiomatic.cat.model import Model
     from axiomatic.loading import load, load_model, parse, parse_model
@@ -52,7 +53,8 @@ __all__ = [
 # Where each name lives. It is imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "api.answers": "Answer Execution draw",
-    "api.questions": "check compare crash executions fence live races robust run",
+    "api.comparison": "compare",
+    "api.questions": "check crash executions fence live races robust run",
     "api.sketch": "Sketch",
     "cat.model": "Model",
     "support.clock": "LimitError",

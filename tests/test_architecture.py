@@ -3,6 +3,7 @@
 import ast
 import re
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import axiomatic
@@ -55,3 +56,37 @@ def test_axioms_come_from_cat_files_and_one_module():
         if re.search(r"\bAxiom\(", path.read_text(encoding="utf-8"))
     }
     assert makers == {"model.py", "compiler.py", "axioms.py"}
+
+
+def modules():
+    for path in PACKAGE.rglob("*.py"):
+        name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+        yield name, list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
+
+
+def test_no_imports_form_a_circle():
+    """Those inside functions and those for type checking count too."""
+    code = dict(modules())
+
+    def imported(node):
+        if isinstance(node, ast.Import):
+            return [alias.name for alias in node.names]
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            return [name if name in code else node.module for name in names]
+        return []
+
+    graph = {name: {other for node in nodes for other in imported(node)} for name, nodes in code.items()}
+    assert "axiomatic.questions.check" in graph["axiomatic.api.questions"]
+    TopologicalSorter(graph).prepare()  # It raises CycleError, which names the circle.
+
+
+def test_only_the_command_line_prints_or_exits():
+    effects = {"print", "SystemExit", "sys.stdout", "sys.stderr", "sys.exit"}
+    found = {
+        name
+        for name, nodes in modules()
+        if any(isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in effects for node in nodes)
+    }
+    assert {name.split(".")[1] for name in found} == {"cli"}

@@ -1,8 +1,9 @@
 """The questions, with their defaults. Each imports its machinery when it is first asked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias, TypedDict, Unpack
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
@@ -17,14 +18,21 @@ from axiomatic.targets.compile import with_warnings
 
 if TYPE_CHECKING:
     from axiomatic.api.answers import Answer, Execution
-    from axiomatic.questions.compare import Comparison
     from axiomatic.questions.crash import Memories
     from axiomatic.questions.fence.results import Repair
     from axiomatic.questions.run import Outcomes
 
 ProgramLike: TypeAlias = Program | PathOrName
 ModelLike: TypeAlias = Model | PathOrName | None
-DEFAULT_TIMEOUT = 60.0
+DEFAULT_ENGINE, DEFAULT_TIMEOUT = Options().engine, 60.0
+
+
+class Limits(TypedDict, total=False):
+    """The keywords that every question takes."""
+
+    engine: EngineName
+    unroll: int | None
+    timeout: float | None
 
 
 def resolve(program: ProgramLike, model: ModelLike) -> tuple[Program, Model]:
@@ -37,15 +45,22 @@ def resolve(program: ProgramLike, model: ModelLike) -> tuple[Program, Model]:
     return with_warnings(program, model), model
 
 
+@contextmanager
+def posed(
+    program: ProgramLike,
+    model: ModelLike,
+    engine: EngineName = DEFAULT_ENGINE,
+    unroll: int | None = None,
+    timeout: float | None = DEFAULT_TIMEOUT,
+) -> Iterator[tuple[Program, Model, Options]]:
+    """The time limit covers reading the program, and all that is done with it."""
+    with TimeLimit(timeout):
+        yield *resolve(program, model), Options(engine, unroll)
+
+
 def require_aim(aim: str, against: ModelLike) -> None:
     if aim == "safety" and against:
         raise InputError("error: --against is for robustness, not for safety")
-
-
-def require_different(models: Sequence[Model]) -> None:
-    """Results go by the models' names."""
-    if len({model.name for model in models}) < max(2, len(models)):
-        raise InputError("error: give two or more different models")
 
 
 def _answer(conclusion: Conclusion) -> "Answer":
@@ -55,37 +70,24 @@ def _answer(conclusion: Conclusion) -> "Answer":
 
 
 def run(
-    program: ProgramLike,
-    model: ModelLike = None,
-    *,
-    count: bool = True,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    program: ProgramLike, model: ModelLike = None, *, count: bool = True, **limits: Unpack[Limits]
 ) -> "Outcomes":
     """Lists the final states and counts the executions. Raises LimitError if time runs out."""
     from axiomatic.questions.run import run
 
-    with TimeLimit(timeout):
-        return run(*resolve(program, model), Options(engine, unroll), count)
+    with posed(program, model, **limits) as question:
+        return run(*question, count)
 
 
 def executions(
-    program: ProgramLike,
-    model: ModelLike = None,
-    *,
-    limit: int | None = None,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    program: ProgramLike, model: ModelLike = None, *, limit: int | None = None, **limits: Unpack[Limits]
 ) -> "list[Execution]":
     """The complete executions that the model allows, or the first `limit` of them."""
     from axiomatic.api.answers import Execution
-    from axiomatic.questions.executions import executions
+    from axiomatic.questions.run import executions
 
-    with TimeLimit(timeout):
-        found = executions(*resolve(program, model), Options(engine, unroll))
-        return [Execution(witness) for witness in islice(found, limit)]
+    with posed(program, model, **limits) as question:
+        return [Execution(witness) for witness in islice(executions(*question), limit)]
 
 
 def check(
@@ -93,43 +95,22 @@ def check(
     model: ModelLike = None,
     *,
     explain: bool = True,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
     method: str | None = None,
     speculation: int | None = None,
     crashes: int | None = None,
     alternations: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    **limits: Unpack[Limits],
 ) -> "Answer":
     """Decides whether the program's target is `reachable` or `unreachable`, and says why."""
     from axiomatic.questions.check import check
     from axiomatic.questions.explain import check_and_explain
 
     decide = check_and_explain if explain else check
-    options = Options(engine, unroll, method, speculation, crashes, alternations)
-    with TimeLimit(timeout):
-        return _answer(decide(*resolve(program, model), options))
-
-
-def compare(
-    program: ProgramLike,
-    models: Sequence[ModelLike],
-    *,
-    explain: bool = False,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
-) -> "Comparison":
-    """Each model's verdict and final states. The models share the time."""
-    from axiomatic.questions.compare import compare
-
-    if isinstance(models, str) or not models:
-        raise InputError("error: give a list of two or more models")
-    with TimeLimit(timeout):
-        program, _ = resolve(program, models[0])
-        resolved = [resolve(program, model)[1] for model in models]
-        require_different(resolved)
-        return compare(program, resolved, Options(engine, unroll), explain)
+    with posed(program, model, **limits) as (program, model, options):
+        options = options._replace(
+            method=method, speculation=speculation, crashes=crashes, alternations=alternations
+        )
+        return _answer(decide(program, model, options))
 
 
 def robust(
@@ -139,9 +120,7 @@ def robust(
     against: ModelLike = None,
     degree: int | None = None,
     computation: bool = False,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    **limits: Unpack[Limits],
 ) -> "Answer":
     """Decides whether every execution is also one of SC, or of `against`: `robust` or `not-robust`.
 
@@ -150,10 +129,9 @@ def robust(
     """
     from axiomatic.questions.robust import robust
 
-    with TimeLimit(timeout):
-        program, model = resolve(program, model)
+    with posed(program, model, **limits) as (program, model, options):
         other = resolve(program, against)[1] if against else None
-        return _answer(robust(program, model, Options(engine, unroll), other, degree, computation))
+        return _answer(robust(program, model, options, other, degree, computation))
 
 
 def fence(
@@ -163,36 +141,26 @@ def fence(
     aim: Literal["robustness", "safety"] = "robustness",
     against: ModelLike = None,
     costs: Mapping[str, int] | None = None,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
     crashes: int | None = None,
     alternations: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    **limits: Unpack[Limits],
 ) -> "Repair":
     """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable."""
     from axiomatic.questions.fence.search import fence
 
     require_aim(aim, against)
-    options = Options(engine, unroll, crashes=crashes, alternations=alternations)
-    with TimeLimit(timeout):
-        program, model = resolve(program, model)
+    with posed(program, model, **limits) as (program, model, options):
         other = resolve(program, against)[1] if against else None
+        options = options._replace(crashes=crashes, alternations=alternations)
         return fence(program, model, options, aim, costs, other)
 
 
-def races(
-    program: ProgramLike,
-    model: ModelLike = "sra",
-    *,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
-) -> "Answer":
+def races(program: ProgramLike, model: ModelLike = "sra", **limits: Unpack[Limits]) -> "Answer":
     """Decides whether two writes to one location can be unordered by hb: `racy` or `race-free`."""
     from axiomatic.questions.races import races
 
-    with TimeLimit(timeout):
-        return _answer(races(*resolve(program, model), Options(engine, unroll)))
+    with posed(program, model, **limits) as question:
+        return _answer(races(*question))
 
 
 def live(
@@ -202,9 +170,7 @@ def live(
     visits: str | None = None,
     fairness: Literal["unified", "memory"] = "unified",
     size: int | None = None,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    **limits: Unpack[Limits],
 ) -> "Answer":
     """Decides whether every fair run ends or, with `visits` such as "P0@cs", passes that label for ever.
 
@@ -212,8 +178,8 @@ def live(
     """
     from axiomatic.questions.live import live
 
-    with TimeLimit(timeout):
-        return _answer(live(*resolve(program, model), Options(engine, unroll), visits, fairness, size))
+    with posed(program, model, **limits) as question:
+        return _answer(live(*question, visits, fairness, size))
 
 
 def crash(
@@ -222,9 +188,7 @@ def crash(
     *,
     crashes: int = 1,
     alternations: int | None = None,
-    engine: EngineName = "auto",
-    unroll: int | None = None,
-    timeout: float | None = DEFAULT_TIMEOUT,
+    **limits: Unpack[Limits],
 ) -> "Memories":
     """Lists the persistent memories that a crash at any moment can leave.
 
@@ -232,6 +196,5 @@ def crash(
     """
     from axiomatic.questions.crash import crash
 
-    options = Options(engine, unroll, crashes=crashes, alternations=alternations)
-    with TimeLimit(timeout):
-        return crash(*resolve(program, model), options)
+    with posed(program, model, **limits) as (program, model, options):
+        return crash(program, model, options._replace(crashes=crashes, alternations=alternations))

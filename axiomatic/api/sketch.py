@@ -4,7 +4,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from axiomatic.api.answers import Answer
-from axiomatic.api.questions import DEFAULT_TIMEOUT, ModelLike, resolve
+from axiomatic.api.questions import DEFAULT_ENGINE, DEFAULT_TIMEOUT, ModelLike, resolve
 from axiomatic.engines.choose import EngineName
 from axiomatic.program import ops
 from axiomatic.program.expressions import Address, Apply, Expr, signed
@@ -90,7 +90,11 @@ class Sketch:
         self._dependencies.append((kind, read, later))
 
     def check(
-        self, model: ModelLike, *, engine: EngineName = "auto", timeout: float | None = DEFAULT_TIMEOUT
+        self,
+        model: ModelLike,
+        *,
+        engine: EngineName = DEFAULT_ENGINE,
+        timeout: float | None = DEFAULT_TIMEOUT,
     ) -> Answer:
         """`consistent`, with a witness that fills in rf and co; or `inconsistent`, with the reasons."""
         from axiomatic.questions.consistency import consistent

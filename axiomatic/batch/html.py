@@ -1,6 +1,6 @@
 """--html: one row of a page for each file."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from axiomatic.batch.jobs import Job, Result
@@ -8,18 +8,17 @@ from axiomatic.reports.page import Row, render
 from axiomatic.support import files
 
 
-class Rows(list[Row]):
-    def add(self, result: Result) -> None:
-        if not (result.entry or {}).get("hidden"):
-            self.append(Row(result.file, result.outcome, result.messages, result.entry or {}))
-
-
 @contextmanager
-def page(path: str, job: Job) -> Iterator[Rows]:
+def page(path: str, job: Job) -> Iterator[Callable[[Result], None]]:
     """Writes the page at the end, and says on it if the batch was cut short."""
-    rows, title = Rows(), f"axiomatic {job.command}"
+    rows, title = list[Row](), f"axiomatic {job.command}"
+
+    def add(result: Result) -> None:
+        if not (result.entry or {}).get("hidden"):
+            rows.append(Row(result.file, result.outcome, result.messages, result.entry or {}))
+
     try:
-        yield rows
+        yield add
     except BaseException:
         title += " (interrupted)"
         raise

@@ -65,15 +65,12 @@ class Job(NamedTuple):
     as_json: bool = False
     expect: str | None = None
     html: str | None = None
-    against: ModelSpec | None = None
+    against: ModelSpec | None = None  # Its model is one more keyword.
     compared: tuple[ModelSpec, ...] = ()
 
     @property
     def columns(self) -> list[str]:
         return [model_for(spec).name for spec in self.compared]
-
-    def other_model(self) -> Model | None:
-        return model_for(self.against) if self.against else None
 
     def given_model(self) -> Model | None:
         """The model, unless it depends on each file's language."""
@@ -82,7 +79,7 @@ class Job(NamedTuple):
 
     def model_files(self) -> list[str]:
         """The files behind every model that the options name."""
-        models = [self.given_model(), self.other_model(), *map(model_for, self.compared)]
+        models = [self.given_model(), *(model_for(spec) for spec in (self.against, *self.compared) if spec)]
         return [path for model in models if model for path in model.files]
 
     def __call__(self, file: Item) -> Result:
@@ -105,7 +102,8 @@ class Job(NamedTuple):
                 model = model or model_for(self.spec._replace(model=loading.default_model(program)))
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
-                result = self.ask(self, program, model, **self.arguments)
+                against = {"against": model_for(self.against)} if self.against else {}
+                result = self.ask(self, program, model, **self.arguments, **against)
                 if result.record is not None and not self.compared:
                     result = result._replace(record={**compilation_record(program, model), **result.record})
         except InputError as error:

@@ -3,17 +3,13 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from axiomatic.batch.inputs import expand
 from axiomatic.batch.jobs import REFUSED, Item, Job, Result, model_for
 from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.batch.scheduling import results
-from axiomatic.cli.printing import Printer, ProgressPrinter, Tally
-
-
-class Recorder(Protocol):
-    def add(self, result: Result) -> None: ...
+from axiomatic.cli.printing import Printer, Tally
 
 
 class Settings(NamedTuple):
@@ -25,8 +21,8 @@ class Settings(NamedTuple):
     writes: bool = False  # Each input gives a file, besides its result.
     in_place: bool = False  # The inputs may be replaced.
     quiet: bool = False  # No progress bar and no summary.
-    recorders: Sequence[Recorder] = ()  # Further readers of each result,
-    finish: Callable[[], None] | None = None  # and what they do after the last.
+    each: Callable[[Result], None] | None = None  # A further reader of each result.
+    finish: Callable[[list[Result]], None] | None = None  # A reader of them all, after the last.
     stop_at_error: bool = False
 
 
@@ -38,8 +34,8 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
     inputs = list(expand(arguments)) if watched or settings.outputs else None
     refuse_overwriting(settings.outputs, [*arguments, *model_files, *(inputs or ())], settings.programs)
     items: Iterator[Item] = expand(arguments) if inputs is None else iter(inputs)
-    printer, tally = Printer(), Tally()
-    recorders = list(settings.recorders)
+    printer, tally = Printer(len(inputs) if watched and inputs else 0), Tally()
+    recorders = [settings.each] if settings.each else []
     with ExitStack() as stack:
         if not settings.quiet:
             stack.push(tally.sum_up)
@@ -50,25 +46,26 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
                 closing(Journal(settings.resume, job, settings.writes, settings.in_place))
             )
             items = map(journal.recall, items)
-            recorders.append(journal)
+            recorders.append(journal.add)
         if settings.junit:
             from axiomatic.batch.junit import report
 
-            recorders.append(stack.enter_context(report(settings.junit, job)))
+            recorders.append(stack.enter_context(report(settings.junit, job)).add)
         if job.html:
             from axiomatic.batch.html import page
 
             recorders.append(stack.enter_context(page(job.html, job)))
         if settings.finish:
-            stack.callback(settings.finish)
+            kept: list[Result] = []
+            recorders.append(kept.append)
+            stack.callback(settings.finish, kept)
         stack.callback(sys.stdout.flush)  # A report may go to standard output too, after the results.
-        if watched and inputs and len(inputs) > 1:
-            printer = stack.enter_context(closing(ProgressPrinter(len(inputs))))
-        recorders += [tally, printer]
+        stack.callback(printer.hide_bar)
+        recorders += [tally.add, printer.add]
         stream = results(job, items, processes, settings.scheduler, printer.waiting)
         for result in stack.enter_context(closing(stream)):
-            for recorder in recorders:
-                recorder.add(result)
+            for record in recorders:
+                record(result)
             if settings.stop_at_error and result.status == REFUSED:
                 break
     return tally.status()

@@ -114,7 +114,7 @@ def herd7(arguments: Sequence[str]) -> int:
         if flags.words.get("o", "-") != "-":
             from axiomatic.cli.herd7_pictures import Folder
 
-            settings = settings._replace(recorders=[Folder(flags)])
+            settings = settings._replace(each=Folder(flags).add)
         return run_batch(_job(flags), tests, flags.numbers.get("j"), settings)
     return OK
 

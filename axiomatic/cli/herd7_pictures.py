@@ -9,8 +9,7 @@ from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.cli.herd7_flags import Flags
 from axiomatic.program.expressions import apply
 from axiomatic.proofs.answers import Options
-from axiomatic.questions.executions import executions
-from axiomatic.questions.run import Outcomes
+from axiomatic.questions.run import Outcomes, executions
 from axiomatic.reports.pictures import execution_picture
 from axiomatic.support import files
 from axiomatic.support.errors import InputError

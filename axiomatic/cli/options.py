@@ -10,6 +10,7 @@ import click
 from axiomatic.api import questions as api
 from axiomatic.batch.jobs import Job, ModelSpec, Result
 from axiomatic.cli.batches import Settings, run_batch
+from axiomatic.engines.choose import EngineName
 from axiomatic.support import catalog
 from axiomatic.support.errors import InputError
 
@@ -21,13 +22,13 @@ Given: TypeAlias = Mapping[str, Any]  # A command's options, by the names that c
 _SETTINGS = ("scheduler", "resume", "junit")
 
 
-def default_of(question: Callable[..., object], parameter: str) -> Any:
-    return signature(question).parameters[parameter].default
+def default_of(function: Callable[..., object], parameter: str) -> Any:
+    return signature(function).parameters[parameter].default
 
 
-def choice_of(question: Callable[..., object], parameter: str) -> dict[str, Any]:
+def choice_of(function: Callable[..., object], parameter: str) -> dict[str, Any]:
     """The type and the default of an option, from the `Literal` parameter of the API that it stands for."""
-    declared = signature(question).parameters[parameter]
+    declared = signature(function).parameters[parameter]
     return {"type": click.Choice(get_args(declared.annotation)), "default": declared.default}
 
 
@@ -77,7 +78,7 @@ def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-model_option = click.option(
+model = click.option(
     "-m",
     "--model",
     metavar="NAME|FILE",
@@ -99,11 +100,16 @@ model_files = stacked(
         "--mapping", metavar="NAME", help="Compile C's atomics in this one way. Default: cover all."
     ),
 )
-search_options = stacked(
+search = stacked(
     click.option(
         "-D", "defines", multiple=True, metavar="NAME=INT", callback=definitions, help="Override a const."
     ),
-    click.option("--engine", **choice_of(api.run, "engine"), help="Default: auto."),
+    click.option(
+        "--engine",
+        type=click.Choice(get_args(EngineName)),
+        default=api.DEFAULT_ENGINE,
+        help=f"Default: {api.DEFAULT_ENGINE}.",
+    ),
     click.option("--unroll", type=click.IntRange(min=0), metavar="K", help="Repeat a loop at most K times."),
     click.option(
         "--timeout",
@@ -113,7 +119,7 @@ search_options = stacked(
         help=f"For each file. Default: {api.DEFAULT_TIMEOUT:g}.",
     ),
 )
-batch_options = stacked(
+batch = stacked(
     click.argument(
         "inputs",
         nargs=-1,
@@ -126,51 +132,51 @@ batch_options = stacked(
     ),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for each input."),
 )
-long_batch_options = stacked(
+long_batch = stacked(
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
     click.option(
         "--resume", type=OutputFile(), help="Keep results in this file, and reuse those that still hold."
     ),
     click.option("--junit", type=OutputFile(), help="Write a JUnit XML report."),
 )
-question_options = stacked(model_option, model_files, search_options, batch_options, long_batch_options)
-against_option = click.option(
+question = stacked(model, model_files, search, batch, long_batch)
+against = click.option(
     "--against",
     metavar="NAME|FILE",
     shell_complete=complete_model,
     help="The model whose executions are acceptable. Default: sc.",
 )
-html_option = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
-alternations_option = click.option(
+html = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
+alternations = click.option(
     "--alternations",
     type=click.IntRange(min=0),
     metavar="K",
     help="Let a thread switch between ordinary and non-temporal stores at most K times.",
 )
-crash_options = stacked(
+crash = stacked(
     click.option(
         "--crashes", type=click.IntRange(min=0), metavar="K", help="At most K. Default: any number."
     ),
-    alternations_option,
+    alternations,
 )
 
 
-def expect_option(*verdicts: str) -> Callable[[F], F]:
+def expect(*verdicts: str) -> Callable[[F], F]:
     return click.option("--expect", type=click.Choice(verdicts), help="Exit with 1 on the opposite verdict.")
 
 
-def with_default_model(question: Callable[..., object], given: Given) -> Given:
+def with_default_model(function: Callable[..., object], given: Given) -> Given:
     """For a question whose model is not by default the architecture's."""
-    return given if given["model"] or given["conf"] else {**given, "model": default_of(question, "model")}
+    return given if given["model"] or given["conf"] else {**given, "model": default_of(function, "model")}
 
 
 @contextmanager
-def usage_errors(advice: str = "") -> Iterator[None]:
+def usage_errors(advice: str = "", kind: type[click.UsageError] = click.UsageError) -> Iterator[None]:
     """For the API's checks of options, when they are made once before any input is read."""
     try:
         yield
     except InputError as error:
-        raise click.UsageError(str(error).removeprefix("error: ") + advice) from None
+        raise kind(str(error).removeprefix("error: ") + advice) from None
 
 
 def among(names: Collection[str], given: Given) -> dict[str, Any]:
@@ -184,8 +190,8 @@ def ask_each(ask: Callable[..., Result], given: Given, settings: Settings | None
     arguments = among(given.keys() - own, given) | {"timeout": given["timeout"]}
     spec = ModelSpec(**among(ModelSpec._fields, given))
     job = Job(str(command.name), ask, arguments, spec, **among(Job._fields, given))
-    if against := given.get("against"):
-        job = job._replace(against=ModelSpec(against, include=spec.include))
+    if other := given.get("against"):
+        job = job._replace(against=ModelSpec(other, include=spec.include))
     paths = (given[str(p.name)] for p in command.params if isinstance(p.type, OutputFile))
     settings = (settings or Settings())._replace(outputs=list(filter(None, paths)), **among(_SETTINGS, given))
     raise SystemExit(run_batch(job, given["inputs"], given["processes"], settings))

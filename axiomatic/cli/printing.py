@@ -15,17 +15,8 @@ _DELAY, _INTERVAL = 0.5, 0.1  # Seconds. A short batch shows no bar, and does no
 
 
 class Printer:
-    def add(self, result: Result) -> None:
-        if result.messages:
-            sys.stdout.flush()
-            sys.stderr.write(result.messages)
-        sys.stdout.write(coloured(result.text))
+    """There is a bar only if `total` is two or more."""
 
-    def waiting(self) -> None:
-        sys.stdout.flush()
-
-
-class ProgressPrinter(Printer):
     def __init__(self, total: int) -> None:
         self.total, self.completed = total, 0
         self.shares_screen = sys.stdout.isatty()
@@ -34,20 +25,22 @@ class ProgressPrinter(Printer):
 
     def add(self, result: Result) -> None:
         if result.messages or self.shares_screen:
-            self.close()
+            self.hide_bar()
         self.completed += 1
-        super().add(result)
+        if result.messages:
+            sys.stdout.flush()
+            sys.stderr.write(result.messages)
+        sys.stdout.write(coloured(result.text))
 
     def waiting(self) -> None:
-        super().waiting()
-        if monotonic() >= self.due:
+        sys.stdout.flush()
+        if self.total > 1 and monotonic() >= self.due:
             self.due = monotonic() + _INTERVAL
             self.bar = self.bar or _new_bar(self.total)
             self.bar.update(self.bar.task_ids[0], completed=self.completed, refresh=True)
             self.bar.start()
 
-    def close(self) -> None:
-        """Takes the bar off the screen."""
+    def hide_bar(self) -> None:
         if self.bar and self.bar.live.is_started:
             self.bar.stop()
 

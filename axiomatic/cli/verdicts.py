@@ -1,22 +1,28 @@
 """From a verdict to a result, with its exit status."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from axiomatic.api.answers import Answer
 from axiomatic.batch.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
+from axiomatic.cli.options import Given, ask_each, with_default_model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion
 from axiomatic.reports.verdicts import answer_record, answer_text
 from axiomatic.support.clock import OutOfTimeError, grace
 
 
+def decide_each(question: Callable[..., Answer], given: Given) -> NoReturn:
+    """Runs a command that only asks a function of the API."""
+    ask_each(partial(verdict, question), with_default_model(question, given))
+
+
 def verdict(
-    question: Callable[..., Answer], job: Job, program: Program, model: Model, **options: Any
+    question: Callable[..., Answer], job: Job, program: Program, model: Model, **arguments: Any
 ) -> Result:
-    """Asks a function of the API."""
-    return answered(job, question(program, model, **options).conclusion)
+    return answered(job, question(program, model, **arguments).conclusion)
 
 
 def answered(job: Job, answer: Conclusion, more: str = "") -> Result:

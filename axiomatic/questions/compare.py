@@ -1,7 +1,7 @@
 """Where do these models differ on this program?"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
@@ -17,24 +17,27 @@ class Column(NamedTuple):
     """What one model makes of the program."""
 
     model: Model
-    answer: Conclusion | None  # None if the model refuses the program.
+    conclusion: Conclusion | None  # None if the model refuses the program.
     states: list[str] | None = None  # None if none are observed, or they could not all be listed.
     error: str | None = None
     cut: str | None = None  # The limit or bound that kept the listing of states from being whole.
 
     @property
     def verdict(self) -> str:
-        return self.answer.verdict if self.answer else "error"
+        return self.conclusion.verdict if self.conclusion else "error"
 
     @property
     def complete(self) -> bool:
-        answer = self.answer
+        answer = self.conclusion
         return answer is not None and answer.verdict not in UNDECIDED and answer.settled and not self.cut
 
 
-class Comparison(NamedTuple):
+C = TypeVar("C", bound=Column, covariant=True)
+
+
+class Comparison(NamedTuple, Generic[C]):
     program: Program
-    columns: list[Column]
+    columns: Sequence[C]
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -58,19 +61,19 @@ class Comparison(NamedTuple):
         return False if all(column.complete for column in self.columns) else None
 
 
-def compare(program: Program, models: Sequence[Model], options: Options, explain: bool) -> Comparison:
+def columns(program: Program, models: Sequence[Model], options: Options, explain: bool) -> list[Column]:
     """Each model gets an equal share of the time that is left."""
     decide = check_and_explain if explain else check
-    columns = []
+    found = []
     for n, model in enumerate(models):
         try:
             with TimeLimit(remaining() / (len(models) - n)):
-                columns.append(_with_states(Column(model, decide(program, model, options)), program, options))
+                found.append(_with_states(Column(model, decide(program, model, options)), program, options))
         except InputError as error:
-            columns.append(Column(model, None, error=str(error)))
+            found.append(Column(model, None, error=str(error)))
         except LimitError as error:
-            columns.append(Column(model, unknown(program, model, error)))
-    return Comparison(program, columns)
+            found.append(Column(model, unknown(program, model, error)))
+    return found
 
 
 def _with_states(column: Column, program: Program, options: Options) -> Column:

@@ -1,5 +1,6 @@
 """Which final states are there, and in how many executions?"""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -67,8 +68,15 @@ def listing_bound(unroll: int | None) -> int:
     return _DEFAULT_UNROLL if unroll is None else unroll
 
 
-def unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
+def _unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
     return Graph(compile_for(program, model), Unrolling(listing_bound(options.unroll)))
+
+
+def executions(program: Program, model: Model, options: Options) -> Iterator[Witness]:
+    """The executions that `run` counts."""
+    graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
+    found = search_for(graph, model, options.engine).executions(complete(graph))
+    return (Witness(evaluator, model) for evaluator in found)
 
 
 def run(
@@ -77,7 +85,7 @@ def run(
     """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
     if program.recovery and program.recovery.properties:
         raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
-    graph, model = unrolled_for_listing(program, model, options), with_lock(program, model)
+    graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
     search = search_for(graph, model, options.engine, listing=count or every_state)
     if witness := graph.faults and witness_for(search, faulty(graph)):
         raise error_in(witness)

@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from axiomatic.reports.captions import Record, action, letters, place, present, source_text, step_record
+from axiomatic.reports.captions import (
+    Record,
+    action,
+    aligned,
+    letters,
+    place,
+    present,
+    source_text,
+    step_record,
+)
 from axiomatic.witnesses.breaches import Breach
 from axiomatic.witnesses.derivations import Edge, Path
 from axiomatic.witnesses.witness import Step
@@ -21,8 +30,7 @@ def breach_lines(breach: Breach) -> list[str]:
     lines += dict.fromkeys(line for path in paths for edge in path for line in _unfolding(edge, names, 1))
     language = execution.program.language
     rows = [(names[e], place(e), action(e), source_text(e, language) if e.span else "") for e in events]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines += ["  ".join(row).rstrip() for row in aligned(rows)]
     return [f"  {line}" for line in lines]
 
 

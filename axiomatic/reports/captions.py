@@ -1,6 +1,6 @@
 """What to call the events of an execution, in text, in JSON and in pictures."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
 from string import ascii_lowercase
 from typing import Any, TypeAlias
@@ -90,6 +90,11 @@ def spelled_bound(bound: Mapping[str, int] | None) -> str:
 
 def counted(number: int, singular: str, plural: str) -> str:
     return f"{number} {singular if number == 1 else plural}"
+
+
+def aligned(grid: Sequence[Sequence[str]]) -> list[list[str]]:
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    return [list(map(str.ljust, row, widths)) for row in grid]
 
 
 def present(**parts: object) -> Record:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from axiomatic.questions.compare import Comparison
-from axiomatic.reports.captions import Record, present
+from axiomatic.questions.compare import Column, Comparison
+from axiomatic.reports.captions import Record, aligned, present
 
 Rows: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]  # A file, and its record; empty if it was refused.
 _LISTED = 8  # States for one test. CSV and JSON have them all.
@@ -15,7 +15,7 @@ _DIFFERS = {True: "yes", False: "no", None: "unknown"}
 _HEADING = "Final states that only some of the models allow:"
 
 
-def comparison_record(comparison: Comparison) -> Record:
+def comparison_record(comparison: Comparison[Column]) -> Record:
     columns = comparison.columns
     errors = {column.model.name: column.error for column in columns if column.error}
     cuts = {column.model.name: column.cut for column in columns if column.cut}
@@ -44,13 +44,8 @@ def _grid(models: Sequence[str], rows: Rows) -> list[list[str]]:
     return [["test", *models, "differs"], *body]
 
 
-def _aligned(grid: list[list[str]]) -> list[list[str]]:
-    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
-    return [list(map(str.ljust, row, widths)) for row in grid]
-
-
 def as_text(models: Sequence[str], rows: Rows) -> str:
-    lines = ["  ".join(row).rstrip() for row in _aligned(_grid(models, rows))]
+    lines = ["  ".join(row).rstrip() for row in aligned(_grid(models, rows))]
     states = [f"  {file}: {line}" for file, record in rows for line in only_lines(record)]
     return "\n".join(lines + (["", _HEADING, *states] if states else [])) + "\n"
 
@@ -60,7 +55,7 @@ def _markdown(text: str) -> str:
 
 
 def as_markdown(models: Sequence[str], rows: Rows) -> str:
-    head, *body = _aligned([list(map(_markdown, row)) for row in _grid(models, rows)])
+    head, *body = aligned([list(map(_markdown, row)) for row in _grid(models, rows)])
     lines = [f"| {' | '.join(row)} |" for row in (head, ["-" * len(cell) for cell in head], *body)]
     states = [f"- {_markdown(f'{file}: {line}')}" for file, record in rows for line in only_lines(record)]
     return "\n".join(lines + (["", _HEADING, "", *states] if states else [])) + "\n"

@@ -6,13 +6,14 @@ from math import inf
 
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import spelled_state
-from axiomatic.reports.crash_pictures import history_picture
 from axiomatic.reports.diagrams import diagram
+from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.reports.drawing.dot import to_dot
 from axiomatic.reports.drawing.picture import Picture
 from axiomatic.reports.explanations import stressed
+from axiomatic.reports.histories import broken_claim
 from axiomatic.witnesses.explanations import Account
-from axiomatic.witnesses.history import History
+from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
 from axiomatic.witnesses.witness import Link, Step, Witness
 
 _CAPTIONS = {"not-robust": "not robust", "impossible": "no fence forbids this"}
@@ -34,7 +35,7 @@ def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = 
     explanation, name, model = answer.explanation, answer.program.name, os.path.basename(answer.model.name)
     if answer.witness and isinstance(explanation, History):
         if sum(len(era.steps) for era in explanation.eras(answer.witness)) <= most_events:
-            yield history_picture(explanation, answer.witness, show, f"{name}: allowed under {model}")
+            yield _history_picture(explanation, answer.witness, show, f"{name}: allowed under {model}")
     elif (witness := answer.witness) and len(witness.steps) <= most_events:
         cycle = stressed(explanation)
         weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
@@ -51,3 +52,34 @@ def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = 
 def execution_picture(execution: Witness, show: Sequence[str] = ()) -> Picture:
     state = spelled_state(execution)
     return picture(execution, show, caption=[f"{execution.program.name} under {execution.model.name}", state])
+
+
+def _history_picture(history: History, witness: Witness, show: Sequence[str], title: str) -> Picture:
+    """Each era's threads, then the memory that it left."""
+    whole = Diagram([], [], [], [title, *broken_claim(history)])
+    for index, era in enumerate(history.eras(witness)):
+        lost = era.writes(LOST) if isinstance(era, Interrupted) else []
+        part, column, first = diagram(era, show, (), lost, ()), len(whole.headings), len(whole.boxes)
+        whole.headings.extend(part.headings)
+        whole.boxes.extend(box._replace(column=box.column + column) for box in part.boxes)
+        whole.arrows.extend(a._replace(source=a.source + first, target=a.target + first) for a in part.arrows)
+        if isinstance(era, Interrupted):
+            _add_memory(whole, era, f"crash {index + 1}")
+    return Picture(to_dot(whole))
+
+
+def _add_memory(whole: Diagram, era: Interrupted, heading: str) -> None:
+    """The cells that the era wrote, each level with the write that it kept where there is room."""
+    drawn = [step for step in era.events if step.thread]
+    box = {step: len(whole.boxes) - len(drawn) + n for n, step in enumerate(drawn)}
+    overwritten = {x for x, y in era.relation("co") if PERSISTED in y.tags}
+    shown = {step.location: step for step in era.writes(LOST)}
+    shown |= {step.location: step for step in era.writes(PERSISTED) if step not in overwritten}
+    row = -1
+    for step in sorted(shown.values(), key=lambda step: whole.boxes[box[step]].row):
+        assert step.location
+        row = max(row + 1, whole.boxes[box[step]].row)
+        if PERSISTED in step.tags:
+            whole.arrows.append(Arrow(box[step], "persists", len(whole.boxes)))
+        whole.boxes.append(Box(f"{step.location}={era.state[step.location]}", len(whole.headings), row))
+    whole.headings.append(heading)

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from axiomatic.reports.captions import Record, action, source_text, spelled_state, step_record
 from axiomatic.support import files
+from axiomatic.support.errors import Span
 from axiomatic.witnesses.witness import Witness
 
 _SOURCE_WIDTH = 56
@@ -13,6 +14,10 @@ _SOURCE_WIDTH = 56
 def short_name(file: str) -> str:
     """Where the catalogue is installed is of no interest."""
     return os.path.basename(file) if files.is_shipped(file) else file
+
+
+def cited(span: Span) -> str:
+    return f"{span._replace(file=short_name(span.file))}: {span.text.strip()}"
 
 
 def story(execution: Witness) -> list[str]:
@@ -31,7 +36,7 @@ def story(execution: Witness) -> list[str]:
             )
             previous = shown
     for span in execution.failed_assertions:
-        lines.append(f"Assertion fails at {span._replace(file=short_name(span.file))}: {span.text.strip()}")
+        lines.append(f"Assertion fails at {cited(span)}")
     if state := spelled_state(execution):
         lines.append(f"State: {state}")
     return lines + [f"Flag: {flag}" for flag in execution.flags]

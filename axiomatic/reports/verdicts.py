@@ -6,14 +6,14 @@ from axiomatic.reports.compilation import compilation_lines
 from axiomatic.reports.explanations import explanation_lines, explanation_record
 from axiomatic.reports.histories import crash_story
 from axiomatic.reports.methods import method_text
-from axiomatic.reports.story import execution_record, short_name, story
+from axiomatic.reports.story import cited, execution_record, short_name, story
 from axiomatic.witnesses.history import History
 
 
 def _undefined_lines(answer: Conclusion) -> list[str]:
     if answer.undefined is None:
         return []
-    places = (f"  at {s._replace(file=short_name(s.file))}: {s.text.strip()}" for s in answer.undefined.spans)
+    places = (f"  at {cited(span)}" for span in answer.undefined.spans)
     return [f"Undefined behaviour: {answer.undefined.message}", *places]
 
 

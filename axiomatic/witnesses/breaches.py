@@ -72,7 +72,7 @@ def _pairs(why: Derivations, offenders: Node, blank: Breach) -> Iterator[Breach]
     r = blank.axiom.relation
     for x in why.steps:
         found = why.successors(offenders, x)
-        for y in [x] * bool(found) if blank.axiom.test == "irreflexive" else found:
+        for y in [x] if found and blank.axiom.test == "irreflexive" else found:
             pair = blank._replace(through=(why.steps[x], why.steps[y]))
             if r.operator == "intersection" and not r.diagonal:
                 first, second = sorted((why.path(side, x, y) or () for side in r.operands), key=length)

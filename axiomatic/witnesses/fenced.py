@@ -92,9 +92,11 @@ class Fenced(Threads):
         """The causal models order all fences. One order that keeps the execution allowed is enough."""
         if not any(gap.tag == HIDDEN for gap in self.fences):
             return {}
-        chain = []
+        chain: list[Event] = []
         for event in self._schedule():
-            chain += [*self.placed.get(event, ()), *[event] * (event.address == FENCE_CELL)]
+            chain += self.placed.get(event, ())
+            if event.address == FENCE_CELL:
+                chain.append(event)
         return algebra.difference(algebra.total_order(chain), algebra.product(self._old, self._old))
 
     def _schedule(self) -> list[Event]:

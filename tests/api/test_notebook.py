@@ -92,3 +92,8 @@ def test_an_ill_formed_sketch_is_refused():
     ):
         with pytest.raises(axiomatic.InputError):
             mistake()
+
+
+def test_a_misspelt_keyword_is_refused():
+    with pytest.raises(TypeError, match="unrol"):
+        axiomatic.races("SB", unrol=1)

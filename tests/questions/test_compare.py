@@ -78,3 +78,9 @@ def test_a_cut_listing_is_no_agreement(cause, tmp_path):
     assert (result.exit_code, result.stdout.split()[-3:]) == (3, ["reachable", "reachable", "unknown"])
     record = json.loads(compare(*arguments, "--json", "--unroll", 1).stdout)
     assert (record["differs"], record["cut"]) == (None, {"sc": cause, "tso": cause})
+
+
+def test_a_column_has_an_answer_like_that_of_check():
+    weak = axiomatic.compare("SB", ["sc", "tso"], explain=True).columns[1].answer
+    assert (weak.verdict, weak.method) == ("reachable", "table")
+    assert weak.explanation.weakness.execution.to_dot() == weak.witness.to_dot()

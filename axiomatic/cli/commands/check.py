@@ -6,17 +6,8 @@ from axiomatic.api import questions as api
 from axiomatic.batch.inputs import names_several
 from axiomatic.batch.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
+from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
-from axiomatic.cli.options import (
-    OutputFile,
-    among,
-    ask_each,
-    crash_options,
-    default_of,
-    expect_option,
-    html_option,
-    question_options,
-)
 from axiomatic.cli.verdicts import verdict
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Options
@@ -27,27 +18,27 @@ from axiomatic.support import files
 
 
 def ask(
-    job: Job, program: Program, model: Model, dimacs: str | None, expect_comments: bool, **options: Any
+    job: Job, program: Program, model: Model, dimacs: str | None, expect_comments: bool, **arguments: Any
 ) -> Result:
     if dimacs:
-        files.write(dimacs, formula(program, model, listing_bound(options["unroll"])))
+        files.write(dimacs, formula(program, model, listing_bound(arguments["unroll"])))
     if expect_comments:
-        return _judged(program, model, Options(**among(Options._fields, options)))
-    return verdict(api.check, job, program, model, **options)
+        return _judged(program, model, Options(**options.among(Options._fields, arguments)))
+    return verdict(api.check, job, program, model, **arguments)
 
 
-def _judged(program: Program, model: Model, options: Options) -> Result:
+def _judged(program: Program, model: Model, search: Options) -> Result:
     from axiomatic.questions.expectations import judge
     from axiomatic.reports.expectations import judgement_record, judgement_text
 
-    judgement = judge(program, model, options)
+    judgement = judge(program, model, search)
     status = FAILED if judgement.mismatch else OPEN if judgement.bound else OK
     return Result(judgement.verdict, status, judgement_record(judgement), judgement_text(judgement))
 
 
 @click.command("check")
-@question_options
-@expect_option("reachable", "unreachable", "undefined")
+@options.question
+@options.expect("reachable", "unreachable", "undefined")
 @click.option("--expect-comments", is_flag=True, help="Judge each test against its Result: comment.")
 @click.option(
     "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
@@ -58,16 +49,16 @@ def _judged(program: Program, model: Model, options: Options) -> Result:
     metavar="K",
     help="Under speculative: at most K pending reads in a thread.",
 )
-@crash_options
-@html_option
+@options.crash
+@options.html
 @click.option(
     "--explain/--no-explain",
-    default=default_of(api.check, "explain"),
+    default=options.default_of(api.check, "explain"),
     help="Say why, or give only the verdict and witness.",
 )
 @click.option(
     "--dimacs",
-    type=OutputFile(),
+    type=options.OutputFile(),
     help="Also write the formula, for one input, unrolled twice or to --unroll.",
 )
 def command(**given: Any) -> None:
@@ -86,4 +77,4 @@ def command(**given: Any) -> None:
         raise click.UsageError("--dimacs takes one input file")
     if given["expect"] and given["expect_comments"]:
         raise click.UsageError("--expect and --expect-comments exclude each other")
-    ask_each(ask, given, Settings(writes=bool(given["dimacs"])))
+    options.ask_each(ask, given, Settings(writes=bool(given["dimacs"])))

@@ -1,25 +1,16 @@
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
 
-from axiomatic.api import questions as api
+from axiomatic.api import comparison as api
 from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
 from axiomatic.cat.model import Model
+from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
 from axiomatic.cli.colour import coloured
-from axiomatic.cli.options import (
-    among,
-    ask_each,
-    batch_options,
-    complete_model,
-    html_option,
-    long_batch_options,
-    model_files,
-    search_options,
-    usage_errors,
-)
 from axiomatic.program.program import Program
 from axiomatic.reports import page
 from axiomatic.reports.captions import present
@@ -29,9 +20,9 @@ from axiomatic.targets.compile import with_warnings
 from axiomatic.targets.families import mappings_of
 
 
-def ask(job: Job, program: Program, _: Model, differences: bool, **options: Any) -> Result:
+def ask(job: Job, program: Program, _: Model, differences: bool, **arguments: Any) -> Result:
     models = list(map(model_for, job.compared))
-    comparison = api.compare(program, models, explain=bool(job.html), **options)
+    comparison = api.compare(program, models, explain=bool(job.html), **arguments)
     record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
     errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)
     status = REFUSED if errors else OK if all(column.complete for column in comparison.columns) else OPEN
@@ -40,7 +31,7 @@ def ask(job: Job, program: Program, _: Model, differences: bool, **options: Any)
         return Result(outcome, entry={"hidden": True})
     entry = {"comparison": record, "cells": verdicts}
     if job.html:
-        answers = [column.answer for column in comparison.columns if column.answer]
+        answers = [column.conclusion for column in comparison.columns if column.conclusion]
         entry |= page.entry(program, answers, "\n".join(only_lines(record)))
     messages = "".join(errors) + "".join(
         f"{program.source.file}: the states under {model} are not all known: {cause}\n"
@@ -53,21 +44,15 @@ def ask(job: Job, program: Program, _: Model, differences: bool, **options: Any)
     return Result(outcome, status, record | {"model": job.columns}, "", messages, entry=entry)
 
 
-class _Table:
+def _print_table(models: list[str], format: str, results: list[Result]) -> None:
     """Its columns are as wide as their widest cell, so it is printed at the end."""
-
-    def __init__(self, models: list[str], format: str) -> None:
-        self.models, self.format = models, format
-        self.rows: list[tuple[str, Mapping[str, Any]]] = []
-
-    def add(self, result: Result) -> None:
-        entry = result.entry or {"comparison": {"verdicts": dict.fromkeys(self.models, result.outcome)}}
+    rows = []
+    for result in results:
+        entry = result.entry or {"comparison": {"verdicts": dict.fromkeys(models, result.outcome)}}
         if not entry.get("hidden"):
-            self.rows.append((result.file, entry["comparison"]))
-
-    def print(self) -> None:
-        text = FORMATS[self.format](self.models, self.rows)
-        sys.stdout.write(coloured(text) if self.format == "text" else text)
+            rows.append((result.file, entry["comparison"]))
+    text = FORMATS[format](models, rows)
+    sys.stdout.write(coloured(text) if format == "text" else text)
 
 
 def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
@@ -92,16 +77,16 @@ def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
     "models",
     multiple=True,
     metavar="NAME|FILE",
-    shell_complete=complete_model,
+    shell_complete=options.complete_model,
     help="A built-in model, a .cat file or a .cfg file. Give two or more; --conf counts as one.",
 )
-@model_files
-@search_options
-@batch_options
-@long_batch_options
+@options.model_files
+@options.search
+@options.batch
+@options.long_batch
 @click.option("--differences", is_flag=True, help="Leave out the tests on which the models agree.")
 @click.option("--format", type=click.Choice(list(FORMATS)), help="Of the table. Default: text.")
-@html_option
+@options.html
 def command(models: tuple[str, ...], format: str | None, **given: Any) -> None:
     """Tabulate tests against models, with the final states that only some allow.
 
@@ -111,14 +96,14 @@ def command(models: tuple[str, ...], format: str | None, **given: Any) -> None:
       axiomatic compare tests/ -m rc11 -m mine.cat --differences --html changes.html
       axiomatic compare tests/ -m ra -m sra --format csv
     """
-    specs = _specs(models, ModelSpec(**among(ModelSpec._fields, given)))
+    specs = _specs(models, ModelSpec(**options.among(ModelSpec._fields, given)))
     loaded = list(map(model_for, specs))
-    with usage_errors(", each with -m"):
+    with options.usage_errors(", each with -m"):
         api.require_different(loaded)
     if format and given["as_json"]:
         raise click.UsageError("--format and --json exclude each other")
     # Kernel-style C can be read only with a model's macros.
     reader = next((spec for spec in specs if model_for(spec).macros), specs[0])
-    table = _Table([model.name for model in loaded], format or "text")
-    settings = Settings() if given["as_json"] else Settings(recorders=[table], finish=table.print)
-    ask_each(ask, {**given, **reader._asdict(), "compared": specs}, settings)
+    table = partial(_print_table, [model.name for model in loaded], format or "text")
+    settings = Settings(finish=None if given["as_json"] else table)
+    options.ask_each(ask, {**given, **reader._asdict(), "compared": specs}, settings)

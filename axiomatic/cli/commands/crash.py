@@ -5,19 +5,13 @@ import click
 from axiomatic.api import questions as api
 from axiomatic.batch.jobs import OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import (
-    alternations_option,
-    ask_each,
-    default_of,
-    question_options,
-    with_default_model,
-)
+from axiomatic.cli import options
 from axiomatic.program.program import Program
 from axiomatic.reports.crashes import memories_record, memories_text
 
 
-def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
-    memories = api.crash(program, model, **options)
+def ask(job: Job, program: Program, model: Model, **arguments: Any) -> Result:
+    memories = api.crash(program, model, **arguments)
     outcome, status = ("bounded", OPEN) if memories.bound else ("listed", OK)
     if job.as_json:
         return Result(outcome, status, memories_record(memories))
@@ -25,15 +19,15 @@ def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
 
 
 @click.command("crash")
-@question_options
+@options.question
 @click.option(
     "--crashes",
     type=click.IntRange(min=1),
-    default=default_of(api.crash, "crashes"),
+    default=options.default_of(api.crash, "crashes"),
     metavar="K",
     help="Crash up to K times, in recovery too. Default: 1.",
 )
-@alternations_option
+@options.alternations
 def command(**given: Any) -> None:
     """List the persistent memories that a crash at any moment can leave.
 
@@ -44,4 +38,4 @@ def command(**given: Any) -> None:
       axiomatic crash commit-flag
       axiomatic crash log.ax --crashes 2 --json
     """
-    ask_each(ask, with_default_model(api.crash, given))
+    options.ask_each(ask, options.with_default_model(api.crash, given))

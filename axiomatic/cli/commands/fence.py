@@ -10,19 +10,8 @@ from axiomatic.batch.inputs import is_program, names_several
 from axiomatic.batch.jobs import Job, Result
 from axiomatic.batch.outputs import refusal
 from axiomatic.cat.model import Model
+from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
-from axiomatic.cli.options import (
-    OutputFile,
-    against_option,
-    ask_each,
-    choice_of,
-    crash_options,
-    definitions,
-    expect_option,
-    html_option,
-    question_options,
-    usage_errors,
-)
 from axiomatic.cli.verdicts import answered
 from axiomatic.program.program import Program
 from axiomatic.questions.fence.kinds import check_costs
@@ -32,18 +21,16 @@ from axiomatic.support.errors import InputError
 
 
 def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[str]) -> dict[str, int]:
-    costs = definitions(context, parameter, items)
-    try:
+    costs = options.definitions(context, parameter, items)
+    with options.usage_errors(kind=click.BadParameter):
         check_costs(costs)
-    except InputError as error:
-        raise click.BadParameter(str(error).removeprefix("error: ")) from None
     return costs
 
 
 def ask(
-    job: Job, program: Program, model: Model, output: str | None, in_place: bool, **options: Any
+    job: Job, program: Program, model: Model, output: str | None, in_place: bool, **arguments: Any
 ) -> Result:
-    repair = api.fence(program, model, against=job.other_model(), **options)
+    repair = api.fence(program, model, **arguments)
     # The report can still meet the time limit, and no file may change unreported.
     result = answered(job, repair.answer, repair_text(repair))
     if result.record is not None:
@@ -68,17 +55,17 @@ def _refuse_pattern(output: str, source: str) -> None:
 
 
 @click.command("fence")
-@question_options
-@expect_option("repaired", "impossible")
+@options.question
+@options.expect("repaired", "impossible")
 @click.option(
     "--for",
     "aim",
-    **choice_of(api.fence, "aim"),
+    **options.choice_of(api.fence, "aim"),
     help="Make it robust (the default), or make its target unreachable.",
 )
-@against_option
-@crash_options
-@html_option
+@options.against
+@options.crash
+@options.html
 @click.option(
     "--cost",
     "costs",
@@ -87,7 +74,9 @@ def _refuse_pattern(output: str, source: str) -> None:
     callback=_costs,
     help="Default: 2 for a full fence, 1 for a lighter one.",
 )
-@click.option("-o", "output", type=OutputFile(), help="Write the file with its fences, for one input.")
+@click.option(
+    "-o", "output", type=options.OutputFile(), help="Write the file with its fences, for one input."
+)
 @click.option("--in-place", is_flag=True, help="Replace each input that was repaired.")
 def command(**given: Any) -> None:
     """Find the cheapest fences that make a program robust, and print them as a diff.
@@ -101,9 +90,9 @@ def command(**given: Any) -> None:
     output = given["output"]
     if output and names_several(given["inputs"]):
         raise click.UsageError("-o takes one input file; --in-place takes any number")
-    with usage_errors():
+    with options.usage_errors():
         api.require_aim(given["aim"], given["against"])
     if output:
         _refuse_pattern(output, *given["inputs"])
     programs = [output] if output else []
-    ask_each(ask, given, Settings(programs=programs, writes=bool(output), in_place=given["in_place"]))
+    options.ask_each(ask, given, Settings(programs=programs, writes=bool(output), in_place=given["in_place"]))

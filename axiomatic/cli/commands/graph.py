@@ -9,16 +9,8 @@ from axiomatic.api import questions as api
 from axiomatic.batch.jobs import OK, OPEN, Job, Result
 from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.cat.model import Model
+from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
-from axiomatic.cli.options import (
-    OutputFile,
-    against_option,
-    ask_each,
-    batch_options,
-    model_files,
-    model_option,
-    search_options,
-)
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED
 from axiomatic.reports.drawing.picture import Picture, format_of
@@ -41,12 +33,12 @@ def ask(
     robust: bool,
     every: bool,
     limit: int,
-    **options: Any,
+    **arguments: Any,
 ) -> Result:
     for name in show:
         model.relation_named(name)
     if every:
-        found = api.executions(program, model, limit=limit + 1, **options)
+        found = api.executions(program, model, limit=limit + 1, **arguments)
         drawn = [execution_picture(execution.internal, show) for execution in found[:limit]]
         message, file = "", short_name(program.source.file)
         if len(found) > limit:
@@ -55,9 +47,9 @@ def ask(
             message = f"{file}: there is no execution to draw; `axiomatic check` says why\n"
         return _with_pictures(Result("drawn", messages=message), drawn, output)
     if robust or job.against:
-        answer = api.robust(program, model, against=job.other_model(), **options).conclusion
+        answer = api.robust(program, model, **arguments).conclusion
     else:
-        answer = api.check(program, model, **options).conclusion
+        answer = api.check(program, model, **arguments).conclusion
     with grace(1):
         drawn = list(islice(pictures(answer, show), None if reasons else 1))
     status = OPEN if answer.verdict in UNDECIDED else OK
@@ -76,38 +68,32 @@ def _with_pictures(result: Result, drawn: list[Picture], output: str | None) -> 
     return result._replace(record={"dot": dots}, entry={"images": images})
 
 
-class _Gallery:
-    def __init__(self) -> None:
-        self.pictures: list[bytes] = []
-
-    def add(self, result: Result) -> None:
-        self.pictures += result.entry["images"] if result.entry else ()
-
-    def save(self, path: str) -> None:
-        stem, extension = os.path.splitext(path)
-        count = len(self.pictures)
-        paths = [f"{stem}-{n + 1:0{len(str(count))}}{extension}" if count > 1 else path for n in range(count)]
-        refuse_overwriting(paths)
-        for picture, name in zip(self.pictures, paths, strict=True):
-            files.write(name, picture)
-        if count > 1:
-            click.echo(f"Wrote {count} pictures, {paths[0]} to {paths[-1]}.", err=True)
+def _save(path: str, results: list[Result]) -> None:
+    images = [image for result in results if result.entry for image in result.entry["images"]]
+    stem, extension = os.path.splitext(path)
+    count = len(images)
+    paths = [f"{stem}-{n + 1:0{len(str(count))}}{extension}" if count > 1 else path for n in range(count)]
+    refuse_overwriting(paths)
+    for image, name in zip(images, paths, strict=True):
+        files.write(name, image)
+    if count > 1:
+        click.echo(f"Wrote {count} pictures, {paths[0]} to {paths[-1]}.", err=True)
 
 
 @click.command("graph")
-@model_option
-@model_files
-@search_options
-@batch_options
+@options.model
+@options.model_files
+@options.search
+@options.batch
 @click.option(
-    "-o", "output", type=OutputFile(), help="A .dot, .svg, .png or .pdf file. Several are numbered."
+    "-o", "output", type=options.OutputFile(), help="A .dot, .svg, .png or .pdf file. Several are numbered."
 )
 @click.option(
     "--show", multiple=True, metavar="NAMES", help="Also draw these relations of the model: hb,ppo."
 )
 @click.option("--reasons", is_flag=True, help="Draw one picture for each axiom or flag in the explanation.")
 @click.option("--robust", is_flag=True, help="Draw an execution that SC, or --against, forbids.")
-@against_option
+@options.against
 @click.option("--all", "every", is_flag=True, help="Draw every execution that the model allows.")
 @click.option(
     "--limit", type=click.IntRange(min=1), default=_LIMIT, metavar="N", help=f"For --all. Default: {_LIMIT}."
@@ -127,8 +113,6 @@ def command(**given: Any) -> None:
     if given["every"] + given["reasons"] + bool(given["robust"] or given["against"]) > 1:
         raise click.UsageError("--all, --reasons and --robust exclude each other")
     show = [name.strip() for names in given["show"] for name in names.split(",") if name.strip()]
-    settings, gallery = Settings(), _Gallery()
     if path := given["output"]:
         format_of(path)
-        settings = Settings(recorders=[gallery], finish=partial(gallery.save, path))
-    ask_each(ask, {**given, "show": show}, settings)
+    options.ask_each(ask, {**given, "show": show}, Settings(finish=partial(_save, path) if path else None))

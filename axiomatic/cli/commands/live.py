@@ -1,26 +1,19 @@
-from functools import partial
 from typing import Any
 
 import click
 
 from axiomatic.api import questions as api
-from axiomatic.cli.options import (
-    ask_each,
-    choice_of,
-    expect_option,
-    html_option,
-    question_options,
-)
-from axiomatic.cli.verdicts import verdict
+from axiomatic.cli import options
+from axiomatic.cli.verdicts import decide_each
 
 
 @click.command("live")
-@question_options
-@expect_option("holds", "fails")
+@options.question
+@options.expect("holds", "fails")
 @click.option("--visits", metavar="THREAD@LABEL", help="Ask whether this label is passed for ever.")
 @click.option(
     "--fairness",
-    **choice_of(api.live, "fairness"),
+    **options.choice_of(api.live, "fairness"),
     help="Transition and memory fairness (the default), or memory fairness alone, which suits any model.",
 )
 @click.option(
@@ -29,7 +22,7 @@ from axiomatic.cli.verdicts import verdict
     metavar="N",
     help="At most N stores in a buffer, or overwritten messages at a location.",
 )
-@html_option
+@options.html
 def command(**given: Any) -> None:
     """Decide whether every fair run ends, or passes a label for ever.
 
@@ -41,4 +34,4 @@ def command(**given: Any) -> None:
       axiomatic live lock.ax -m ra --visits P0@cs
       axiomatic live mcs -m power --fairness memory
     """
-    ask_each(partial(verdict, api.live), given)
+    decide_each(api.live, given)

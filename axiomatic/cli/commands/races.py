@@ -1,23 +1,16 @@
-from functools import partial
 from typing import Any
 
 import click
 
 from axiomatic.api import questions as api
-from axiomatic.cli.options import (
-    ask_each,
-    expect_option,
-    html_option,
-    question_options,
-    with_default_model,
-)
-from axiomatic.cli.verdicts import verdict
+from axiomatic.cli import options
+from axiomatic.cli.verdicts import decide_each
 
 
 @click.command("races")
-@question_options
-@expect_option("racy", "race-free")
-@html_option
+@options.question
+@options.expect("racy", "race-free")
+@options.html
 def command(**given: Any) -> None:
     """Decide whether two writes to one location can race.
 
@@ -29,4 +22,4 @@ def command(**given: Any) -> None:
       axiomatic races peterson
       axiomatic races queue.ax --expect race-free
     """
-    ask_each(partial(verdict, api.races), with_default_model(api.races, given))
+    decide_each(api.races, given)

@@ -3,28 +3,15 @@ from typing import Any
 import click
 
 from axiomatic.api import questions as api
-from axiomatic.batch.jobs import Job, Result
-from axiomatic.cat.model import Model
-from axiomatic.cli.options import (
-    against_option,
-    ask_each,
-    expect_option,
-    html_option,
-    question_options,
-)
-from axiomatic.cli.verdicts import verdict
-from axiomatic.program.program import Program
-
-
-def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
-    return verdict(api.robust, job, program, model, against=job.other_model(), **options)
+from axiomatic.cli import options
+from axiomatic.cli.verdicts import decide_each
 
 
 @click.command("robust")
-@question_options
-@expect_option("robust", "not-robust")
-@against_option
-@html_option
+@options.question
+@options.expect("robust", "not-robust")
+@options.against
+@options.html
 @click.option("--computation", is_flag=True, help="Power: show the fetches, loads, commits and propagations.")
 @click.option(
     "--degree",
@@ -43,4 +30,4 @@ def command(**given: Any) -> None:
       axiomatic robust queue.ax -m power --against tso
       axiomatic robust MP -m power --computation
     """
-    ask_each(ask, given)
+    decide_each(api.robust, given)

@@ -6,11 +6,7 @@ import click
 from axiomatic.api import questions as api
 from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import (
-    ask_each,
-    default_of,
-    question_options,
-)
+from axiomatic.cli import options
 from axiomatic.program.program import Program
 from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log, outcomes_record
@@ -18,9 +14,9 @@ from axiomatic.reports.log import log, outcomes_record
 _MAY_BE_CUT = "warning: states may be missing, since a write beyond the loop bound could be read early"
 
 
-def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
+def ask(job: Job, program: Program, model: Model, **arguments: Any) -> Result:
     started = process_time()
-    outcomes = api.run(program, model, **options)
+    outcomes = api.run(program, model, **arguments)
     warning = "" if outcomes.loop or outcomes.complete else f"{program.source.file}: {_MAY_BE_CUT}\n"
     if job.as_json:
         return Result(outcomes.observation, record=outcomes_record(outcomes), messages=warning)
@@ -29,9 +25,11 @@ def ask(job: Job, program: Program, model: Model, **options: Any) -> Result:
 
 
 @click.command("run")
-@question_options
+@options.question
 @click.option(
-    "--count/--no-count", default=default_of(api.run, "count"), help="Count executions, or only list states."
+    "--count/--no-count",
+    default=options.default_of(api.run, "count"),
+    help="Count executions, or only list states.",
 )
 def command(**given: Any) -> None:
     """List the final states, as herd7 does.
@@ -41,4 +39,4 @@ def command(**given: Any) -> None:
       axiomatic run tests/ -j 4
       axiomatic run MP -m power --json
     """
-    ask_each(ask, given)
+    options.ask_each(ask, given)

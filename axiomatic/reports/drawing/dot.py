@@ -28,7 +28,7 @@ def to_dot(diagram: Diagram) -> str:
             color="#222222" if box.bold else "#999999",
             fillcolor="#f1f1f1" if box.bold else "white",
             penwidth=1.2 if box.bold else 0.7,
-            **{"class": "event" + f" line-{box.line}" * bool(box.line)},
+            **{"class": f"event line-{box.line}" if box.line else "event"},
         )
     for (source, name, target, bold), curve, label in layout.routes:
         writer.edge(f"e{source} -> e{target}", curve, styles[name], bold, name, label)
@@ -41,7 +41,8 @@ def _legend(writer: "_Writer", diagram: Diagram, layout: Layout) -> None:
     low, high = writer.extent()
     centre = (layout.headings[0].centre + layout.headings[-1].centre).real / 2 if layout.headings else 0
     entries = [(name, pen, False) for name, pen in pens(diagram).items()]
-    entries += [(diagram.stress, Pen("#444444", head="none"), True)] * any(a.bold for a in diagram.arrows)
+    if any(arrow.bold for arrow in diagram.arrows):
+        entries.append((diagram.stress, Pen("#444444", head="none"), True))
     rows: list[list[tuple[str, Pen, bool]]] = []
     for entry in entries:
         if not rows or _width([*rows[-1], entry]) > max(high.real - low.real, 400):
@@ -132,6 +133,7 @@ class _Writer:
         for subject, attributes, places in self.statements:
             for key, points in places.items():
                 spelled = (f"{p.real - low.real:.1f},{high.imag - p.imag:.1f}" for p in points)
-                attributes[key] = "e," * (len(points) > 1) + " ".join(spelled)  # An edge starts with its tip.
+                tip = "e," if len(points) > 1 else ""  # An edge starts with its tip.
+                attributes[key] = tip + " ".join(spelled)
             lines.append(f"  {subject} [{', '.join(f'{k}={quoted(v)}' for k, v in attributes.items())}];")
         return "\n".join(lines) + "\n}\n"
