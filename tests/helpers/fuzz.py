@@ -172,7 +172,7 @@ def attempt(item: Input, folder: Path, run: bool = True) -> bool:
 
 def _test_strings() -> Iterator[Input]:
     for name, frames in _FRAMES.items():
-        tree = ast.parse((ROOT / "tests" / f"test_{name}.py").read_text())
+        tree = ast.parse(next((ROOT / "tests").rglob(f"test_{name}.py")).read_text())
         for node in ast.walk(tree):
             if isinstance(node, ast.Constant) and isinstance(node.value, str) and " " in node.value:
                 text = node.value.replace(" / ", ";\n") if name == "assembly" else node.value.replace("»", "")

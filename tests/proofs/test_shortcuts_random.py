@@ -17,6 +17,7 @@ from axiomatic.proofs import moments, truncation
 from axiomatic.proofs import reachability as bounded
 from axiomatic.proofs.robustness import refinement
 from axiomatic.proofs.safety import robustness as by_robustness
+from axiomatic.proofs.safety.arguments import METHODS
 from axiomatic.questions import check, run
 from axiomatic.targets.profiles import PROFILES
 from helpers import load_buffering
@@ -88,7 +89,7 @@ def proofs(model, random):
     make, depth = random.choice([(load_buffering.guarded, 1), (other, DEEP)])
     program = parse(make(random), f"exists (P0.r == {random.choice('012')});")
     outcomes, decided = listed(program, model, depth), False
-    for method in (None, *check.METHODS[1:]):
+    for method in (None, *METHODS[1:]):
         with suppress(axiomatic.InputError):  # It does not apply to this model.
             decided |= agrees(ask(program, model, method=method), outcomes)
     return decided

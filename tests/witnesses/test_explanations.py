@@ -217,10 +217,10 @@ def test_the_verdict_stands_if_explaining_fails(error, name, verdict, monkeypatc
     assert "The verdict stands" in str(answer.explanation)
 
 
-def test_explaining_stops_at_its_share_of_the_time():
-    answer = axiomatic.Answer(
-        explain.explained(axiomatic.check("IRIW+fences", "power", explain=False).conclusion, 0)
-    )
+def test_explaining_stops_at_its_share_of_the_time(monkeypatch):
+    monkeypatch.setattr(explain, "_LEAST_SHARE", 0)
+    monkeypatch.setattr(explain, "monotonic", lambda: 0)  # So checking takes no time.
+    answer = axiomatic.check("IRIW+fences", "power")
     assert answer.verdict == "unreachable" and "time ran out" in str(answer.explanation)
 
 
