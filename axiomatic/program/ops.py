@@ -239,6 +239,11 @@ def streams(code: Code) -> bool:
     return any(isinstance(op, Store) and "NT" in op.tags for op in code.ops)
 
 
+@lru_cache(maxsize=4096)
+def jumps_back(code: Code) -> bool:
+    return any(isinstance(op, Jump) and code.labels[op.label] <= pc for pc, op in enumerate(code.ops))
+
+
 def outcomes(op: Op) -> list[tuple[Tags, ...]]:
     """The sequences of events that an operation may give."""
     if isinstance(op, Load | Store):

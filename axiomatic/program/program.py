@@ -1,10 +1,10 @@
 """A whole program: threads, shared memory, and what is asked of them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.program.expressions import Address, Expr, Register, Value
-from axiomatic.program.ops import Code, Fault, Op
+from axiomatic.program.ops import Code, Fault, Op, jumps_back
 from axiomatic.support.errors import Source, Span
 
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
@@ -75,6 +75,15 @@ class Program(NamedTuple):
     def all_threads(self) -> tuple[Thread, ...]:
         """With the recovery thread."""
         return self.threads + (self.recovery.threads if self.recovery else ())
+
+    @property
+    def ops(self) -> Iterator[Op]:
+        """Those of every thread but the recovery."""
+        return (op for thread in self.threads for op in thread.code.ops)
+
+    @property
+    def has_loops(self) -> bool:
+        return any(jumps_back(thread.code) for thread in self.threads)
 
     def with_code(self, rewrite: Callable[[Code], Iterable[Op]]) -> "Program":
         """Threads that shared their code still do."""

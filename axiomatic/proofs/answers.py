@@ -123,7 +123,7 @@ def program_error(span: Span, fault: Fault, witness: Witness) -> ProgramError:
 
 
 def refuse_faults(search: Engine) -> None:
-    if witness := witness_for(search, faulty(search.graph)):
+    if search.graph.faults and (witness := witness_for(search, faulty(search.graph))):
         raise error_in(witness)
 
 

@@ -6,7 +6,6 @@ from math import inf
 from typing import TYPE_CHECKING, Generic
 
 from axiomatic.cat.model import Model
-from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, bounds, unknown
 from axiomatic.proofs.thin_air import S, with_thin_air
@@ -61,7 +60,7 @@ class Deepening(Generic[S]):
         return answer
 
     def _deepen(self) -> Conclusion:
-        loops = self.proofs and any(loops_of(thread.code) for thread in self.program.threads)
+        loops = self.proofs and self.program.has_loops
         with Turns(self._turn, _HEAD_START if loops else inf) as turns:
             for bound in bounds(self.options):
                 search = self.at_bound(bound, self.program)

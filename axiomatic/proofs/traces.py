@@ -7,7 +7,7 @@ from axiomatic.explorers.results import FaultError, Reachable
 from axiomatic.explorers.trace import Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program, Property
-from axiomatic.proofs.answers import Conclusion, program_error
+from axiomatic.proofs.answers import Conclusion, ProgramError, program_error
 from axiomatic.proofs.methods import Method
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import R, Task
@@ -37,9 +37,13 @@ def reachable(program: Program, model: Model, found: Reachable, method: Method) 
     return Conclusion(program, model, "reachable", method, witness=witness, refutes=refutes, claim=claim)
 
 
+def error_at(program: Program, model: Model, fault: FaultError) -> ProgramError:
+    return program_error(fault.span, fault.fault, accepted(program, model, fault.trace))
+
+
 def reporting_faults(program: Program, model: Model, search: Task[R]) -> Task[R]:
     """The search, with a ProgramError for each fault that the model allows."""
     try:
         return (yield from search)
     except FaultError as fault:
-        raise program_error(fault.span, fault.fault, accepted(program, model, fault.trace)) from None
+        raise error_at(program, model, fault) from None

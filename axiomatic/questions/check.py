@@ -106,7 +106,7 @@ class Check:
 
 
 def _may_go_wrong(program: Program, model: Model) -> bool:
-    asserts = any(isinstance(op, Assert) for thread in program.threads for op in thread.code.ops)
+    asserts = any(isinstance(op, Assert) for op in program.ops)
     return bool(program.properties or asserts or may_fault(program) or possible_checks(program, model))
 
 

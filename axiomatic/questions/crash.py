@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Value
-from axiomatic.program.ops import Assert, Code
+from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Options
+from axiomatic.proofs.answers import Options, without_conditions
 from axiomatic.proofs.persistency.closure import Closure
 from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
 from axiomatic.questions.run import in_order
@@ -53,11 +53,6 @@ def crash(program: Program, model: Model, options: Options) -> Memories:
 
 
 def _without_targets(program: Program) -> Program:
-    threads = tuple(
-        thread._replace(code=Code(op for op in thread.code.ops if not isinstance(op, Assert) or op.fault))
-        for thread in program.threads
-    )
     recovery = program.recovery and _without_targets(program.recovery)
-    return program._replace(
-        threads=threads, observables={}, shown=(), properties=(), filter=1, crash_claims=(), recovery=recovery
-    )
+    bare = without_conditions(program)._replace(crash_claims=(), recovery=recovery)
+    return bare.with_code(lambda code: (op for op in code.ops if not isinstance(op, Assert) or op.fault))

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from time import monotonic
 
-from axiomatic.cat.model import Axiom, Model
-from axiomatic.engines.search import Engine, Evaluated
-from axiomatic.graphs.algebra import Bit
-from axiomatic.graphs.unroll import loops_of
+from axiomatic.cat.model import Model
+from axiomatic.engines.search import Engine
 from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, complete
@@ -68,10 +67,10 @@ def _why_allowed(
 
 def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: Account) -> None:
     program, model = answer.program, answer.model
-    asserts = any(isinstance(op, Assert) and not op.fault for t in program.threads for op in t.code.ops)
+    asserts = any(isinstance(op, Assert) and not op.fault for op in program.ops)
     if not (asserts or program.properties):
         account.without_target = True
-        if any(loops_of(thread.code) for thread in program.threads):
+        if program.has_loops:
             return
     deep = answer.verdict == "bounded" and unrolled and unrolled.bound > 2 * _SMALL_BOUND
     checked = bool(unrolled and not deep)
@@ -98,11 +97,6 @@ def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: A
 
 def _other_flags(account: Account, search: Engine) -> None:
     for name, raised in search.model.flags:
-        if name not in account.flags and (
-            found := search.find(complete(search.graph), partial(_holds, raised))
-        ):
+        goal = methodcaller("holds", raised)
+        if name not in account.flags and (found := search.find(complete(search.graph), goal)):
             account.flags[name] = breach(raised, Witness(found, search.model))
-
-
-def _holds(check: Axiom, evaluator: Evaluated) -> Bit:
-    return evaluator.holds(check)

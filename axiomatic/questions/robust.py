@@ -2,10 +2,8 @@
 
 from functools import cached_property
 
-from axiomatic import loading
 from axiomatic.cat.axioms import sequential
 from axiomatic.cat.model import Model
-from axiomatic.graphs.unroll import loops_of
 from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, unknown, without_conditions
@@ -20,7 +18,7 @@ from axiomatic.targets.architectures import POWER
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
 from axiomatic.targets.lock import with_lock
-from axiomatic.targets.profiles import profile_of
+from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
 
@@ -39,7 +37,7 @@ def robust(
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
     if (degree is not None or computation) and profile_of(model).architecture is not POWER:
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
-    question = question_for(program, model, against or loading.model_named("sc"), options)
+    question = question_for(program, model, against or built_in("sc"), options)
     answer = _Decision(question, options, degree).answer()
     if computation and degree is None and answer.witness:
         answer = _with_computation(answer, question, options)
@@ -84,7 +82,7 @@ def _located(program: Program, leg: Leg) -> OpenLeg:
 class _Decision:
     def __init__(self, question: Question, options: Options, degree: int | None) -> None:
         self.question, self.options, self.degree = question, options, degree
-        self.loops = any(loops_of(thread.code) for thread in question.program.threads)
+        self.loops = question.program.has_loops
         self.static: StaticTest | None = None
 
     def answer(self) -> Conclusion:

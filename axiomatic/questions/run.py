@@ -1,7 +1,6 @@
 """Which final states are there, and in how many executions?"""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
@@ -13,7 +12,13 @@ from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Address, Value, unsigned
 from axiomatic.program.program import Program, Property
-from axiomatic.proofs.answers import Options, complete, error_in, faulty, program_error, witness_for
+from axiomatic.proofs.answers import (
+    Options,
+    complete,
+    program_error,
+    refuse_faults,
+    witness_for,
+)
 from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import compile_for
@@ -21,6 +26,7 @@ from axiomatic.targets.lock import with_lock
 from axiomatic.witnesses.witness import Witness
 
 _NO_CONDITION = Property("forall", 1, "true")
+_ANYTHING_GOES = Model("no axioms")
 _DEFAULT_UNROLL = 2  # As in herd7.
 ASSERTION_FLAG = "assertion-fails"
 
@@ -87,8 +93,7 @@ def run(
         raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
     search = search_for(graph, model, options.engine, listing=count or every_state)
-    if witness := graph.faults and witness_for(search, faulty(graph)):
-        raise error_in(witness)
+    refuse_faults(search)
     for claim in program.property_faults:
         erring = graph.terms.apply("&&", complete(graph), graph.condition(claim.condition))
         if claim.fault and claim.quantifier != "never" and (found := search.find(erring)):
@@ -129,9 +134,8 @@ class _Tally:
         evaluator, mask = batch
         values = evaluator.base.values
         rows = values.together(self.terms, mask)
-        if (
-            values.unsettled
-        ):  # A register computed from a value out of thin air has none, and nor has its state.
+        # A register computed from a value out of thin air has none, and nor has its state.
+        if values.unsettled:
             mask = some(bits for _, bits in rows)
         self.states.update([state for state, _ in rows])
         satisfying = mask & values.truth(self.condition)
@@ -149,14 +153,9 @@ def in_order(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
         return sorted(states, key=lambda state: [(isinstance(value, Address), value) for value in state])
 
 
-@cache
-def _anything_goes() -> Model:
-    return Model("no axioms")
-
-
 def _cuts_a_loop(search: Engine) -> bool:
     """As in herd7, a cut counts even if the model rejects the candidate that reaches it."""
     cut = search.graph.cut
     if cut == 0:
         return False
-    return bool(search.find(cut) or search_for(search.graph, _anything_goes(), "auto").find(cut))
+    return bool(search.find(cut) or search_for(search.graph, _ANYTHING_GOES, "auto").find(cut))

@@ -12,10 +12,7 @@ _OTHER, _SWITCHES = "$next-phase", "$alternations"
 
 def limited(program: Program, most: int) -> Program:
     """Each thread stops before it switches between ordinary and non-temporal stores once too often."""
-    threads = (
-        t._replace(code=Code(_counted(t.code, most))) if streams(t.code) else t for t in program.threads
-    )
-    return program._replace(threads=tuple(threads))
+    return program.with_code(lambda code: _counted(code, most) if streams(code) else code.ops)
 
 
 def is_past_bound(op: Op) -> bool:

@@ -6,7 +6,7 @@ from math import inf
 
 from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, evaluate
-from axiomatic.program.ops import WITH_EVENTS, Jump
+from axiomatic.program.ops import WITH_EVENTS
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.answers import Conclusion, Options, ProgramError
 from axiomatic.proofs.methods import by
@@ -23,12 +23,8 @@ _SMALL = 16  # Events, up to which a truth table beats exploring.
 
 def engine_for(era: Era, options: Options, once: bool) -> EraSearch:
     """`once` says that the engine will be started from one memory only."""
-    codes = [thread.code for thread in era.program.threads]
-    loops = any(
-        isinstance(op, Jump) and c.labels[op.label] <= at for c in codes for at, op in enumerate(c.ops)
-    )
-    events = sum(isinstance(op, WITH_EVENTS) for code in codes for op in code.ops)
-    small = once and not loops and events <= _SMALL
+    events = sum(isinstance(op, WITH_EVENTS) for op in era.program.ops)
+    small = once and not era.program.has_loops and events <= _SMALL
     unrolls = options.engine != "auto" or options.unroll is not None or options.method == "unroll"
     if small or unrolls or profile_of(era.model).machine != "ex86":
         return partial(deepening, era, options)

@@ -8,7 +8,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Code, Load
 from axiomatic.program.program import Program, Thread
-from axiomatic.proofs.answers import Conclusion
+from axiomatic.proofs.answers import Conclusion, without_conditions
 from axiomatic.proofs.methods import Method
 from axiomatic.support.errors import SourceError
 from axiomatic.support.scheduler import Stream
@@ -83,6 +83,4 @@ def with_crash(program: Program, cells: Sequence[Address]) -> Program:
     """Adds a last thread that reads what has persisted, each cell into the register of its name."""
     reads = (Load(program.spell(cell), cell, frozenset({CRASH}), 0) for cell in cells)
     crash = Thread("crash", Code(reads), (), [program.source.span(0)])
-    return program._replace(
-        threads=(*program.threads, crash), observables={}, shown=(), properties=(), filter=1
-    )
+    return without_conditions(program)._replace(threads=(*program.threads, crash))

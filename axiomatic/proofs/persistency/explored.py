@@ -7,12 +7,12 @@ from axiomatic.explorers import trace
 from axiomatic.explorers.ex86.runs import Crashed, Left, Runs
 from axiomatic.explorers.results import Bounded, FaultError, Reachable
 from axiomatic.program.ops import Load
-from axiomatic.program.program import Property
-from axiomatic.proofs.answers import Conclusion, Options, bounds, program_error
+from axiomatic.proofs.answers import Options, bounds
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.persistency.alternations import is_past_bound
 from axiomatic.proofs.persistency.cuts import deepening, unrolled_to, wants_deepening
 from axiomatic.proofs.persistency.eras import Covered, Crash, Era, Finding, Memory, with_crash
+from axiomatic.proofs.traces import error_at, reachable
 from axiomatic.support.clock import LimitError, OutOfTimeError, TimeLimit, tick
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import Stream, alongside
@@ -38,36 +38,25 @@ class Explored:
                 if isinstance(found, Left):
                     yield Crash(found.memory, partial(self._execution, start, found.memory, found.how))
                 elif isinstance(found, Reachable):
-                    witness = replay(era.starting_from(start), era.model, found.trace)
-                    assert witness, "the axioms reject a run of the operational model"
-                    question = isinstance(found.cause, Property) and found.cause.quantifier == "exists"
-                    yield Conclusion(
-                        era.program, era.model, "reachable", method, witness=witness, refutes=not question
-                    )
+                    yield reachable(era.starting_from(start), era.model, found, method)
                     return
                 elif isinstance(found, Bounded):
-                    yield Covered(
-                        by("backward"), {"alternations": min([found.size, *self._bound().values()])}
-                    )
+                    most = min([found.size, *self._bound().values()])
+                    yield Covered(by("backward"), {"alternations": most})
                 elif found is None:
                     yield None
                 else:
                     method = by("backward")
         except FaultError as fault:
-            witness = replay(era.starting_from(start), era.model, fault.trace)
-            assert witness, "the axioms reject a fault of the operational model"
-            raise program_error(fault.span, fault.fault, witness) from None
+            raise error_at(era.starting_from(start), era.model, fault) from None
         yield Covered(method, self._bound())
 
     def _bound(self) -> dict[str, int]:
         """The alternation bound, if it stopped a thread."""
         most = self.options.alternations
         nodes = (node for process in self._runs.system.processes for node in process.nodes)
-        if most is None or not any(
-            node.pc and is_past_bound(node.process.code.ops[node.pc - 1]) for node in nodes
-        ):
-            return {}
-        return {"alternations": most}
+        previous = (node.process.code.ops[node.pc - 1] for node in nodes if node.pc)
+        return {"alternations": most} if most is not None and any(map(is_past_bound, previous)) else {}
 
     def _execution(self, start: Memory, memory: Memory, how: Callable[[], Crashed]) -> Interrupted:
         era, (run, durable) = self.era, how()

@@ -53,11 +53,8 @@ class Question(NamedTuple):
     @property
     def has_normal_form(self) -> bool:
         """Whether every violation has a cycle that enters each thread at most once."""
-        forks = any(FORK in thread.code.ops for thread in self.program.threads)
-        ordinary = (
-            facts_of(self.model).atomic and not forks and not has_kernel_locks(self.program, self.model)
-        )
-        return profile_of(self.against).sequential and ordinary
+        unusual = FORK in self.program.ops or has_kernel_locks(self.program, self.model)
+        return profile_of(self.against).sequential and facts_of(self.model).atomic and not unusual
 
     @property
     def needs_completion(self) -> bool:
@@ -74,8 +71,7 @@ class Question(NamedTuple):
 
 def has_kernel_locks(program: Program, model: Model) -> bool:
     """Their events take part in the model's own rf and co, but not in the primitive ones."""
-    ops = (op for thread in program.threads for op in thread.code.ops)
-    return bool(model.ordered - {"W"}) and any(isinstance(op, Effect) and op.address for op in ops)
+    return bool(model.ordered - {"W"}) and any(isinstance(op, Effect) and op.address for op in program.ops)
 
 
 def schedule(violation: Rejection, degree: int) -> bool:
@@ -207,7 +203,7 @@ def _overruled(order: Relation, r: Relation) -> Relation:
 
 def _one_spin_is_enough(graph: Graph) -> bool:
     """A critical cycle's two events in a thread have different locations, so a spin on one has only one."""
-    chooses = any(isinstance(op, Choose) for thread in graph.program.threads for op in thread.code.ops)
+    chooses = any(isinstance(op, Choose) for op in graph.program.ops)
     return not chooses and all(run.spin_reads <= 1 for run in graph.runs)
 
 

@@ -90,11 +90,8 @@ class Candidate:
                 if event and event is not events[0] and offset is not None and execution.holds(guard):
                     yield Slot(offset), event
             for event in events[1:] if self.program.language == "ax" else ():
-                offset = (
-                    self.origin(thread.sites[event.site])
-                    if event.read and event.address != FENCE_CELL
-                    else None
-                )
+                is_load = event.read and event.address != FENCE_CELL
+                offset = self.origin(thread.sites[event.site]) if is_load else None
                 if offset is not None and self.editor.can_precede(offset):
                     yield Slot(offset, inner=True), event
 
