@@ -2,11 +2,17 @@
 
 import ast
 import re
+import sys
 from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
+from types import ModuleType
+from typing import get_args
 
 import axiomatic
+from axiomatic.proofs.methods import Kind
+from axiomatic.proofs.safety import arguments, robustness
+from axiomatic.reports import methods
 from axiomatic.targets.architectures import ASSEMBLIES
 
 PACKAGE = Path(axiomatic.__file__).parent
@@ -90,3 +96,24 @@ def test_only_the_command_line_prints_or_exits():
         if any(isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in effects for node in nodes)
     }
     assert {name.split(".")[1] for name in found} == {"cli"}
+
+
+def test_one_module_words_the_methods():
+    assert modules_with_text(r"state space|attacker reduction|static cycle test") == {"reports/methods.py"}
+    assert set(get_args(Kind)) - set(methods._WORDS) == {"named", "limit", "together"}
+
+
+def test_a_proof_argument_takes_one_file_and_one_row(monkeypatch):
+    """Those that the manual shows."""
+    manual = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
+    module = ModuleType("idle")
+    vars(module).update(vars(robustness))  # For its imports.
+    exec(re.search(r"def idle.*?(?=```)", manual, re.DOTALL)[0], vars(module))
+    monkeypatch.setitem(sys.modules, "axiomatic.proofs.safety.idle", module)
+    row = eval(re.search(r'`"idle": (.*?)`', manual)[1], vars(arguments))
+    monkeypatch.setitem(arguments.ARGUMENTS, "idle", row)
+
+    answer = axiomatic.check(axiomatic.parse("thread A { }", "idle.ax"), "tso", method="idle")
+    assert (answer.verdict, answer.method) == ("unreachable", "idle")
+    answer = axiomatic.check("SB", "tso", method="idle")
+    assert (answer.verdict, answer.method) == ("unknown", "the program does something")
