@@ -117,3 +117,13 @@ def test_a_proof_argument_takes_one_file_and_one_row(monkeypatch):
     assert (answer.verdict, answer.method) == ("unreachable", "idle")
     answer = axiomatic.check("SB", "tso", method="idle")
     assert (answer.verdict, answer.method) == ("unknown", "the program does something")
+
+
+def test_only_the_table_of_machines_tells_the_explorers_models_apart():
+    modules = modules_with_text(r"^(sc|tso|pso|ra|wra|speculative)$")
+    assert {module for module in modules if module.startswith("explorers/")} == {"explorers/machines.py"}
+
+
+def test_operations_are_asked_for_their_parts_by_type():
+    sources = (path.read_text(encoding="utf-8") for path in PACKAGE.rglob("*.py"))
+    assert not any(re.search(r"(get|has)attr\(op\b", source) for source in sources)

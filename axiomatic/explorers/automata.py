@@ -13,7 +13,7 @@ from axiomatic.support.clock import tick
 ANY = -1  # The value of a read that goes the same way whatever it reads.
 
 
-class History(NamedTuple):
+class Past(NamedTuple):
     """What a thread may have done before a node. Masks of writes, as `Automata.code` numbers them."""
 
     ever: int
@@ -69,8 +69,8 @@ class Automata:
                 incoming[target].append((node, value))
         return incoming
 
-    def _histories(self, start: Node) -> dict[Node, History]:
-        histories = {start: History(0, 0, 0, self.initial, 0)}
+    def _histories(self, start: Node) -> dict[Node, Past]:
+        histories = {start: Past(0, 0, 0, self.initial, 0)}
         queue = {start: None}
         while queue:
             tick()
@@ -80,12 +80,12 @@ class Automata:
                 after = self._after(histories[node], node, value)
                 target = node.edge(value).target
                 known = histories.get(target)
-                merged = after if known is None else History(*map(int.__or__, known, after))
+                merged = after if known is None else Past(*map(int.__or__, known, after))
                 if merged != known:
                     histories[target], queue[target] = merged, None
         return histories
 
-    def _after(self, history: History, node: Node, value: int) -> History:
+    def _after(self, history: Past, node: Node, value: int) -> Past:
         if node.kind in (FENCE, SFENCE):
             return history._replace(pending=0, read=0)
         if node.kind == READ:
@@ -101,7 +101,7 @@ class Automata:
             return history._replace(pending=pending)
         bit = 1 << self.code(node.cell, written)
         pending |= bit if node.kind == WRITE else 0
-        return History(ever | bit, last & others | bit, pending, unwritten & others, read)
+        return Past(ever | bit, last & others | bit, pending, unwritten & others, read)
 
 
 def bits(mask: int) -> Iterator[int]:

@@ -59,7 +59,7 @@ class Constraints(ABC, Generic[C]):
     def is_initial(self, constraint: C) -> bool: ...
 
 
-class Entry(Generic[C]):
+class Minimal(Generic[C]):
     __slots__ = ("alive", "constraint", "following", "nodes", "signature", "step")
 
     def __init__(
@@ -68,7 +68,7 @@ class Entry(Generic[C]):
         constraint: C,
         signature: int,
         step: Transition | None,
-        following: "Entry[C] | None",
+        following: "Minimal[C] | None",
     ) -> None:
         self.nodes = nodes
         self.constraint = constraint
@@ -83,11 +83,11 @@ class Backward(Generic[C]):
 
     def __init__(self, constraints: Constraints[C], reduce: bool = True) -> None:
         self.constraints = constraints
-        self.minimal: dict[Nodes, list[Entry[C]]] = {}
+        self.minimal: dict[Nodes, list[Minimal[C]]] = {}
         self.entries = 0
         self._automata = automata = constraints.automata
         self._possible: dict[Nodes, int] = {}
-        self._heap: list[tuple[int, int, Entry[C]]] = []
+        self._heap: list[tuple[int, int, Minimal[C]]] = []
         # A thread that came here by reading or by a local step may as well have done so last of all.
         self._just_read = [
             {
@@ -114,20 +114,21 @@ class Backward(Generic[C]):
                 yield
         return None
 
-    def _is_initial(self, entry: Entry[C]) -> bool:
+    def _is_initial(self, entry: Minimal[C]) -> bool:
         return entry.nodes == self._automata.system.start and self.constraints.is_initial(entry.constraint)
 
     def _candidates(
         self, goals: Iterable[Goal | None]
-    ) -> Iterator[tuple[Nodes, C | None, Transition | None, Entry[C] | None]]:
+    ) -> Iterator[tuple[Nodes, C | None, Transition | None, Minimal[C] | None]]:
         constraints = self.constraints
         for goal in goals:
             yield (), None, None, None
-            for constraint in constraints.goal(*goal) if goal else ():
-                assert goal
-                yield goal[0], constraint, None, None
+            if goal:
+                nodes, contents = goal
+                for constraint in constraints.goal(nodes, contents):
+                    yield nodes, constraint, None, None
         while self._heap:
-            entry = heappop(self._heap)[2]
+            _, _, entry = heappop(self._heap)
             if not entry.alive:
                 continue
             nodes, after = entry.nodes, entry.constraint
@@ -145,8 +146,8 @@ class Backward(Generic[C]):
                             yield earlier, before, step, entry
 
     def _add(
-        self, nodes: Nodes, constraint: C, step: Transition | None, following: Entry[C] | None
-    ) -> Entry[C] | None:
+        self, nodes: Nodes, constraint: C, step: Transition | None, following: Minimal[C] | None
+    ) -> Minimal[C] | None:
         constraints = self.constraints
         signature = constraints.signature(constraint)
         if nodes not in self._possible:
@@ -161,14 +162,14 @@ class Backward(Generic[C]):
         for other in known:
             if other.signature & signature == signature and covers(constraint, other.constraint):
                 other.alive = False
-        entry = Entry(nodes, constraint, signature, step, following)
+        entry = Minimal(nodes, constraint, signature, step, following)
         known[:] = [*(other for other in known if other.alive), entry]
         self.entries += 1
         heappush(self._heap, (constraints.weight(constraint), self.entries, entry))
         return entry
 
 
-def _steps_from(entry: Entry[C] | None) -> Iterator[Transition]:
+def _steps_from(entry: Minimal[C] | None) -> Iterator[Transition]:
     while entry:
         if entry.step:
             yield entry.step
@@ -182,7 +183,7 @@ def is_subsequence(short: Sequence[object], long: Sequence[object]) -> bool:
     return all(item in rest for item in short)
 
 
-def replay(
+def follow_script(
     memory: Memory[S, P],
     script: Sequence[Transition],
     goal: Callable[[State[S, P]], object],
@@ -198,7 +199,7 @@ def replay(
     def moves(
         done: tuple[int, ...], state: State[S, P]
     ) -> Iterator[tuple[Transition, tuple[int, ...], State[S, P]]]:
-        nodes = state[0]
+        nodes, _, _ = state
         ready = sorted(own[thread][done[thread]] for thread in threads if done[thread] < len(own[thread]))
         for at in ready[:1] if keep_order else ready:
             thread, node = script[at].thread, nodes[script[at].thread]
@@ -213,14 +214,18 @@ def replay(
     done, state = (0,) * len(threads), memory.initial()
     stack, steps, seen = [moves(done, state)], list[Transition](), set()
     while sum(done) < len(script) or not goal(state):
-        while (move := next(stack[-1], None)) is None or (move[1], memory.tidy(move[2])) in seen:
-            tick()
-            if move is None:
-                assert steps, "the backward search found a run that the forward semantics does not have"
-                stack.pop()
-                steps.pop()
-        step, done, state = move
-        state = memory.tidy(state) or state
+        tick()
+        move = next(stack[-1], None)
+        if move is None:
+            assert steps, "the backward search found a run that the forward semantics does not have"
+            stack.pop()
+            steps.pop()
+            continue
+        step, further, reached = move
+        reached = memory.tidy(reached) or reached
+        if (further, reached) in seen:
+            continue
+        done, state = further, reached
         seen.add((done, state))
         steps.append(step)
         stack.append(moves(done, state))

@@ -103,13 +103,15 @@ class Explorer(Generic[S, P]):
         real = self._order(initial)  # The thread that is in each slot of the stored state.
         steps = []
         for source, target in zip(chain[:0:-1], chain[-2::-1], strict=True):
-            move, following = next(way for way in self.successors(source) if self._sorted(way[1]) == target)
+            ways = self.successors(source)
+            move, following = next((move, to) for move, to in ways if self._sorted(to) == target)
             steps += [Transition(real[slot], node, value, note) for slot, node, value, note in move]
             real = [real[slot] for slot in self._order(following)]
         return steps
 
     def successors(self, state: State[S, P]) -> Iterator[tuple[Move, State[S, P]]]:
-        memory, nodes = self.memory, state[0]
+        memory = self.memory
+        nodes, _, _ = state
         threads: Sequence[int] = self._threads
         if memory.system.has_lock:
             threads = [thread for thread in threads if nodes[thread].atomic] or threads
@@ -137,8 +139,8 @@ class Explorer(Generic[S, P]):
             current: State[S, P] | None = state
             while current:
                 value, note, shared, private = option
-                nodes = list(current[0])
-                node = nodes[thread]
+                before, _, _ = current
+                nodes, node = list(before), before[thread]
                 nodes[thread] = node.edge(value).target
                 move += ((thread, node, value, note),)
                 current = self.memory.tidy((tuple(nodes), shared, private))
@@ -151,15 +153,16 @@ class Explorer(Generic[S, P]):
 
     def _ample(self, state: State[S, P], thread: int) -> Sequence[Option[S, P]]:
         """The thread's options, if no other step needs trying before them."""
-        node = state[0][thread]
+        nodes, _, _ = state
+        node = nodes[thread]
         kind = node.kind
         if kind > LOCAL or (READ < kind <= UPDATE and self.observed >> node.cell & 1):
             return ()
         if kind != LOCAL and not self.memory.commutes(state, thread):
             return ()
         options = self.memory.options(state, thread)
-        for option in options:
-            target = node.edge(option[0]).target
+        for value, _, _, _ in options:
+            target = node.edge(value).target
             if target.pc <= node.pc or target.seen != node.seen:
                 return ()
         return options

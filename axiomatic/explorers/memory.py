@@ -8,6 +8,7 @@ from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.results import FaultError
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import LOCAL, READ, UPDATE, WRITE, Node
+from axiomatic.explorers.trace import Trace
 
 S = TypeVar("S")  # The part of a memory that belongs to no thread. For symmetry's sake, it names none.
 P = TypeVar("P")  # One thread's part. These must be comparable.
@@ -55,7 +56,7 @@ class Memory(ABC, Generic[S, P]):
 
     def commutes(self, state: State[S, P], thread: int) -> bool:
         """Whether the thread's next access or fence is independent of all that others can do before it."""
-        nodes = state[0]
+        nodes, _, _ = state
         node = nodes[thread]
         if node.kind > UPDATE:
             return True
@@ -81,13 +82,28 @@ class Memory(ABC, Generic[S, P]):
         """The states left once every write has reached every thread, if `silent` steps do not lead there."""
         return ()
 
+    def trace(self, steps: Sequence[Transition]) -> Trace:
+        return self.system.trace(steps, self.explain(steps))
+
     def raise_fault(self, steps: Sequence[Transition]) -> None:
         """Raises if `steps` lead a thread into an error of the program."""
         system = self.system
         for thread, node in zip(system.program.threads, system.nodes_after(steps), strict=True):
             if fault := node.first_fault():
-                trace = system.trace(steps, self.explain(steps))
-                raise FaultError(thread.sites[node.site()], fault, trace)
+                raise FaultError(thread.sites[node.site()], fault, self.trace(steps))
+
+
+class Detector(Memory[S, P]):
+    """SC, with enough on the side to see when a weaker model could depart from it."""
+
+    skips_runs = False  # Whether it leaves out those that cannot lead to a violation.
+
+    @abstractmethod
+    def is_violated(self, state: State[S, P]) -> bool: ...
+
+    def violation(self, steps: Sequence[Transition]) -> Trace:
+        """The execution of the weaker model that a violating run stands for."""
+        return self.trace(steps)
 
 
 class Sequential(Memory[int, None]):
@@ -102,7 +118,8 @@ class Sequential(Memory[int, None]):
         return ((value, 0, memory, private),)
 
     def latest(self, state: State[int, None], cell: int) -> Sequence[int]:
-        return (load(state[1], cell),)
+        _, memory, _ = state
+        return (load(memory, cell),)
 
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_moments(steps, {})

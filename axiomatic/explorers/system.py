@@ -34,6 +34,7 @@ class System:
     def __init__(self, program: Program, watches: Sequence[Watch]) -> None:
         self.program = program
         self.cells = Cells(program)
+        self.observed = 0  # The mask of the cells whose latest values the question asks for.
         sharing: dict[tuple[tuple[Op, ...], Watch], list[int]] = {}
         for n, (thread, watch) in enumerate(zip(program.threads, watches, strict=True)):
             sharing.setdefault((thread.code.ops, watch), []).append(n)

@@ -249,14 +249,17 @@ class Process:
         kind = HALTED
         while pc < len(ops):
             op, following = ops[pc], pc + 1
-            watched = isinstance(op, Label) and op.name in watch.labels
-            if advances and (watched or (labels and isinstance(op, Statement))):
-                kind = LOCAL  # Even a statement that nothing sees moves the thread to a label, or off one.
-                break
-            if isinstance(op, Statement):
-                advances, resume = True, False
-            elif isinstance(op, Label):
-                labels, resume = labels | {op.name} if watched else labels, False
+            if isinstance(op, (Statement, Label)):
+                watched = isinstance(op, Label) and op.name in watch.labels
+                # Even a statement that nothing sees moves the thread to a label, or off one.
+                if advances and (watched or (labels and isinstance(op, Statement))):
+                    kind = LOCAL
+                    break
+                if isinstance(op, Statement):
+                    advances = True
+                elif watched:
+                    labels |= {op.name}
+                resume = False
             elif not isinstance(op, Mark):
                 # As in the unrolling, a thread rests before statements and accesses, not inside `r = cas(…)`.
                 stop = None if isinstance(op, Assign) and not advances else self.kinds[pc]
@@ -265,16 +268,13 @@ class Process:
                 if stop is not None and not resume:
                     kind = stop
                     break
-                resume = False
-                if isinstance(op, Assert) and (op.fault or watch.assertions) and fails(op, registers):
-                    if op.fault or not watch.goes_on:
-                        kind = FAILED
-                        break
-                    registers[_HAS_FAILED] = 1
+                if isinstance(op, Assert) and self._stops_at(op, registers):
+                    kind = FAILED
+                    break
                 if (target := execute(self.code, pc, registers)) is None:
                     kind = BLOCKED
                     break
-                following = target
+                following, resume = target, False
                 laps += following < pc
             path.append(pc)
             pc = following
@@ -282,6 +282,15 @@ class Process:
         if self._words > _MAX_WORDS:
             raise LimitError(f"the memory limit was reached after {len(self._nodes):,} states of one thread")
         return Edge(self._node(kind, pc, registers, labels), tuple(path), choices, advances)
+
+    def _stops_at(self, op: Assert, registers: Registers) -> bool:
+        """A failure that the thread goes on from is noted in its registers."""
+        if not (op.fault or self.watch.assertions) or not fails(op, registers):
+            return False
+        if op.fault or not self.watch.goes_on:
+            return True
+        registers[_HAS_FAILED] = 1
+        return False
 
     def _kind(self, op: Op) -> int | None:
         """The kind of the node before `op`, if there always is one."""

@@ -107,18 +107,21 @@ class Stepper:
             case ops.Choose():
                 self._set(op.target, _CLEAN)
             case ops.Load():
-                events = [self._event(op, ops.outcomes(op)[0][0])]
+                [[tags]] = ops.outcomes(op)
+                events = [self._event(op, tags)]
                 self._set(op.target, Taint(first))
                 if op.reserves:
                     self._reserved_at, self._reserved_by = self.address(op), first
             case ops.Store() | ops.Effect():
-                events = [self._event(op, ops.outcomes(op)[0][0], op.value)]
+                [[tags]] = ops.outcomes(op)
+                events = [self._event(op, tags, op.value)]
                 if target := ops.target_of(op):
                     self._set(target, Taint(first))
             case ops.StoreConditional():
                 if given:
                     assert self.may_store(op)
-                    events = [self._event(op, ops.outcomes(op)[1][0], op.value)]
+                    _, [tags] = ops.outcomes(op)
+                    events = [self._event(op, tags, op.value)]
                     events[0].incoming["rmw"] = self._reserved_by
                 self._set(op.target, Taint(first) if given and op.taints else _CLEAN)
                 self._reserved_at = None

@@ -5,8 +5,6 @@ could only block it.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from operator import or_
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.explorers import dataflow
@@ -19,7 +17,12 @@ from axiomatic.program import flow
 from axiomatic.program.ops import Load, Op, Update, tags_of
 from axiomatic.support.clock import tick
 
-Entry: TypeAlias = tuple[int, int, int]  # A role, a cell and a value.
+
+class Entry(NamedTuple):
+    role: int
+    cell: int
+    value: int
+
 
 PERSISTED, BUFFERED, LOST = range(3)  # The notes of steps.
 _LOAD = SFENCE << 1
@@ -46,7 +49,7 @@ def _appended(entries: tuple[Entry, ...], entry: Entry) -> tuple[Entry, ...]:
     """A third round of the same flushes and fences would leave with the second. Spin loops make many."""
     entries += (entry,)
     for period in range(1, len(entries) // 3 + 1):
-        if entries[-period][0] & STORES:
+        if entries[-period].role & STORES:
             break
         if entries[-3 * period :] == entries[-period:] * 3:
             return entries[:-period]
@@ -71,18 +74,12 @@ class Ex86(Memory[Contents, Buffer]):
     def _by_others(self, thread: int, counts: Callable[[Op], bool]) -> int:
         """The cells that other threads access by an operation that `counts`."""
         tick()
-        others = (
-            pair
-            for n, pair in enumerate(zip(self.system.processes, self._footprints, strict=True))
-            if n != thread
-        )
-        masks = (
-            mask
-            for process, own in others
-            for op, mask in zip(process.code.ops, own, strict=True)
-            if counts(op)
-        )
-        return reduce(or_, masks, 0)
+        cells = 0
+        for other, process in enumerate(self.system.processes):
+            for op, mask in zip(process.code.ops, self._footprints[other], strict=True):
+                if other != thread and counts(op):
+                    cells |= mask
+        return cells
 
     def _private_cells(self, thread: int) -> int:
         """The cells where a store can land as early as possible without hiding any behaviour."""
@@ -126,15 +123,15 @@ class Ex86(Memory[Contents, Buffer]):
             return ((next(own, load(contents.visible, node.cell)), 0, contents, buffers),)
         if node.kind in (UPDATE, FENCE):
             return () if buffer.entries or buffer.doomed else self._locked(node, contents, buffers)
-        entry = self.roles[thread][node.pc], node.cell, node.value
+        entry = Entry(self.roles[thread][node.pc], node.cell, node.value)
         ready = self._may_leave(entry, buffer.entries)
         if not (ready or self._buffered[thread][node.pc]):
             return ()
         if ready and self._lands_at_once(thread, node):
             return [(0, note, after, buffers) for note, after in self._land(contents, entry)]
         buffer = self._settled(buffer._replace(entries=_appended(buffer.entries, entry)), contents)
-        self.piling |= buffer.entries.count(entry) > (2 if entry[0] & STORES else 8)
-        return ((0, BUFFERED if entry[0] & STORES else 0, contents, put(buffers, thread, buffer)),)
+        self.piling |= buffer.entries.count(entry) > (2 if entry.role & STORES else 8)
+        return ((0, BUFFERED if entry.role & STORES else 0, contents, put(buffers, thread, buffer)),)
 
     def _lands_at_once(self, thread: int, node: Node) -> bool:
         kind = self.roles[thread][node.pc]
@@ -152,35 +149,36 @@ class Ex86(Memory[Contents, Buffer]):
         if written is None:
             return ((value, 0, contents, buffers),)
         return [
-            (value, note, after, buffers) for note, after in self._land(contents, (WB, node.cell, written))
+            (value, note, after, buffers)
+            for note, after in self._land(contents, Entry(WB, node.cell, written))
         ]
 
     def silent(self, state: Configuration, thread: int) -> Iterator[Option[Contents, Buffer]]:
         _, contents, buffers = state
         entries = buffers[thread].entries
         for at, entry in enumerate(entries):
-            if not entry[0] & (STORES | FLUSHOPT):
+            if not entry.role & (STORES | FLUSHOPT):
                 break
-            if entry[0] & STORES and self._may_leave(entry, entries[:at]):
+            if entry.role & STORES and self._may_leave(entry, entries[:at]):
                 rest = buffers[thread]._replace(entries=entries[:at] + entries[at + 1 :])
                 for note, after in self._land(contents, entry):
-                    yield entry[1], note, after, put(buffers, thread, self._settled(rest, after))
+                    yield entry.cell, note, after, put(buffers, thread, self._settled(rest, after))
 
     def _land(self, contents: Contents, entry: Entry) -> Iterator[tuple[int, Contents]]:
         for after in self.lines.landings(contents, *entry):
-            yield LOST if after.frozen >> entry[1] & 1 else PERSISTED, after
+            yield LOST if after.frozen >> entry.cell & 1 else PERSISTED, after
 
     def _may_leave(self, entry: Entry, older: Sequence[Entry]) -> bool:
         return not any(self._ordered(first, entry) for first in older)
 
     def _ordered(self, first: Entry, second: Entry) -> bool:
-        kinds = first[0] | second[0]
+        kinds = first.role | second.role
         if kinds & SFENCE:
             return True
         if kinds & FLUSHOPT:
-            one_line = self.lines.of[first[1]] == self.lines.of[second[1]]
-            return one_line and kinds != FLUSHOPT and not second[0] & STORES
-        return kinds == WB or kinds & FLUSH != 0 or first[1] == second[1]
+            one_line = self.lines.of[first.cell] == self.lines.of[second.cell]
+            return one_line and kinds != FLUSHOPT and not second.role & STORES
+        return kinds == WB or kinds & FLUSH != 0 or first.cell == second.cell
 
     def _settled(self, buffer: Buffer, contents: Contents) -> Buffer:
         """The buffer once every flush and sfence that may leave has left."""
@@ -219,14 +217,17 @@ class Ex86(Memory[Contents, Buffer]):
         return nodes, contents, buffers
 
     def size(self, state: Configuration) -> int:
-        return max([len(buffer.entries) for buffer in state[2]])
+        _, _, buffers = state
+        return max([len(buffer.entries) for buffer in buffers])
 
     def is_real(self, state: Configuration) -> bool:
         """Any run can be repeated without freezing, so crash-free targets are looked for only there."""
-        return not state[1].frozen
+        _, contents, _ = state
+        return not contents.frozen
 
     def latest(self, state: Configuration, cell: int) -> Sequence[int]:
-        return () if any(buffer.entries for buffer in state[2]) else (load(state[1].visible, cell),)
+        _, contents, buffers = state
+        return () if any(buffer.entries for buffer in buffers) else (load(contents.visible, cell),)
 
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_queues(steps)

@@ -36,6 +36,13 @@ class Phase(NamedTuple):
         return self.node is self.end and not self.owed
 
 
+class Owed(NamedTuple):
+    """A store that has yet to land."""
+
+    rank: int  # In program order.
+    value: int
+
+
 class Runner(NamedTuple):
     node: Node
     phases: tuple[Phase, ...] = ()
@@ -49,11 +56,11 @@ class Runner(NamedTuple):
         """The oldest phase that is not over."""
         return next((n for n, phase in enumerate(self.phases) if not phase.over), None)
 
-    def pending(self, cell: int) -> list[tuple[int, int]]:
-        """The last store of each group that has yet to land in the cell, after its rank in program order."""
-        stores = [(2 * n, value) for at, n, value in self.streamed if at == cell]
+    def pending(self, cell: int) -> list[Owed]:
+        """The last store of each group that has yet to land in the cell, oldest first."""
+        stores = [Owed(2 * n, value) for at, n, value in self.streamed if at == cell]
         for n, phase in enumerate(self.phases):
-            stores += [(2 * n + 1, value) for at, value in phase.owed if at == cell]
+            stores += [Owed(2 * n + 1, value) for at, value in phase.owed if at == cell]
         return sorted(stores)
 
 
@@ -80,7 +87,9 @@ class Phases(ChannelSystem[Control]):
             for cell in range(len(self.lines.of)):
                 if runner.node.reads >> cell & 1:
                     pending = runner.pending(cell)
-                    letters.add(Letter((thread,), cell, pending[-1][1] if pending else load(visible, cell)))
+                    letters.add(
+                        Letter((thread,), cell, pending[-1].value if pending else load(visible, cell))
+                    )
                 if (self.lines.persistent & ~frozen) >> cell & 1 and FLUSHOPT in self.roles[thread]:
                     letters.add(Letter((thread,), ~cell))
         return letters
@@ -217,7 +226,7 @@ class Phases(ChannelSystem[Control]):
             if state.crashed:
                 landings = [(runner, contents)]
             else:
-                first = runner.pending(node.cell)[0][0] == 2 * n + 1
+                first = runner.pending(node.cell)[0].rank == 2 * n + 1
                 landings = list(self._land(runner, node, contents)) if first else []
             for moved, after in landings:
                 if phase.awaited & after.frozen & self.lines.of[node.cell]:
@@ -228,7 +237,7 @@ class Phases(ChannelSystem[Control]):
     def _drain(self, thread: int, runner: Runner, state: Control, letters: Set[Letter]) -> Iterator[_Move]:
         """A non-temporal store lands. To lose one is to let the next land right after it."""
         for cell, n, newest in sorted(runner.streamed):
-            if runner.pending(cell)[0][0] != 2 * n:
+            if runner.pending(cell)[0].rank != 2 * n:
                 continue
             channel = (thread, cell, n)
             for letter in sorted(letter for letter in letters if letter.channel == channel):

@@ -61,14 +61,15 @@ class Runs:
                 return
 
     def _forward(self, start: Contents, found: set[int]) -> Stream[Finding]:
-        memory, new = self.memory, list[Configuration]()
+        memory, new = self.memory, dict[int, Configuration]()
         explorer = Explorer(memory, symmetries=self._groups, observed=self.target.always_observed)
 
         def visit(state: Configuration) -> bool:
-            if state[1].durable not in found:
-                found.add(state[1].durable)
-                new.append(state)
-            return not state[1].frozen and self.target.is_met(memory, state)
+            _, contents, _ = state
+            if contents.durable not in found:
+                found.add(contents.durable)
+                new[contents.durable] = state
+            return not contents.frozen and self.target.is_met(memory, state)
 
         def how(state: Configuration) -> Crashed:
             memory.start = start
@@ -86,14 +87,14 @@ class Runs:
                 memory.raise_fault(steps)
                 yield self.target.witness(memory, state, steps)
                 return
-            yield from [Left(self.lines.unpack(state[1].durable), partial(how, state)) for state in new]
+            yield from [Left(self.lines.unpack(durable), partial(how, at)) for durable, at in new.items()]
             new.clear()
             if not ended:
                 yield None
 
     def _crashed(self, explorer: Explorer[Contents, Buffer], state: Configuration) -> Crashed:
         steps, addresses = explorer.steps_to(state), self.system.cells.addresses
-        trace = self.system.trace(steps, self.memory.explain(steps))
+        trace = self.memory.trace(steps)
         assert trace.coherence is not None
         # The writes that persist come first in each cell's coherence order.
         durable: dict[Value, EventId] = {}

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from axiomatic.explorers.cells import load, store
-from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
+from axiomatic.explorers.memory import Detector, Option, State, by_queues, perform, put
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import FENCE, LOCAL, READ, SFENCE, UPDATE, WRITE, Process
 from axiomatic.program import flow
@@ -26,15 +26,12 @@ BYSTANDER, ATTACKER, HELPER = range(3)  # A helper's next event follows the atta
 DELAYED = 1  # The note of a store that waits.
 
 
-def is_closed(attack: Attack) -> bool:
-    _, phase, _, _, _ = attack
-    return phase == CLOSED
-
-
-class Attacks(Memory[Attack, int]):
+class Attacks(Detector[Attack, int]):
     """Attacks under TSO or, if `partial`, PSO."""
 
-    def __init__(self, system: System, partial: bool) -> None:
+    skips_runs = True
+
+    def __init__(self, system: System, partial: bool = False) -> None:
         super().__init__(system)
         self.partial = partial
         self._overtakers = [self._window(process) for process in system.processes]
@@ -130,6 +127,10 @@ class Attacks(Memory[Attack, int]):
         if HELPER not in roles and not (accessed & writes or written & reads):
             return None
         return put(nodes, attacker, node.process.idle), attack, roles
+
+    def is_violated(self, state: State[Attack, int]) -> bool:
+        _, (_, phase, _, _, _), _ = state
+        return phase == CLOSED
 
     def latest(self, state: State[Attack, int], cell: int) -> Sequence[int]:
         return ()

@@ -10,13 +10,14 @@ from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE
 
 Buffer: TypeAlias = tuple[tuple[int, int], ...]  # Cells and values, oldest first.
 
+_CELL = 0
 _BARRIER = (-1, 0)  # A store fence. It is never first in a buffer.
 
 
 class StoreBuffers(Memory[int, Buffer]):
     """TSO or, if `partial`, PSO, where an update waits only for its own cell and for store fences."""
 
-    def __init__(self, system: System, partial: bool) -> None:
+    def __init__(self, system: System, partial: bool = False) -> None:
         super().__init__(system)
         self.partial = partial
 
@@ -28,7 +29,7 @@ class StoreBuffers(Memory[int, Buffer]):
         node, buffer = nodes[thread], buffers[thread]
         if node.kind == WRITE:
             at = len(buffer)
-            while self.partial and at and buffer[at - 1][0] > node.cell:  # Sorted between barriers.
+            while self.partial and at and buffer[at - 1][_CELL] > node.cell:  # Sorted between barriers.
                 at -= 1
             buffer = (*buffer[:at], (node.cell, node.value), *buffer[at:])
             return ((0, 1, memory, put(buffers, thread, buffer)),)
@@ -52,7 +53,7 @@ class StoreBuffers(Memory[int, Buffer]):
         for at, (cell, value) in enumerate(buffer if self.partial else buffer[:1]):
             if cell < 0:
                 break
-            if at == 0 or buffer[at - 1][0] != cell:
+            if at == 0 or buffer[at - 1][_CELL] != cell:
                 rest = buffer[:at] + buffer[at + 1 :]
                 if rest and rest[0] == _BARRIER:
                     rest = rest[1:]
@@ -70,10 +71,12 @@ class StoreBuffers(Memory[int, Buffer]):
         )
 
     def size(self, state: State[int, Buffer]) -> int:
-        return max((len(buffer) - buffer.count(_BARRIER) for buffer in state[2]), default=0)
+        _, _, buffers = state
+        return max((len(buffer) - buffer.count(_BARRIER) for buffer in buffers), default=0)
 
     def latest(self, state: State[int, Buffer], cell: int) -> Sequence[int]:
-        return () if any(state[2]) else (load(state[1], cell),)
+        _, memory, buffers = state
+        return () if any(buffers) else (load(memory, cell),)
 
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_queues(steps)

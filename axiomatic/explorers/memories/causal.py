@@ -7,14 +7,18 @@ of them: whether it is known to be overwritten and, for WRA, whether it happens 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Final, NamedTuple, TypeAlias
 
 from axiomatic.explorers.memory import Memory, Option, State, put
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import UPDATE, WRITE, Node
 from axiomatic.support.clock import tick
 
-Message: TypeAlias = tuple[int, int, bool, int]  # Cell, value, whether an update has read it, view.
+# Cell, value, whether an update has read it, view. A plain tuple, as each write makes all of them anew.
+Message: TypeAlias = tuple[int, int, bool, int]
+_CELL: Final = 0
+_VALUE: Final = 1
+_VIEW: Final = 3
 Messages: TypeAlias = tuple[Message, ...]
 Views: TypeAlias = tuple[int, ...]
 
@@ -31,14 +35,13 @@ class _Outcome(NamedTuple):
 
 
 class Causal(Memory[Messages, int]):
-    """`observed` is the mask of the cells whose latest values are asked for."""
+    """RA, or else SRA if `strong`, or WRA if `weak`."""
 
-    def __init__(self, system: System, model: Literal["ra", "sra", "wra"], observed: int = 0) -> None:
+    def __init__(self, system: System, strong: bool = False, weak: bool = False) -> None:
         super().__init__(system)
         system.refuse_lock("under release/acquire")
-        self.strong = model == "sra"
-        self.weak = model == "wra"
-        self.observed = observed
+        self.strong = strong
+        self.weak = weak
 
     def initial(self) -> State[Messages, int]:
         return self._plain(self.system.start, [(cell, 0) for cell in range(len(self.system.cells))])
@@ -53,18 +56,20 @@ class Causal(Memory[Messages, int]):
         return [(way.value, note, way.messages, way.views) for note, way in enumerate(outcomes)]
 
     def latest(self, state: State[Messages, int], cell: int) -> Sequence[int]:
-        messages = state[1]
-        return sorted({messages[index][1] for index in self._maximal(messages, cell)}) or (0,)
+        _, messages, _ = state
+        maximal = (messages[index] for index in self._maximal(messages, cell))
+        return sorted({value for _, value, _, _ in maximal}) or (0,)
 
     def propagated(self, state: State[Messages, int]) -> Iterator[State[Messages, int]]:
         """The plain states that are left once every message has reached every thread."""
         nodes, messages, _ = state
-        cells = sorted({message[0] for message in messages})
+        cells = sorted({cell for cell, _, _, _ in messages})
         for values in product(*(self.latest(state, cell) for cell in cells)):
             yield self._plain(nodes, list(zip(cells, values, strict=True)))
 
     def size(self, state: State[Messages, int]) -> int:
-        cells = [message[0] for message in state[1]]
+        _, messages, _ = state
+        cells = [message[_CELL] for message in messages]
         size = 0
         while any(map(int.__eq__, cells, cells[size + 1 :])):
             size += 1
@@ -72,11 +77,11 @@ class Causal(Memory[Messages, int]):
 
     def tidy(self, state: State[Messages, int]) -> State[Messages, int]:
         nodes, messages, views = state
-        wanted = self.observed
+        wanted = self.system.observed
         overwritten = 0
         if self.weak:
-            for message in messages:
-                overwritten |= message[3]
+            for _, _, _, view in messages:
+                overwritten |= view
         else:
             for node in nodes:
                 wanted |= node.reads | node.writes
@@ -86,7 +91,7 @@ class Causal(Memory[Messages, int]):
             if self.weak:
                 maximal = not overwritten & flag
             else:
-                maximal = index + 1 == len(messages) or messages[index + 1][0] != cell
+                maximal = index + 1 == len(messages) or messages[index + 1][_CELL] != cell
             if maximal and wanted & bit:
                 continue
             writable = not (updated or self.strong)
@@ -124,9 +129,9 @@ class Causal(Memory[Messages, int]):
                 if position is not None:
                     writers.insert(position, at)
         coherence: dict[int, list[int]] = {}
-        for message, writer in zip(messages, writers, strict=True):
+        for (cell, _, _, _), writer in zip(messages, writers, strict=True):
             if writer is not None:
-                coherence.setdefault(message[0], []).append(writer)
+                coherence.setdefault(cell, []).append(writer)
         return Communication(sources, None if self.weak else coherence)
 
     def _plain(self, nodes: tuple[Node, ...], contents: list[tuple[int, int]]) -> State[Messages, int]:
@@ -147,7 +152,7 @@ class Causal(Memory[Messages, int]):
         span = _span(messages, cell)
         if not self.weak:
             return span[-1:]
-        return [i for i in span if not any(messages[j][3] >> 2 * i & _OVERWRITTEN for j in span)]
+        return [i for i in span if not any(messages[j][_VIEW] >> 2 * i & _OVERWRITTEN for j in span)]
 
     def _outcomes(self, messages: Messages, views: Views, thread: int, node: Node) -> Iterator[_Outcome]:
         span = _span(messages, node.cell)
@@ -174,9 +179,9 @@ class Causal(Memory[Messages, int]):
     def _write(
         self, messages: Messages, views: Views, thread: int, span: range, after: int, value: int
     ) -> tuple[int, Messages, Views]:
-        cell = messages[after][0]
+        cell = messages[after][_CELL]
         if self.weak:  # There is no coherence order; sorting by value makes more states equal.
-            position = next((index for index in span if messages[index][1] > value), span.stop)
+            position = next((index for index in span if messages[index][_VALUE] > value), span.stop)
             messages, views = self._make_room(messages, views, position, inherit=False)
             before = views[thread] & _flags(range(span.start, span.stop + 1), _BEFORE)
             view = views[thread] | before >> 1 | _BEFORE << 2 * position

@@ -33,12 +33,15 @@ class Demand(NamedTuple):
 
 
 class LoadBuffers(Constraints[Demand]):
-    """A thread's queue for a cell is named by a slot: the cell's first code, in the thread's own range."""
+    """TSO, or else PSO if `partial`, or SC if `sequential`.
 
-    def __init__(self, automata: Automata, model: str) -> None:
+    A thread's queue for a cell is named by a slot: the cell's first code, in the thread's own range.
+    """
+
+    def __init__(self, automata: Automata, partial: bool = False, sequential: bool = False) -> None:
         super().__init__(automata)
-        self.partial = model == "pso"
-        self.lazy_reads = model != "sc"
+        self.partial = partial
+        self.lazy_reads = not sequential
         self._threads = range(len(automata.nodes))
         self._column = sum(1 << thread * automata.codes for thread in self._threads)
 

@@ -15,25 +15,25 @@ from typing import TypeAlias
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.memories.causal import Causal
-from axiomatic.explorers.memory import Memory, Option, State, by_moments, perform, put
+from axiomatic.explorers.memory import Detector, Option, State, by_moments, perform, put
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import READ, UPDATE, WRITE, Node
+from axiomatic.explorers.trace import Trace
 from axiomatic.program.ops import Update
 
 # The memory; each cell's row; and for each cell, the writes that are unordered with all accesses to it.
 # One more row at the end of both stands for the cells that have not been used yet.
 Rows: TypeAlias = tuple[int, tuple[int, ...], tuple[int, ...]]
 
-VIOLATED: Rows = (-1, (), ())
+_VIOLATED: Rows = (-1, (), ())
 
 
-class Monitor(Memory[Rows, int]):
+class Monitor(Detector[Rows, int]):
     def __init__(self, system: System) -> None:
         super().__init__(system)
         system.refuse_lock("under release/acquire")
-        self._compared = (
-            0  # Only for the cell of an update that can fail does it matter which value is stale.
-        )
+        # Only for the cell of an update that can fail does it matter which value is stale.
+        self._compared = 0
         for process in system.processes:
             for op, cells in zip(process.code.ops, process.footprints, strict=True):
                 if isinstance(op, Update) and dataflow.may_only_read(op):
@@ -57,13 +57,14 @@ class Monitor(Memory[Rows, int]):
         if missing := max(0, cell + 2 - len(cells)):
             cells, accesses = cells + cells[-1:] * missing, accesses + accesses[-1:] * missing
         while cell >= len(self._facts):
-            self._facts.append((self._fresh_bit(), self._fresh_bit(), {}))
-            self._unordered_facts |= self._facts[-1][0]
-            self._about.append(self._facts[-1][0] | self._facts[-1][1])
+            unordered, writable = self._fresh_bit(), self._fresh_bit()
+            self._facts.append((unordered, writable, {}))
+            self._unordered_facts |= unordered
+            self._about.append(unordered | writable)
         unordered, writable, _ = self._facts[cell]
         value, after = perform(node, memory)
         if row & self._about[cell] and not row & unordered and self._can_miss_latest(node, row):
-            return ((value, 0, VIOLATED, threads),)
+            return ((value, 0, _VIOLATED, threads),)
         if node.kind != WRITE:
             row &= cells[cell]
         if node.written(value) is None:
@@ -77,13 +78,32 @@ class Monitor(Memory[Rows, int]):
         return ((value, 0, (after, cells, accesses), threads),)
 
     def commutes(self, state: State[Rows, int], thread: int) -> bool:
-        return state[1] is not VIOLATED and super().commutes(state, thread)
+        return not self.is_violated(state) and super().commutes(state, thread)
 
     def latest(self, state: State[Rows, int], cell: int) -> Sequence[int]:
-        return (load(state[1][0], cell),)
+        _, (memory, _, _), _ = state
+        return (load(memory, cell),)
 
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_moments(steps, {})
+
+    def is_violated(self, state: State[Rows, int]) -> bool:
+        _, rows, _ = state
+        return rows is _VIOLATED
+
+    def violation(self, steps: Sequence[Transition]) -> Trace:
+        """Repeats the run under RA, and lets its last access miss the latest write."""
+        machine = Causal(self.system)
+        last = max(at for at, step in enumerate(steps) if step.node and step.node.kind <= UPDATE)
+        nodes, messages, views = machine.initial()
+        repeated = []
+        for at, (thread, node, value, note) in enumerate(steps[: last + 1]):
+            assert node is not None
+            if node.kind <= UPDATE:
+                *stale, latest = machine.access((put(nodes, thread, node), messages, views), thread)
+                value, note, messages, views = stale[-1] if at == last else latest
+            repeated.append(Transition(thread, node, value, note))
+        return machine.trace(repeated)
 
     def _can_miss_latest(self, node: Node, row: int) -> bool:
         _, writable, readable = self._facts[node.cell]
@@ -94,7 +114,7 @@ class Monitor(Memory[Rows, int]):
         return False
 
     def _readable(self, cell: int, value: int) -> int:
-        readable = self._facts[cell][2]
+        _, _, readable = self._facts[cell]
         if not self._compared >> cell & 1:
             value = 0
         if value not in readable:
@@ -105,20 +125,3 @@ class Monitor(Memory[Rows, int]):
     def _fresh_bit(self) -> int:
         self._bits += 1
         return 1 << self._bits - 1
-
-
-def weaken(machine: Causal, steps: Sequence[Transition]) -> list[Transition]:
-    """Replays a violating run under RA, letting its last access miss the latest write."""
-    last = max(at for at, step in enumerate(steps) if step.node and step.node.kind <= UPDATE)
-    state, replayed = machine.initial(), []
-    for at, step in enumerate(steps[: last + 1]):
-        thread, node = step.thread, step.node
-        assert node is not None
-        if node.kind <= UPDATE:
-            nodes = put(state[0], thread, node)
-            value, note, messages, views = machine.access((nodes, *state[1:]), thread)[
-                -2 if at == last else -1
-            ]
-            state, step = (nodes, messages, views), Transition(thread, node, value, note)
-        replayed.append(step)
-    return replayed

@@ -8,7 +8,7 @@ pending. Fences and updates wait for all of its queues.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from axiomatic.explorers.automata import ANY, Automata, bits
 from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
@@ -16,32 +16,40 @@ from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
 from axiomatic.explorers.system import Communication, System, Transition
 from axiomatic.explorers.threads import READ, SFENCE, UPDATE, WRITE, Node
-from axiomatic.explorers.values import Domains
+from axiomatic.explorers.values import guessable
 from axiomatic.support.errors import UnsupportedError
 
-Pending: TypeAlias = tuple[int, int, bool]  # A cell, a value, and whether it is a guess.
+
+class Pending(NamedTuple):
+    cell: int
+    value: int
+    guess: bool = False  # Otherwise it is a store.
+
+
 Queues: TypeAlias = tuple[Pending, ...]  # By cell, and then oldest first.
 Exact: TypeAlias = tuple[int, tuple[Queues, ...]]  # A mask of codes that memory holds; each thread's queues.
 
 
 def _cut(queues: Queues, cell: int) -> tuple[Queues, Queues, Queues]:
     """The entries before those of `cell`, its own, and those after."""
-    start = sum(entry[0] < cell for entry in queues)
-    stop = sum(entry[0] <= cell for entry in queues)
+    start = sum(entry.cell < cell for entry in queues)
+    stop = sum(entry.cell <= cell for entry in queues)
     return queues[:start], queues[start:stop], queues[stop:]
 
 
 def _guesses(queues: Queues) -> int:
-    return sum(entry[2] for entry in queues)
+    return sum(entry.guess for entry in queues)
 
 
 class Speculative(Memory[int, Queues]):
-    def __init__(self, system: System, domains: Domains, limit: int) -> None:
+    def __init__(self, system: System, limit: int) -> None:
         super().__init__(system)
+        if limit and system.program.language == "automata":
+            raise UnsupportedError("speculation needs the memory cells to be declared")
+        self.domains = guessable(system) if limit else []
         system.refuse_lock("under speculation")
         if any(SFENCE in process.kinds for process in system.processes):
             raise UnsupportedError("store fences are not modelled under speculation")
-        self.domains = domains
         self.limit = limit
 
     def initial(self) -> State[int, Queues]:
@@ -56,13 +64,13 @@ class Speculative(Memory[int, Queues]):
         before, own, after = _cut(queues, node.cell)
 
         def queued(value: int, guess: bool) -> tuple[Queues, ...]:
-            return put(private, thread, (*before, *own, (node.cell, value, guess), *after))
+            return put(private, thread, (*before, *own, Pending(node.cell, value, guess), *after))
 
         if node.kind == WRITE:
             return ((0, 1, memory, queued(node.value, False)),)
         options = []
-        if not (own and own[-1][2]):
-            options.append((own[-1][1] if own else load(memory, node.cell), 0, memory, private))
+        if not (own and own[-1].guess):
+            options.append((own[-1].value if own else load(memory, node.cell), 0, memory, private))
         if _guesses(queues) < self.limit:
             options += [(value, 1, memory, queued(value, True)) for value in sorted(self.domains[node.cell])]
         return options
@@ -71,7 +79,7 @@ class Speculative(Memory[int, Queues]):
         _, memory, private = state
         queues = private[thread]
         for at, (cell, value, guess) in enumerate(queues):
-            if (at == 0 or queues[at - 1][0] != cell) and (not guess or load(memory, cell) == value):
+            if (at == 0 or queues[at - 1].cell != cell) and (not guess or load(memory, cell) == value):
                 yield (
                     cell,
                     0,
@@ -83,13 +91,16 @@ class Speculative(Memory[int, Queues]):
         return False
 
     def size(self, state: State[int, Queues]) -> int:
-        return max(map(len, state[2]), default=0)
+        _, _, queues = state
+        return max(map(len, queues), default=0)
 
     def is_real(self, state: State[int, Queues]) -> bool:
-        return not any(map(_guesses, state[2]))
+        _, _, queues = state
+        return not any(map(_guesses, queues))
 
     def latest(self, state: State[int, Queues], cell: int) -> Sequence[int]:
-        return () if any(state[2]) else (load(state[1], cell),)
+        _, memory, queues = state
+        return () if any(queues) else (load(memory, cell),)
 
     def explain(self, steps: Sequence[Transition]) -> Communication:
         return by_queues(steps)
@@ -118,10 +129,10 @@ class SpeculativeQueues(Constraints[Exact]):
         if node.kind == WRITE:
             if own[-1:] == ((cell, node.value, False),):
                 yield ending()
-                yield from (ending((cell, hidden, False)) for hidden in sorted(self.automata.domains[cell]))
+                yield from (ending(Pending(cell, hidden)) for hidden in sorted(self.automata.domains[cell]))
         elif node.kind == READ and own:
-            if value in (own[-1][1], ANY):
-                yield ending() if own[-1][2] else after
+            if value in (own[-1].value, ANY):
+                yield ending() if own[-1].guess else after
         elif node.kind == READ or not private[thread]:
             if node.kind > UPDATE or value == ANY:
                 yield after
@@ -141,7 +152,7 @@ class SpeculativeQueues(Constraints[Exact]):
             for cell, value, guess in entries:
                 if (others := self._release(memory, cell, value)) is not None:
                     before, own, rest = _cut(private[thread], cell)
-                    queues = put(private, thread, (*before, (cell, value, guess), *own, *rest))
+                    queues = put(private, thread, (*before, Pending(cell, value, guess), *own, *rest))
                     yield others | guess << automata.code(cell, value), queues
 
     def _release(self, memory: int, cell: int, value: int) -> int | None:
@@ -152,8 +163,9 @@ class SpeculativeQueues(Constraints[Exact]):
 
     def signature(self, constraint: Exact) -> int:
         """From the lowest bits: memory; for each thread its stores, its newest stores and its guesses."""
+        memory, private = constraint
         signature, width = 0, self.automata.codes
-        for queues in reversed(constraint[1]):
+        for queues in reversed(private):
             signature <<= 3 * width
             newest = {}
             for cell, value, guess in queues:
@@ -162,7 +174,7 @@ class SpeculativeQueues(Constraints[Exact]):
                 if not guess:
                     newest[cell] = bit
             signature |= sum(newest.values()) << width
-        return signature << width | constraint[0]
+        return signature << width | memory
 
     def possible(self, nodes: Nodes) -> int:
         memory, signature, width = self.automata.initial, 0, self.automata.codes
@@ -173,21 +185,24 @@ class SpeculativeQueues(Constraints[Exact]):
         return signature << width | memory
 
     def covers(self, weaker: Exact, stronger: Exact) -> bool:
-        for few, many in zip(map(_pieces, weaker[1]), map(_pieces, stronger[1]), strict=True):
+        (_, shorter), (_, longer) = weaker, stronger
+        for few, many in zip(map(_pieces, shorter), map(_pieces, longer), strict=True):
             if len(few) != len(many):
                 return False
             for a, b in zip(few, many, strict=True):
-                if a[-1] != b[-1] or not (a == b if a[-1][2] else is_subsequence(a, b)):
+                if a[-1] != b[-1] or not (a == b if a[-1].guess else is_subsequence(a, b)):
                     return False
         return True
 
     def weight(self, constraint: Exact) -> int:
-        return sum(map(len, constraint[1])) + constraint[0].bit_count()
+        memory, private = constraint
+        return sum(map(len, private)) + memory.bit_count()
 
     def is_initial(self, constraint: Exact) -> bool:
-        return not any(constraint[1]) and constraint[0] & ~self.automata.initial == 0
+        memory, private = constraint
+        return not any(private) and memory & ~self.automata.initial == 0
 
 
 @lru_cache(1 << 16)
 def _pieces(queues: Queues) -> list[Queues]:
-    return [tuple(piece) for _, piece in groupby(queues, key=lambda entry: (entry[0], entry[2]))]
+    return [tuple(piece) for _, piece in groupby(queues, key=lambda entry: (entry.cell, entry.guess))]

@@ -15,7 +15,7 @@ class Condition(NamedTuple):
     """The states that a property's target consists of."""
 
     source: Property
-    test: Expr
+    expression: Expr
     observables: Mapping[str, Observable]
 
     @property
@@ -82,7 +82,7 @@ class ConditionTest:
         for contents in product(*map(latest, self.cells)):
             key = (*seen, contents)
             if key not in self._cache:
-                self._cache[key] = evaluate(self.condition.test, self.observe(nodes, contents)) != 0
+                self._cache[key] = evaluate(self.condition.expression, self.observe(nodes, contents)) != 0
             if self._cache[key]:
                 yield contents
 

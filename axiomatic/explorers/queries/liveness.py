@@ -10,12 +10,13 @@ from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.explorers.automata import Automata, bits
-from axiomatic.explorers.backward import Backward, Goal, Nodes, replay
+from axiomatic.explorers.backward import Backward, Goal, Nodes, follow_script
 from axiomatic.explorers.forward import Explorer
+from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memories.causal import Causal
 from axiomatic.explorers.memories.load_buffers import LoadBuffers
-from axiomatic.explorers.memory import Memory, State, put
-from axiomatic.explorers.queries.query import Query, watch_for
+from axiomatic.explorers.memory import Memory, State
+from axiomatic.explorers.queries.query import Query
 from axiomatic.explorers.results import Bounded, Place, Proved, Trap
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
@@ -38,11 +39,12 @@ class Liveness(Query[Trap]):
     """As a query, it looks for the plain configurations that cannot reach the goal."""
 
     def __init__(self, program: Program, model: str, visits: Visits | None = None) -> None:
-        if model == "speculative":
+        machine = machine_named(model)
+        if machine.speculates:
             raise UnsupportedError("liveness is not decided under speculation")
-        watches = (watch_for(model)._replace(dead_ends=True),) * len(program.threads)
+        watches = [machine.watch._replace(dead_ends=True)] * len(program.threads)
         if visits:
-            watches = put(watches, visits.thread, watches[0]._replace(labels=frozenset({visits.label})))
+            watches[visits.thread] = watches[visits.thread]._replace(labels=frozenset({visits.label}))
         super().__init__(System(program, watches), model)
         self.visits = visits
         self._traps: dict[Nodes, list[dict[int, int]]] = {}
@@ -54,13 +56,16 @@ class Liveness(Query[Trap]):
         explorer = Explorer(memory, symmetries=groups, reduce=False, bound=bound, propagate=True)
         sources: dict[_State, list[_State]] = {}
         faulty = yield from explorer.search(
-            lambda state: any(node.kind == FAILED for node in state[0]),
+            _has_failed,
             lambda source, target: sources.setdefault(target, []).append(source),
         )
         if faulty is not None:
             memory.raise_fault((yield from _run_to(explorer, faulty)))
         hopeful = {state for state in sources if state not in explorer.parents}
-        hopeful.update(state for state in explorer.parents if self._is_goal(state[0]))
+        for state in explorer.parents:
+            nodes, _, _ = state
+            if self._is_goal(nodes):
+                hopeful.add(state)
         _close(hopeful, sources)
         trapped = [state for state in explorer.parents if state not in hopeful]
         if not trapped:
@@ -98,25 +103,30 @@ class Liveness(Query[Trap]):
         yield from ((nodes, contents) for nodes, traps in self._traps.items() for contents in traps)
 
     def is_met(self, memory: Memory[Any, Any], state: _State) -> bool:
-        return any(node.kind == FAILED for node in state[0]) or (
-            memory.size(state) == 0
-            and any(
-                all(value in memory.latest(state, cell) for cell, value in contents.items())
-                for contents in self._traps.get(state[0], ())
-            )
+        nodes, _, _ = state
+        if _has_failed(state):
+            return True
+        return memory.size(state) == 0 and any(
+            all(value in memory.latest(state, cell) for cell, value in contents.items())
+            for contents in self._traps.get(nodes, ())
         )
 
     def witness(self, memory: Memory[Any, Any], state: _State, steps: Sequence[Transition]) -> Trap:
         nodes = enumerate(self.system.nodes_after(steps))
         stuck = tuple(Place(thread, node.site()) for thread, node in nodes if node.kind != HALTED)
-        return Trap(self.system.trace(steps, memory.explain(steps)), stuck)
+        return Trap(memory.trace(steps), stuck)
+
+
+def _has_failed(state: _State) -> bool:
+    nodes, _, _ = state
+    return any(node.kind == FAILED for node in nodes)
 
 
 def _run_to(explorer: Explorer[Any, Any], state: _State) -> Task[list[Transition]]:
     steps = explorer.steps_to(state)
     if isinstance(explorer.memory, Causal):  # Propagation only takes options away, so the run can do without.
         script = [step for step in steps if step.node]
-        _, steps = yield from replay(explorer.memory, script, lambda _: True, keep_order=True)
+        _, steps = yield from follow_script(explorer.memory, script, lambda _: True, keep_order=True)
     return steps
 
 

@@ -1,4 +1,4 @@
-"""Which memory systems implement each model, and how a question is put to them."""
+"""How a question is put to an operational model, forward or backward."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -7,24 +7,15 @@ from typing import Any, Generic
 
 from axiomatic.explorers import values
 from axiomatic.explorers.automata import Automata
-from axiomatic.explorers.backward import Backward, Constraints, Goal, replay
+from axiomatic.explorers.backward import Backward, Constraints, Goal, follow_script
 from axiomatic.explorers.forward import Explorer
-from axiomatic.explorers.memories.buffers import StoreBuffers
-from axiomatic.explorers.memories.causal import Causal
-from axiomatic.explorers.memories.load_buffers import LoadBuffers
-from axiomatic.explorers.memories.potentials import LossyCausal
-from axiomatic.explorers.memories.speculation import Speculative, SpeculativeQueues
-from axiomatic.explorers.memory import Memory, Sequential, State
+from axiomatic.explorers.machines import machine_named
+from axiomatic.explorers.memory import Memory, State
 from axiomatic.explorers.results import Bounded, Proved
 from axiomatic.explorers.system import System, Transition
-from axiomatic.explorers.threads import Watch
 from axiomatic.program.expressions import Expr
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import R, Task
-
-
-def watch_for(model: str) -> Watch:
-    return Watch(fences=model not in ("sc", "ra", "sra", "wra"), flushes=model == "ex86")
 
 
 class Query(ABC, Generic[R]):
@@ -33,10 +24,11 @@ class Query(ABC, Generic[R]):
     def __init__(self, system: System, model: str, speculation: int = 0) -> None:
         self.system = system
         self.model = model
+        self.machine = machine_named(model)
         self.speculation = speculation
+        self._limit = {"limit": speculation} if self.machine.speculates else {}
         self.conditions: list[Expr] = []  # Those that may tell equal threads apart.
-        self.observed = 0  # The mask of the cells whose latest values matter.
-        self.always_observed = 0  # Those of them that matter before all threads have ended.
+        self.always_observed = 0  # The observed cells that matter before all threads have ended.
 
     @abstractmethod
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool: ...
@@ -50,29 +42,18 @@ class Query(ABC, Generic[R]):
 
     def memory(self) -> Memory[Any, Any]:
         """The forward memory system."""
-        match self.model:
-            case "sc":
-                return Sequential(self.system)
-            case "tso" | "pso":
-                return StoreBuffers(self.system, partial=self.model == "pso")
-            case "ra" | "sra" | "wra":
-                return Causal(self.system, self.model, self.observed)
-            case "speculative":
-                return Speculative(self.system, self._guesses(), self.speculation)
-        raise UnsupportedError(f"no explorer knows the model {self.model}")
+        if self.machine.forward is None:
+            raise UnsupportedError(f"there is no forward search for {self.model}")
+        return self.machine.forward(self.system, **self._limit)
 
     def constraints(self) -> Task[Constraints[Any]]:
         """The backward memory system."""
-        if self.model not in ("sc", "tso", "pso", "sra", "wra", "speculative"):
+        if self.machine.backward is None:
             raise UnsupportedError(f"there is no backward search for {self.model}")
         self.system.refuse_lock("by the backward search")
-        domains = self._guesses()
+        domains = values.guessable(self.system) if self.machine.speculates and self.speculation else []
         automata = Automata(self.system, domains, (yield from values.infer(self.system, domains)))
-        if self.model == "speculative":
-            return SpeculativeQueues(automata, self.speculation)
-        if self.model in ("sra", "wra"):
-            return LossyCausal(automata, weak=self.model == "wra")
-        return LoadBuffers(automata, self.model)
+        return self.machine.backward(automata, **self._limit)
 
     def forward(self, bound: int | None = None, reduce: bool = True) -> Task[R | Proved | Bounded]:
         memory = self.memory()
@@ -92,7 +73,7 @@ class Query(ABC, Generic[R]):
         script = yield from search.search(self.goals(constraints.automata))
         if script is None:
             return Proved(search.entries)
-        state, steps = yield from replay(
+        state, steps = yield from follow_script(
             memory, script, partial(self.is_met, memory), constraints.keeps_order
         )
         return self._report(memory, state, steps)
@@ -100,10 +81,3 @@ class Query(ABC, Generic[R]):
     def _report(self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Transition]) -> R:
         memory.raise_fault(steps)
         return self.witness(memory, state, steps)
-
-    def _guesses(self) -> values.Domains:
-        if self.model != "speculative" or self.speculation == 0:
-            return []
-        if self.system.program.language == "automata":
-            raise UnsupportedError("speculation needs the memory cells to be declared")
-        return values.guessable(self.system)

@@ -10,8 +10,9 @@ from typing import Any
 
 from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
+from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memory import Memory, State, put
-from axiomatic.explorers.queries.query import Query, watch_for
+from axiomatic.explorers.queries.query import Query
 from axiomatic.explorers.results import Proved, Race
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, UPDATE, WRITE, Node
@@ -31,7 +32,7 @@ def search_races(program: Program) -> Task[Race | Proved]:
 
 class Races(Query[Race]):
     def __init__(self, program: Program) -> None:
-        super().__init__(System(program, [watch_for("sra")] * len(program.threads)), "sra")
+        super().__init__(System(program, [machine_named("sra").watch] * len(program.threads)), "sra")
 
     def is_contended(self) -> bool:
         """Whether, going by the code, one thread can store to a cell that another can write."""
@@ -42,7 +43,8 @@ class Races(Query[Race]):
         )
 
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
-        return any(node.kind == FAILED for node in state[0]) or any(_racers(memory, state, state[0]))
+        nodes, _, _ = state
+        return any(node.kind == FAILED for node in nodes) or any(_racers(memory, state, nodes))
 
     def goals(self, automata: Automata) -> Iterator[Goal | None]:
         yield from automata.failures()
@@ -66,8 +68,8 @@ class Races(Query[Race]):
         first, second, value = next(_racers(memory, state, nodes))
         # Under SRA a write has one option, and an update that writes takes the last.
         steps = [*steps, Transition(first, nodes[first], value, -1), Transition(second, nodes[second], 0, -1)]
-        trace = self.system.trace(steps, memory.explain(steps))
-        latest = {at[0]: at for at, _ in trace.accesses()}
+        trace = memory.trace(steps)
+        latest = {thread: (thread, index) for (thread, index), _ in trace.accesses()}
         return Race(trace, latest[first], latest[second])
 
 

@@ -8,9 +8,10 @@ from typing import Any
 from axiomatic.explorers import values
 from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
+from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memory import Memory, State
 from axiomatic.explorers.queries.conditions import ConditionTest, conditions_of, watches_of
-from axiomatic.explorers.queries.query import Query, watch_for
+from axiomatic.explorers.queries.query import Query
 from axiomatic.explorers.results import Bounded, Place, Proved, Reachable
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FENCE, HALTED, READ, UPDATE, WRITE, Node
@@ -48,19 +49,20 @@ class Target(Query[Reachable]):
     """A program's failing assertions and faults, and the targets of its properties."""
 
     def __init__(self, program: Program, model: str, speculation: int = 1) -> None:
-        watch = watch_for(model)._replace(assertions=True, goes_on=model == "speculative")
+        machine = machine_named(model)
+        watch = machine.watch._replace(assertions=True, goes_on=machine.speculates)
         system = System(program, watches_of(program, watch))
         super().__init__(system, model, speculation)
-        self.probes = [ConditionTest(system, condition) for condition in conditions_of(program)]
-        for probe in self.probes:
-            self.conditions.append(probe.condition.test)
-            cells = sum(1 << cell for cell in probe.cells)
-            self.observed |= cells
-            self.always_observed |= 0 if probe.final else cells
+        self.tests = [ConditionTest(system, condition) for condition in conditions_of(program)]
+        for test in self.tests:
+            self.conditions.append(test.condition.expression)
+            cells = sum(1 << cell for cell in test.cells)
+            system.observed |= cells
+            self.always_observed |= 0 if test.final else cells
 
     def qualify(self, answer: Reachable | Proved | Bounded) -> Task[Reachable | Proved | Bounded]:
         """Under speculation, a proof is complete only if all the loads between two fences may be pending."""
-        if self.model != "speculative" or not isinstance(answer, Proved):
+        if not self.machine.speculates or not isinstance(answer, Proved):
             return answer
         try:
             domains = values.guessable(self.system)
@@ -80,15 +82,15 @@ class Target(Query[Reachable]):
         return Bounded(self.speculation) if pending > self.speculation else answer
 
     def _looks_in_passing(self) -> bool:
-        return any(not probe.final for probe in self.probes)
+        return any(not test.final for test in self.tests)
 
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool:
-        nodes = state[0]
+        nodes, _, _ = state
         for node in nodes:
             if node.failed:
                 return memory.is_real(state)
-        for probe in self.probes:
-            for _ in probe.matches(nodes, partial(memory.latest, state)):
+        for test in self.tests:
+            for _ in test.matches(nodes, partial(memory.latest, state)):
                 return memory.is_real(state)
         return False
 
@@ -96,31 +98,31 @@ class Target(Query[Reachable]):
         yield from automata.failures()
         resting = [list(automata.resting(thread)) for thread in range(len(automata.nodes))]
         halted = [[node for node in nodes if node.kind == HALTED] for nodes in automata.nodes]
-        for probe in self.probes:
+        for test in self.tests:
             # Nodes that look alike are tested once.
             classes: list[dict[object, list[Node]]] = [{} for _ in resting]
-            for thread, nodes in enumerate(halted if probe.final else resting):
+            for thread, nodes in enumerate(halted if test.final else resting):
                 for node in nodes:
-                    classes[thread].setdefault(node if probe.final else node.seen, []).append(node)
+                    classes[thread].setdefault(node if test.final else node.seen, []).append(node)
             for choice in product(*(alike.values() for alike in classes)):
                 yield None
                 sample = [alike[0] for alike in choice]
-                for contents in probe.matches(sample, lambda cell: sorted(automata.domains[cell])):
+                for contents in test.matches(sample, lambda cell: sorted(automata.domains[cell])):
                     for placed in product(*choice):
-                        yield placed, dict(zip(probe.cells, contents, strict=True))
+                        yield placed, dict(zip(test.cells, contents, strict=True))
 
     def witness(
         self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Transition]
     ) -> Reachable:
-        trace = self.system.trace(steps, memory.explain(steps))
+        trace = memory.trace(steps)
         nodes = self.system.nodes_after(steps)
         for thread, node in enumerate(nodes):
             if node.failed:
                 return Reachable(trace, Place(thread, node.site()), {})
         return next(
-            Reachable(trace, probe.condition.source, probe.observe(nodes, contents))
-            for probe in self.probes
-            for contents in probe.matches(nodes, partial(memory.latest, state))
+            Reachable(trace, test.condition.source, test.observe(nodes, contents))
+            for test in self.tests
+            for contents in test.matches(nodes, partial(memory.latest, state))
         )
 
 

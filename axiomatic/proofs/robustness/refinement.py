@@ -55,7 +55,8 @@ def _may_race(program: Program, plain: list[set[int]]) -> Task[bool]:
     system = System(program, [Watch()] * len(plain))
 
     def races(state: State[int, None]) -> bool:
-        ready = [(node, own) for node, own in zip(state[0], plain, strict=True) if node.kind <= UPDATE]
+        nodes, _, _ = state
+        ready = [(node, own) for node, own in zip(nodes, plain, strict=True) if node.kind <= UPDATE]
         return any(
             a.pc in own and a.cell == b.cell and not a.kind == b.kind == READ
             for (a, own), (b, _) in permutations(ready, 2)

@@ -33,7 +33,7 @@ class Order(NamedTuple):
     exit: Reached
 
 
-class Access(NamedTuple):
+class Endpoint(NamedTuple):
     address: Known
     site: int
     pc: int
@@ -41,8 +41,8 @@ class Access(NamedTuple):
 
 
 class Segment(NamedTuple):
-    entry: Access
-    exit: Access
+    entry: Endpoint
+    exit: Endpoint
     order: Order
 
     @property
@@ -131,9 +131,9 @@ class Segments:
                         between |= {reached}
                 pending += product(onward, _with_guess(op, after._replace(between=between)))
 
-    def _access(self, pc: int) -> Access:
+    def _access(self, pc: int) -> Endpoint:
         site, written = ops.site_of(self.analysis.code.ops[pc]) or 0, self.analysis.written.get(pc)
-        return Access(self.analysis.addresses[pc], site, pc, written if is_exact(written) else None)
+        return Endpoint(self.analysis.addresses[pc], site, pc, written if is_exact(written) else None)
 
 
 def _least(segments: Iterable[Segment]) -> list[Segment]:
