@@ -42,8 +42,7 @@ class _Automaton(NamedTuple):
 
 
 class _Builder:
-    def start(self, automata: list[_Automaton]) -> list[_Automaton]:
-        return automata
+    start = list
 
     def thread(self, parts: list[Any]) -> _Automaton:
         name, initial = parts[0], [part for part in parts[1:] if isinstance(part, Token)]
@@ -55,9 +54,6 @@ class _Builder:
             if isinstance(part, _Transition):
                 outgoing.setdefault(part.source, []).append(part)
         return _Automaton(name.value, initial[0].value, outgoing, offset(name))
-
-    def initial(self, parts: list[Token]) -> Token:
-        return parts[0]
 
     def transition(self, parts: list[Any]) -> _Transition:
         keyword, source, target, (instruction, *operands) = parts

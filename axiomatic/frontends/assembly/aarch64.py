@@ -50,12 +50,8 @@ _Operation = Callable[[Expr, Expr, int], _Outcome]  # Of two values and their wi
 _POSITION = partial(number_below, 64)
 
 
-def _add(a: Expr, b: Expr, bits: int, carry: Expr = 0) -> _Outcome:
-    return values.add_with_carry(a, b, carry, bits)
-
-
 def _subtract(a: Expr, b: Expr, bits: int, borrow: Expr = 0) -> _Outcome:
-    rest, borrows, overflows = values.subtract_with_borrow(a, b, borrow, bits)
+    rest, borrows, overflows = values.subtract_with_borrow(a, b, bits, borrow)
     return rest, apply("!", borrows), overflows
 
 
@@ -139,15 +135,9 @@ def _extension(size: int, is_signed: bool) -> Row:
 
 def _multiply(operator: str, accumulates: bool, size: int = 64, is_signed: bool = False) -> Row:
     def result(_: int, a: Expr, b: Expr, accumulator: Expr = 0) -> Expr:
-        return apply(
-            operator, accumulator, apply("*", extend(a, size, is_signed), extend(b, size, is_signed))
-        )
+        return apply(operator, accumulator, values.on_low_bits("*", a, b, size, is_signed))
 
-    return _compute(result, *[source] * (2 + accumulates))
-
-
-def _divide(is_signed: bool, bits: int, a: Expr, b: Expr) -> Expr:
-    return apply("/" if is_signed else "u/", extend(a, bits, is_signed), extend(b, bits, is_signed))
+    return _compute(result, source, source, source) if accumulates else _compute(result, source, source)
 
 
 def _checked(bits: int, low: int, width: int) -> int:
@@ -199,9 +189,9 @@ def _branch(test: Callable[..., Expr], *operands: Reader) -> Row:
 _INCREMENT, _NEGATE = partial(apply, "+", 1), partial(apply, "-", 0)
 # Each of these also has a form that sets the flags, which ends in s.
 _ARITHMETIC: dict[str, _Operation] = {
-    "add": _add,
+    "add": values.add_with_carry,
     "sub": _subtract,
-    "adc": partial(_add, carry=C),
+    "adc": partial(values.add_with_carry, carry=C),
     "sbc": partial(_subtract, borrow=apply("!", C)),
     "and": _logic("&"),
     "bic": _logic("&", inverts=True),
@@ -219,10 +209,10 @@ _TABLE: dict[str, Row] = {
     "neg": _from_zero(_subtract),
     "negs": _from_zero(_subtract, sets_flags=True),
     "cmp": _compare(_subtract),
-    "cmn": _compare(_add),
+    "cmn": _compare(values.add_with_carry),
     "tst": _compare(_logic("&")),
     "ccmp": _compare_if(_subtract),
-    "ccmn": _compare_if(_add),
+    "ccmn": _compare_if(values.add_with_carry),
     "mov": _compute(lambda _, a: a, source),
     "movz": _compute(lambda bits, a, how=None: modified(a, how, bits), number, modifier, optional=1),
     "movn": _compute(lambda bits, a, how=None: invert(modified(a, how, bits)), number, modifier, optional=1),
@@ -276,7 +266,7 @@ _TABLE: dict[str, Row] = {
 def _rows_with_sign(is_signed: bool) -> dict[str, Row]:
     """The instructions that start with S or U, by the rest of their mnemonic."""
     return {
-        "div": _compute(partial(_divide, is_signed), source, source),
+        "div": _compute(lambda bits, a, b: values.on_low_bits("/", a, b, bits, is_signed), source, source),
         "mull": _multiply("+", False, 32, is_signed),
         "mnegl": _multiply("-", False, 32, is_signed),
         "maddl": _multiply("+", True, 32, is_signed),

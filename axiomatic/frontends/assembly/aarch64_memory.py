@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from axiomatic.frontends.assembly.aarch64_operands import ZERO, Memory, View, base_only, memory, register
-from axiomatic.frontends.assembly.instructions import HERE, PLAIN, Ops, Row, form
+from axiomatic.frontends.assembly.instructions import HERE, PLAIN, Ops, Row, form, store
 from axiomatic.frontends.assembly.operands import AddressOf, Operand, number, word
 from axiomatic.frontends.assembly.values import extend, extreme, invert, plus, zero_extend
 from axiomatic.program.expressions import Address, Expr, Register, apply
@@ -17,7 +17,6 @@ from axiomatic.program.ops import (
     Effect,
     Load,
     Op,
-    Store,
     StoreConditional,
     Tags,
     Update,
@@ -46,8 +45,7 @@ def _load(size: int, signed: bool, tags: Tags, target: View, address: Expr) -> O
 
 
 def _store(size: int, tags: Tags, source: View, address: Expr) -> Ops:
-    bits = size or source.bits
-    yield Store(address, zero_extend(source.value, bits), tags, HERE, bits)
+    return store(size or source.bits, tags, source.value, address)
 
 
 def _indexed(access: Callable[[Expr], Ops], where: Memory, after: int | None) -> Ops:

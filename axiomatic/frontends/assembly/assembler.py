@@ -141,7 +141,8 @@ def _instruction(architecture: InstructionSet, text: str, start: int) -> list[Op
         hint = "; is a ';' missing?" if "\n" in text[start:] else ""
         raise ParseError(found.end() + error.offset, error.message + hint) from None
     counts = " or ".join(map(str, sorted(len(readers) for readers, _ in row)))
-    raise ParseError(start, f"{mnemonic} takes {counts} operand{'s' * (counts != '1')}, not {len(operands)}")
+    noun = "operand" if counts == "1" else "operands"
+    raise ParseError(start, f"{mnemonic} takes {counts} {noun}, not {len(operands)}")
 
 
 def _refusal(architecture: InstructionSet, mnemonic: str) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from axiomatic.program.expressions import Register
-from axiomatic.program.ops import Effect, Jump, Op
+from axiomatic.frontends.assembly.values import extend, zero_extend
+from axiomatic.program.expressions import Expr, Register
+from axiomatic.program.ops import Assign, Effect, Jump, Load, Op, Store, Tags
 
 HERE = -1  # The site of an instruction's operations, until the assembler places it in a thread.
 END = "end of thread"  # A label that every thread has and no test can spell.
@@ -36,6 +37,16 @@ def fence(*names: str) -> Row:
     return form(lambda: [Effect(frozenset({"F", *names}), HERE)])
 
 
+def load(bits: int, signed: bool, tags: Tags, target: Register, address: Expr) -> Ops:
+    yield Load(target, address, tags, HERE, bits, reserves="X" in tags)
+    if bits < 64:
+        yield Assign(target, extend(target, bits, signed))
+
+
+def store(bits: int, tags: Tags, source: Expr, address: Expr) -> Ops:
+    yield Store(address, zero_extend(source, bits), tags, HERE, bits)
+
+
 NOTHING = form(lambda: ())
 RETURN = form(lambda: [Jump(1, END, HERE)])
 
@@ -62,7 +73,6 @@ class InstructionSet:
         """
         self.language, self.row, self.refusals, self.repairs = language, row, refusals, repairs
         self._registers = registers
-        self.registers_are = f"a general-purpose register of {language}"
 
     def register(self, spelling: str) -> RegisterName | None:
         return self._registers.get(spelling.lower())

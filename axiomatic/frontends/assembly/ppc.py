@@ -16,6 +16,8 @@ from axiomatic.frontends.assembly.instructions import (
     Row,
     fence,
     form,
+    load,
+    store,
 )
 from axiomatic.frontends.assembly.operands import (
     Name,
@@ -30,7 +32,7 @@ from axiomatic.frontends.assembly.operands import (
 )
 from axiomatic.frontends.assembly.values import extend, invert, plus, rotate_left, sign_extend, zero_extend
 from axiomatic.program.expressions import Address, Expr, Register, apply, signed
-from axiomatic.program.ops import Assign, Effect, Jump, Load, Store, StoreConditional
+from axiomatic.program.ops import Assign, Effect, Jump, StoreConditional
 from axiomatic.support.parsing import ParseError
 
 _GENERAL = {f"r{n}": RegisterName(f"r{n}", n) for n in range(32)}
@@ -44,8 +46,8 @@ def _register(operand: Operand) -> Register:
     name = f"r{operand.value}" if isinstance(operand, Number) else word(operand).removeprefix("%")
     if name in _GENERAL:
         return name
-    if name := symbolic(operand) or "":
-        return name
+    if symbol := symbolic(operand):
+        return symbol
     raise ParseError(operand.at, "expected a register, r0 to r31")
 
 
@@ -109,7 +111,8 @@ def _binary(operator: str, first: Reader = _register, second: Reader = _register
 
 def _carrying(addends: Callable[..., tuple[Expr, Expr, Expr]], *sources: Reader) -> Row:
     def lower(target: Register, *operands: Expr) -> Ops:
-        total, carries, _ = values.add_with_carry(*addends(*operands), 64)
+        a, b, carry = addends(*operands)
+        total, carries, _ = values.add_with_carry(a, b, 64, carry)
         return [Assign("$sum", total), Assign(_CARRY, carries), Assign(target, "$sum")]
 
     return form(lower, _register, *sources)
@@ -157,10 +160,7 @@ def _rotate(value: Expr, count: int, first: int, last: int) -> Expr:
 
 
 def _divide(bits: int, is_signed: bool, operator: str) -> Row:
-    def result(a: Expr, b: Expr) -> Expr:
-        return apply(operator if is_signed else f"u{operator}", *(extend(v, bits, is_signed) for v in (a, b)))
-
-    return _compute(result, _register, _register)
+    return _compute(partial(values.on_low_bits, operator, bits=bits, signed=is_signed), _register, _register)
 
 
 def _recording(row: Row) -> Row:
@@ -169,18 +169,8 @@ def _recording(row: Row) -> Row:
     return form(lambda target, *rest: [*lower(target, *rest), *_set_field(0, target, 0)], *operands)
 
 
-def _load(bits: int, is_signed: bool, target: Register, address: Expr, reserves: bool = False) -> Ops:
-    yield Load(target, address, _EXCLUSIVE if reserves else PLAIN, HERE, bits, reserves)
-    if bits < 64:
-        yield Assign(target, extend(target, bits, is_signed))
-
-
-def _store(bits: int, source: Register, address: Expr) -> Ops:
-    yield Store(address, zero_extend(source, bits), PLAIN, HERE, bits)
-
-
 def _load_reserve(bits: int, target: Register, base: Expr, index: Expr, _hint: int = 0) -> Ops:
-    return _load(bits, False, target, plus(base, index), reserves=True)
+    return load(bits, False, _EXCLUSIVE, target, plus(base, index))
 
 
 def _store_conditional(bits: int, source: Register, base: Expr, index: Expr) -> Ops:
@@ -262,7 +252,7 @@ _ARITHMETIC: dict[str, Row] = {
     "subfc": _carrying(lambda a, b: (invert(a), b, 1), _R, _R),
     "subfe": _carrying(lambda a, b: (invert(a), b, _CARRY), _R, _R),
     "mulld": _binary("*"),
-    "mullw": _compute(lambda a, b: apply("*", sign_extend(a, 32), sign_extend(b, 32)), _R, _R),
+    "mullw": _compute(partial(values.on_low_bits, "*", bits=32, signed=True), _R, _R),
     "mulhw": _compute(partial(values.high_product, bits=32, signed=True), _R, _R),
     "mulhwu": _compute(partial(values.high_product, bits=32, signed=False), _R, _R),
     "mulhd": _compute(partial(values.high_product, bits=64, signed=True), _R, _R),
@@ -358,12 +348,12 @@ _TABLE: dict[str, Row] = {
     "isync": fence("ISYNC"),
     # Cache hints have no effect on what a program reads.
     **dict.fromkeys(("dcbf", "dcbst", "dcbt", "dcbtst"), form(lambda *_: (), _base, _R)),
-    **_accesses("lha", partial(_load, 16, True)),
-    **_accesses("lwa", partial(_load, 32, True)),
+    **_accesses("lha", partial(load, 16, True, PLAIN)),
+    **_accesses("lwa", partial(load, 32, True, PLAIN)),
 }
 for _size, _bits in {"b": 8, "h": 16, "w": 32, "d": 64}.items():
-    _TABLE |= _accesses("ld" if _bits == 64 else f"l{_size}z", partial(_load, _bits, False))
-    _TABLE |= _accesses(f"st{_size}", partial(_store, _bits))
+    _TABLE |= _accesses("ld" if _bits == 64 else f"l{_size}z", partial(load, _bits, False, PLAIN))
+    _TABLE |= _accesses(f"st{_size}", partial(store, _bits, PLAIN))
     _TABLE[f"l{_size}arx"] = form(partial(_load_reserve, _bits), _R, _base, _R, number, optional=1)
     _TABLE[f"st{_size}cx."] = form(partial(_store_conditional, _bits), _R, _base, _R)
     if _bits >= 32:

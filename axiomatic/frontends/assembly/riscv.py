@@ -15,6 +15,8 @@ from axiomatic.frontends.assembly.instructions import (
     Row,
     fence,
     form,
+    load,
+    store,
 )
 from axiomatic.frontends.assembly.operands import (
     Name,
@@ -29,7 +31,7 @@ from axiomatic.frontends.assembly.operands import (
 )
 from axiomatic.frontends.assembly.values import extend, invert, plus, sign_extend, zero_extend
 from axiomatic.program.expressions import Address, Expr, Register, apply, signed
-from axiomatic.program.ops import Assign, Effect, Jump, Load, Store, StoreConditional, Tags, Update
+from axiomatic.program.ops import Assign, Effect, Jump, StoreConditional, Tags, Update
 from axiomatic.support.parsing import ParseError
 
 _ABI = (
@@ -130,16 +132,6 @@ def _jump_and_link(link: Register, target: str) -> Ops:
     if link != _DISCARDED:
         raise ParseError(0, "calls are not supported; only x0 can be the link register")
     yield Jump(1, target, HERE)
-
-
-def _load(bits: int, is_signed: bool, tags: Tags, target: Register, address: Expr) -> Ops:
-    yield Load(target, address, tags, HERE, bits, reserves="X" in tags)
-    if bits < 64:
-        yield Assign(target, extend(target, bits, is_signed))
-
-
-def _store(bits: int, tags: Tags, source: Expr, address: Expr) -> Ops:
-    yield Store(address, zero_extend(source, bits), tags, HERE, bits)
 
 
 def _store_conditional(bits: int, tags: Tags, target: Register, source: Expr, address: Expr) -> Ops:
@@ -250,10 +242,10 @@ def _access_rows(size: str, ordering: str) -> dict[str, Row]:
     # The manual promises no ordering for lr.rl or sc.aq.
     reserving, conditional, atomic = tags - {"Rel"} | {"X"}, tags - {"Acq"} | {"X"}, tags | {"X", "AMO"}
     return {
-        f"l{size}": form(partial(_load, bits, True, tags), _target, _memory),
-        f"l{size}u": form(partial(_load, bits, False, tags), _target, _memory),
-        f"s{size}": form(partial(_store, bits, tags), _source, _memory),
-        f"lr.{size}": form(partial(_load, bits, True, reserving), _target, _memory),
+        f"l{size}": form(partial(load, bits, True, tags), _target, _memory),
+        f"l{size}u": form(partial(load, bits, False, tags), _target, _memory),
+        f"s{size}": form(partial(store, bits, tags), _source, _memory),
+        f"lr.{size}": form(partial(load, bits, True, reserving), _target, _memory),
         f"sc.{size}": form(partial(_store_conditional, bits, conditional), _target, _source, _memory),
         f"amocas.{size}": form(partial(_compare_and_swap, bits, atomic), _target, _source, _memory),
         **{

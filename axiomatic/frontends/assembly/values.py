@@ -8,23 +8,25 @@ _LOW = (1 << 32) - 1
 
 
 def zero_extend(value: Expr, bits: int) -> Expr:
-    return _extend("unsigned", value, bits)
+    return extend(value, bits, signed=False)
 
 
 def sign_extend(value: Expr, bits: int) -> Expr:
-    return _extend("signed", value, bits)
+    return extend(value, bits, signed=True)
 
 
 def extend(value: Expr, bits: int, signed: bool) -> Expr:
-    return _extend("signed" if signed else "unsigned", value, bits)
-
-
-def _extend(how: str, value: Expr, bits: int) -> Expr:
     if bits == 64:
         return value
     if isinstance(value, Apply) and value.operator in ("signed", "unsigned") and value.operands[1] == bits:
         value = value.operands[0]
-    return apply(how, value, bits)
+    return apply("signed" if signed else "unsigned", value, bits)
+
+
+def on_low_bits(operator: str, a: Expr, b: Expr, bits: int, signed: bool) -> Expr:
+    """Compares, divides or multiplies the low `bits` of two values. Only * has no unsigned twin."""
+    name = operator if signed or operator == "*" else f"u{operator}"
+    return apply(name, extend(a, bits, signed), extend(b, bits, signed))
 
 
 def plus(a: Expr, b: Expr) -> Expr:
@@ -59,18 +61,18 @@ def rotate_right(value: Expr, count: Expr, bits: int) -> Expr:
 
 
 def extreme(a: Expr, b: Expr, bits: int, signed: bool, greatest: bool) -> Expr:
-    less = apply("<" if signed else "u<", extend(a, bits, signed), extend(b, bits, signed))
+    less = on_low_bits("<", a, b, bits, signed)
     return apply("?:", less, b, a) if greatest else apply("?:", less, a, b)
 
 
-def add_with_carry(a: Expr, b: Expr, carry: Expr, bits: int) -> tuple[Expr, Expr, Expr]:
+def add_with_carry(a: Expr, b: Expr, bits: int, carry: Expr = 0) -> tuple[Expr, Expr, Expr]:
     """The sum, whether it carries out, and whether it overflows."""
     total = zero_extend(plus(apply("+", a, b), carry), bits)
     overflows = negative(apply("&", apply("^", a, total), apply("^", b, total)), bits)
     return total, _below(total, zero_extend(a, bits), carry), overflows
 
 
-def subtract_with_borrow(a: Expr, b: Expr, borrow: Expr, bits: int) -> tuple[Expr, Expr, Expr]:
+def subtract_with_borrow(a: Expr, b: Expr, bits: int, borrow: Expr = 0) -> tuple[Expr, Expr, Expr]:
     """The difference, whether it borrows, and whether it overflows."""
     rest = zero_extend(apply("-", a, plus(b, borrow)), bits)
     overflows = negative(apply("&", apply("^", a, b), apply("^", a, rest)), bits)
@@ -85,9 +87,7 @@ def _below(a: Expr, b: Expr, or_equal: Expr) -> Expr:
 def high_product(a: Expr, b: Expr, bits: int, signed: bool) -> Expr:
     """The upper half of the double-width product."""
     if bits < 64:
-        return apply(
-            ">>" if signed else "u>>", apply("*", extend(a, bits, signed), extend(b, bits, signed)), bits
-        )
+        return apply(">>" if signed else "u>>", on_low_bits("*", a, b, bits, signed), bits)
     # Long multiplication on 32-bit digits, as values have only 64 bits.
     a0, a1, b0, b1 = apply("&", a, _LOW), apply("u>>", a, 32), apply("&", b, _LOW), apply("u>>", b, 32)
     first = apply("+", apply("*", a1, b0), apply("u>>", apply("*", a0, b0), 32))

@@ -12,6 +12,7 @@ from axiomatic.frontends.assembly.instructions import (
     Form,
     InstructionSet,
     Ops,
+    Reader,
     Row,
     fence,
 )
@@ -92,7 +93,7 @@ _TABLE: dict[str, _Instruction] = {
     "btr": _one("ps", do.test_bit, "&", lockable=True),
     "btc": _one("ps", do.test_bit, "^", lockable=True),
     "xchg": _one("pp", do.exchange, lockable=True),
-    "xadd": _one("pr", do.exchange_add, lockable=True),
+    "xadd": _one("pr", do.swap, do.add, lockable=True),
     "cmpxchg": _one("pr", do.compare_exchange, lockable=True),
     "mul": _one("p", do.multiply_wide, False),
     "imul": _Instruction(
@@ -167,9 +168,15 @@ def _row(mode: Mode, mnemonic: str) -> Row | None:
     if name not in _TABLE and name[-1] in _SUFFIXES:
         name, bits = name[:-1], _SUFFIXES[name[-1]]
     instruction = _TABLE.get(name)
-    if instruction is None or locked > instruction.lockable or bits > mode.bits:
+    if instruction is None or (locked and not instruction.lockable) or bits > mode.bits:
         return _WITHOUT_OPERANDS.get(mnemonic)
-    readers = {"r": mode.register, "m": mode.memory, "p": mode.place, "s": mode.operand, "l": label}
+    readers: dict[str, Reader] = {
+        "r": partial(mode.expect, Part, "a register"),
+        "m": partial(mode.expect, Memory, "an address"),
+        "p": partial(mode.expect, Part | Memory, "a register or an address"),
+        "s": mode.operand,
+        "l": label,
+    }
     context = Context(mode, instruction.bits or bits, locked)
     order = -1 if mode.bits == 64 else 1
     return tuple(

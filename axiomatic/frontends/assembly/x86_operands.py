@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator
+from types import UnionType
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.assembly.instructions import HERE, PLAIN, RegisterName
@@ -44,7 +45,6 @@ class Memory(NamedTuple):
 
 class Immediate(NamedTuple):
     value: Value
-    at: int
 
 
 Place: TypeAlias = Part | Memory
@@ -102,14 +102,14 @@ class Mode:
 
     def operand(self, operand: Operand) -> Place | Immediate:
         match operand:
-            case Number(at, value):
-                return Immediate(value, at)
-            case AddressOf(at, name):
-                return Immediate(Address(name), at)
+            case Number(_, value):
+                return Immediate(value)
+            case AddressOf(_, name):
+                return Immediate(Address(name))
             case Name() if part := self._part(operand):
                 return part
-            case Name(at, name) if self.bits == 32:
-                return Immediate(Address(name), at)
+            case Name(_, name) if self.bits == 32:
+                return Immediate(Address(name))
             case Name(at) | Sum(at):
                 return Memory(self._sum(operand), 0, at)
             case Brackets(at, (inside,), False, bits):
@@ -120,22 +120,10 @@ class Mode:
                 return Memory(plus(plus(self._sum(base), scaled), self._sum(offset)), 0, at)
         raise ParseError(operand.at, "expected a register, an address or a number")
 
-    def place(self, operand: Operand) -> Place:
+    def expect(self, kind: type | UnionType, wanted: str, operand: Operand) -> Place | Immediate:
         found = self.operand(operand)
-        if isinstance(found, Immediate):
-            raise ParseError(operand.at, "expected a register or an address")
-        return found
-
-    def register(self, operand: Operand) -> Part:
-        found = self.operand(operand)
-        if not isinstance(found, Part):
-            raise ParseError(operand.at, "expected a register")
-        return found
-
-    def memory(self, operand: Operand) -> Memory:
-        found = self.operand(operand)
-        if not isinstance(found, Memory):
-            raise ParseError(operand.at, "expected an address")
+        if not isinstance(found, kind):
+            raise ParseError(operand.at, f"expected {wanted}")
         return found
 
 

@@ -8,7 +8,7 @@ from axiomatic.frontends.assembly.instructions import HERE, Ops
 from axiomatic.frontends.assembly.values import bit, extend, invert, negative, sign_extend, zero_extend
 from axiomatic.frontends.assembly.x86_operands import Immediate, Memory, Mode, Part, Place, fetch, read, write
 from axiomatic.program.expressions import Expr, apply
-from axiomatic.program.ops import Assert, Assign, Effect, Fault, Jump, Label, Load, Op, Store, Update
+from axiomatic.program.ops import Assert, Assign, Effect, Fault, Jump, Label, Op, Store, Update
 from axiomatic.support.parsing import ParseError
 
 ZF, SF, CF, OF, PF = "$ZF", "$SF", "$CF", "$OF", "$PF"
@@ -33,12 +33,12 @@ def _flags(result: Expr, bits: int, carry: Expr | None, overflow: Expr) -> list[
 
 
 def add(a: Expr, b: Expr, bits: int, carry: Expr = 0) -> Outcome:
-    total, carries, overflows = values.add_with_carry(a, b, carry, bits)
+    total, carries, overflows = values.add_with_carry(a, b, bits, carry)
     return total, _flags(total, bits, carries, overflows)
 
 
 def subtract(a: Expr, b: Expr, bits: int, borrow: Expr = 0) -> Outcome:
-    rest, borrows, overflows = values.subtract_with_borrow(a, b, borrow, bits)
+    rest, borrows, overflows = values.subtract_with_borrow(a, b, bits, borrow)
     return rest, _flags(rest, bits, borrows, overflows)
 
 
@@ -182,14 +182,10 @@ def exchange(context: Context, target: Place, source: Place) -> Ops:
     if isinstance(source, Memory):
         target, source = source, target
     assert isinstance(source, Part)
-    return _swap(lambda _, new, __: (new, []), context._replace(locked=True), target, source)
+    return swap(lambda _, new, __: (new, []), context._replace(locked=True), target, source)
 
 
-def exchange_add(context: Context, target: Place, source: Part) -> Ops:
-    return _swap(add, context, target, source)
-
-
-def _swap(operation: Operation, context: Context, target: Place, source: Part) -> Ops:
+def swap(operation: Operation, context: Context, target: Place, source: Part) -> Ops:
     if isinstance(target, Memory):
 
         def effect(old: Expr) -> tuple[Expr, Ops]:
@@ -211,7 +207,7 @@ def compare_exchange(context: Context, target: Place, source: Part) -> Ops:
     elif context.locked:
         yield _locked(target, read(source), equal)
     else:
-        yield Load(_OLD, target.address, frozenset(), HERE, context.bits)
+        yield from fetch(target, context.bits, _OLD)
     yield from subtract(read(accumulator), old, context.bits)[1]
     if not context.locked:
         yield from [Jump(apply("!", ZF), "$differs", HERE), write(target, read(source)), Label("$differs")]
@@ -264,9 +260,8 @@ def divide(signed: bool, context: Context, source: Place) -> Ops:
 
 def widen(bits: int, context: Context) -> Ops:
     """CBW, CWDE and CDQE."""
-    yield write(
-        context.mode.implicit("ax", bits), sign_extend(context.mode.implicit("ax", 0).register, bits // 2)
-    )
+    accumulator = context.mode.implicit("ax", bits)
+    yield write(accumulator, sign_extend(accumulator.register, bits // 2))
 
 
 def spread_sign(bits: int, context: Context) -> Ops:

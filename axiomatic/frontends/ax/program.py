@@ -15,7 +15,7 @@ from axiomatic.frontends.structured.statements import initialisers
 from axiomatic.frontends.structured.syntax import Block, Declarator, Labelled, walk
 from axiomatic.frontends.structured.types import LONG, Typed, wrap
 from axiomatic.program.expressions import Address, Value, evaluate, registers_of, signed
-from axiomatic.program.ops import Code
+from axiomatic.program.ops import Code, Op
 from axiomatic.program.program import Program, Property, Quantifier, Thread, Variable
 from axiomatic.support.errors import InputError, Sites, Source, suggest
 from axiomatic.support.limits import MAX_CELLS, MAX_THREADS
@@ -61,10 +61,8 @@ def _assemble(source: Source, items: Sequence[Item], defines: Mapping[str, int])
     in_order = tuple(sorted(shown, key=position))
     lost = frozenset(declarator.name for declarator in volatile)
     after_crash = Crashed(scope.names, variables, ())
-    memory = Program(name, "ax", source, (), variables, {})._replace(
-        lines=cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)], lost),
-        volatile=lost,
-    )
+    lines = cache_lines(scope, [item for item in items if isinstance(item, syntax.CacheLine)], lost)
+    memory = Program(name, "ax", source, (), variables, {}, lines=lines, volatile=lost)
     crash_claims, crash_faults = _properties(source, after_crash, [c for c in claims if c.crashed])
     recovery = _lower_recovery(source, scope, items)
     return memory._replace(
@@ -85,16 +83,12 @@ def _properties(
     """The claims, and a further one against each error that evaluating them might make."""
     properties, faults = [], []
     for claim in claims:
-        properties.append(_property(source, observer, claim))
+        text = _SPACE.sub(" ", source.text[claim.condition.at : claim.end]).strip()
+        properties.append(Property(claim.quantifier, observer.condition(claim), text))
         quantifier: Quantifier = "never" if claim.quantifier == "never" else "~exists"
         for when, at, fault in observer.faults:
             faults.append(Property(quantifier, when, fault.message, (source.span(at), fault)))
     return tuple(properties), tuple(faults)
-
-
-def _property(source: Source, observer: Properties, claim: Claim) -> Property:
-    text = _SPACE.sub(" ", source.text[claim.condition.at : claim.end]).strip()
-    return Property(claim.quantifier, observer.condition(claim), text)
 
 
 def _lower_recovery(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[Thread, ...]:
@@ -153,7 +147,7 @@ def _lower_threads(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[
     names = dict(scope.names)
     threads: dict[str, Thread] = {}
     instances = []
-    codes: dict[object, Code] = {}
+    codes: dict[tuple[Op, ...], Code] = {}
     steps = 0
     for template in (item for item in items if isinstance(item, Template)):
         labels = _labels(template.body) + in_functions
@@ -168,8 +162,7 @@ def _lower_threads(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[
                 body.define(template.parameter, Typed(argument, LONG), template.at)
             body.lower(template.body)
             steps = body.steps
-            # Operations are tuples, so two of different kinds can compare equal.
-            code = codes.setdefault((*body.ops, *map(type, body.ops)), Code(body.ops))
+            code = codes.setdefault(tuple(body.ops), Code(body.ops))
             threads[name] = Thread(name, code, (), Sites(source, tuple(body.sites)))
             live = {label: label in body.labels for label in labels}
             instances.append(Instance(name, template.name, body.locals, live))

@@ -133,7 +133,7 @@ class Properties(Pure):
         if (whole := f"{thread.name}.{name}") in self._keys:
             return self._keys[whole]
         variable = thread.locals[name]
-        length = len(variable.registers) if isinstance(variable, LocalArray) else None
+        length = variable.length if isinstance(variable, LocalArray) else None
         self._keys[whole] = keys = local(whole, LONG, length)
         for key, register in zip(registers(keys), registers(variable), strict=True):
             self.observables[key] = Observable(index, register)

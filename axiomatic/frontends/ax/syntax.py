@@ -64,8 +64,7 @@ Item: TypeAlias = Constant | Declarator | Function | Template | Claim | Volatile
 
 
 class _Builder:
-    def start(self, items: list[Item]) -> list[Item]:
-        return items
+    start = range = tuple
 
     def constant(self, parts: list[Any]) -> Constant:
         return Constant(parts[0].value, parts[1], offset(parts[0]))
@@ -73,9 +72,6 @@ class _Builder:
     def declarator(self, parts: list[Any]) -> Declarator:
         name, length, bounds, initial = parts
         return Declarator(name.value, length, bounds or LONG, initial, offset(name))
-
-    def range(self, parts: list[Expression]) -> tuple[Expression, Expression]:
-        return parts[0], parts[1]
 
     def function(self, parts: list[Any]) -> Function:
         return Function(parts[0].value, tuple(parts[1:-1]), parts[-1], offset(parts[0]))

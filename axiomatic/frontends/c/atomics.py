@@ -1,6 +1,7 @@
 """C11's stdatomic.h, with herd7's events. Each function is a row of a table."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from axiomatic.frontends.structured import syntax
@@ -35,10 +36,7 @@ def modified(old: Typed, operator: str, operand: Typed) -> Expr:
 
 def compound_assignment(code: Statements, cell: Cell, node: syntax.Assignment, start: int) -> Typed:
     """On an atomic type, `*p += v` is one sequentially consistent update."""
-    middle = len(code.ops)
-    value = code.value(node.value)
-    cell = code.kept(cell, middle)
-    code.unsequence(start, middle)
+    cell, value = code.with_operand(cell, start, node.value)
     target, old = code.receive(cell)
     new = convert(code.operate(node.operator, old, value, node.at), cell.type)
     _update(code, node, target, cell, new, frozenset({"A", "SC"}))
@@ -138,10 +136,6 @@ def _lock(code: Statements, call: Call) -> None:
     code.emit(Assume(free, code.site(call.at)))
 
 
-def _unlock(code: Statements, call: Call) -> None:
-    _store(code, call, frozenset({"A", "REL"}))
-
-
 def _identity(code: Statements, call: Call) -> Typed:
     return code.value(call.arguments[0])
 
@@ -174,7 +168,7 @@ _FORMS = {
     "kill_dependency": _Form(_identity, 1),
     "ATOMIC_VAR_INIT": _Form(_identity, 1),
     "mtx_lock": _Form(_lock, 1),
-    "mtx_unlock": _Form(_unlock, 1),
+    "mtx_unlock": _Form(partial(_store, order=frozenset({"A", "REL"})), 1),
     "assert": _Form(Statements.claim, 1),
     "assume": _Form(Statements.claim, 1),
 }
@@ -195,7 +189,7 @@ def lower(code: Statements, call: Call) -> Typed | None:
     name = FUNCTIONS[call.name]
     form = _FORMS[name]
     explicit = call.name.endswith("_explicit")
-    check_arity(call, form.operands + form.orders * explicit)
+    check_arity(call, form.operands + form.orders if explicit else form.operands)
     orders = ["SC"] * form.orders
     if explicit:
         *others, last = call.arguments[form.operands :]

@@ -31,6 +31,7 @@ _KERNEL_API = re.compile(
 # Text without a match has no assignment inside an operand, which spares most statements a walk.
 _INNER_ASSIGNMENT = re.compile(r"\+\+|--|(?:[(\[]|(?<![=!<>])=(?!=))[^;{(\[]*?(?:<<|>>|(?<![=!<>]))=(?!=)")
 _PUNCTUATION = re.compile(r"[{}]|;(?!\s*(?:else|while)\b)")
+_parse = lru_cache(maxsize=8192)(GRAMMAR.parse)
 
 
 class Use(NamedTuple):
@@ -77,12 +78,6 @@ def compile_function(text: str, macros: Macros | None, arrays: Arrays, extends: 
         unusual |= body.found
 
 
-@lru_cache(maxsize=8192)
-def _parse(text: str, start: str) -> tuple[syntax.Node | syntax.Declarator, ...]:
-    nodes: tuple[syntax.Node | syntax.Declarator, ...] = GRAMMAR.parse(text, start)
-    return nodes
-
-
 def _pieces(text: str, start: int) -> Iterator[tuple[int, str]]:
     """Cuts the body, which begins at `start`, after the semicolons that surely end a top-level statement."""
     depth, unclosed, counted = 0, 0, start
@@ -112,13 +107,11 @@ class _Body(Variables):
     def lower(self, text: str) -> None:
         brace = text.index("{")
         for parameter in _parse(text[:brace], "parameters"):
-            assert isinstance(parameter, syntax.Declarator) and isinstance(parameter.type, Type)
             self.parameter(parameter)
             self.dereference(Typed(Address(parameter.name), parameter.type), parameter.at)
         self.exits = {"return": self.fresh("return")}
         for self.origin, piece in _pieces(text, brace + 1):
             for node in _parse(piece, "statements"):
-                assert not isinstance(node, syntax.Declarator)
                 self.statement(node)
                 if _INNER_ASSIGNMENT.search(piece):
                     check_sequencing(node)
@@ -139,7 +132,7 @@ class _Body(Variables):
             tuple(self.parameters),
             {**self.locals, **{key: Local(key, LONG) for key in self.retyped}},
             frozenset(register for variable in self.locals.values() for register in registers(variable)),
-            tuple((name, getattr(variable, "length", None)) for name, variable in self.in_memory.items()),
+            tuple((name, None if isinstance(v, Cell) else v.length) for name, v in self.in_memory.items()),
             self.unset,
             self.undeclared,
             frozenset(self.used),

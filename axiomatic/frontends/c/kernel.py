@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterable
 
 from axiomatic.frontends.c.atomics import modified, pointee_and_values
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.emitter import negate
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.places import Cell
 from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
 from axiomatic.program.expressions import Expr, Register, apply
-from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Effect, Label, Tags, Update
+from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Effect, Op, Tags, Update
 from axiomatic.support.parsing import ParseError
 
 # srcu_read_lock() must give a value that no other call gives. Each thread starts this register differently.
@@ -91,7 +90,7 @@ class Kernel:
         return Typed(adds, BOOL)
 
     def lock(self) -> None:
-        self._acquire(self._address())
+        self.code.emit(*self._acquisition(self._address()))
 
     def unlock(self) -> None:
         self.code.emit(Effect(frozenset({"UL"}), self.site, self._address()))
@@ -99,17 +98,16 @@ class Kernel:
     def test_lock(self) -> Typed:
         """__trylock and __islocked may go either way: the model then finds what each event read from."""
         code, address = self.code, self._address()
-        choice, result, otherwise, end = code.fresh(), code.fresh(), code.fresh("else"), code.fresh("end")
-        code.emit(Choose(choice, 0, 1))
-        code.jump(negate(choice), otherwise, self.call.at, end)
+        choice, result = code.fresh(), code.fresh()
+        success: list[Op]
         if self.call.name == "__trylock":
-            self._acquire(address)
-            code.emit(Assign(result, 1))
+            success = [*self._acquisition(address), Assign(result, 1)]
+            failure = Effect(frozenset({"LF"}), self.site, address, 0, result)
         else:
-            code.emit(Effect(frozenset({"RL"}), self.site, address, 1, result))
-        code.jump(1, end, self.call.at, end)
-        failure = "LF" if self.call.name == "__trylock" else "RU"
-        code.emit(Label(otherwise), Effect(frozenset({failure}), self.site, address, 0, result), Label(end))
+            success = [Effect(frozenset({"RL"}), self.site, address, 1, result)]
+            failure = Effect(frozenset({"RU"}), self.site, address, 0, result)
+        code.emit(Choose(choice, 0, 1))
+        code.if_else(choice, self.call.at, lambda: code.emit(*success), lambda: code.emit(failure))
         return Typed(result, BOOL)
 
     def srcu(self) -> Typed:
@@ -133,8 +131,8 @@ class Kernel:
     def _fence(self, *annotations: str) -> None:
         self.code.emit(Effect(_tags(annotations, "F"), self.site))
 
-    def _acquire(self, address: Expr) -> None:
-        self.code.emit(*(Effect(frozenset({tag}), self.site, address) for tag in ("LKR", "LKW")))
+    def _acquisition(self, address: Expr) -> list[Op]:
+        return [Effect(frozenset({tag}), self.site, address) for tag in ("LKR", "LKW")]
 
     def _update(self, old: Register, cell: Cell, new: Expr, when: Expr = 1) -> None:
         """A read and a write joined by rmw. Before lkmmv2, 'mb stands for a fence on each side."""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from axiomatic.frontends.keywords import ENDING
-from axiomatic.support.parsing import ParseError
+from axiomatic.support.parsing import ParseError, comment_end
 
 _INSIDE = re.compile(r"[{}]|//[^\n]*|/\*|\(\*")
 _OUTSIDE = re.compile(rf"{_INSIDE.pattern}|<<|(?<!\w){ENDING}")
@@ -13,13 +13,12 @@ _DEREFERENCE = re.compile(r"\(\*+(?:[\w(]|\s*\w+\s*[)=])")
 
 
 @lru_cache(maxsize=1)
-def outline(whole: str, start: int) -> tuple[str, list[int]]:
+def outline(text: str, start: int) -> tuple[str, list[int]]:
     """The code from `start` on, with blanks for its comments, and the offset in it after each function."""
-    text = whole[start:]
     kept: list[str] = []
     opened: list[int] = []
     ends: list[int] = []
-    copied = position = 0
+    copied = position = start
     previous = ""  # The last character before the latest comment.
     while match := (_INSIDE if opened else _OUTSIDE).search(text, position):
         at, position = match.span()
@@ -27,10 +26,10 @@ def outline(whole: str, start: int) -> tuple[str, list[int]]:
             opened.append(at)
         elif match[0] == "}":
             if not opened:
-                raise ParseError(start + at, "this '}' closes nothing")
+                raise ParseError(at, "this '}' closes nothing")
             opened.pop()
             if not opened:
-                ends.append(position)
+                ends.append(position - start)
         elif match[0][0] not in "(/":
             text = text[:at]
             break
@@ -42,31 +41,24 @@ def outline(whole: str, start: int) -> tuple[str, list[int]]:
             # In a body, `(*` is a comment only between statements, and not if it reads as C.
             if match[0] == "(*" and opened and (last not in ";{}" or _DEREFERENCE.match(text, at)):
                 continue
-            position = _comment_end(text, match)
-            if position < 0:
-                raise ParseError(start + at, "this comment is never closed")
+            position = _ml_comment_end(text, at) if match[0] == "(*" else comment_end(text, at)
             if opened and match[0].rstrip().endswith("\\") and match[0].startswith("//"):
-                raise ParseError(start + at, "in C this comment would go on, because it ends in a backslash")
+                raise ParseError(at, "in C this comment would go on, because it ends in a backslash")
             kept += text[copied:at], " " * (position - at)
             copied, previous = position, last
     if opened:
-        raise ParseError(start + opened[-1], "this '{' is never closed")
+        raise ParseError(opened[-1], "this '{' is never closed")
     return "".join(kept) + text[copied:], ends
 
 
-def _comment_end(text: str, opening: re.Match[str]) -> int:
-    """The offset after a comment, or -1."""
-    if opening[0] == "/*":
-        close = text.find("*/", opening.end())
-        return close + 2 if close >= 0 else -1
-    if opening[0] != "(*":
-        return opening.end()
+def _ml_comment_end(text: str, start: int) -> int:
+    """As `comment_end`, but C that is commented out, such as `(*x)`, opens no further comment."""
     depth = 1
-    for bracket in _ML_BRACKET.finditer(text, opening.end()):
+    for bracket in _ML_BRACKET.finditer(text, start + 2):
         if bracket[0] == "*)":
             depth -= 1
         elif not _DEREFERENCE.match(text, bracket.start()):
             depth += 1
         if depth == 0:
             return bracket.end()
-    return -1
+    raise ParseError(start, "this comment is never closed")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lark import Token
 
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, Node, offset
+from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, offset
 from axiomatic.frontends.structured.types import BOOL, INT, VOID, WORD, Type, integer, pointer
 from axiomatic.frontends.typenames import BOOLEANS, width
 from axiomatic.support.limits import MAX_DEPTH
@@ -54,11 +54,7 @@ def _type(specifiers: Token, stars: int) -> Type:
 
 
 class _Builder:
-    def statements(self, nodes: list[Node]) -> tuple[Node, ...]:
-        return tuple(nodes)
-
-    def macros(self, macros: list[Macro]) -> list[Macro]:
-        return macros
+    statements = macros = declarator = dimension = tuple
 
     def macro(self, parts: list[Any]) -> Macro:
         return Macro(parts[0].value, tuple(name.value for name in parts[1:-1]), parts[-1])
@@ -87,11 +83,6 @@ class _Builder:
                 length = syntax.Number(count, INT, offset(name))
             declarators.append(Declarator(name.value, length, _type(parts[0], stars), initial, offset(name)))
         return syntax.Declaration(tuple(declarators), offset(parts[0]))
-
-    def declarator(self, parts: list[Any]) -> list[Any]:
-        return parts
-
-    dimension = declarator
 
     def specifiers(self, words: list[Token]) -> Token:
         return words[0] if len(words) == 1 else words[0].update(value=" ".join(words))

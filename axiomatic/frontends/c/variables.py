@@ -161,7 +161,7 @@ class Variables(Statements):
         return super().write(place, value, at, tags)
 
     def address_of(self, variable: Place | Array, at: int) -> Typed:
-        if isinstance(variable, LocalArray | SharedArray):
+        if isinstance(variable, Array):
             raise ParseError(at, "an array is already a pointer, and needs no '&'")
         return self.decay(variable, at)
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from axiomatic.frontends.edits.patch import Edit, Slot
-from axiomatic.frontends.edits.statements import StatementEditor
+from axiomatic.frontends.edits.statements import ASSIGNS, StatementEditor
 
 _ACCESSES = ("load", "store", "ntstore", "cas", "faa", "xchg")
 _CALLS = frozenset({*_ACCESSES, "any", "flush", "flushopt", "fence"})
@@ -43,8 +43,7 @@ class FlushEditor(StatementEditor):
 
     @staticmethod
     def _assigns(name: str, statement: str) -> bool:
-        after = rf"(?<![\w*]){name}\s*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"
-        return bool(re.search(rf"{after}|(?:\+\+|--)\s*{name}\b", statement))
+        return bool(re.search(rf"(?<![\w*]){name}\s*{ASSIGNS}|(?:\+\+|--)\s*{name}\b", statement))
 
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         closing, opening = [], []

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from axiomatic.frontends.edits.patch import Edit, Editor, Slot
 from axiomatic.program.ops import Load, Update
+from axiomatic.support.errors import Span
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _ML_COMMENT = re.compile(r"(?<=[;{}\n])[ \t]*\(\*\s.*?\*\)", re.DOTALL)
@@ -13,7 +14,8 @@ _LABELS = re.compile(r"(?:\b\w+\s*:\s*)*\Z")
 _HEADER_END = re.compile(r"(?:\)|\belse|\bdo)\s*\Z")
 _WORD = re.compile(r"\s*(\w*)\s*")
 _BRACKET = re.compile(r"[][(){};]")
-_ASSIGNED = re.compile(r"[\s)]*(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))")
+ASSIGNS = r"(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"  # The operators that change what precedes them.
+_ASSIGNED = re.compile(rf"[\s)]*{ASSIGNS}")
 _NEAR = 400  # Characters to look back for labels.
 
 
@@ -64,18 +66,13 @@ class StatementEditor(Editor):
             or self.code[:load].rstrip(" \t\n(").endswith(("++", "--"))
         ):
             return False
-        return self.code.count("(", load, end) <= 1 and not any(load < other < end for other in self._loads)
+        first, last = map(self.program.source.span, (load, end))
+        return self.code.count("(", load, end) <= 1 and not any(first < other < last for other in self._loads)
 
     @cached_property
-    def _loads(self) -> set[int]:
-        starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
-        spans = (
-            t.sites[op.site]
-            for t in self.program.all_threads
-            for op in t.code.ops
-            if isinstance(op, Load | Update)
-        )
-        return {starts[span.line - 1] + span.column - 1 for span in spans}
+    def _loads(self) -> set[Span]:
+        threads = self.program.all_threads
+        return {t.sites[op.site] for t in threads for op in t.code.ops if isinstance(op, Load | Update)}
 
     def _at_end(self, brace: int, statements: list[str]) -> Edit:
         indent = self.indentation(brace)

@@ -32,7 +32,7 @@ class TableEditor(Editor):
             moves.append(Edit(start + at - len(label), " " * len(label), len(label)))
             columns[len(before) - 1] = [label + instructions[0], *instructions[1:]]
         rows = (
-            "|".join(map(_filled, cells, new)) + (";" + "\n" * (indent is not None))
+            "|".join(map(_filled, cells, new)) + (";" if indent is None else ";\n")
             for new in zip_longest(*columns, fillvalue="")
         )
         yield from (Edit(start + begin, "".join(rows)), *moves)

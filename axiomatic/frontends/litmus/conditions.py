@@ -8,7 +8,7 @@ from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterNa
 from axiomatic.frontends.assembly.values import balanced
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.state import Key, Types, constant, register_named
-from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse_ending
+from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
 from axiomatic.support.clock import tick
@@ -37,12 +37,12 @@ class Conditions(NamedTuple):
     mentions: tuple[Mention, ...]
 
 
-_parse = lru_cache(maxsize=1024)(parse_ending)
+_parse = lru_cache(maxsize=1024)(parse)
 
 
 @lru_cache(maxsize=1024)
 def conditions(architecture: InstructionSet | None, text: str, types: Types) -> Conditions:
-    return _Translator(architecture, dict(types)).ending(_parse(text))
+    return _Translator(architecture, dict(types)).ending(_parse(text, "ending"))
 
 
 class _Translator:
@@ -132,7 +132,7 @@ class _Translator:
         return (place.thread, register.name), register.rank
 
     def mention(self, key: Key, at: int) -> None:
-        if key not in self.mentions or self.required > self.mentions[key].required:
+        if key not in self.mentions or (self.required and not self.mentions[key].required):
             self.mentions[key] = Mention(*key, at, self.required)
 
     def observe(self, place: Place) -> tuple[str, Type]:

@@ -1,8 +1,7 @@
 """Joins the functions of a C test to its initial state and its conditions."""
 
-from typing import Any, NamedTuple
-
 from axiomatic.frontends.c.locations import location_types
+from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.threads import CThreads, parse_threads
 from axiomatic.frontends.c.variables import REGISTER_NAME
 from axiomatic.frontends.litmus import datatypes
@@ -14,18 +13,14 @@ from axiomatic.program.program import Variable
 from axiomatic.support.errors import Source, SourceError, suggest
 
 
-class Functions(NamedTuple):
-    found: CThreads
-    state: State  # With the types that only the functions give.
-
-
-def read(source: Source, start: int, state: State, macros: Any) -> Functions:
+def read(source: Source, start: int, state: State, macros: Macros | None) -> tuple[CThreads, State]:
+    """The functions, and the state with the types that only they give."""
     declared = {
         name: WORD if type.opaque else integer(type.bits, type.signed)
         for (thread, name), type in state.declared.items()
         if thread is None
     }
-    arrays = frozenset(item for item in declared.items() if state.variables[item[0]].array)
+    arrays = frozenset((name, type) for name, type in declared.items() if state.variables[name].array)
     found = parse_threads(source, start, macros, arrays, state.registers)
     variables = {**found.variables, **state.variables}
     used = location_types(source, found, variables, declared)
@@ -40,7 +35,7 @@ def read(source: Source, start: int, state: State, macros: Any) -> Functions:
         if type != INT and type.kind != "word" and key not in state.declared
     )
     variables = {name: _as(used[name][0], v) if name in used else v for name, v in state.variables.items()}
-    return Functions(found, state._replace(types=types, variables=variables))
+    return found, state._replace(types=types, variables=variables)
 
 
 def _as(type: Type, variable: Variable) -> Variable:
@@ -49,9 +44,8 @@ def _as(type: Type, variable: Variable) -> Variable:
     return variable._replace(initial=tuple(initially(value, type) for value in variable.initial))
 
 
-def check_names(source: Source, functions: Functions, asked: Conditions, start: int) -> tuple[str, ...]:
+def check_names(source: Source, found: CThreads, state: State, asked: Conditions, start: int) -> list[str]:
     """Refuses the assignments to undeclared names that must be mistakes. Gives warnings."""
-    found, state = functions
     named = {(mention.thread, mention.name): mention.at for mention in asked.mentions}
     warnings = []
     for n, (offset, function) in enumerate(found.functions):
@@ -70,4 +64,4 @@ def check_names(source: Source, functions: Functions, asked: Conditions, start: 
             if f"{name}.2" in function.variables and (n, name) in named:
                 span = source.span(start + named[n, name])
                 warnings.append(f"{span}: warning: P{n} has several variables {name}; this is the outermost")
-    return tuple(warnings)
+    return warnings

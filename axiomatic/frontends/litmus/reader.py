@@ -39,12 +39,13 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         if architecture is None:
             from axiomatic.frontends.litmus import functions
 
-            found, state = read = functions.read(source, sections.threads.start, state, macros)
+            found, state = functions.read(source, sections.threads.start, state, macros)
             threads, variables, used = list(found.threads), dict(found.variables), list(found.locals)
         else:
             threads, variables, used = _table(source, sections.threads, state, architecture)
-        if state.last_thread[0] >= len(threads):
-            raise ParseError(state.last_thread[1], f"there is no thread P{state.last_thread[0]}")
+        last, at = state.last_thread
+        if last >= len(threads):
+            raise ParseError(at, f"there is no thread P{last}")
         start, text = sections.ending
         asked = conditions(architecture, text, state.types)
     except ParseError as error:
@@ -62,8 +63,8 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         asked.filter,
     )
     program = _check_names(program, asked, used, start)
-    if architecture is None and (warnings := functions.check_names(source, read, asked, start)):
-        program = program._replace(warnings=program.warnings + warnings)
+    if architecture is None and (warnings := functions.check_names(source, found, state, asked, start)):
+        program = program._replace(warnings=(*program.warnings, *warnings))
     header = source.text[: sections.state.start]
     if any(key in header for key in _PERSISTENCY):
         from axiomatic.frontends.litmus.persistency import declare

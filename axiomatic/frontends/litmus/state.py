@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
-from axiomatic.frontends.litmus.syntax import Operand, Place, parse_entry
+from axiomatic.frontends.litmus.syntax import Operand, Place, parse
 from axiomatic.program.expressions import Address, Register, Value, signed
 from axiomatic.program.program import Variable
 from axiomatic.support.limits import MAX_CELLS
@@ -40,7 +40,7 @@ def register_named(architecture: InstructionSet | None, place: Place) -> Registe
         return RegisterName(place.name, 1 << 16)
     if register := architecture.register(place.name):
         return register
-    raise ParseError(place.at, f"{place.name} is not {architecture.registers_are}")
+    raise ParseError(place.at, f"{place.name} is not a general-purpose register of {architecture.language}")
 
 
 def constant(operand: Operand) -> Value:
@@ -53,7 +53,7 @@ def constant(operand: Operand) -> Value:
 
 @lru_cache(maxsize=4096)
 def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
-    words, place, value = parse_entry(text)
+    words, place, value = parse(text, "entry")
     declared = named(words, place.at) if words else None
     name = place.name
     if place.kind == "register":

@@ -136,7 +136,8 @@ class _Builder:
 _GRAMMAR = Grammar("litmus", "entry", "ending", transformer=_Builder())
 
 
-def _parse(text: str, start: str) -> Any:
+def parse(text: str, start: Literal["entry", "ending"]) -> Any:
+    """An Entry or an Ending."""
     try:
         return _GRAMMAR.parse(text, start)
     except ParseError:
@@ -144,13 +145,3 @@ def _parse(text: str, start: str) -> Any:
             if found := re.search(pattern, text):
                 raise ParseError(found.start(), f"{feature} not supported") from None
         raise
-
-
-def parse_entry(text: str) -> Entry:
-    entry: Entry = _parse(text, "entry")
-    return entry
-
-
-def parse_ending(text: str) -> Ending:
-    ending: Ending = _parse(text, "ending")
-    return ending

@@ -1,10 +1,10 @@
 """The operations of one thread, as they are being written."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from axiomatic.program.expressions import Address, Apply, Expr, Register, apply
-from axiomatic.program.ops import Assert, Assign, Fault, Jump, Label, Op
+from axiomatic.program.ops import FORK, JOIN, NEXT, WITH_EVENTS, Assert, Assign, Fault, Jump, Label, Op
 from axiomatic.support.clock import tick
 from axiomatic.support.limits import MAX_DEPTH, MAX_STEPS
 from axiomatic.support.parsing import ParseError
@@ -20,7 +20,12 @@ def truth(test: Expr) -> bool | None:
     return test != 0 if isinstance(test, int | Address) else None
 
 
+def _has_events(ops: list[Op]) -> bool:
+    return any(isinstance(op, WITH_EVENTS) for op in ops)
+
+
 class Emitter:
+    unsequenced = False  # Whether po leaves the operands of an operator unordered.
     scoped = False  # Whether a control dependency ends with the statement that branches.
 
     def __init__(self) -> None:
@@ -85,6 +90,23 @@ class Emitter:
         self.jump(negate(test), end, at, end)
         yield
         self.emit(Label(end))
+
+    def if_else(self, test: Expr, at: int, yes: Callable[[], None], no: Callable[[], None]) -> None:
+        """`yes` and `no` emit the two arms."""
+        otherwise, end = self.fresh("else"), self.fresh("end")
+        self.jump(negate(test), otherwise, at, end)
+        yes()
+        self.jump(1, end, at, end)
+        self.emit(Label(otherwise))
+        no()
+        self.emit(Label(end))
+
+    def unsequence(self, start: int, middle: int) -> None:
+        """Makes the operations from `start` to `middle` unordered with those after them."""
+        if self.unsequenced and start < middle < len(self.ops):
+            first, second = self.ops[start:middle], self.ops[middle:]
+            if _has_events(first) and _has_events(second):
+                self.ops[start:] = [FORK, *first, NEXT, *second, JOIN]
 
     def require(self, condition: Expr, at: int, fault: Fault) -> None:
         if not truth(condition):

@@ -11,7 +11,6 @@ from axiomatic.frontends.structured.places import (
     Cell,
     Element,
     Local,
-    LocalArray,
     Meaning,
     Place,
     SharedArray,
@@ -33,35 +32,18 @@ from axiomatic.frontends.structured.types import (
     promote,
 )
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
-from axiomatic.program.ops import (
-    FORK,
-    JOIN,
-    NEXT,
-    Assign,
-    Effect,
-    Fault,
-    Label,
-    Load,
-    Op,
-    Store,
-    Tags,
-    Update,
-    target_of,
-)
+from axiomatic.program.ops import Assign, Fault, Load, Store, Tags, target_of
 from axiomatic.support.parsing import ParseError
 
 Held = TypeVar("Held", bound=Meaning)
 
 
-def _has_events(ops: Sequence[Op]) -> bool:
-    return any(isinstance(op, Load | Store | Update | Effect) for op in ops)
-
-
 def check_arity(call: syntax.Call, least: int, most: int | None = None) -> None:
     most = least if most is None else most
     if not least <= len(call.arguments) <= most:
-        wanted = f"{least} or {most} arguments" if most > least else f"{least} argument{'s' * (least != 1)}"
-        raise ParseError(call.at, f"{call.name} takes {wanted}, not {len(call.arguments)}")
+        count = f"{least} or {most}" if most > least else str(least)
+        noun = "argument" if count == "1" else "arguments"
+        raise ParseError(call.at, f"{call.name} takes {count} {noun}, not {len(call.arguments)}")
 
 
 class Expressions(Emitter, ABC):
@@ -69,7 +51,6 @@ class Expressions(Emitter, ABC):
 
     least: Type = LONG  # Arithmetic is done in this type or a wider one.
     plain: Tags = frozenset()  # Of an access that names no memory order.
-    unsequenced = False  # Whether po leaves the operands of an operator unordered.
 
     @abstractmethod
     def lookup(self, node: syntax.Name) -> Meaning: ...
@@ -173,19 +154,22 @@ class Expressions(Emitter, ABC):
 
     def place(self, node: Expression) -> Place:
         meaning = self.evaluate(node)
-        if not isinstance(meaning, Local | Cell | Element):
+        if not isinstance(meaning, Place):
             what = f"'{node.name}'" if isinstance(node, syntax.Name) else "this"
             raise ParseError(node.at, f"{what} is not a variable that can be assigned")
         return meaning
 
     def place_and_value(self, target: Expression, source: Expression) -> tuple[Place, Typed]:
         start = len(self.ops)
-        place = self.place(target)
+        return self.with_operand(self.place(target), start, source)
+
+    def with_operand(self, held: Held, start: int, node: Expression) -> tuple[Held, Typed]:
+        """`held`, which the operations from `start` on evaluated, and the operator's other operand."""
         middle = len(self.ops)
-        value = self.value(source)
-        place = self.kept(place, middle)
+        value = self.value(node)
+        held = self.kept(held, middle)
         self.unsequence(start, middle)
-        return place, value
+        return held, value
 
     def read(self, meaning: Meaning, at: int, tags: Tags | None = None) -> Typed:
         match meaning:
@@ -230,13 +214,6 @@ class Expressions(Emitter, ABC):
         temporary = self.fresh()
         self.ops.insert(position, Assign(temporary, held.expr))
         return held._replace(expr=temporary)  # type: ignore[return-value]
-
-    def unsequence(self, start: int, middle: int) -> None:
-        """Makes the operations from `start` to `middle` unordered with those after them."""
-        if self.unsequenced and start < middle < len(self.ops):
-            first, second = self.ops[start:middle], self.ops[middle:]
-            if _has_events(first) and _has_events(second):
-                self.ops[start:] = [FORK, *first, NEXT, *second, JOIN]
 
     def operate(self, operator: str, left: Typed, right: Typed, at: int) -> Typed:
         if operator in ("/", "%"):
@@ -296,11 +273,10 @@ class Expressions(Emitter, ABC):
             return Typed(convert(yes if known else no, type), type)
         if not yes_effects and not no_effects:
             return Typed(apply("?:", test, convert(yes, type), convert(no, type)), type)
-        result, otherwise, end = self.fresh(), self.fresh("else"), self.fresh("end")
-        self.jump(negate(test), otherwise, node.at, end)
-        self.emit(*yes_effects, Assign(result, convert(yes, type)))
-        self.jump(1, end, node.at, end)
-        self.emit(Label(otherwise), *no_effects, Assign(result, convert(no, type)), Label(end))
+        result = self.fresh()
+        yes_effects.append(Assign(result, convert(yes, type)))
+        no_effects.append(Assign(result, convert(no, type)))
+        self.if_else(test, node.at, lambda: self.emit(*yes_effects), lambda: self.emit(*no_effects))
         return Typed(result, type)
 
     def _assignment(self, node: syntax.Assignment) -> Typed:
@@ -313,25 +289,21 @@ class Expressions(Emitter, ABC):
     def _index(self, node: syntax.Index) -> Place:
         start = len(self.ops)
         array = self.evaluate(node.array)
-        base = array if isinstance(array, LocalArray | SharedArray) else self.read(array, node.at)
-        middle = len(self.ops)
-        index = self.value(node.subscript)
-        base = self.kept(base, middle)
-        self.unsequence(start, middle)
+        base = array if isinstance(array, Array) else self.read(array, node.at)
+        base, index = self.with_operand(base, start, node.subscript)
         if isinstance(base, Typed):
             if index.type.pointee and not base.type.pointee:  # i[p]
                 base, index = index, base
             cell = self.dereference(base, node.at)
             return cell._replace(expr=apply("+", cell.expr, index.expr))
-        length = base.length if isinstance(base, SharedArray) else len(base.registers)
-        if not index.type.within(0, length - 1):
-            self.require(apply("u<", index.expr, length), node.at, Fault("memory", "index out of range"))
+        if not index.type.within(0, base.length - 1):
+            self.require(apply("u<", index.expr, base.length), node.at, Fault("memory", "index out of range"))
         return self.element(base, index.expr)
 
     def element(self, array: Array, index: Expr) -> Place:
         if isinstance(array, SharedArray):
             return Cell(apply("+", array.address, index), array.type)
-        if isinstance(index, int) and 0 <= index < len(array.registers):
+        if isinstance(index, int) and 0 <= index < array.length:
             return Local(array.registers[index], array.type)
         return Element(index, array.type, array.registers)
 

@@ -31,6 +31,7 @@ class Element(NamedTuple):
 class LocalArray(NamedTuple):
     registers: tuple[Register, ...]
     type: Type
+    length: int
 
 
 class SharedArray(NamedTuple):
@@ -47,7 +48,7 @@ Meaning: TypeAlias = Typed | Place | Array | None  # None is the result of a cal
 def local(name: str, type: Type, length: int | None) -> Local | LocalArray:
     if length is None:
         return Local(name, type)
-    return LocalArray(tuple(f"{name}[{index}]" for index in range(length)), type)
+    return LocalArray(tuple(f"{name}[{index}]" for index in range(length)), type, length)
 
 
 def registers(variable: Local | LocalArray) -> tuple[Register, ...]:

@@ -2,11 +2,12 @@
 
 from abc import abstractmethod
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.emitter import negate, truth
 from axiomatic.frontends.structured.expressions import Expressions, check_arity
-from axiomatic.frontends.structured.places import Array, Local, LocalArray, Place, SharedArray
+from axiomatic.frontends.structured.places import Array, Local, Place
 from axiomatic.frontends.structured.syntax import Expression, Node
 from axiomatic.frontends.structured.types import INT, LONG, Type, Typed, convert, promote
 from axiomatic.program.expressions import Expr, apply
@@ -107,9 +108,8 @@ class Statements(Expressions):
         variable = self.declare(declarator)
         if declarator.initial is None:
             return
-        if isinstance(variable, LocalArray | SharedArray):
-            length = variable.length if isinstance(variable, SharedArray) else len(variable.registers)
-            places = [self.element(variable, index) for index in range(length)]
+        if isinstance(variable, Array):
+            places = [self.element(variable, index) for index in range(variable.length)]
         else:
             places = [variable]
         values = initialisers(declarator, len(places))
@@ -135,13 +135,7 @@ class Statements(Expressions):
             with self.only_if(test, node.at):
                 self.statement(node.yes)
         else:
-            otherwise, end = self.fresh("else"), self.fresh("end")
-            self.jump(negate(test), otherwise, node.at, end)
-            self.statement(node.yes)
-            self.jump(1, end, node.at, end)
-            self.emit(Label(otherwise))
-            self.statement(node.no)
-            self.emit(Label(end))
+            self.if_else(test, node.at, partial(self.statement, node.yes), partial(self.statement, node.no))
 
     def _loop(self, node: syntax.Loop, limit: tuple[Local, Expr] | None = None) -> None:
         """`limit` replaces the test by a counter and its last value."""

@@ -188,21 +188,6 @@ _PRECEDENCE = {operator: level for level, names in enumerate(_LEVELS) for operat
 _LITERAL = re.compile(r"(0x[0-9a-f]+|0b[01]+|0[0-7]*|[1-9][0-9]*)(u?l{0,2}|l{1,2}u)")
 
 
-def _nest(parts: list[Any]) -> Expression:
-    """The tree for operands and operators in alternation."""
-    if len(parts) == 1:
-        single: Expression = parts[0]
-        return single
-    loosest = min(_PRECEDENCE[operator] for operator in parts[1::2])
-    cuts = [i for i in range(1, len(parts), 2) if _PRECEDENCE[parts[i]] == loosest]
-    if parts[cuts[0]] in ("&&", "||"):
-        cuts = [cuts[len(cuts) // 2]]  # These associate, and a balanced tree keeps a long condition shallow.
-    tree = _nest(parts[: cuts[0]])
-    for cut, end in zip(cuts, [*cuts[1:], len(parts)], strict=True):
-        tree = Binary(parts[cut].value, tree, _nest(parts[cut + 1 : end]), tree.at)
-    return tree
-
-
 class _Builder:
     """Lark's callbacks for the shared grammar."""
 
@@ -246,7 +231,18 @@ class _Builder:
         return Unary(operator, operand, at)
 
     def operators(self, parts: list[Any]) -> Expression:
-        return _nest(parts)
+        """The tree for operands and operators in alternation."""
+        if len(parts) == 1:
+            single: Expression = parts[0]
+            return single
+        loosest = min(_PRECEDENCE[operator] for operator in parts[1::2])
+        cuts = [i for i in range(1, len(parts), 2) if _PRECEDENCE[parts[i]] == loosest]
+        if parts[cuts[0]] in ("&&", "||"):  # They associate, and balance keeps a long condition shallow.
+            cuts = [cuts[len(cuts) // 2]]
+        tree = self.operators(parts[: cuts[0]])
+        for cut, end in zip(cuts, [*cuts[1:], len(parts)], strict=True):
+            tree = Binary(parts[cut].value, tree, self.operators(parts[cut + 1 : end]), tree.at)
+        return tree
 
     def choice(self, parts: list[Expression]) -> Conditional:
         return Conditional(parts[0], parts[1], parts[2], parts[0].at)
@@ -259,9 +255,6 @@ class _Builder:
 
     def elements(self, parts: list[Any]) -> Elements:
         return Elements(tuple(parts[1:]), offset(parts[0]))
-
-    def evaluate(self, parts: list[Expression]) -> Expression:
-        return parts[0]
 
     def braces(self, parts: list[Any]) -> Block:
         return Block(tuple(parts[1:-1]), offset(parts[0]), offset(parts[-1]))
