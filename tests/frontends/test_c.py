@@ -153,7 +153,7 @@ def test_equal_functions_share_code_but_not_locals_or_positions() -> None:
     assert first.code is second.code
     assert (first.sites[0].line, second.sites[0].line) == (2, 1)
     assert set(found.variables) == {"p", "P0.r", "P1.r"}
-    assert found.locals == ({"r"}, {"r"})
+    assert [function.locals for _, function in found.functions] == [{"r"}, {"r"}]
 
 
 def test_a_macro_is_one_statement() -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from axiomatic.frontends.assembly.instructions import END, InstructionSet
 from axiomatic.frontends.assembly.operands import parse_operands
 from axiomatic.program.expressions import Address, Apply
-from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement
+from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement, site_of
 from axiomatic.support.clock import tick
 from axiomatic.support.parsing import ParseError
 
@@ -85,7 +85,7 @@ def _place(op: Any, site: int) -> Any:
         return Label(f"{op.name}{site}") if op.name[0] == "$" else op
     if type(op) is Jump and op.label[0] == "$":
         return Jump(op.condition, f"{op.label}{site}", site)
-    return op._replace(site=site) if "site" in op._fields else op
+    return op if site_of(op) is None else op._replace(site=site)
 
 
 @lru_cache(maxsize=4096)

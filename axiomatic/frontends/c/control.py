@@ -1,8 +1,6 @@
 """How far a control dependency reaches when return, break, continue or goto leaves its statement."""
 
-from collections.abc import Iterator
-
-from axiomatic.program.ops import Code, Jump, Label, Op
+from axiomatic.program.ops import Code, Jump, Label
 from axiomatic.support.clock import tick
 
 
@@ -10,16 +8,13 @@ def widen_scopes(code: Code) -> Code:
     """Each dependency ends where the ways from its branch meet again. So what follows `if (r) return;`
     depends on r, as it would in the arm of `if (!r)`.
     """
-    return Code(_widened(code))
-
-
-def _widened(code: Code) -> Iterator[Op]:
+    ops = list(code.ops)
     for index, op in enumerate(code.ops):
         if isinstance(op, Jump) and op.scope and op.condition != 1:
             end = code.ops[_post_dominator(code, index, code.labels[op.scope])]
             assert isinstance(end, Label)
-            op = op._replace(scope=end.name)
-        yield op
+            ops[index] = op._replace(scope=end.name)
+    return Code(ops)
 
 
 def _post_dominator(code: Code, branch: int, end: int) -> int:

@@ -21,7 +21,6 @@ _HEAD = re.compile(r"[\s;]*(?:(?:static\s+)?void\b[\s*]*)?P([0-9]{1,9})\s*(?=\()
 class CThreads(NamedTuple):
     threads: tuple[Thread, ...]
     variables: dict[str, Variable]  # Those that parameters name, and locals whose address is taken.
-    locals: tuple[frozenset[str], ...]  # Each thread's variables, which are also its registers.
     functions: tuple[tuple[int, Function], ...]  # With the offsets that their own count from.
 
 
@@ -34,7 +33,7 @@ def parse_threads(
     extends: bool = False,
 ) -> CThreads:
     """Reads from `start` on. The initial state declares `arrays`, and sets `initial` variables."""
-    found: dict[int, tuple[Thread, frozenset[str], tuple[int, Function]]] = {}
+    found: dict[int, tuple[Thread, tuple[int, Function]]] = {}
     variables: dict[str, Variable] = {}
     steps = 0
     for number, offset, text in _functions(source, start):
@@ -65,14 +64,14 @@ def parse_threads(
             variables[f"{name}.{local}"] = Variable(cells, array=length is not None)
             registers[f"&{local}"] = Address(f"{name}.{local}")
         thread = Thread(name, function.code, tuple(registers.items()), Sites(source, function.sites, offset))
-        found[number] = thread, function.locals, (offset, function)
+        found[number] = thread, (offset, function)
     missing = next(number for number in range(len(found) + 1) if number not in found)
     if missing < len(found) or not found:
         raise SourceError(
             source.span(start), f"there is no function P{missing}: threads are P0, P1 and so on"
         )
-    threads, locals, functions = zip(*(found[number] for number in range(len(found))), strict=True)
-    return CThreads(threads, variables, locals, functions)
+    threads, functions = zip(*(found[number] for number in range(len(found))), strict=True)
+    return CThreads(threads, variables, functions)
 
 
 def _functions(source: Source, start: int) -> Iterator[tuple[int, int, str]]:

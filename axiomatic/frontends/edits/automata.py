@@ -20,7 +20,7 @@ class AutomataEditor(Editor):
         taken = set(self.text.split())
         for (first, *_), instructions in additions.items():
             sources = [match for at in self._states[first] if (match := _SOURCE.match(self.text, at))]
-            state = sources[0][1]
+            state = sources[0].group(1)
             names = (f"{state}_fenced{n or ''}" for n in count())
             chain = [state, *islice((name for name in names if name not in taken), len(instructions))]
             steps = zip(chain, chain[1:], instructions, strict=False)

@@ -40,7 +40,8 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
             from axiomatic.frontends.litmus import functions
 
             found, state = functions.read(source, sections.threads.start, state, macros)
-            threads, variables, used = list(found.threads), dict(found.variables), list(found.locals)
+            threads, variables = list(found.threads), dict(found.variables)
+            used = [function.locals for _, function in found.functions]
         else:
             threads, variables, used = _table(source, sections.threads, state, architecture)
         last, at = state.last_thread
@@ -99,10 +100,11 @@ def _table(source: Source, section: Section, state: State, architecture: Instruc
         try:
             code, registers, locations = assemble(architecture, cells)
         except CellError as error:
-            raise error.within(source, section.start + column.cells[error.site][0]) from None
+            at, _ = column.cells[error.site]
+            raise error.within(source, section.start + at) from None
         initial = state.registers.get(index, ())
         if state.symbolic:
-            initial += tuple(pair for pair in state.symbolic if pair[0] in registers)
+            initial += tuple((name, value) for name, value in state.symbolic if name in registers)
         threads.append(Thread(f"P{index}", code, initial, Sites(source, column, section.start)))
         used.append(registers)
         for name in locations:

@@ -121,6 +121,6 @@ def initial_state(architecture: InstructionSet | None, text: str) -> State:
             symbolic.append((name, values[0] if values else 0))
         else:
             variables[name] = _variable(types.get(key, INT), values, architecture is not None)
-    unusual = frozenset([item for item in types.items() if item[1] != INT])
+    unusual = frozenset([(key, type) for key, type in types.items() if type != INT])
     by_thread = {thread: tuple(pairs) for thread, pairs in registers.items()}
     return State(variables, by_thread, tuple(symbolic), unusual, last_thread, types)

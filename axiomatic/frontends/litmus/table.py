@@ -63,7 +63,8 @@ def _fault(text: str) -> ParseError:
             return ParseError(at, f"expected the heading P{index}{handler}")
     row = next(row for row in rows if len(row) != len(headings))
     hint = "is a '|' missing, or is a keyword misspelt?" if len(row) < len(headings) else "is a ';' missing?"
-    return ParseError(row[0][0], f"expected {len(headings)} columns in this row, not {len(row)}: {hint}")
+    at, _ = row[0]
+    return ParseError(at, f"expected {len(headings)} columns in this row, not {len(row)}: {hint}")
 
 
 @lru_cache(maxsize=4)
