@@ -102,10 +102,3 @@ class Automata:
         bit = 1 << self.code(node.cell, written)
         pending |= bit if node.kind == WRITE else 0
         return Past(ever | bit, last & others | bit, pending, unwritten & others, read)
-
-
-def bits(mask: int) -> Iterator[int]:
-    while mask:
-        low = mask & -mask
-        yield low.bit_length() - 1
-        mask ^= low

@@ -5,6 +5,7 @@ It ends because each memory system orders its constraints by a well-quasi-order.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, TypeAlias, TypeVar
@@ -59,23 +60,14 @@ class Constraints(ABC, Generic[C]):
     def is_initial(self, constraint: C) -> bool: ...
 
 
+@dataclass(slots=True, eq=False)
 class Minimal(Generic[C]):
-    __slots__ = ("alive", "constraint", "following", "nodes", "signature", "step")
-
-    def __init__(
-        self,
-        nodes: Nodes,
-        constraint: C,
-        signature: int,
-        step: Transition | None,
-        following: "Minimal[C] | None",
-    ) -> None:
-        self.nodes = nodes
-        self.constraint = constraint
-        self.signature = signature
-        self.step = step
-        self.following = following
-        self.alive = True
+    nodes: Nodes
+    constraint: C
+    signature: int
+    step: Transition | None
+    following: "Minimal[C] | None"
+    alive: bool = True
 
 
 class Backward(Generic[C]):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Generic, TypeAlias
 
 from axiomatic.explorers.memory import Memory, Option, P, S, State
@@ -14,6 +15,7 @@ Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as pla
 _MANY_THREADS = 16  # With more, even one state takes too long between looks at the clock.
 
 
+@dataclass
 class Explorer(Generic[S, P]):
     """Visits the reachable states: those with the smallest memory first, and among them breadth first.
 
@@ -24,26 +26,19 @@ class Explorer(Generic[S, P]):
     `propagate` adds the steps that fairness needs, but that can never help to reach a state.
     """
 
-    def __init__(
-        self,
-        memory: Memory[S, P],
-        *,
-        symmetries: Sequence[Sequence[int]] = (),
-        reduce: bool = True,
-        observed: int = 0,
-        bound: int | None = None,
-        propagate: bool = False,
-    ) -> None:
-        self.memory = memory
-        self.symmetries = symmetries
-        self.reduce = reduce
-        self.observed = observed
-        self.bound = bound
-        self.propagate = propagate
+    memory: Memory[S, P]
+    _: KW_ONLY
+    symmetries: Sequence[Sequence[int]] = ()
+    reduce: bool = True
+    observed: int = 0
+    bound: int | None = None
+    propagate: bool = False
+
+    def __post_init__(self) -> None:
         self.cut = False
         self.parents: dict[State[S, P], State[S, P] | None] = {}
-        self._threads = range(len(memory.system.start))
-        self._has_silent_steps = type(memory).silent is not Memory.silent
+        self._threads = range(len(self.memory.system.start))
+        self._has_silent_steps = type(self.memory).silent is not Memory.silent
 
     def search(
         self,

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, Never, TypeAlias, TypeVar
 
 from axiomatic.explorers.cells import load, store
 from axiomatic.explorers.results import FaultError
@@ -16,6 +16,7 @@ T = TypeVar("T")
 
 State: TypeAlias = tuple[tuple[Node, ...], S, tuple[P, ...]]
 Option: TypeAlias = tuple[int, int, S, tuple[P, ...]]  # A step's value and note, and the memory after it.
+_Nothing: TypeAlias = tuple[Never, ...]
 
 
 def put(items: tuple[T, ...], index: int, item: T) -> tuple[T, ...]:
@@ -39,9 +40,20 @@ class Memory(ABC, Generic[S, P]):
     def latest(self, state: State[S, P], cell: int) -> Sequence[int]:
         """The values that conditions may see in a cell; none while stores are on their way."""
 
-    @abstractmethod
     def explain(self, steps: Sequence[Transition]) -> Communication:
-        """The rf and co of a run."""
+        """The rf and co of a run. By default, an access noted 1 joins a queue for its thread and cell.
+
+        A silent step, whose value is a cell, performs the oldest entry. What is left is performed at the end.
+        """
+        queues: dict[tuple[int, int], list[int]] = {}
+        late = {}
+        for position, (thread, node, value, note) in enumerate(steps):
+            if node is None:
+                late[queues[thread, value].pop(0)] = position
+            elif note == 1:
+                queues.setdefault((thread, node.cell), []).append(position)
+                late[position] = len(steps) + position
+        return _by_moments(steps, late)
 
     def options(self, state: State[S, P], thread: int) -> Sequence[Option[S, P]]:
         nodes, shared, private = state
@@ -98,6 +110,9 @@ class Detector(Memory[S, P]):
 
     skips_runs = False  # Whether it leaves out those that cannot lead to a violation.
 
+    def latest(self, state: State[S, P], cell: int) -> Sequence[int]:
+        return ()  # Robustness has no conditions.
+
     @abstractmethod
     def is_violated(self, state: State[S, P]) -> bool: ...
 
@@ -106,23 +121,24 @@ class Detector(Memory[S, P]):
         return self.trace(steps)
 
 
-class Sequential(Memory[int, None]):
-    """Sequential consistency."""
+class Buffered(Memory[int, tuple[T, ...]]):
+    """One packed memory, behind what each thread has pending."""
 
-    def initial(self) -> State[int, None]:
-        return self.system.start, 0, (None,) * len(self.system.start)
+    def initial(self) -> State[int, tuple[T, ...]]:
+        return self.system.start, 0, ((),) * len(self.system.start)
 
-    def access(self, state: State[int, None], thread: int) -> Sequence[Option[int, None]]:
+    def latest(self, state: State[int, tuple[T, ...]], cell: int) -> Sequence[int]:
+        _, memory, pending = state
+        return () if any(pending) else (load(memory, cell),)
+
+
+class Sequential(Buffered[Never]):
+    """Sequential consistency, where nothing is ever pending."""
+
+    def access(self, state: State[int, _Nothing], thread: int) -> Sequence[Option[int, _Nothing]]:
         nodes, memory, private = state
         value, memory = perform(nodes[thread], memory)
         return ((value, 0, memory, private),)
-
-    def latest(self, state: State[int, None], cell: int) -> Sequence[int]:
-        _, memory, _ = state
-        return (load(memory, cell),)
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_moments(steps, {})
 
 
 def perform(node: Node, memory: int) -> tuple[int, int]:
@@ -136,7 +152,7 @@ def perform(node: Node, memory: int) -> tuple[int, int]:
     return value, memory if written is None else store(memory, node.cell, written)
 
 
-def by_moments(steps: Sequence[Transition], late: Mapping[int, int]) -> Communication:
+def _by_moments(steps: Sequence[Transition], late: Mapping[int, int]) -> Communication:
     """rf and co where every access meets one memory at one moment: its position, unless it is `late`."""
     accesses = [
         (position, thread, node, value)
@@ -158,19 +174,3 @@ def by_moments(steps: Sequence[Transition], late: Mapping[int, int]) -> Communic
             )
             sources[position] = next(visible, None)
     return Communication(sources, coherence)
-
-
-def by_queues(steps: Sequence[Transition]) -> Communication:
-    """rf and co where an access noted 1 joins a queue for its thread and cell.
-
-    A silent step, whose value is a cell, performs the oldest entry. What is left is performed at the end.
-    """
-    queues: dict[tuple[int, int], list[int]] = {}
-    late = {}
-    for position, (thread, node, value, note) in enumerate(steps):
-        if node is None:
-            late[queues[thread, value].pop(0)] = position
-        elif note == 1:
-            queues.setdefault((thread, node.cell), []).append(position)
-            late[position] = len(steps) + position
-    return by_moments(steps, late)

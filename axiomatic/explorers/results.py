@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from axiomatic.explorers.trace import EventId, Trace
+from axiomatic.explorers.trace import Trace
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Property
@@ -11,14 +11,8 @@ from axiomatic.support.errors import ObstacleError, SourceError, Span
 
 
 class InfiniteValuesError(ObstacleError):
-    """No finite set of values was found for `variable`."""
-
     def __init__(self, variable: str) -> None:
-        super().__init__(variable)
-        self.variable = variable
-
-    def __str__(self) -> str:
-        return f"{self.variable} may take unboundedly many values"
+        super().__init__(f"{variable} may take unboundedly many values")
 
 
 class FaultError(SourceError):
@@ -63,11 +57,9 @@ class NotSequential(NamedTuple):
 
 
 class Race(NamedTuple):
-    """Two writes to one location that happens-before does not order."""
+    """An execution that ends with two writes to one location that happens-before does not order."""
 
     trace: Trace
-    first: EventId
-    second: EventId
 
 
 class Trap(NamedTuple):

@@ -12,6 +12,7 @@ from axiomatic.explorers.threads import LOCAL, READ, UPDATE, Node
 from axiomatic.program.analysis import MAX_VALUES, memory_contents
 from axiomatic.program.known import listed
 from axiomatic.support.clock import tick
+from axiomatic.support.digraphs import components
 from axiomatic.support.scheduler import SLICE, Task
 
 _MAX_NODES = 40_000
@@ -73,13 +74,11 @@ def _writes(node: Node, value: int) -> bool:
 
 def most_steps(edges: Mapping[Node, Iterable[int]], counts: Callable[[Node, int], bool]) -> float:
     """The most steps that `counts` on one path of a thread's `edges`; infinite if one is on a cycle."""
-    import networkx
-
     steps = [(node, node.edge(v).target, counts(node, v)) for node, values in edges.items() for v in values]
-    graph: networkx.DiGraph[Node] = networkx.DiGraph()
-    graph.add_edges_from(step[:2] for step in steps)
-    # Components come after all that they can reach.
-    component = {n: i for i, nodes in enumerate(networkx.strongly_connected_components(graph)) for n in nodes}
+    successors: dict[Node, list[Node]] = {target: [] for _, target, _ in steps}
+    for source, target, _ in steps:
+        successors.setdefault(source, []).append(target)
+    component = {node: n for n, nodes in enumerate(components(successors)) for node in nodes}
     longest = [0] * len(component)
     for source, target, counted in sorted(steps, key=lambda step: component[step[0]]):
         a, b = component[source], component[target]

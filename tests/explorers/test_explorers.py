@@ -142,7 +142,7 @@ def test_values_out_of_thin_air_are_not_finite():
 def test_an_unbounded_counter_is_named():
     with pytest.raises(InfiniteValuesError) as error:
         finish(search_backward(compiled(COUNTER, "tso"), "tso"))
-    assert error.value.variable == "n"
+    assert str(error.value).startswith("n may take")
 
 
 @pytest.mark.parametrize(("claim", "expected"), [("n == 6", Proved), ("n < 6", Reachable)])
@@ -222,7 +222,7 @@ def test_the_global_lock_of_automata_drains_the_buffer(section, robust):
 def test_a_race_needs_unordered_writes():
     race = finish(search_races(compiled(litmus("Wy1 Wx1", "Ry1 Wx2"), "sra")))
     assert isinstance(race, Race)
-    assert {event_at(race.trace, race.first).written, event_at(race.trace, race.second).written} == {1, 2}
+    assert [run.events[-1].written for run in race.trace.runs] == [1, 2]
     assert isinstance(finish(search_races(compiled(litmus("Wx1 Wy1", "Ry1 Wx2"), "sra"))), Proved)
 
 

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.ex86.freezing import FLUSH, FLUSHOPT, NT, SFENCE, STORES, WB, Contents, Lines, role
-from axiomatic.explorers.memory import Memory, Option, State, by_queues, put
-from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.memory import Memory, Option, State, put
+from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, READ, UPDATE, Node
 from axiomatic.program import flow
 from axiomatic.program.ops import Load, Op, Update, tags_of
@@ -228,6 +228,3 @@ class Ex86(Memory[Contents, Buffer]):
     def latest(self, state: Configuration, cell: int) -> Sequence[int]:
         _, contents, buffers = state
         return () if any(buffer.entries for buffer in buffers) else (load(contents.visible, cell),)
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_queues(steps)

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from axiomatic.explorers.cells import load, store
-from axiomatic.explorers.memory import Detector, Option, State, by_queues, perform, put
-from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.memory import Detector, Option, State, perform, put
+from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, LOCAL, READ, SFENCE, UPDATE, WRITE, Process
 from axiomatic.program import flow
 
@@ -119,11 +119,8 @@ class Attacks(Detector[Attack, int]):
             return None
         if phase != CLOSING:
             conflicts = writes | reads if self.partial else writes
-            return (
-                state
-                if node.kind <= LOCAL and self._overtakers[attacker][node.pc] & conflicts & ~goal
-                else None
-            )
+            hopeful = node.kind <= LOCAL and self._overtakers[attacker][node.pc] & conflicts & ~goal != 0
+            return state if hopeful else None
         if HELPER not in roles and not (accessed & writes or written & reads):
             return None
         return put(nodes, attacker, node.process.idle), attack, roles
@@ -131,12 +128,6 @@ class Attacks(Detector[Attack, int]):
     def is_violated(self, state: State[Attack, int]) -> bool:
         _, (_, phase, _, _, _), _ = state
         return phase == CLOSED
-
-    def latest(self, state: State[Attack, int], cell: int) -> Sequence[int]:
-        return ()
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_queues(steps)
 
     def _window(self, process: Process) -> list[int]:
         """From each operation, the cells of the accesses that can overtake an earlier store."""

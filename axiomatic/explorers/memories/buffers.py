@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from axiomatic.explorers.cells import load, store
-from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
-from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.cells import store
+from axiomatic.explorers.memory import Buffered, Option, State, perform, put
+from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE
 
 Buffer: TypeAlias = tuple[tuple[int, int], ...]  # Cells and values, oldest first.
@@ -14,15 +14,12 @@ _CELL = 0
 _BARRIER = (-1, 0)  # A store fence. It is never first in a buffer.
 
 
-class StoreBuffers(Memory[int, Buffer]):
+class StoreBuffers(Buffered[tuple[int, int]]):
     """TSO or, if `partial`, PSO, where an update waits only for its own cell and for store fences."""
 
     def __init__(self, system: System, partial: bool = False) -> None:
         super().__init__(system)
         self.partial = partial
-
-    def initial(self) -> State[int, Buffer]:
-        return self.system.start, 0, ((),) * len(self.system.start)
 
     def access(self, state: State[int, Buffer], thread: int) -> Sequence[Option[int, Buffer]]:
         nodes, memory, buffers = state
@@ -73,10 +70,3 @@ class StoreBuffers(Memory[int, Buffer]):
     def size(self, state: State[int, Buffer]) -> int:
         _, _, buffers = state
         return max((len(buffer) - buffer.count(_BARRIER) for buffer in buffers), default=0)
-
-    def latest(self, state: State[int, Buffer], cell: int) -> Sequence[int]:
-        _, memory, buffers = state
-        return () if any(buffers) else (load(memory, cell),)
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_queues(steps)

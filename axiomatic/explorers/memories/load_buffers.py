@@ -10,10 +10,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from axiomatic.explorers.automata import Automata, bits
+from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
 from axiomatic.explorers.memory import put
 from axiomatic.explorers.threads import FENCE, READ, SFENCE, WRITE, Node
+from axiomatic.support.digraphs import members
 
 
 class Queue(NamedTuple):
@@ -101,7 +102,7 @@ class LoadBuffers(Constraints[Demand]):
         for own in after.reads:
             wanted |= _mask(own)
         for thread, node in enumerate(nodes):
-            for code in bits(wanted & self.automata.histories[thread][node].pending):
+            for code in members(wanted & self.automata.histories[thread][node].pending):
                 slot = self._slot(thread, code)
                 for demand in self._observed(nodes, after, thread, code):
                     if after.memory >> code & 1 or demand.reads != after.reads:
@@ -165,7 +166,7 @@ class LoadBuffers(Constraints[Demand]):
         if not self.partial:
             return demand
         pending, empty = self.automata.histories[thread][node].pending, demand.empty
-        for code in bits(codes):
+        for code in members(codes):
             if pending & self.automata.same_cell[code]:
                 empty |= 1 << self._slot(thread, code)
         return demand._replace(empty=empty)
@@ -199,7 +200,7 @@ class LoadBuffers(Constraints[Demand]):
             readable, waiting = last | unwritten, 0
             for other, history in enumerate(histories):
                 readable |= history.ever if other != thread else 0
-            for code in bits(pending if self.partial else 0):
+            for code in members(pending if self.partial else 0):
                 waiting |= automata.same_cell[code]
             memory |= last | ever & waiting
             untouched &= unwritten | waiting
@@ -226,7 +227,7 @@ class LoadBuffers(Constraints[Demand]):
         needed = constraint.memory
         for own in constraint.reads:
             needed |= _mask(own)
-        clash = any(needed & self.automata.same_cell[code] != 1 << code for code in bits(needed))
+        clash = any(needed & self.automata.same_cell[code] != 1 << code for code in members(needed))
         return None if clash or constraint.queues else needed
 
 

@@ -15,8 +15,8 @@ from typing import TypeAlias
 from axiomatic.explorers import dataflow
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.memories.causal import Causal
-from axiomatic.explorers.memory import Detector, Option, State, by_moments, perform, put
-from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.memory import Detector, Option, State, perform, put
+from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import READ, UPDATE, WRITE, Node
 from axiomatic.explorers.trace import Trace
 from axiomatic.program.ops import Update
@@ -79,13 +79,6 @@ class Monitor(Detector[Rows, int]):
 
     def commutes(self, state: State[Rows, int], thread: int) -> bool:
         return not self.is_violated(state) and super().commutes(state, thread)
-
-    def latest(self, state: State[Rows, int], cell: int) -> Sequence[int]:
-        _, (memory, _, _), _ = state
-        return (load(memory, cell),)
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_moments(steps, {})
 
     def is_violated(self, state: State[Rows, int]) -> bool:
         _, rows, _ = state

@@ -10,13 +10,14 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.explorers.automata import ANY, Automata, bits
+from axiomatic.explorers.automata import ANY, Automata
 from axiomatic.explorers.backward import Constraints, Nodes, is_subsequence
 from axiomatic.explorers.cells import load, store
-from axiomatic.explorers.memory import Memory, Option, State, by_queues, perform, put
-from axiomatic.explorers.system import Communication, System, Transition
+from axiomatic.explorers.memory import Buffered, Option, State, perform, put
+from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import guessable
+from axiomatic.support.digraphs import members
 from axiomatic.support.errors import UnsupportedError
 
 
@@ -41,7 +42,7 @@ def _guesses(queues: Queues) -> int:
     return sum(entry.guess for entry in queues)
 
 
-class Speculative(Memory[int, Queues]):
+class Speculative(Buffered[Pending]):
     def __init__(self, system: System, limit: int) -> None:
         super().__init__(system)
         if limit and system.program.language == "automata":
@@ -51,9 +52,6 @@ class Speculative(Memory[int, Queues]):
         if any(SFENCE in process.kinds for process in system.processes):
             raise UnsupportedError("store fences are not modelled under speculation")
         self.limit = limit
-
-    def initial(self) -> State[int, Queues]:
-        return self.system.start, 0, ((),) * len(self.system.start)
 
     def access(self, state: State[int, Queues], thread: int) -> Sequence[Option[int, Queues]]:
         nodes, memory, private = state
@@ -80,12 +78,8 @@ class Speculative(Memory[int, Queues]):
         queues = private[thread]
         for at, (cell, value, guess) in enumerate(queues):
             if (at == 0 or queues[at - 1].cell != cell) and (not guess or load(memory, cell) == value):
-                yield (
-                    cell,
-                    0,
-                    store(memory, cell, value),
-                    put(private, thread, queues[:at] + queues[at + 1 :]),
-                )
+                rest = put(private, thread, queues[:at] + queues[at + 1 :])
+                yield cell, 0, store(memory, cell, value), rest
 
     def commutes(self, state: State[int, Queues], thread: int) -> bool:
         return False
@@ -97,13 +91,6 @@ class Speculative(Memory[int, Queues]):
     def is_real(self, state: State[int, Queues]) -> bool:
         _, _, queues = state
         return not any(map(_guesses, queues))
-
-    def latest(self, state: State[int, Queues], cell: int) -> Sequence[int]:
-        _, memory, queues = state
-        return () if any(queues) else (load(memory, cell),)
-
-    def explain(self, steps: Sequence[Transition]) -> Communication:
-        return by_queues(steps)
 
 
 class SpeculativeQueues(Constraints[Exact]):
@@ -146,9 +133,9 @@ class SpeculativeQueues(Constraints[Exact]):
         automata = self.automata
         for thread, node in enumerate(nodes):
             history = automata.histories[thread][node]
-            entries = [(*divmod(code, automata.stride), False) for code in bits(history.pending)]
+            entries = [(*divmod(code, automata.stride), False) for code in members(history.pending)]
             if _guesses(private[thread]) < self.limit:
-                entries += [(*divmod(code, automata.stride), True) for code in bits(history.read)]
+                entries += [(*divmod(code, automata.stride), True) for code in members(history.read)]
             for cell, value, guess in entries:
                 if (others := self._release(memory, cell, value)) is not None:
                     before, own, rest = _cut(private[thread], cell)

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
-from axiomatic.explorers.automata import Automata, bits
+from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Backward, Goal, Nodes, follow_script
 from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.machines import machine_named
@@ -22,6 +22,7 @@ from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
+from axiomatic.support.digraphs import members
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import Task
 
@@ -158,7 +159,7 @@ def _uncovered(automata: Automata, needs: list[int], chosen: dict[int, int]) -> 
     if not needs:
         yield chosen
     elif all(needs):
-        first = next(bits(needs[0]))
+        first = next(members(needs[0]))
         cell, row = first // automata.stride, automata.same_cell[first]
         for value in sorted(automata.domains[cell]):
             bit = 1 << automata.code(cell, value)

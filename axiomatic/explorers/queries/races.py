@@ -68,9 +68,7 @@ class Races(Query[Race]):
         first, second, value = next(_racers(memory, state, nodes))
         # Under SRA a write has one option, and an update that writes takes the last.
         steps = [*steps, Transition(first, nodes[first], value, -1), Transition(second, nodes[second], 0, -1)]
-        trace = memory.trace(steps)
-        latest = {thread: (thread, index) for (thread, index), _ in trace.accesses()}
-        return Race(trace, latest[first], latest[second])
+        return Race(memory.trace(steps))
 
 
 def _racers(

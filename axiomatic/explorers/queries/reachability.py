@@ -10,7 +10,7 @@ from axiomatic.explorers.automata import Automata
 from axiomatic.explorers.backward import Goal
 from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memory import Memory, State
-from axiomatic.explorers.queries.conditions import ConditionTest, conditions_of, watches_of
+from axiomatic.explorers.queries.conditions import Condition, watches_of
 from axiomatic.explorers.queries.query import Query
 from axiomatic.explorers.results import Bounded, Place, Proved, Reachable
 from axiomatic.explorers.system import System, Transition
@@ -53,9 +53,9 @@ class Target(Query[Reachable]):
         watch = machine.watch._replace(assertions=True, goes_on=machine.speculates)
         system = System(program, watches_of(program, watch))
         super().__init__(system, model, speculation)
-        self.tests = [ConditionTest(system, condition) for condition in conditions_of(program)]
+        self.tests = [Condition(system, source) for source in program.properties]
         for test in self.tests:
-            self.conditions.append(test.condition.expression)
+            self.conditions.append(test.expression)
             cells = sum(1 << cell for cell in test.cells)
             system.observed |= cells
             self.always_observed |= 0 if test.final else cells
@@ -120,7 +120,7 @@ class Target(Query[Reachable]):
             if node.failed:
                 return Reachable(trace, Place(thread, node.site()), {})
         return next(
-            Reachable(trace, test.condition.source, test.observe(nodes, contents))
+            Reachable(trace, test.source, test.observe(nodes, contents))
             for test in self.tests
             for contents in test.matches(nodes, partial(memory.latest, state))
         )

@@ -54,7 +54,7 @@ def _may_race(program: Program, plain: list[set[int]]) -> Task[bool]:
     """Whether under SC two threads can be about to make conflicting accesses, one of them plain."""
     system = System(program, [Watch()] * len(plain))
 
-    def races(state: State[int, None]) -> bool:
+    def races(state: State[int, object]) -> bool:
         nodes, _, _ = state
         ready = [(node, own) for node, own in zip(nodes, plain, strict=True) if node.kind <= UPDATE]
         return any(
