@@ -1,16 +1,18 @@
 """Evaluates a model, in three-valued logic, on a few events of which little is known."""
 
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from axiomatic.cat import nodes
-from axiomatic.cat.evaluator import Evaluator
+from axiomatic.cat.evaluator import Evaluator, Scope, bindings
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation
 from axiomatic.graphs.candidates import Threads
-from axiomatic.graphs.events import Event, UnrolledThread
+from axiomatic.graphs.events import Event
+from axiomatic.graphs.kernel import LOCK_WRITE
 
 
 class Pattern(Threads):
@@ -25,23 +27,21 @@ class Shape(Pattern):
     """Events with edges such as "a po b, b rf a". One further event stands for the rest of the execution."""
 
     def __init__(self, edges: str, same_location: bool = True) -> None:
-        run = UnrolledThread()
-        super().__init__([run])
+        super().__init__([])
         triples = [edge.split() for edge in edges.split(",")]
         self.named = {name: Event(0, 0, 0, {}) for x, _, y in triples for name in (x, y)}
         self.other = Event(0, 0, 0, {})
-        run.events = [*self.named.values(), self.other]
+        self.events = [*self.named.values(), self.other]
         self.executed = {self.other: MAYBE}
-        known: dict[tuple[str, str, str], Bit] = {}
+        known: dict[tuple[str | None, str, str], Bit] = {}
         for x, name, y in triples:
             known[name, x, y] = TRUE
             if name in ("rf", "co"):
                 known["W", x, x] = known["R" if name == "rf" else "W", y, y] = TRUE
             if name in ("po", "ext"):
-                for pair in ((x, y), (y, x)):
-                    known["int", *pair], known["ext", *pair] = (
-                        (TRUE, FALSE) if name == "po" else (FALSE, TRUE)
-                    )
+                internal = TRUE if name == "po" else FALSE
+                known["int", x, y] = known["int", y, x] = internal
+                known["ext", x, y] = known["ext", y, x] = ~internal
         for x in self.named:
             known["id", x, x] = TRUE
             if ("R", x, x) in known or ("W", x, x) in known:
@@ -52,15 +52,13 @@ class Shape(Pattern):
         self.known = {(name, self.named[x], self.named[y]): bit for (name, x, y), bit in known.items()}
 
     def unknown(self, node: Node) -> Relation:
+        name = node.detail if node.operator == "primitive" else None
         edges: Relation = {}
         for x in self.events:
             for y in [x] if node.diagonal else self.events:
-                if bit := self._edge(node, x, y):
+                if bit := self.known.get((name, x, y), MAYBE):
                     edges.setdefault(x, {})[y] = bit
         return edges
-
-    def _edge(self, node: Node, x: Event, y: Event) -> Bit:
-        return self.known.get((node.detail, x, y), MAYBE) if node.operator == "primitive" else MAYBE
 
 
 class PatternEvaluator(Evaluator[Pattern]):
@@ -87,3 +85,49 @@ def relates(r: Node, edges: str) -> bool:
     """Whether r is sure to relate a to z, given edges such as "a po z". A set is an edge from itself."""
     shape = Shape(edges, same_location=False)
     return bool(PatternEvaluator(shape).value(r).get(shape.named["a"], {}).get(shape.named["z"]) == TRUE)
+
+
+class _Kinds(Pattern):
+    def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
+        super().__init__([])
+        self.is_in = {Event(0, 0, 0, {}): kind for kind in kinds}
+        self.events = list(self.is_in)
+        self.executed = dict.fromkeys(self.events, MAYBE)
+
+    def unknown(self, node: Node) -> Relation:
+        name = node.detail if node.operator == "primitive" else None
+        if node.diagonal:
+            return self._members(name) if name else algebra.where(MAYBE, self._members("id"))
+        sources = targets = self._members("id")
+        if name in ("rf", "co"):
+            sources = algebra.union([self._members("W"), self._members(LOCK_WRITE)])
+            targets = sources if name == "co" else targets
+        elif name in ("rmw", "amo"):
+            sources = targets = self._members("rmw")
+        return algebra.where(MAYBE, algebra.product(sources, targets))
+
+    def _members(self, name: str) -> Relation:
+        return algebra.diagonal({x: TRUE if name == "id" else kind(name) for x, kind in self.is_in.items()})
+
+
+class Summary(PatternEvaluator):
+    """Which kinds of event a relation may relate, in any execution.
+
+    A kind says, for each set and for rmw, whether its events are in it.
+    """
+
+    def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
+        super().__init__(_Kinds(kinds))
+        self.kinds = self.base.events
+
+    def _difference(self, node: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
+        """One event stands for many, so only a product of sets is sure to have all the edges between two."""
+        if not node.diagonal:
+            b = nodes.union(*(part for part in nodes.alternatives(b) if part.operator == "product"))
+        return super()._difference(node, scope, a, b)
+
+    def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:
+        element = {node.detail[0][0]: algebra.where(MAYBE, self.value(domain, scope))}
+        return algebra.where(MAYBE, self.value(body, bindings(scope) | element))
+
+    _some = _each

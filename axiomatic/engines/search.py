@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Axiom, Model
-from axiomatic.graphs.algebra import Bit
+from axiomatic.graphs.algebra import FALSE, TRUE, Bit, every
 from axiomatic.graphs.candidates import Candidates, Decisions, Outline
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
@@ -80,3 +80,23 @@ class Engine(ABC):
         if self.graph.computes:
             values.settle(thin_air=not self.facts.causal)
         return Evaluator(Candidates(self.graph, decisions, values, self.model.ordered), picks=decisions.picks)
+
+
+def agreeing_with(found: Evaluated, finals: bool = False) -> Goal:
+    """The same execution as `found`, apart from what its model leaves open, and final writes unless asked."""
+    its, graph = found.base.decisions, found.base.graph
+    chosen = [choice.symbol for run in graph.runs for choice in run.choices]
+
+    def goal(evaluator: Evaluated) -> Bit:
+        mine = evaluator.base.decisions
+        pairs = [(mine.sources.get(read, {}), row) for read, row in its.sources.items()]
+        pairs += [(mine.picks[symbol], its.picks[symbol]) for symbol in chosen]
+        pairs += [(mine.last[cell], row) for cell, row in its.last.items() if finals]
+        if found.base.ordered and evaluator.base.ordered:
+            co, executed = evaluator.base.primitive("co"), found.base.executed
+            for write, later in found.base.primitive("co").items():
+                if executed.get(write, TRUE):
+                    pairs.append((co.get(write, {}), {w: TRUE for w in later if executed.get(w, TRUE)}))
+        return every(options.get(option, FALSE) for options, taken in pairs for option in taken)
+
+    return goal

@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from axiomatic.cat.model import Axiom, Model
-from axiomatic.cat.summaries import Summary
+from axiomatic.cat.patterns import Summary
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, some
 from axiomatic.program import ops

@@ -5,7 +5,7 @@ from itertools import count, product
 from string import ascii_lowercase
 from typing import Any, TypeAlias
 
-from axiomatic.targets.compile import FENCE_CELL
+from axiomatic.targets.schemes import FENCE_CELL
 from axiomatic.witnesses.witness import Step, Witness
 
 Record: TypeAlias = dict[str, Any]  # A JSON object.

@@ -6,19 +6,18 @@ from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.graphs.kernel import LOCK_STEPS, LOCK_TESTS
 from axiomatic.program import ops
-from axiomatic.program.orders import ATOMIC_ORDERS
+from axiomatic.program.orders import ATOMIC_ORDERS, ORDER_NAMES
 from axiomatic.program.program import Program, Variable
 from axiomatic.support.errors import SourceError
-from axiomatic.targets.architectures import LINUX
-from axiomatic.targets.families import architecture_of, is_neutral, scheme_of
-from axiomatic.targets.lowering import FENCE_CELL, Lowering, RefusalError
-from axiomatic.targets.schemes import HIDDEN
-from axiomatic.targets.unseen import unseen
-
-__all__ = ["FENCE_CELL", "compile_for"]
+from axiomatic.targets.architectures import HOMES, LINUX
+from axiomatic.targets.families import architecture_of, is_neutral, needs_no_fences
+from axiomatic.targets.lowering import Lowering, RefusalError, Tagged
+from axiomatic.targets.schemes import FENCE_CELL, HIDDEN
 
 _PORTABLE = ("C", "ax")
 _ORDERED = frozenset({*ATOMIC_ORDERS, *ATOMIC_ORDERS.values()})  # A fence of .ax has the name as its tag.
+# These order no access under any model.
+_IDLE = frozenset({"RLX", "CON", "Fence.i", "'barrier", "'once", "'ONCE"})
 
 
 def compile_for(program: Program, *models: Model) -> Program:
@@ -38,20 +37,21 @@ def compile_for(program: Program, *models: Model) -> Program:
             if _refuses_unseen(language, models[0]) and (lost := _unseen(thread.code, language, models[0])):
                 raise RefusalError(*lost[0])
         except RefusalError as refusal:
-            raise SourceError(thread.sites[refusal.args[0]], refusal.args[1]) from None
+            site, message = refusal.args
+            raise SourceError(thread.sites[site], message) from None
         if code is not thread.code:
             threads[n] = thread._replace(code=code)
             program = program._replace(threads=tuple(threads))
     if program.recovery:
         program = program._replace(recovery=compile_for(program.recovery, *models))
-    if any(scheme_of(model).fences["FULL"] == (HIDDEN,) for model in models):
+    if any(architecture_of(model).scheme.fences["FULL"] == (HIDDEN,) for model in models):
         program = program._replace(variables={**program.variables, FENCE_CELL.name: Variable()})
     return program
 
 
 def compiled_for(program: Program, model: Model) -> str | None:
     """The name of the scheme that compiles the program, or None if the model sees it as it is written."""
-    scheme = scheme_of(model)
+    scheme = architecture_of(model).scheme
     if scheme.name == "C" or all(_is_native(t.code, program.language, model) for t in program.threads):
         return None
     return scheme.name
@@ -71,8 +71,7 @@ def with_warnings(program: Program, model: Model) -> Program:
 @lru_cache(maxsize=4096)
 def has_orders(code: ops.Code) -> bool:
     """Whether an access or a fence has one of C's memory orders."""
-    accesses = (op for op in code.ops if isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect))
-    return any(op.tags & _ORDERED for op in accesses)
+    return any(op.tags & _ORDERED for op in code.ops if isinstance(op, Tagged))
 
 
 def _refuses_unseen(language: str, model: Model) -> bool:
@@ -104,12 +103,31 @@ def _compiled(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.C
 
 @lru_cache(maxsize=4096)
 def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]]:
-    if not _applies(model, language):
+    """The site of each compiled fence, order or annotation that no axiom can see, and what to say of it."""
+    if not _applies(model, language) or needs_no_fences(model):
         return []
     try:
-        return list(unseen(_compiled(code, language, (model,)), language, model))
+        compiled = _compiled(code, language, (model,))
     except RefusalError:  # For `compile_for` to report, unless a second model gives the code a meaning.
         return []
+    architecture = architecture_of(model)
+    seen = sets_used(model.whole) | _IDLE | architecture.scheme.implied
+    ordering = architecture.ordering | HOMES[language].ordering
+    has_choice = architecture.mappings and language not in architecture.native
+    hint = "; --mapping names another" if has_choice else ""
+    found = []
+    for op in compiled.ops:
+        if not isinstance(op, ops.WITH_EVENTS):
+            continue
+        tags = op.tags.union(op.failure_tags, op.write_tags or ()) if isinstance(op, ops.Update) else op.tags
+        if "F" in op.tags:
+            what, lost = "fence", op.tags - {"F"} if op.tags.isdisjoint(seen) else frozenset()
+        else:
+            what, lost = "access's order", frozenset(t for t in tags - seen if t in ordering or t[0] == "'")
+        if lost:
+            name = ORDER_NAMES.get(min(lost), min(lost))
+            found.append((op.site, f"no axiom of {model.name} can see this {what} ({name}){hint}"))
+    return found
 
 
 def _check_tags(code: ops.Code, model: Model) -> None:
@@ -117,7 +135,7 @@ def _check_tags(code: ops.Code, model: Model) -> None:
     if is_neutral(model) and not model.annotations & used:
         return
     for op in code.ops:
-        if not isinstance(op, ops.Load | ops.Store | ops.Update | ops.Effect):
+        if not isinstance(op, Tagged):
             continue
         for tag in sorted(op.tags):
             if tag.startswith("'") and tag not in model.annotations:

@@ -27,10 +27,6 @@ def architecture_of(model: Model) -> Architecture:
     return architecture._replace(scheme=scheme, native=native)
 
 
-def scheme_of(model: Model) -> Scheme:
-    return architecture_of(model).scheme
-
-
 def is_neutral(model: Model) -> bool:
     """Whether it sees every program as it is written."""
     return profile_of(model).architecture is NEUTRAL

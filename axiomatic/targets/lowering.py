@@ -6,18 +6,17 @@ from typing import TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.program import ops
-from axiomatic.program.expressions import Address, Apply, Expr, apply, registers_of
+from axiomatic.program.expressions import Apply, Expr, apply, registers_of
 from axiomatic.program.flow import successors
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDER_NAMES, ORDERS
 from axiomatic.targets.architectures import ARCHITECTURES
-from axiomatic.targets.families import architecture_of, scheme_of
-from axiomatic.targets.schemes import BRANCH, HIDDEN, Recipe, combined
+from axiomatic.targets.families import architecture_of
+from axiomatic.targets.schemes import BRANCH, FENCE_CELL, HIDDEN, Recipe, combined
 
-FENCE_CELL = Address("$fence")
 _FULL_FENCES = frozenset(tag for architecture in ARCHITECTURES for tag in architecture.full_fences)
 _SOURCE_TAGS = frozenset({*ORDERS.values(), "A", "RMW"})
 WILL_SUCCEED = "$will-succeed"  # The register that holds the guess of a conditional update's outcome.
-_Tagged: TypeAlias = ops.Load | ops.Store | ops.Update | ops.Effect
+Tagged: TypeAlias = ops.Load | ops.Store | ops.Update | ops.Effect
 
 
 class RefusalError(Exception):
@@ -60,7 +59,7 @@ class Lowering:
 
     def __init__(self, models: list[Model], keep_tags: bool) -> None:
         self.models, self.keep_tags = models, keep_tags
-        self.schemes = [scheme_of(model) for model in models]
+        self.schemes = [architecture_of(model).scheme for model in models]
         self.hardware = any(scheme.hardware for scheme in self.schemes)
         self.paired = any(scheme.paired for scheme in self.schemes)
         self.fails_alike = all(scheme.fails_alike for scheme in self.schemes)
@@ -73,7 +72,7 @@ class Lowering:
         return ops.Code(new for pc, op in enumerate(code.ops) for new in self._lower(op, pc in later))
 
     def _lower(self, op: ops.Op, after_acquire: bool) -> Iterator[ops.Op]:
-        if isinstance(op, _Tagged) and any(tag.startswith("'") for tag in op.tags):
+        if isinstance(op, Tagged) and any(tag.startswith("'") for tag in op.tags):
             yield op  # An annotation is in the model's own terms already.
         elif isinstance(op, ops.Effect) and "F" in op.tags:
             yield from self._fence(op)
@@ -100,7 +99,7 @@ class Lowering:
         names = (name for scheme in self.schemes for name in scheme.fences.get(kind, ()))
         yield from self._fences(tuple(dict.fromkeys(names)), op)
 
-    def _fences(self, names: tuple[str, ...], op: _Tagged, only_if: Expr = 1) -> Iterator[ops.Op]:
+    def _fences(self, names: tuple[str, ...], op: Tagged, only_if: Expr = 1) -> Iterator[ops.Op]:
         skip = next(self.labels) if names and only_if != 1 else None
         if skip:
             yield ops.Jump(apply("!", only_if), skip, op.site, None if self.hardware else skip)

@@ -2,9 +2,11 @@
 
 from typing import Literal, NamedTuple, TypeAlias
 
+from axiomatic.program.expressions import Address
 from axiomatic.program.orders import ACQUIRING, ORDERS, RELEASING
 
 HIDDEN = "hidden update"  # The causal models' fence.
+FENCE_CELL = Address("$fence")  # What it updates.
 BRANCH = "branch"  # On the value just read, for the control dependency.
 
 

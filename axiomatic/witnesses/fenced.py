@@ -12,8 +12,7 @@ from axiomatic.graphs.candidates import Threads
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.values import Partition
 from axiomatic.program.expressions import Value
-from axiomatic.targets.compile import FENCE_CELL
-from axiomatic.targets.schemes import HIDDEN
+from axiomatic.targets.schemes import FENCE_CELL, HIDDEN
 from axiomatic.witnesses.witness import Witness
 
 

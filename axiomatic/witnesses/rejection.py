@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
-from axiomatic.engines.agreement import agreeing_with
-from axiomatic.targets.families import scheme_of
+from axiomatic.engines.search import agreeing_with
+from axiomatic.targets.families import architecture_of
 from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
@@ -56,7 +56,7 @@ class Rejection:
         ]
         if len(pairs) < 2:
             return pairs
-        [tag] = scheme_of(self.witness.model).fences["FULL"]
+        [tag] = architecture_of(self.witness.model).scheme.fences["FULL"]
         gaps = {Gap(events[y], tag): ~(1 << n) for n, (_, y) in enumerate(pairs)}
         allowed = Fenced(self.witness, list(gaps)).allowed(gaps)
         return [pair for n, pair in enumerate(pairs) if allowed >> n & 1] or pairs

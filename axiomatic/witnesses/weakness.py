@@ -1,8 +1,8 @@
 """The cycle for which sequential consistency would reject an execution."""
 
 from axiomatic.cat.axioms import sequential
-from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import search_for
+from axiomatic.engines.search import agreeing_with
 from axiomatic.witnesses.breaches import Breach, breach
 from axiomatic.witnesses.exclusions import exclusion
 from axiomatic.witnesses.witness import Witness

@@ -18,8 +18,8 @@ from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Code, Eff
 from axiomatic.program.program import Program, Variable
 from axiomatic.proofs.robustness.segments import Segments
 from axiomatic.support.scheduler import Task
-from axiomatic.targets.compile import FENCE_CELL
 from axiomatic.targets.lowering import WILL_SUCCEED
+from axiomatic.targets.schemes import FENCE_CELL
 
 
 def is_robust_as_causal(program: Program, threads: Sequence[Segments]) -> Task[bool]:

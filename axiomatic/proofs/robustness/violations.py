@@ -10,9 +10,8 @@ from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_fewer_spins
-from axiomatic.engines.agreement import agreeing_with
 from axiomatic.engines.choose import EngineName, search_for
-from axiomatic.engines.search import Engine, Evaluated, Goal
+from axiomatic.engines.search import Engine, Evaluated, Goal, agreeing_with
 from axiomatic.graphs.algebra import (
     Bit,
     Relation,

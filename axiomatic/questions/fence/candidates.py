@@ -12,7 +12,7 @@ from axiomatic.program.ops import FLUSHES, Load, Statement, Update
 from axiomatic.program.program import Program
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.support.errors import Span
-from axiomatic.targets.compile import FENCE_CELL
+from axiomatic.targets.schemes import FENCE_CELL
 from axiomatic.witnesses.witness import Witness
 
 

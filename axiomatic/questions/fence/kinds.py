@@ -21,7 +21,7 @@ from axiomatic.targets.architectures import (
     Architecture,
     C,
 )
-from axiomatic.targets.families import architecture_of, needs_no_fences, scheme_of
+from axiomatic.targets.families import architecture_of, needs_no_fences
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
 
@@ -68,7 +68,7 @@ def persistent_kinds(program: Program, model: Model, costs: Mapping[str, int]) -
 def _fences(architecture: Architecture, language: str, model: Model, costs: Mapping[str, int]) -> list[Kind]:
     """A full fence costs 2 and a lighter one 1, unless `costs` says otherwise."""
     check_costs(costs)
-    scheme = scheme_of(model) if architecture is LINUX else architecture.scheme
+    scheme = architecture_of(model).scheme if architecture is LINUX else architecture.scheme
     kernel = architecture is LINUX and model.macros is not None  # Nothing else defines smp_mb() and its like.
     kinds = []
     for name, order in architecture.repairs.items():

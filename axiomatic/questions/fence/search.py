@@ -17,10 +17,9 @@ from axiomatic.questions.fence.kinds import kinds_for, persistent_kinds
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
-from axiomatic.targets.compile import FENCE_CELL
-from axiomatic.targets.families import is_neutral, scheme_of
+from axiomatic.targets.families import architecture_of, is_neutral
 from axiomatic.targets.profiles import profile_of
-from axiomatic.targets.schemes import HIDDEN
+from axiomatic.targets.schemes import FENCE_CELL, HIDDEN
 from axiomatic.witnesses.explanations import Obstacle
 from axiomatic.witnesses.rejection import Rejection
 
@@ -102,4 +101,8 @@ def _blamed(answer: Conclusion, candidate: Candidate) -> list[Addition]:
         return []
     if is_neutral(violation.against):
         return additions
-    return [addition for addition in additions if scheme_of(violation.against).fences.get(addition.kind.key)]
+    return [
+        addition
+        for addition in additions
+        if architecture_of(violation.against).scheme.fences.get(addition.kind.key)
+    ]
