@@ -224,7 +224,7 @@ class _Compiler:
             names[str(name)] = Events(nodes.CO, "relation")
             return
         value = values.chosen(options)
-        self.choices.append(getattr(value, "singleton", value).node)
+        self.choices.append(values.unwrapped(value).node)
         self._define(names, {str(name): value})
 
     def _adopt_coherence(self, options: Any, name: Token) -> bool:

@@ -87,7 +87,7 @@ class Expressions:
         try:
             if self.nesting > MAX_OPEN:
                 raise CatError("this is nested too deeply")
-            return self._measured(getattr(self, f"_{tree.data}")(tree, names, *tree.children))
+            return self._measured(getattr(self, f"_{tree.data}")(names, *tree.children))
         except CatError as error:
             if _first_token(tree) is None:
                 raise  # An enclosing expression has a position.
@@ -174,7 +174,7 @@ class Expressions:
                 return clause.children[1]
         raise CatError("no clause matches")
 
-    def _name(self, _: Syntax, names: Names, name: Token) -> Any:
+    def _name(self, names: Names, name: Token) -> Any:
         if name not in names:
             raise UnboundError(self.span(name), str(name), names)
         if isinstance(names[name], UnboundError):
@@ -187,13 +187,13 @@ class Expressions:
     def _universe(self, *_: Any) -> Any:
         return Events(nodes.IDENTITY, "set")
 
-    def _tag(self, _: Syntax, names: Names, tag: Token) -> Any:
+    def _tag(self, names: Names, tag: Token) -> Any:
         return Tag(str(tag))
 
-    def _tuple(self, _: Syntax, names: Names, *items: Syntax) -> Any:
+    def _tuple(self, names: Names, *items: Syntax) -> Any:
         return Tuple(tuple(self.value(item, names) for item in items))
 
-    def _members(self, _: Syntax, names: Names, *items: Syntax) -> Any:
+    def _members(self, names: Names, *items: Syntax) -> Any:
         return values.members([self.value(item, names) for item in items])
 
     def _operand(self, tree: Syntax, names: Names, kind: values.Kind) -> nodes.Node:
@@ -202,10 +202,10 @@ class Expressions:
         except CatError as error:
             raise SourceError(self.span(tree), str(error)) from None
 
-    def _identity(self, _: Syntax, names: Names, members: Syntax) -> Any:
+    def _identity(self, names: Names, members: Syntax) -> Any:
         return Events(self._operand(members, names, "set"), "relation")
 
-    def _union(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+    def _union(self, names: Names, *operands: Syntax) -> Any:
         parts = [self.value(operand, names) for operand in operands]
         rest = [part for part in parts if not isinstance(part, _Folded)]
         if len(rest) < len(parts):
@@ -214,73 +214,75 @@ class Expressions:
             return values.members([item for part in parts for item in part.items])
         return values.pointwise(nodes.union, parts)
 
-    def _add(self, _: Syntax, names: Names, first: Syntax, second: Syntax) -> Any:
+    def _add(self, names: Names, first: Syntax, second: Syntax) -> Any:
         item, rest = self.value(first, names), self.value(second, names)
         if isinstance(rest, _Folded):
             return _Folded("++", item) if rest.operator is None else None
         if isinstance(item, Element):
             return values.pointwise(nodes.union, [item.singleton, rest])
-        if not (isinstance(rest, Members) or values.is_empty(rest)):
+        if values.is_empty(rest):
+            return values.members([item])
+        if not isinstance(rest, Members):
             raise CatError("expected a set after ++")
-        return values.members([item, *getattr(rest, "items", ())])
+        return values.members([item, *rest.items])
 
-    def _intersection(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+    def _intersection(self, names: Names, *operands: Syntax) -> Any:
         parts = [self.value(operand, names) for operand in operands]
         if all(isinstance(part, Members) for part in parts):
             common = set(parts[0].items).intersection(*(part.items for part in parts))
             return values.members([item for item in parts[0].items if item in common])
         return values.pointwise(lambda *rs: reduce(nodes.intersection, rs), parts)
 
-    def _difference(self, _: Syntax, names: Names, *operands: Syntax) -> Any:
+    def _difference(self, names: Names, *operands: Syntax) -> Any:
         a, b = (self.value(operand, names) for operand in operands)
         if isinstance(a, Members) and isinstance(b, Members):
             unwanted = set(b.items)
             return values.members([item for item in a.items if item not in unwanted])
         return values.pointwise(nodes.difference, [a, b])
 
-    def _sequence(self, _: Syntax, names: Names, *steps: Syntax) -> Any:
+    def _sequence(self, names: Names, *steps: Syntax) -> Any:
         return Events(nodes.sequence(*(self._operand(step, names, "relation") for step in steps)), "relation")
 
-    def _product(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+    def _product(self, names: Names, *sides: Syntax) -> Any:
         return Events(nodes.product(*(self._operand(side, names, "set") for side in sides)), "relation")
 
-    def _complement_of(self, _: Syntax, names: Names, operand: Syntax) -> Any:
+    def _complement_of(self, names: Names, operand: Syntax) -> Any:
         value = self.value(operand, names)
         kind = "set" if isinstance(value, Members) else values.events(value).kind
         everything = nodes.IDENTITY if kind == "set" else nodes.ALL_PAIRS
         return Events(nodes.difference(everything, values.events(value).node), kind)
 
-    def _plus(self, _: Syntax, names: Names, r: Syntax) -> Any:
+    def _plus(self, names: Names, r: Syntax) -> Any:
         return Events(nodes.plus(relation(self.value(r, names))), "relation")
 
-    def _star(self, _: Syntax, names: Names, r: Syntax) -> Any:
+    def _star(self, names: Names, r: Syntax) -> Any:
         return Events(nodes.optional(nodes.plus(relation(self.value(r, names)))), "relation")
 
-    def _optional(self, _: Syntax, names: Names, r: Syntax) -> Any:
+    def _optional(self, names: Names, r: Syntax) -> Any:
         return Events(nodes.optional(relation(self.value(r, names))), "relation")
 
-    def _inverse(self, _: Syntax, names: Names, r: Syntax) -> Any:
+    def _inverse(self, names: Names, r: Syntax) -> Any:
         return Events(nodes.inverse(relation(self.value(r, names))), "relation")
 
-    def _apply(self, _: Syntax, names: Names, function: Syntax, argument: Syntax) -> Any:
+    def _apply(self, names: Names, function: Syntax, argument: Syntax) -> Any:
         return self.call(self.value(function, names), self.value(argument, names))
 
-    def _function(self, _: Syntax, names: Names, pattern: Any, body: Syntax) -> Any:
+    def _function(self, names: Names, pattern: Any, body: Syntax) -> Any:
         return self.closure(pattern, body, names)
 
-    def _let_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
+    def _let_in(self, names: Names, bindings: Syntax, body: Syntax) -> Any:
         return self.value(body, self.scope(names, self.bind(bindings, names)))
 
-    def _let_rec_in(self, _: Syntax, names: Names, bindings: Syntax, body: Syntax) -> Any:
+    def _let_rec_in(self, names: Names, bindings: Syntax, body: Syntax) -> Any:
         return self.value(body, self.scope(names, self.bind_recursively(bindings, names)))
 
-    def _attempt(self, _: Syntax, names: Names, first: Syntax, second: Syntax) -> Any:
+    def _attempt(self, names: Names, first: Syntax, second: Syntax) -> Any:
         try:
             return self.value(first, names)
         except UnboundError:
             return self.value(second, names)
 
-    def _conditional(self, _: Syntax, names: Names, condition: Syntax, yes: Syntax, no: Syntax) -> Any:
+    def _conditional(self, names: Names, condition: Syntax, yes: Syntax, no: Syntax) -> Any:
         objection = self.value(condition, names)  # True, False, or a node that is empty if it holds.
         if isinstance(objection, bool) or objection is nodes.EMPTY:
             return self.value(no if objection is False else yes, names)
@@ -291,32 +293,32 @@ class Expressions:
             [self.value(yes, names), self.value(no, names)],
         )
 
-    def _subset(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+    def _subset(self, names: Names, *sides: Syntax) -> Any:
         return _outside(*(self.value(side, names) for side in sides))
 
-    def _member(self, _: Syntax, names: Names, item: Syntax, among: Syntax) -> Any:
+    def _member(self, names: Names, item: Syntax, among: Syntax) -> Any:
         return _outside(values.members([self.value(item, names)]), self.value(among, names))
 
-    def _equal(self, _: Syntax, names: Names, *sides: Syntax) -> Any:
+    def _equal(self, names: Names, *sides: Syntax) -> Any:
         a, b = (self.value(side, names) for side in sides)
         if not isinstance(a, Members | Events):
             return a == b
         there, back = _outside(a, b), _outside(b, a)
         return there and back if isinstance(there, bool) else nodes.union(there, back)
 
-    def _variant_set(self, _: Syntax, names: Names, name: Token) -> bool:
+    def _variant_set(self, names: Names, name: Token) -> bool:
         return name.strip('"') in self.variants
 
-    def _variant_not(self, _: Syntax, names: Names, operand: Syntax) -> bool:
+    def _variant_not(self, names: Names, operand: Syntax) -> bool:
         return not self.value(operand, names)
 
-    def _variant_both(self, _: Syntax, names: Names, *operands: Syntax) -> bool:
+    def _variant_both(self, names: Names, *operands: Syntax) -> bool:
         return all(self.value(operand, names) for operand in operands)
 
-    def _variant_either(self, _: Syntax, names: Names, *operands: Syntax) -> bool:
+    def _variant_either(self, names: Names, *operands: Syntax) -> bool:
         return any(self.value(operand, names) for operand in operands)
 
-    def _match(self, tree: Syntax, names: Names, scrutinee: Syntax, *clauses: Syntax) -> Any:
+    def _match(self, names: Names, scrutinee: Syntax, *clauses: Syntax) -> Any:
         subject = self.value(scrutinee, names)
         by_form = {str(clause.data): clause.children for clause in clauses}
         if by_form.keys() == {"clause"}:
@@ -327,17 +329,14 @@ class Expressions:
         if values.is_empty(subject):
             return self.value(base, names)
         if isinstance(subject, Members):
-            return self.value(
-                step, self.scope(names, {str(head): subject.items[0], str(tail): Members(subject.items[1:])})
-            )
+            inner = self.scope(names, {str(head): subject.items[0], str(tail): Members(subject.items[1:])})
+            return self.value(step, inner)
         if isinstance(subject, _Rest):
             unchanged = all(v is subject or v is subject.names.get(name) for name, v in names.items())
-            return _Folded() if unchanged and subject.match == id(tree) else None
+            return _Folded() if unchanged and subject.match == id(scrutinee) else None
         family = values.as_family(subject)
-        folded = self.value(
-            step, self.scope(names, {str(head): family.body, str(tail): _Rest(id(tree), names)})
-        )
-        return _fold(family, folded, self.value(base, names))
+        inner = self.scope(names, {str(head): family.body, str(tail): _Rest(id(scrutinee), names)})
+        return _fold(family, self.value(step, inner), self.value(base, names))
 
 
 def _first_token(tree: Syntax | Token) -> Token | None:
@@ -366,7 +365,6 @@ def _fold(family: Family, folded: Any, base: Any) -> Any:
         if not values.is_empty(base):
             raise CatError("a recursion that maps over events must end in {}")
         return family._replace(body=folded.item)
-    body = folded.item.singleton if isinstance(folded.item, Element) else folded.item
-    return values.pointwise(
-        nodes.union, [Events(values.over_all("each", family, body.node), body.kind), base]
-    )
+    body = values.unwrapped(folded.item)
+    each = Events(values.over_all("each", family, body.node), body.kind)
+    return values.pointwise(nodes.union, [each, base])

@@ -10,6 +10,7 @@ from itertools import filterfalse, groupby
 from typing import Any
 
 from axiomatic.cat.primitives import PRIMITIVES, TAG, Primitive, Reach
+from axiomatic.support.digraphs import reached
 
 # Whether these have an edge depends on their operands' edges between the same two events.
 _POINTWISE = frozenset(
@@ -211,11 +212,4 @@ CAUSALITY = plus(union(PO, RF))
 
 
 def descendants(roots: Iterable[Node]) -> list[Node]:
-    found = list(dict.fromkeys(roots))
-    seen = set(found)
-    for parent in found:
-        for operand in parent.operands:
-            if operand not in seen:
-                seen.add(operand)
-                found.append(operand)
-    return found
+    return reached(lambda parent: parent.operands, roots)

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
+from axiomatic.graphs.events import DEPENDENCIES
 from axiomatic.graphs.kernel import KERNEL_SETS
 
 
@@ -22,7 +23,6 @@ class Primitive(NamedTuple):
 # The events that an operation tags with the set's name. Architectures and bell files have more of these.
 TAG = Primitive(is_set=True, reach=Reach.LOCAL)
 _TAGS = ("M", "R", "W", "F", "B", "IW", "X", "A", "RMW", "AMO", "CRASH", *KERNEL_SETS)
-DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
 
 PRIMITIVES = {
     **dict.fromkeys(_TAGS, TAG),

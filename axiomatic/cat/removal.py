@@ -13,8 +13,8 @@ from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import Summary
-from axiomatic.cat.primitives import DEPENDENCIES
 from axiomatic.graphs.algebra import FALSE, MAYBE
+from axiomatic.graphs.events import DEPENDENCIES
 from axiomatic.graphs.kernel import LOCK_STEPS
 
 _CAUSES = frozenset({"po", "rf", "rmw", "amo", *DEPENDENCIES})

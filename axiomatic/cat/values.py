@@ -86,6 +86,11 @@ def events(value: Any, kind: Kind = None) -> Events:
     return value
 
 
+def unwrapped(value: Any) -> Any:
+    """An element as the set or relation that holds it alone, and any other value as it is."""
+    return value.singleton if isinstance(value, Element) else value
+
+
 def relation(value: Any) -> Node:
     return events(value, "relation").node
 
@@ -95,9 +100,9 @@ def event_set(value: Any) -> Node:
 
 
 def is_empty(value: Any) -> bool:
-    return (isinstance(value, Members) and not value.items) or (
-        isinstance(value, Events) and value.node is nodes.EMPTY
-    )
+    if isinstance(value, Members):
+        return not value.items
+    return isinstance(value, Events) and value.node is nodes.EMPTY
 
 
 def members(items: list[Any]) -> Any:
@@ -121,9 +126,9 @@ def as_family(value: Any) -> Family:
     return Family(variable, "elements", domain.node, Element(Events(variable, domain.kind)))
 
 
-def over_all(operator: str, family: Family, body: Node) -> Node:
-    """`each` is the union of the bodies; `some` is the body for one chosen element."""
-    detail = (family.variable,), family.over
+def over_all(operator: str, family: Family, body: Node, *identity: object) -> Node:
+    """`each` is the union of the bodies; `some` is the body for one element, chosen for each `identity`."""
+    detail = (family.variable,), family.over, *identity
     return nodes.node(operator, family.domain, body, detail=detail, diagonal=body.diagonal)
 
 
@@ -139,9 +144,8 @@ def cross(sets: Any) -> Any:
 def chosen(options: Any) -> Any:
     """What `with x from options` binds x to. Each call makes an independent choice."""
     if isinstance(options, Linearisations):
-        return Events(
-            nodes.node("order", options.events, nodes.plus(options.base), detail=object()), "relation"
-        )
+        order = nodes.node("order", options.events, nodes.plus(options.base), detail=object())
+        return Events(order, "relation")
     if isinstance(options, Cross) and isinstance(options.sets, Members):
         return pointwise(nodes.union, [chosen(item) for item in options.sets.items])
     if isinstance(options, Cross):
@@ -151,12 +155,9 @@ def chosen(options: Any) -> Any:
     if isinstance(options, Members):
         return pointwise(_either, list(options.items))
     family = as_family(options)
-    body = events(family.body.singleton if isinstance(family.body, Element) else family.body)
-    choice = over_all("some", family, body.node)
-    choice = nodes.node("some", *choice.operands, detail=(*choice.detail, object()), diagonal=choice.diagonal)
-    return (
-        Element(Events(choice, body.kind)) if isinstance(family.body, Element) else Events(choice, body.kind)
-    )
+    body = events(unwrapped(family.body))
+    choice = Events(over_all("some", family, body.node, object()), body.kind)
+    return Element(choice) if isinstance(family.body, Element) else choice
 
 
 def _either(*options: Node) -> Node:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, diagonal, mapped, same, some
-from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
+from axiomatic.graphs.events import DEPENDENCIES, INITIAL, Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
@@ -14,7 +14,7 @@ from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
 
-_BY_EVENT = frozenset({"addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl", "rmw", "amo"})
+_BY_EVENT = frozenset({*DEPENDENCIES, "rmw", "amo"})
 
 
 class Decisions(NamedTuple):

@@ -9,6 +9,7 @@ from axiomatic.program.expressions import Register, Value
 from axiomatic.program.ops import Fault
 
 INITIAL = -1  # The thread of the initial writes.
+DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
 
 
 class Event:
@@ -26,9 +27,8 @@ class Event:
         self.bits = 0
         self.read: Symbol | None = None
         self.value: Term | None = None  # What it writes, or carries.
-        self.incoming: dict[
-            str, dict[Event, Term]
-        ] = {}  # For addr, data, ctrl and rmw: from where, and when.
+        # For addr, data, ctrl and rmw: from where, and when.
+        self.incoming: dict[str, dict[Event, Term]] = {}
 
     def follows(self, other: "Event") -> bool:
         """Whether `other` is po-before this event, when both execute."""

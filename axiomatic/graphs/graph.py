@@ -201,7 +201,7 @@ class Graph:
         if bits not in (0, event.bits):
             return f"{cell.name} is accessed with both {bits} and {event.bits} bits"
         if initial.site < 0 and 0 < cell.offset < variable.stride * len(variable.initial):
-            return f"this starts inside {'an element of ' * variable.array}{cell.name}"
+            return f"this starts inside {'an element of ' if variable.array else ''}{cell.name}"
         if variable.array and event.bits > 8 * variable.stride:
             return f"this covers several elements of {cell.name}"
         value, narrow = initial.value, event.bits < 8 * variable.stride

@@ -69,7 +69,7 @@ class PossibleValues(Values):
             return self._capped(super()._compute(operator, term))
         bound = term.operands[1]
         if operator in ("%", "u%", "&") and isinstance(bound, int) and 0 < bound < self.most // 2:
-            return dict.fromkeys(range(-bound * (operator == "%"), bound + 1), TRUE)
+            return dict.fromkeys(range(-bound if operator == "%" else 0, bound + 1), TRUE)
         return {WIDE: TRUE}
 
     def _capped(self, values: Partition) -> Partition:

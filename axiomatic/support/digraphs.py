@@ -42,6 +42,18 @@ def components(successors: Mapping[V, Iterable[V]]) -> list[list[V]]:
     return found
 
 
+def reached(successors: Callable[[V], Iterable[V]], roots: Iterable[V]) -> list[V]:
+    """The roots and all that they lead to, breadth first."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for vertex in found:
+        for other in successors(vertex):
+            if other not in seen:
+                seen.add(other)
+                found.append(other)
+    return found
+
+
 def shortest_path(successors: Callable[[V], Iterable[V]], start: V, end: V) -> list[V]:
     """The vertices of a path of one edge or more, so a cycle if `end` is `start`. Empty if there is none."""
     paths = {start: [start]}

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple, overload
+from typing import NamedTuple
 
 _WIDTH = 200  # Of the part of a long line that a message shows.
 
@@ -54,13 +54,7 @@ class Sites(Sequence[Span]):
     def __len__(self) -> int:
         return len(self.offsets)
 
-    @overload
-    def __getitem__(self, index: int) -> Span: ...
-    @overload
-    def __getitem__(self, index: slice) -> Sequence[Span]: ...
-    def __getitem__(self, index: int | slice) -> Span | Sequence[Span]:
-        if isinstance(index, slice):
-            return Sites(self._source, self.offsets[index], self._start)
+    def __getitem__(self, index: int) -> Span:  # type: ignore[override]  # Nothing takes a slice.
         return self._source.span(self._start + self.offsets[index])
 
 

@@ -43,15 +43,13 @@ def exists(path: str) -> bool:
 
 
 def read(path: str, limit: int = MAX_FILE) -> Source:
-    try:
+    with errors_as_input(path):
         if (supplied := _stand_ins(path)) is None:
             # A stray byte can only be in a comment or a title; anywhere else the parser points at it.
             with open(path, encoding="utf-8-sig", errors="replace") as file:
                 return _checked(Source(path, file.read(limit + 1)), limit)
         if (text := supplied.get(os.path.normpath(path))) is None:
             raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
-    except OSError as error:
-        raise _refusal(path, error) from None
     if isinstance(text, InputError):
         raise text
     return Source(path, text)
@@ -76,16 +74,12 @@ def is_shipped(path: str) -> bool:
     return path.startswith(shipped("catalogs", ""))
 
 
-def _refusal(path: str, error: OSError) -> InputError:
-    return InputError(f"{path}: error: {error.strerror or error}")
-
-
 @contextmanager
 def errors_as_input(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise _refusal(path, error) from None
+        raise InputError(f"{path}: error: {error.strerror or error}") from None
 
 
 def require_writable(path: str) -> None:

@@ -9,6 +9,7 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, apply, registers_of
 from axiomatic.program.flow import successors
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDER_NAMES, ORDERS
+from axiomatic.support.digraphs import reached
 from axiomatic.targets.architectures import ARCHITECTURES
 from axiomatic.targets.families import architecture_of
 from axiomatic.targets.schemes import BRANCH, FENCE_CELL, HIDDEN, Recipe, combined
@@ -45,13 +46,8 @@ def _after_acquires(code: ops.Code) -> set[int]:
             return not (op.tags | op.failure_tags).isdisjoint(ACQUIRING)
         return isinstance(op, ops.Load | ops.Store) and _order(op.tags) in ACQUIRING
 
-    pending = [pc + 1 for pc, op in enumerate(code.ops) if acquires(op)]
-    reached = {len(code.ops)}
-    while pending:
-        if (pc := pending.pop()) not in reached:
-            reached.add(pc)
-            pending += successors(code, pc)
-    return reached
+    starts = [pc + 1 for pc, op in enumerate(code.ops) if acquires(op)]
+    return set(reached(lambda pc: successors(code, pc) if pc < len(code.ops) else (), starts))
 
 
 class Lowering:

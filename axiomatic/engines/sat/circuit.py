@@ -8,6 +8,7 @@ from functools import partial
 
 from axiomatic.engines.sat.gates import CUSTOM, DEFINED, Formula, Gate
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, mapped, some
+from axiomatic.graphs.events import Event
 from axiomatic.graphs.logic import BitGraph, Logic, Recurrence
 from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import members, reachable
@@ -38,12 +39,10 @@ class Circuit(Logic):
     def closure(self, r: Relation, executed: Row) -> Relation:
         bounds = _Bounds(r, executed)
         vertices = bounds.vertices
-        into: list[list[int]] = [[] for _ in vertices]
-        for y, row in enumerate(bounds.essential):
+        steps: list[list[tuple[Event, Bit]]] = [[] for _ in vertices]  # The essential edges into each vertex.
+        for y, row in zip(vertices, bounds.essential, strict=True):
             for z in members(row):
-                into[z].append(y)
-        steps = [[(vertices[y], executed.get(vertices[y], TRUE) & r[vertices[y]][z]) for y in ys]
-                 for z, ys in zip(vertices, into, strict=True)]  # fmt: skip
+                steps[z].append((y, executed.get(y, TRUE) & r[y][vertices[z]]))
 
         def path(x: int, z: int) -> Bit:
             start, end = vertices[x], vertices[z]
@@ -133,9 +132,8 @@ class _Elimination:
         """The variable for an edge; None if the edge would close a cycle by itself."""
         if x == y or self.always[y] >> x & 1:
             return None
-        edge = self.after[x][y] = self.before[y][x] = (
-            0 if self.always[x] >> y & 1 else self.formula.variable()
-        )
+        edge = 0 if self.always[x] >> y & 1 else self.formula.variable()
+        self.after[x][y] = self.before[y][x] = edge
         return edge
 
     def _eliminate(self, vertex: int) -> None:

@@ -96,11 +96,13 @@ class GateValues(Values):
         return words.OPERATIONS[operator](a, b), every(defined)
 
     def _arriving_bit(self, sources: dict[Event, Bit], n: int) -> Bit:
-        return some(bit & self._word(write.value or 0)[0][n] for write, bit in sources.items())
+        offers = ((bit, self._word(write.value or 0)) for write, bit in sources.items())
+        return some(bit & word[n] for bit, (word, _) in offers)
 
 
-def _holding(word: tuple[Word, Bit], value: Value) -> Bit:
-    return word[1] & words.equal(word[0], words.constant(value)) if isinstance(value, int) else FALSE
+def _holding(number: tuple[Word, Bit], value: Value) -> Bit:
+    word, defined = number
+    return defined & words.equal(word, words.constant(value)) if isinstance(value, int) else FALSE
 
 
 def _mixed(options: Iterable[tuple[Bit, tuple[Word, Bit]]]) -> tuple[Word, Bit]:

@@ -176,7 +176,8 @@ def _sources(
             options = [w for w in options if w not in later]
         if facts.coherent:
             low = max((place[w.number] for w in own if w.number in read.before), default=0)
-            high = min((place[w] for w in later + [read.number] * read.writes), default=len(order))
+            above = [*later, read.number] if read.writes else later
+            high = min((place[w] for w in above), default=len(order))
             update = read.number if read.writes else read.partner
             if facts.atomic and update in place:
                 # A pair may be split by writes of its own thread.
