@@ -101,8 +101,5 @@ def _blamed(answer: Conclusion, candidate: Candidate) -> list[Addition]:
         return []
     if is_neutral(violation.against):
         return additions
-    return [
-        addition
-        for addition in additions
-        if architecture_of(violation.against).scheme.fences.get(addition.kind.key)
-    ]
+    fences = architecture_of(violation.against).scheme.fences
+    return [addition for addition in additions if fences.get(addition.kind.key)]
