@@ -10,10 +10,11 @@ from axiomatic.engines.sat import bounds
 from axiomatic.engines.table.search import Table
 from axiomatic.explorers.queries.reachability import search_forward
 from axiomatic.explorers.results import FaultError, Proved, Reachable
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import Unrolling
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value, evaluate
-from axiomatic.proofs.answers import Options
-from axiomatic.questions.run import unrolled_for_listing
+from axiomatic.questions.run import listing_bound
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.targets.compile import compile_for
@@ -85,7 +86,7 @@ class Case:
     def is_small(self, model: str) -> bool:
         with suppress(LimitError):
             compiled = model_for(model)
-            graph = unrolled_for_listing(self.program, compiled, Options(unroll=self.unroll))
+            graph = Graph(compile_for(self.program, compiled), Unrolling(listing_bound(self.unroll)))
             return len(graph.events) < 40 and bool(Table(graph, compiled, _MOST_CANDIDATES))
         return False
 
