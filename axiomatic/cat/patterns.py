@@ -127,7 +127,8 @@ class Summary(PatternEvaluator):
         return super()._difference(node, scope, a, b)
 
     def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:
-        element = {node.detail[0][0]: algebra.where(MAYBE, self.value(domain, scope))}
+        [variable] = node.detail[0]
+        element = {variable: algebra.where(MAYBE, self.value(domain, scope))}
         return algebra.where(MAYBE, self.value(body, bindings(scope) | element))
 
     _some = _each

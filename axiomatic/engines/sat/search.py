@@ -110,4 +110,5 @@ class _Query:
 
 
 def _cost(axiom: Axiom) -> int:
-    return cheapest_form(axiom.test, axiom.relation)[1].cost
+    _, relation = cheapest_form(axiom.test, axiom.relation)
+    return relation.cost
