@@ -14,7 +14,6 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.loading import model_named
 from axiomatic.program.expressions import Value, evaluate
-from axiomatic.questions.run import listing_bound
 from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.targets.compile import compile_for
@@ -86,7 +85,7 @@ class Case:
     def is_small(self, model: str) -> bool:
         with suppress(LimitError):
             compiled = model_for(model)
-            graph = Graph(compile_for(self.program, compiled), Unrolling(listing_bound(self.unroll)))
+            graph = Graph(compile_for(self.program, compiled), Unrolling(self.unroll))
             return len(graph.events) < 40 and bool(Table(graph, compiled, _MOST_CANDIDATES))
         return False
 
