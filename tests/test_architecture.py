@@ -106,10 +106,10 @@ def test_one_module_words_the_methods():
 def test_a_proof_argument_takes_one_file_and_one_row(monkeypatch):
     """Those that the manual shows."""
     manual = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
-    module = ModuleType("idle")
+    module = ModuleType("trivial")
     vars(module).update(vars(robustness))  # For its imports.
     exec(re.search(r"def idle.*?(?=```)", manual, re.DOTALL)[0], vars(module))
-    monkeypatch.setitem(sys.modules, "axiomatic.proofs.safety.idle", module)
+    monkeypatch.setitem(sys.modules, "axiomatic.proofs.safety.trivial", module)
     row = eval(re.search(r'`"idle": (.*?)`', manual)[1], vars(arguments))
     monkeypatch.setitem(arguments.ARGUMENTS, "idle", row)
 

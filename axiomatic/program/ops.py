@@ -5,7 +5,7 @@ equal code, and work on one thread is shared by every test that contains it.
 
 Tags are the names of the cat sets that an event belongs to. R, W and M are implied. A bell annotation is
 spelled with its quote, as in 'once. C and .ax accesses carry a memory order (NA, RLX, CON, ACQ, REL,
-ACQ_REL or SC; none for a bare .ax access), which `mappings` compiles for the model.
+ACQ_REL or SC; none for a bare .ax access), which targets/ compiles for the model.
 
 Memory holds whatever was stored: front ends narrow and extend values themselves. `bits` serves only to
 refuse mixed-size tests, and is 0 where that cannot happen.
