@@ -9,46 +9,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from axiomatic.api.answers import Answer, Execution, draw
-    from axiomatic.api.comparison import compare
-    from axiomatic.api.questions import check, crash, executions, fence, live, races, robust, run
-    from axiomatic.api.sketch import Sketch
-    from axiomatic.cat.model import Model
-    from axiomatic.loading import load, load_model, parse, parse_model
-    from axiomatic.program.program import Program
-    from axiomatic.proofs.answers import ProgramError
-    from axiomatic.questions.run import Outcomes
-    from axiomatic.support.clock import LimitError
-    from axiomatic.support.errors import InputError, SourceError
-    from axiomatic.witnesses.witness import Step
-
-__all__ = [
-    "Answer",
-    "Execution",
-    "InputError",
-    "LimitError",
-    "Model",
-    "Outcomes",
-    "Program",
-    "ProgramError",
-    "Sketch",
-    "SourceError",
-    "Step",
-    "check",
-    "compare",
-    "crash",
-    "draw",
-    "executions",
-    "fence",
-    "live",
-    "load",
-    "load_model",
-    "parse",
-    "parse_model",
-    "races",
-    "robust",
-    "run",
-]
+    from axiomatic.api.answers import Answer as Answer
+    from axiomatic.api.answers import Execution as Execution
+    from axiomatic.api.answers import draw as draw
+    from axiomatic.api.comparison import compare as compare
+    from axiomatic.api.questions import check as check
+    from axiomatic.api.questions import crash as crash
+    from axiomatic.api.questions import executions as executions
+    from axiomatic.api.questions import fence as fence
+    from axiomatic.api.questions import live as live
+    from axiomatic.api.questions import races as races
+    from axiomatic.api.questions import robust as robust
+    from axiomatic.api.questions import run as run
+    from axiomatic.api.sketch import Sketch as Sketch
+    from axiomatic.cat.model import Model as Model
+    from axiomatic.loading import load as load
+    from axiomatic.loading import load_model as load_model
+    from axiomatic.loading import parse as parse
+    from axiomatic.loading import parse_model as parse_model
+    from axiomatic.program.program import Program as Program
+    from axiomatic.proofs.answers import ProgramError as ProgramError
+    from axiomatic.questions.run import Outcomes as Outcomes
+    from axiomatic.support.clock import LimitError as LimitError
+    from axiomatic.support.errors import InputError as InputError
+    from axiomatic.support.errors import SourceError as SourceError
+    from axiomatic.witnesses.witness import Step as Step
 
 # Where each name lives. It is imported on first use, so that a command loads only what it needs.
 _HOMES = {
@@ -67,6 +52,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = sorted(name for names in _HOMES.values() for name in names.split())
 
     def __getattr__(name: str) -> object:
         for module, names in _HOMES.items():

@@ -123,7 +123,7 @@ class Job(NamedTuple):
     ) -> Result:
         text = result.text
         if self.as_json and result.record is not None:
-            text = json.dumps({"file": file, "model": model and model.name, **(result.record or {})}) + "\n"
+            text = json.dumps({"file": file, "model": model and model.name, **result.record}) + "\n"
         return result._replace(text=text, messages=warnings + result.messages, file=file, seconds=seconds)
 
 

@@ -31,19 +31,14 @@ class Signalled(KeyboardInterrupt):
 
 
 def results(
-    job: Job,
-    files: Iterator[Item],
-    processes: int | None,
-    scheduler: str | None = None,
-    waiting: Callable[[], None] = lambda: None,
+    job: Job, files: Iterator[Item], processes: int | None, scheduler: str | None, waiting: Callable[[], None]
 ) -> Generator[Result, None, None]:
     """`waiting` is called before each pause. On Ctrl-C, what is finished comes out before the exception."""
     if scheduler:
         from axiomatic.batch import cluster
 
-        yield from _supervise(
-            cluster.Cluster(job, scheduler), Backlog(job, files, cluster.CHUNK_SECONDS), waiting
-        )
+        backlog = Backlog(job, files, cluster.CHUNK_SECONDS)
+        yield from _supervise(cluster.Cluster(job, scheduler), backlog, waiting)
         return
     ahead = list(islice(files, 2))
     files = chain(ahead, files)

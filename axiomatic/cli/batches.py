@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import NamedTuple
 
 from axiomatic.batch.inputs import expand
-from axiomatic.batch.jobs import REFUSED, Item, Job, Result, model_for
+from axiomatic.batch.jobs import OK, PRECEDENCE, REFUSED, Item, Job, Result, model_for
 from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.batch.scheduling import results
-from axiomatic.cli.printing import Printer, Tally
+from axiomatic.cli.printing import Printer
+from axiomatic.support import files
 
 
 class Settings(NamedTuple):
@@ -34,11 +36,11 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
     inputs = list(expand(arguments)) if watched or settings.outputs else None
     refuse_overwriting(settings.outputs, [*arguments, *model_files, *(inputs or ())], settings.programs)
     items: Iterator[Item] = expand(arguments) if inputs is None else iter(inputs)
-    printer, tally = Printer(len(inputs) if watched and inputs else 0), Tally()
+    printer = Printer(len(inputs) if watched and inputs else 0)
     recorders = [settings.each] if settings.each else []
     with ExitStack() as stack:
         if not settings.quiet:
-            stack.push(tally.sum_up)
+            stack.push(printer.sum_up)
         if settings.resume:
             from axiomatic.batch.journal import Journal
 
@@ -51,21 +53,29 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
             from axiomatic.batch.junit import report
 
             recorders.append(stack.enter_context(report(settings.junit, job)).add)
-        if job.html:
-            from axiomatic.batch.html import page
-
-            recorders.append(stack.enter_context(page(job.html, job)))
-        if settings.finish:
-            kept: list[Result] = []
+        kept: list[Result] = []
+        if job.html or settings.finish:
             recorders.append(kept.append)
+        if job.html:
+            stack.push(partial(_write_page, job.html, job, kept))
+        if settings.finish:
             stack.callback(settings.finish, kept)
         stack.callback(sys.stdout.flush)  # A report may go to standard output too, after the results.
         stack.callback(printer.hide_bar)
-        recorders += [tally.add, printer.add]
+        recorders.append(printer.add)
         stream = results(job, items, processes, settings.scheduler, printer.waiting)
         for result in stack.enter_context(closing(stream)):
             for record in recorders:
                 record(result)
             if settings.stop_at_error and result.status == REFUSED:
                 break
-    return tally.status()
+    return min({OK, *printer.statuses}, key=PRECEDENCE.index)
+
+
+def _write_page(path: str, job: Job, kept: list[Result], ending: object, *_details: object) -> None:
+    """It says so on the page if an exception, the `ending`, cut the batch short."""
+    from axiomatic.reports.page import Row, render
+
+    title = f"axiomatic {job.command}" + (" (interrupted)" if ending else "")
+    rows = [Row(result.file, result.outcome, result.messages, result.entry or {}) for result in kept]
+    files.write(path, render(title, job.columns, [row for row in rows if not row.entry.get("hidden")]))

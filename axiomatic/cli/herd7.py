@@ -98,7 +98,7 @@ def _job(flags: Flags) -> Job:
 
 def herd7(arguments: Sequence[str]) -> int:
     flags = parse(arguments)
-    if "help" in flags.words or (not flags.tests and not arguments and sys.stdin.isatty()):
+    if "help" in flags.words or (not arguments and sys.stdin.isatty()):
         print(_HELP, end="")
     elif "version" in flags.words:
         from importlib.metadata import version

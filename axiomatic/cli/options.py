@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 Given: TypeAlias = Mapping[str, Any]  # A command's options, by the names that click gives them.
 _SETTINGS = ("scheduler", "resume", "junit")
+_OUTPUT = click.Path(dir_okay=False, readable=False)
 
 
 def default_of(function: Callable[..., object], parameter: str) -> Any:
@@ -43,13 +44,6 @@ def definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> 
     return defines
 
 
-class OutputFile(click.Path):
-    """The type of an option that names a file to write. `ask_each` refuses one that is also an input."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, readable=False)
-
-
 def _completer(*folders: str) -> Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]:
     """Offers the catalogue's names that fit, and otherwise lets the shell complete a path."""
 
@@ -66,7 +60,18 @@ def _completer(*folders: str) -> Callable[[click.Context, click.Parameter, str],
     return complete
 
 
-complete_model = _completer("models")
+def naming_model(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:
+    complete = _completer("models")
+    return click.option(*names, metavar="NAME|FILE", multiple=multiple, shell_complete=complete, help=help)
+
+
+def output(*names: str, help: str) -> Callable[[F], F]:
+    """An option that names a file to write. `ask_each` refuses one that is also an input."""
+    return click.option(*names, type=_OUTPUT, help=help)
+
+
+def number(*names: str, least: int = 0, metavar: str = "K", **details: Any) -> Callable[[F], F]:
+    return click.option(*names, type=click.IntRange(min=least), metavar=metavar, **details)
 
 
 def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
@@ -78,13 +83,7 @@ def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
     return decorate
 
 
-model = click.option(
-    "-m",
-    "--model",
-    metavar="NAME|FILE",
-    shell_complete=complete_model,
-    help="A built-in model or a .cat file. Default: the architecture's.",
-)
+model = naming_model("-m", "--model", help="A built-in model or a .cat file. Default: the architecture's.")
 model_files = stacked(
     click.option(
         "--conf", metavar="FILE", help="A herd7 .cfg file that names a model, a bell file and macros."
@@ -110,7 +109,7 @@ search = stacked(
         default=api.DEFAULT_ENGINE,
         help=f"Default: {api.DEFAULT_ENGINE}.",
     ),
-    click.option("--unroll", type=click.IntRange(min=0), metavar="K", help="Repeat a loop at most K times."),
+    number("--unroll", help="Repeat a loop at most K times."),
     click.option(
         "--timeout",
         type=click.FloatRange(min=0, min_open=True),
@@ -127,38 +126,21 @@ batch = stacked(
         type=click.Path(readable=False),
         shell_complete=_completer("litmus", "programs"),
     ),
-    click.option(
-        "-j", "processes", type=click.IntRange(min=1), metavar="N", help="Processes. Default: all cores."
-    ),
+    number("-j", "processes", least=1, metavar="N", help="Processes. Default: all cores."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for each input."),
 )
 long_batch = stacked(
     click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster with this scheduler."),
-    click.option(
-        "--resume", type=OutputFile(), help="Keep results in this file, and reuse those that still hold."
-    ),
-    click.option("--junit", type=OutputFile(), help="Write a JUnit XML report."),
+    output("--resume", help="Keep results in this file, and reuse those that still hold."),
+    output("--junit", help="Write a JUnit XML report."),
 )
 question = stacked(model, model_files, search, batch, long_batch)
-against = click.option(
-    "--against",
-    metavar="NAME|FILE",
-    shell_complete=complete_model,
-    help="The model whose executions are acceptable. Default: sc.",
+against = naming_model("--against", help="The model whose executions are acceptable. Default: sc.")
+html = output("--html", help="Also write a page with sources and pictures.")
+alternations = number(
+    "--alternations", help="Let a thread switch between ordinary and non-temporal stores at most K times."
 )
-html = click.option("--html", type=OutputFile(), help="Also write a page with sources and pictures.")
-alternations = click.option(
-    "--alternations",
-    type=click.IntRange(min=0),
-    metavar="K",
-    help="Let a thread switch between ordinary and non-temporal stores at most K times.",
-)
-crash = stacked(
-    click.option(
-        "--crashes", type=click.IntRange(min=0), metavar="K", help="At most K. Default: any number."
-    ),
-    alternations,
-)
+crash = stacked(number("--crashes", help="At most K. Default: any number."), alternations)
 
 
 def expect(*verdicts: str) -> Callable[[F], F]:
@@ -192,6 +174,6 @@ def ask_each(ask: Callable[..., Result], given: Given, settings: Settings | None
     job = Job(str(command.name), ask, arguments, spec, **among(Job._fields, given))
     if other := given.get("against"):
         job = job._replace(against=ModelSpec(other, include=spec.include))
-    paths = (given[str(p.name)] for p in command.params if isinstance(p.type, OutputFile))
+    paths = (given[str(p.name)] for p in command.params if p.type is _OUTPUT)
     settings = (settings or Settings())._replace(outputs=list(filter(None, paths)), **among(_SETTINGS, given))
     raise SystemExit(run_batch(job, given["inputs"], given["processes"], settings))

@@ -1,32 +1,52 @@
-"""What a batch prints: its results, a progress bar below them, and a summary."""
+"""What a batch prints: its results, in colour on a terminal, a progress bar below them, and a summary."""
 
+import os
 import sys
 from collections import Counter
+from functools import cache
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from axiomatic.batch.jobs import FAILED, OK, PRECEDENCE, Result
-from axiomatic.cli.colour import coloured
+from axiomatic.batch.jobs import FAILED, Result
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.progress import Progress
 
 _DELAY, _INTERVAL = 0.5, 0.1  # Seconds. A short batch shows no bar, and does not pay for importing rich.
+# The text is matched, never parsed as markup, so users' text stays text.
+_STYLES = {
+    r"\b(unreachable|robust|repaired|holds|race-free|Never)(?= under |  | \d|$)": "bold green",
+    r"\b(reachable|not-robust|impossible|fails|racy|Sometimes|Always)(?= under |  | \d|$)": "bold red",
+    r"\bundefined(?= under |  |$)": "bold red",
+    r"\b(bounded|unknown)(?= under |  |$)": "bold yellow",
+    r"\S+(?= \(\S+:\d+\): )": "bold",  # An axiom.
+    r" -[\w.^()-]+-> ": "magenta",
+    r" -po(-loc)?-> ": "default",
+    r" -rf[ei]?(\^-1)?-> ": "green",
+    r" -co[ei]?-> ": "blue",
+    r" -fr[ei]?-> ": "yellow",
+    r"^  \w+:$": "bold",  # A thread.
+    r"^  (Assertion fails|Undefined behaviour|Flag:|Expected)": "bold red",
+}
 
 
 class Printer:
     """There is a bar only if `total` is two or more."""
 
     def __init__(self, total: int) -> None:
-        self.total, self.completed = total, 0
+        self.total, self.started = total, monotonic()
+        self.outcomes: Counter[str] = Counter()
+        self.statuses: Counter[int] = Counter()
         self.shares_screen = sys.stdout.isatty()
-        self.due = monotonic() + _DELAY
+        self.due = self.started + _DELAY
         self.bar: Progress | None = None
 
     def add(self, result: Result) -> None:
+        self.outcomes[result.outcome] += 1
+        self.statuses[result.status] += 1
         if result.messages or self.shares_screen:
             self.hide_bar()
-        self.completed += 1
         if result.messages:
             sys.stdout.flush()
             sys.stderr.write(result.messages)
@@ -37,12 +57,22 @@ class Printer:
         if self.total > 1 and monotonic() >= self.due:
             self.due = monotonic() + _INTERVAL
             self.bar = self.bar or _new_bar(self.total)
-            self.bar.update(self.bar.task_ids[0], completed=self.completed, refresh=True)
+            self.bar.update(self.bar.task_ids[0], completed=self.outcomes.total(), refresh=True)
             self.bar.start()
 
     def hide_bar(self) -> None:
         if self.bar and self.bar.live.is_started:
             self.bar.stop()
+
+    def sum_up(self, ending: type[BaseException] | None, *_details: object) -> None:
+        """Prints the summary of a batch, unless the reader of its results has gone."""
+        if self.outcomes.total() < 2 or ending is BrokenPipeError:
+            return
+        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in self.outcomes.most_common())
+        verdict = f"; {self.statuses[FAILED]:,} failed" if self.statuses[FAILED] else ""
+        sys.stdout.flush()
+        seconds = monotonic() - self.started
+        print(f"{self.outcomes.total():,} files in {seconds:.1f} s: {parts}{verdict}", file=sys.stderr)
 
 
 def _new_bar(total: int) -> "Progress":
@@ -64,27 +94,22 @@ def _new_bar(total: int) -> "Progress":
     return bar
 
 
-class Tally:
-    def __init__(self) -> None:
-        self.started = monotonic()
-        self.counts: Counter[tuple[str, int]] = Counter()
+@cache
+def _console() -> "Console":
+    from rich.console import Console
 
-    def add(self, result: Result) -> None:
-        self.counts[result.outcome, result.status] += 1
+    return Console(soft_wrap=True)
 
-    def status(self) -> int:
-        return min({OK, *(status for _, status in self.counts)}, key=PRECEDENCE.index)
 
-    def sum_up(self, ending: type[BaseException] | None, *_details: object) -> None:
-        """Prints the summary of a batch, unless the reader of its results has gone."""
-        if self.counts.total() < 2 or ending is BrokenPipeError:
-            return
-        outcomes: Counter[str] = Counter()
-        for (outcome, _), count in self.counts.items():
-            outcomes[outcome] += count
-        failed = sum(count for (_, status), count in self.counts.items() if status == FAILED)
-        parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
-        verdict = f"; {failed:,} failed" if failed else ""
-        sys.stdout.flush()
-        seconds = monotonic() - self.started
-        print(f"{outcomes.total():,} files in {seconds:.1f} s: {parts}{verdict}", file=sys.stderr)
+def coloured(text: str) -> str:
+    """JSON and DOT are left as they are."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or text.startswith(("{", "digraph")) or not text:
+        return text
+    from rich.text import Text
+
+    styled = Text(text, end="")
+    for pattern, style in _STYLES.items():
+        styled.highlight_regex(f"(?m){pattern}", style)
+    with _console().capture() as captured:
+        _console().print(styled, end="")
+    return captured.get()

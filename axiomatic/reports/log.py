@@ -1,13 +1,14 @@
 """Final states, as herd7's log and as JSON."""
 
+from typing import Any
+
 from axiomatic.cat.model import UNDEFINED
 from axiomatic.questions.run import Outcomes
-from axiomatic.reports.captions import Record
 
 _KINDS = {"exists": "Allowed", "~exists": "Forbidden", "forall": "Required"}
 
 
-def log(outcomes: Outcomes, seconds: float = 0) -> str:
+def log(outcomes: Outcomes, seconds: float) -> str:
     """Without counts, the lines and fields that would hold them are left out."""
     name, quantifier = outcomes.program.name, outcomes.condition.quantifier
     positive, negative = outcomes.positive, outcomes.negative
@@ -35,8 +36,8 @@ def log(outcomes: Outcomes, seconds: float = 0) -> str:
     return "\n".join(lines) + "\n\n"
 
 
-def outcomes_record(outcomes: Outcomes) -> Record:
-    record: Record = {"states": outcomes.states, "observation": outcomes.observation}
+def outcomes_record(outcomes: Outcomes) -> dict[str, Any]:
+    record: dict[str, Any] = {"states": outcomes.states, "observation": outcomes.observation}
     if outcomes.positive is not None:
         record |= {"positive": outcomes.positive, "negative": outcomes.negative}
     return record | {"flags": outcomes.flags, "loop": outcomes.loop}

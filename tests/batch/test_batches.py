@@ -69,7 +69,8 @@ def test_results_keep_their_files_however_chunks_are_cut(tmp_path, monkeypatch):
     monkeypatch.setattr(workers, "_OVERDUE", 0.0004)  # About one file, so the alarm falls everywhere.
     paths = list(map(str, write_tests(tmp_path, ["fast"] * 1500)))
     job = Job("unruly", unruly.ask, {})
-    assert [(r.file, r.outcome) for r in results(job, iter(paths), 2)] == [(path, "fine") for path in paths]
+    found = results(job, iter(paths), 2, scheduler=None, waiting=lambda: None)
+    assert [(r.file, r.outcome) for r in found] == [(path, "fine") for path in paths]
 
 
 def test_a_worker_that_ignores_its_time_limit_is_killed(tmp_path):

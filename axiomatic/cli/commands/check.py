@@ -43,12 +43,7 @@ def _judged(program: Program, model: Model, search: Options) -> Result:
 @click.option(
     "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
 )
-@click.option(
-    "--speculation",
-    type=click.IntRange(min=0),
-    metavar="K",
-    help="Under speculative: at most K pending reads in a thread.",
-)
+@options.number("--speculation", help="Under speculative: at most K pending reads in a thread.")
 @options.crash
 @options.html
 @click.option(
@@ -56,11 +51,7 @@ def _judged(program: Program, model: Model, search: Options) -> Result:
     default=options.default_of(api.check, "explain"),
     help="Say why, or give only the verdict and witness.",
 )
-@click.option(
-    "--dimacs",
-    type=options.OutputFile(),
-    help="Also write the formula, for one input, unrolled twice or to --unroll.",
-)
+@options.output("--dimacs", help="Also write the formula, for one input, unrolled twice or to --unroll.")
 def command(**given: Any) -> None:
     """Decide whether the target can be reached, and say why.
 

@@ -10,7 +10,7 @@ from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, mode
 from axiomatic.cat.model import Model
 from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
-from axiomatic.cli.colour import coloured
+from axiomatic.cli.printing import coloured
 from axiomatic.program.program import Program
 from axiomatic.reports import page
 from axiomatic.reports.captions import present
@@ -71,13 +71,11 @@ def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
 
 
 @click.command("compare")
-@click.option(
+@options.naming_model(
     "-m",
     "--model",
     "models",
     multiple=True,
-    metavar="NAME|FILE",
-    shell_complete=options.complete_model,
     help="A built-in model, a .cat file or a .cfg file. Give two or more; --conf counts as one.",
 )
 @options.model_files

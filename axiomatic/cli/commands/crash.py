@@ -20,11 +20,10 @@ def ask(job: Job, program: Program, model: Model, **arguments: Any) -> Result:
 
 @click.command("crash")
 @options.question
-@click.option(
+@options.number(
     "--crashes",
-    type=click.IntRange(min=1),
+    least=1,
     default=options.default_of(api.crash, "crashes"),
-    metavar="K",
     help="Crash up to K times, in recovery too. Default: 1.",
 )
 @options.alternations

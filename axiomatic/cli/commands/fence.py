@@ -74,9 +74,7 @@ def _refuse_pattern(output: str, source: str) -> None:
     callback=_costs,
     help="Default: 2 for a full fence, 1 for a lighter one.",
 )
-@click.option(
-    "-o", "output", type=options.OutputFile(), help="Write the file with its fences, for one input."
-)
+@options.output("-o", "output", help="Write the file with its fences, for one input.")
 @click.option("--in-place", is_flag=True, help="Replace each input that was repaired.")
 def command(**given: Any) -> None:
     """Find the cheapest fences that make a program robust, and print them as a diff.

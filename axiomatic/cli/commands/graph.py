@@ -46,10 +46,8 @@ def ask(
         elif not found:
             message = f"{file}: there is no execution to draw; `axiomatic check` says why\n"
         return _with_pictures(Result("drawn", messages=message), drawn, output)
-    if robust or job.against:
-        answer = api.robust(program, model, **arguments).conclusion
-    else:
-        answer = api.check(program, model, **arguments).conclusion
+    question = api.robust if robust or job.against else api.check
+    answer = question(program, model, **arguments).conclusion
     with grace(1):
         drawn = list(islice(pictures(answer, show), None if reasons else 1))
     status = OPEN if answer.verdict in UNDECIDED else OK
@@ -85,9 +83,7 @@ def _save(path: str, results: list[Result]) -> None:
 @options.model_files
 @options.search
 @options.batch
-@click.option(
-    "-o", "output", type=options.OutputFile(), help="A .dot, .svg, .png or .pdf file. Several are numbered."
-)
+@options.output("-o", "output", help="A .dot, .svg, .png or .pdf file. Several are numbered.")
 @click.option(
     "--show", multiple=True, metavar="NAMES", help="Also draw these relations of the model: hb,ppo."
 )
@@ -95,9 +91,7 @@ def _save(path: str, results: list[Result]) -> None:
 @click.option("--robust", is_flag=True, help="Draw an execution that SC, or --against, forbids.")
 @options.against
 @click.option("--all", "every", is_flag=True, help="Draw every execution that the model allows.")
-@click.option(
-    "--limit", type=click.IntRange(min=1), default=_LIMIT, metavar="N", help=f"For --all. Default: {_LIMIT}."
-)
+@options.number("--limit", least=1, default=_LIMIT, metavar="N", help=f"For --all. Default: {_LIMIT}.")
 def command(**given: Any) -> None:
     """Draw executions, as DOT on standard output.
 

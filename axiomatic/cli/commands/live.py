@@ -16,9 +16,9 @@ from axiomatic.cli.verdicts import decide_each
     **options.choice_of(api.live, "fairness"),
     help="Transition and memory fairness (the default), or memory fairness alone, which suits any model.",
 )
-@click.option(
+@options.number(
     "--size",
-    type=click.IntRange(min=1),
+    least=1,
     metavar="N",
     help="At most N stores in a buffer, or overwritten messages at a location.",
 )

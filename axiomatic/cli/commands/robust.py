@@ -13,11 +13,8 @@ from axiomatic.cli.verdicts import decide_each
 @options.against
 @options.html
 @click.option("--computation", is_flag=True, help="Power: show the fetches, loads, commits and propagations.")
-@click.option(
-    "--degree",
-    type=click.IntRange(min=1),
-    metavar="K",
-    help="Power: look only for violations with a computation of K parts or fewer.",
+@options.number(
+    "--degree", least=1, help="Power: look only for violations with a computation of K parts or fewer."
 )
 def command(**given: Any) -> None:
     """Decide whether every execution is sequentially consistent.
