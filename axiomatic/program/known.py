@@ -48,6 +48,8 @@ def one_of(parts: Iterable[Known], width: int) -> Known:
 def may_alias(a: Known, b: Known) -> bool:
     if a is None or b is None or a == b:
         return True
+    if isinstance(a, Address) and isinstance(b, Address):  # The usual case, in the static test's inner loop.
+        return False
     if isinstance(a, Within):
         return a in map(_variable, listed(b))
     if isinstance(b, Within):
