@@ -41,10 +41,9 @@ class Cells:
 
     def mask(self, address: Known) -> int:
         """The cells that an address may name."""
-        if address is None:
-            return ANYWHERE
-        cells = map(self.at, cells_at(self.program, address))
-        return sum(1 << cell for cell in cells if cell is not None)
+        if address is None or len(named := cells_at(self.program, address)) > _MAX_CELLS // 2:
+            return ANYWHERE  # Few cells of a large array may ever be used.
+        return sum(1 << cell for cell in map(self.at, named) if cell is not None)
 
     def number_all(self) -> None:
         """Otherwise a cell gets its number when it is first met."""

@@ -14,7 +14,7 @@ Registers: TypeAlias = dict[Register, Known]
 Contents: TypeAlias = Callable[[Known], Known]  # What a read of some address may return.
 
 MAX_VALUES = 256
-_MAX_STATES = 20_000
+_MAX_STATES = 40_000
 
 
 class Analysis:
@@ -162,7 +162,7 @@ def _held(program: Program, writes: Collection[tuple[Known, Known]], address: Kn
 
 def may_fault(program: Program) -> bool:
     """Whether it computes an address, names an invalid one, or checks for some other error."""
-    for op in (op for thread in program.threads for op in thread.code.ops):
+    for op in program.ops:
         address = ops.address_of(op)
         if isinstance(op, ops.Assert) and op.fault:
             return True

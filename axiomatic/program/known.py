@@ -9,10 +9,11 @@ from typing import NamedTuple, TypeAlias, TypeGuard
 from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Register, Value
 
 _BOOLEAN = frozenset({"<", "<=", "u<", "u<=", "==", "!=", "!", "&&", "||"})
+_MAX_CASES = 1 << 12  # Combinations of operands that are tried one by one.
 
 
 class Within(NamedTuple):
-    """Some cell of a variable."""
+    """Some cell of a variable, or no address at all."""
 
     name: str
 
@@ -75,7 +76,7 @@ def partly_evaluated(expression: Expr, registers: Mapping[Register, Known], widt
 @lru_cache(maxsize=1024)
 def _applied(operator: str, operands: tuple[Known, ...], width: int) -> Known:
     choices = [listed(operand) for operand in operands]
-    if 0 < prod(map(len, choices)) <= width**2:
+    if 0 < prod(map(len, choices)) <= min(width**2, _MAX_CASES):
         return one_of((OPERATORS[operator](*values) for values in product(*choices)), width)
     if operator in ("?:", "select"):
         return one_of(operands[1:], width)
@@ -85,13 +86,22 @@ def _applied(operator: str, operands: tuple[Known, ...], width: int) -> Known:
         return 1
     if operator in _BOOLEAN:
         return one_of((0, 1), width)
-    if operator == "+":  # An offset that leaves its variable is a fault, not an access to another one.
-        return next(filter(None, map(_variable, operands)), None)
+    if operator == "+":
+        return _offset(*operands) or _offset(*operands[::-1])
     limit = operands[-1]
     if isinstance(limit, int) and 0 < limit <= width:
         results = {"%": range(1 - limit, limit), "u%": range(limit), "&": range(limit + 1)}
         return one_of(results.get(operator, [None]), width)
     return None
+
+
+def _offset(base: Known, offset: Known) -> Within | None:
+    """An offset that leaves its variable is a fault, not an access to another one.
+
+    A large one gives a number, though, and adding a pointer to that can give any address.
+    """
+    is_number = listed(offset) and all(isinstance(value, int) for value in listed(offset))
+    return _variable(base) if listed(base) or is_number else None
 
 
 def _variable(known: Known) -> Within | None:

@@ -9,10 +9,8 @@ from axiomatic.graphs.kernel import WAITS
 from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, without_conditions
-from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.liveness import traps
 from axiomatic.proofs.liveness.retries import with_retries
-from axiomatic.proofs.liveness.spins import Spinning
 from axiomatic.proofs.methods import by
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
@@ -36,6 +34,9 @@ def live(
     program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
     _refuse_other_waits(program, fairness)
     if fairness == "memory":
+        from axiomatic.proofs.deepening import Deepening
+        from axiomatic.proofs.liveness.spins import Spinning
+
         at_bound = partial(Spinning, model, options.engine)
         answer = Deepening(program, model, options, at_bound).answer()
     else:

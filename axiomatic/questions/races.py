@@ -5,8 +5,6 @@ from functools import partial
 from axiomatic.cat.compiler import library
 from axiomatic.cat.model import Model
 from axiomatic.engines.search import Evaluated
-from axiomatic.explorers.queries.races import Races
-from axiomatic.explorers.results import Bounded, Proved, Race
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
@@ -15,7 +13,6 @@ from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.proofs.reachability import Reachability
-from axiomatic.proofs.traces import accepted, reporting_faults
 from axiomatic.proofs.undefined import possible_checks, racing
 from axiomatic.support.scheduler import Task
 from axiomatic.targets.compile import compile_for
@@ -69,13 +66,16 @@ class _Races(Reachability):
 
 def _proofs(program: Program, model: Model) -> Portfolio:
     """Up to their first race the causal models have the same executions, so SRA decides for all."""
+    from axiomatic.explorers.queries.races import Races
+    from axiomatic.explorers.results import Race
+    from axiomatic.proofs.traces import accepted, reporting_faults
 
     def explore(backward: bool) -> Task[Conclusion]:
         query = Races(program)
         if not query.is_contended():
             return Conclusion(program, model, "race-free", by("uncontended"))
         method = by("backward" if backward else "forward")
-        found: Race | Proved | Bounded = yield from query.backward() if backward else query.forward()
+        found = yield from query.backward() if backward else query.forward()
         if isinstance(found, Race):
             return _racy(program, accepted(program, model, found.trace), method)
         return Conclusion(program, model, "race-free", method)

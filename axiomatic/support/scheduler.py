@@ -1,7 +1,6 @@
 """Shares time and memory among searches that can pause, so that none starves another."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 from itertools import count
 from time import monotonic
@@ -22,13 +21,14 @@ _SMALL = 0.5  # Seconds in which no search grows enough to be worth measuring.
 _CROWDED = "the memory limit was reached"
 
 
-@dataclass(order=True)
 class _Entry(Generic[R]):
-    progress: float  # Its seconds so far, divided by its share.
-    arrival: int
-    search: Stream[R] = field(compare=False)
-    share: float = field(compare=False)
-    bytes: int = field(default=0, compare=False)
+    def __init__(self, search: Stream[R], share: float, progress: float, arrival: int) -> None:
+        self.search, self.share, self.arrival = search, share, arrival
+        self.progress = progress  # Its seconds so far, divided by its share.
+        self.bytes = 0
+
+    def __lt__(self, other: "_Entry[R]") -> bool:
+        return (self.progress, self.arrival) < (other.progress, other.arrival)
 
 
 class Scheduler(Generic[R]):
@@ -39,6 +39,7 @@ class Scheduler(Generic[R]):
         self.failure: Exception | None = None  # Why the last search that `attempt` dropped gave up.
         self._entries: list[_Entry[R]] = []  # A heap.
         self._arrivals = count()
+        self._furthest = 0.0  # Newcomers start here, or a stream of them would starve the others.
         self._started = monotonic()
         self._baseline = self._limit = 0  # Bytes, from the first look on.
 
@@ -47,7 +48,7 @@ class Scheduler(Generic[R]):
 
     def add(self, search: Stream[R], share: float = 1, delay: float = 0) -> None:
         """With a `delay`, it starts when a search of share 1 has had that many seconds."""
-        heappush(self._entries, _Entry(delay, next(self._arrivals), search, share))
+        heappush(self._entries, _Entry(search, share, self._furthest + delay, next(self._arrivals)))
 
     def add_task(self, task: Task[R], share: float = 1) -> None:
         self.add(_as_stream(task), share)
@@ -64,6 +65,7 @@ class Scheduler(Generic[R]):
         else:
             return
         entry.progress += (monotonic() - started) / entry.share
+        self._furthest = max(self._furthest, entry.progress)
         heappush(self._entries, entry)
         if before:
             entry.bytes += _resident() - before

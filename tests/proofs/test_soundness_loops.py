@@ -134,3 +134,27 @@ def test_equal_code_with_other_pointers_leaves_every_memory():
     states = axiomatic.crash(program).states
     assert len(states) == 36
     assert states == axiomatic.crash(program, engine="table").states
+
+
+def test_a_pointer_that_is_rebuilt_from_a_number_may_point_anywhere():
+    program = ax("""shared a, b, pa = &a, pb = &b;
+        thread T { local r, q, p; r = pa; q = pb; p = &a + -r + q; *p = 1; }
+        thread U { local s; s = b; }
+        exists (U.s == 1);""")
+    assert axiomatic.check(program, "sc", method="forward").verdict == "reachable"
+
+
+def test_endless_new_memories_do_not_starve_the_first_run():
+    program = ax("""shared boots, x, y;
+        volatile n;
+        thread T { while (n < 200) n++; x = 1; y = 1; }
+        recover { boots++; assert(!(y == 1 && x == 0)); }""")
+    assert axiomatic.check(program, "ex86").verdict == "reachable"
+
+
+def test_a_pointer_into_a_large_array_costs_only_the_cells_that_it_meets():
+    program = ax("""shared a[10000], f;
+        thread T { local p; p = &a[0]; while (f == 0) { *p = 1; p = &a[1]; } }
+        thread U { f = 1; }
+        exists (a[2] == 1);""")
+    assert axiomatic.check(program, "tso", method="backward").verdict == "unreachable"

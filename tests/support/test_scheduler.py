@@ -102,3 +102,12 @@ def test_work_outside_is_told_when_it_has_filled_the_memory(held):
     with pytest.raises(LimitError, match="memory limit"):
         tasks.refuse_crowding()
     assert len(tasks) == 1
+
+
+def test_newcomers_do_not_starve_a_search_that_has_paused(now):
+    searches, found = Scheduler(), []
+    searches.add(working("old", now))
+    for _ in range(20):
+        found += searches.turn()
+        searches.add(working("new", now, 1))
+    assert found.count("old") > 2
