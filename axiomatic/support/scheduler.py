@@ -18,14 +18,15 @@ SLICE = 128  # States between two pauses.
 MEMORY_LIMIT = 1200 << 20  # Bytes for the whole process. A search can overshoot between two looks.
 _LEAST_ROOM = 100 << 20  # For what is left, since a process may keep the memory that it has freed.
 _SMALL = 0.5  # Seconds in which no search grows enough to be worth measuring.
+_MEASURED_TURN = 0.02  # Seconds, at least, so that measuring costs little.
 _CROWDED = "the memory limit was reached"
 
 
 class _Entry(Generic[R]):
     def __init__(self, search: Stream[R], share: float, progress: float, arrival: int) -> None:
         self.search, self.share, self.arrival = search, share, arrival
-        self.progress = progress  # Its seconds so far, divided by its share.
-        self.bytes = 0
+        self.progress = progress  # It grows by its seconds, divided by its share.
+        self.seconds, self.bytes = 0.0, 0
 
     def __lt__(self, other: "_Entry[R]") -> bool:
         return (self.progress, self.arrival) < (other.progress, other.arrival)
@@ -56,15 +57,19 @@ class Scheduler(Generic[R]):
     def turn(self) -> Iterator[R]:
         """What the search that is furthest behind finds in one turn. One that ends or raises is dropped."""
         tick()
-        entry, before, started = heappop(self._entries), self._look(), monotonic()
+        entry = heappop(self._entries)
+        before = self._look() if entry.seconds >= _SMALL else 0
+        length, started = max(self.quantum * entry.share, _MEASURED_TURN if before else 0), monotonic()
         for finding in entry.search:
             if finding is not None:
                 yield finding
-            elif monotonic() >= started + self.quantum * entry.share:
+            elif monotonic() >= started + length:
                 break
         else:
             return
-        entry.progress += (monotonic() - started) / entry.share
+        taken = monotonic() - started
+        entry.seconds += taken
+        entry.progress += taken / entry.share
         self._furthest = max(self._furthest, entry.progress)
         heappush(self._entries, entry)
         if before:
@@ -83,7 +88,8 @@ class Scheduler(Generic[R]):
 
     def refuse_crowding(self) -> None:
         """For work that takes turns with this scheduler: raises if that is what has filled the memory."""
-        if (resident := self._look()) > self._limit and not self._largest(resident):
+        resident = self._look() if monotonic() >= self._started + _SMALL else 0
+        if resident > self._limit and not self._largest(resident):
             self._limit = resident + _LEAST_ROOM
             raise LimitError(_CROWDED)
 
@@ -102,9 +108,7 @@ class Scheduler(Generic[R]):
         return largest if largest and largest.bytes >= outside else None
 
     def _look(self) -> int:
-        """The bytes that the process holds, or 0 while it is too early to care."""
-        if monotonic() < self._started + _SMALL:
-            return 0
+        """The bytes that the process holds."""
         resident = _resident()
         if not self._limit:
             self._baseline, self._limit = resident, max(MEMORY_LIMIT, resident + 4 * _LEAST_ROOM)
@@ -129,8 +133,10 @@ def alongside(main: Stream[R], other: Stream[R], share: float = 1, delay: float 
     scheduler = Scheduler[R]()
     scheduler.add(main)
     scheduler.add(other, share, delay)
-    while len(scheduler) == 2:
+    while True:
         yield from scheduler.turn()
+        if len(scheduler) < 2:
+            return
         yield None
 
 

@@ -1,4 +1,5 @@
 from itertools import count, islice
+from math import inf
 
 import pytest
 
@@ -14,6 +15,7 @@ def now(monkeypatch):
     """A clock that only the searches move."""
     seconds = [0]
     monkeypatch.setattr(scheduler, "monotonic", lambda: seconds[0])
+    monkeypatch.setattr(scheduler, "_SMALL", inf)
     return seconds
 
 
@@ -23,6 +25,7 @@ def held(monkeypatch):
     sizes = {"process": 1}
     monkeypatch.setattr(scheduler, "_resident", lambda: sum(sizes.values()))
     monkeypatch.setattr(scheduler, "_SMALL", 0)
+    monkeypatch.setattr(scheduler, "_MEASURED_TURN", 0)
     return sizes
 
 
