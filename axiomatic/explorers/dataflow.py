@@ -1,6 +1,7 @@
 """The cells that a thread may still access from each of its operations."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from axiomatic.explorers.cells import Cells
 from axiomatic.program.analysis import Analysis
@@ -9,6 +10,8 @@ from axiomatic.program.flow import solve
 from axiomatic.program.ops import Code, Load, Op, Store, Update, address_of
 from axiomatic.program.program import Thread
 
+_analysis = lru_cache(maxsize=16)(Analysis)  # Ex86 asks again about each thread that has its own code.
+
 
 def footprints(threads: Sequence[Thread], cells: Cells, precise: bool = False) -> list[int]:
     """For each operation of the code that these threads share, the mask of the cells that it may access."""
@@ -16,7 +19,7 @@ def footprints(threads: Sequence[Thread], cells: Cells, precise: bool = False) -
     addresses = [address_of(op) for op in code.ops]
     if all(isinstance(address, int | Address | None) for address in addresses):
         return [cells.mask(address) if isinstance(address, int | Address) else 0 for address in addresses]
-    known = Analysis(code, (thread.registers for thread in threads), precise).addresses
+    known = _analysis(code, tuple(thread.registers for thread in threads), precise).addresses
     return [cells.mask(known[pc]) if pc in known else 0 for pc in range(len(code.ops))]
 
 

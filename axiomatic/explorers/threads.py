@@ -154,7 +154,7 @@ class Process:
         self.code = code
         self.cells = cells
         self.watch = watch
-        self.footprints = dataflow.footprints(threads, cells)
+        self.footprints = dataflow.footprints(threads, cells, precise=watch.flushes)
         self.reads = dataflow.future(code, self.footprints, dataflow.may_only_read)
         self.writes = dataflow.future(code, self.footprints, dataflow.may_write)
         self.kinds = [self._kind(op) for op in code.ops]
