@@ -70,10 +70,11 @@ CUT = {
 }
 
 
+@pytest.mark.usefixtures("limits_in_processor_time")
 @pytest.mark.parametrize("cause", CUT)
 def test_a_cut_listing_is_no_agreement(cause, tmp_path):
     (test := tmp_path / "t.ax").write_text(CUT[cause])
-    arguments = (test, "-m", "sc", "-m", "tso", "--timeout", 1.5, "--differences")
+    arguments = (test, "-m", "sc", "-m", "tso", "--timeout", 3, "--differences")
     result = compare(*arguments)
     assert (result.exit_code, result.stdout.split()[-3:]) == (3, ["reachable", "reachable", "unknown"])
     record = json.loads(compare(*arguments, "--json", "--unroll", 1).stdout)
