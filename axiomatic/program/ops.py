@@ -8,7 +8,8 @@ spelled with its quote, as in 'once. C and .ax accesses carry a memory order (NA
 ACQ_REL or SC; none for a bare .ax access), which targets/ compiles for the model.
 
 Memory holds whatever was stored: front ends narrow and extend values themselves. `bits` serves only to
-refuse mixed-size tests, and is 0 where that cannot happen.
+refuse mixed-size tests, and is 0 where that cannot happen. In a program with an image, memory is bytes
+instead: an access is `bits` wide, a store drops the higher bits, and a read is sign-extended.
 """
 
 from collections.abc import Iterable
@@ -56,6 +57,8 @@ class Load(NamedTuple):
     site: int
     bits: int = 0
     reserves: bool = False  # A load-linked.
+    # It only moves bits, as of a bit-field's neighbours or a struct's padding, so they may be uninitialised.
+    lenient: bool = False
 
 
 @_by_kind
@@ -190,9 +193,58 @@ def past_mark(mark: Mark, before: int, saved: tuple[int, ...]) -> tuple[int, tup
     return (before | saved[-1], saved[:-1]) if mark == JOIN else (before, saved)
 
 
+# The rest occur only in a program with an image (program/image.py).
+
+
+@_by_kind
+class Call(NamedTuple):
+    """Runs the function at the address `callee`, with registers of its own. An aggregate takes several."""
+
+    targets: tuple[Register, ...]
+    callee: Expr
+    arguments: tuple[Expr, ...]
+    site: int
+
+
+@_by_kind
+class Return(NamedTuple):
+    """Also frees what the function has allocated on the stack. The outermost one ends the thread."""
+
+    values: tuple[Expr, ...]
+    site: int
+
+
+Service: TypeAlias = Literal[
+    "stack",  # (size): the address of an object that lasts until the function returns.
+    "heap",  # (size, zeroed): the address of an object that lasts until it is freed.
+    "free",  # (address), which is not null.
+    "size",  # (address): the size of the heap object that starts there.
+    "copy",  # (to, from, size), as memmove. Uninitialised bytes stay so.
+    "fill",  # (to, byte, size), as memset.
+    "thread-local",  # (address of a thread-local global): the address of this thread's instance.
+    "self",  # The address of this thread's control block.
+    "child",  # The address of the control block of the next thread that this one will spawn.
+    "spawn",  # (function, argument, argument): starts that thread. It orders nothing.
+    "joined",  # (control block): says that this thread has waited for that one's end.
+    "identify",  # Says that the program can tell equal threads apart.
+    "exit",  # Ends this thread, and frees its stack.
+    "halt",  # Ends the program without a failure, as exit does.
+]
+
+
+@_by_kind
+class Request(NamedTuple):
+    """Asks for something that a C run-time library cannot do by accesses alone."""
+
+    service: Service
+    target: Register | None
+    operands: tuple[Expr, ...]
+    site: int
+
+
 Op: TypeAlias = (
     Assign | Choose | Load | Store | StoreConditional | Update | Effect
-    | Label | Jump | Assume | Assert | Statement | Mark
+    | Label | Jump | Assume | Assert | Statement | Mark | Call | Return | Request
 )  # fmt: skip
 
 WithEvents: TypeAlias = Load | Store | StoreConditional | Update | Effect
@@ -212,7 +264,8 @@ def site_of(op: Op) -> int | None:
 
 
 def target_of(op: Op) -> Register | None:
-    return op.target if isinstance(op, (Assign, Choose, Load, StoreConditional, Update, Effect)) else None
+    sets = isinstance(op, (Assign, Choose, Load, StoreConditional, Update, Effect, Request))
+    return op.target if sets else None  # type: ignore[union-attr]
 
 
 def value_of(op: Op) -> Expr | None:

@@ -1,11 +1,14 @@
 """A whole program: threads, shared memory, and what is asked of them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from axiomatic.program.expressions import Address, Expr, Register, Value
 from axiomatic.program.ops import Code, Fault, Op, jumps_back
 from axiomatic.support.errors import Source, Span
+
+if TYPE_CHECKING:
+    from axiomatic.program.image import Image
 
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
 
@@ -66,6 +69,8 @@ class Program(NamedTuple):
     crash_claims: tuple[Property, ...] = ()  # `never crashed`. Their registers are cells, as spelled.
     recovery: "Program | None" = None  # Runs alone after each crash.
     property_faults: tuple[Property, ...] = ()  # Claims that evaluating the properties makes no error.
+    # The functions and globals of a C program. Its one thread calls `main`, and it has no `variables`.
+    image: "Image | None" = None
 
     @property
     def asks_about_crashes(self) -> bool:

@@ -1,0 +1,1 @@
+"""Builds each consistent execution graph once, by running the threads on concrete values."""

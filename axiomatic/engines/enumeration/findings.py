@@ -1,0 +1,76 @@
+"""What an enumeration is asked, and what it finds, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+from axiomatic.program.expressions import Register, Value
+from axiomatic.program.image import Allocation
+from axiomatic.program.ops import Fault, Tags
+
+# `safety` seeks failures and races, and `liveness` hangs. `listing` gives every complete execution too.
+Aim: TypeAlias = Literal["safety", "liveness", "listing"]
+
+
+class Partial(NamedTuple):
+    """The content of a cell of which only the bits in `known` are initialised."""
+
+    bits: int
+    known: int
+
+
+Content: TypeAlias = Value | Partial  # With an image, an integer is the cell's bytes, without a sign.
+
+
+class Occurrence(NamedTuple):
+    """An event. Allocating and freeing are writes of 1 and 0 to an object's own cell, whose size is 0."""
+
+    thread: int
+    tags: Tags  # With M, R and W.
+    site: int
+    calls: tuple[int, ...]  # The sites of the calls that led there, outermost first.
+    address: Value | None  # Of its cell, which may be a part of what the source accesses.
+    size: int  # In bytes, if the program has an image.
+    read: Content | None
+    written: Content | None
+    source: int | None  # The index of the write that it reads; None for the initial one.
+    completes: bool  # It is the write of an update whose read is the thread's previous event.
+
+
+class ThreadRun(NamedTuple):
+    name: tuple[int, ...]  # As in `Allocation.thread`. Without an image, the thread's index alone.
+    choices: tuple[int, ...]  # The value of each Choose, in order.
+    # `spins`: it repeats its last `cycle` events for ever. `blocked`: it has failed an assumption.
+    state: Literal["running", "ended", "failed", "spins", "blocked", "cut"]
+    site: int  # Of what it does next, or of where it stopped.
+    calls: tuple[int, ...]
+    registers: Mapping[Register, Value]  # Those that the program observes, once it has ended.
+    cycle: int = 0
+
+
+class Run(NamedTuple):
+    """An execution, closed under po and rf. Its events are in an order that agrees with both."""
+
+    threads: tuple[ThreadRun, ...]
+    events: tuple[Occurrence, ...]
+    coherence: Mapping[Value, tuple[int, ...]]  # For each cell's address, its writes but the initial one.
+    initial: Mapping[Value, Content]
+    allocations: Mapping[int, Allocation]  # By number: at least those that an address or value points to.
+
+
+class Finding(NamedTuple):
+    """Unless the enumeration is `exact`, the model may yet reject the run."""
+
+    kind: Literal["complete", "assertion", "fault", "race", "hang"]
+    run: Run
+    thread: int | None = None  # The one that fails or errs.
+    events: tuple[int, ...] = ()  # The two that race, or those that a fault is about, such as a free.
+    fault: Fault | None = None
+
+
+@dataclass
+class Progress:
+    complete: int = 0  # Executions in which every thread ended.
+    blocked: int = 0  # Those in which some thread waits or is cut.
+    cut: bool = False  # A thread has reached the loop bound, so the search is not exhaustive.
+    share: float = 0  # A guess at how much of the search is done, from 0 to 1.
