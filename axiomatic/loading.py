@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from os import PathLike
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
 from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.model import Model
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from axiomatic.frontends.c.macros import Macros
 
 PathOrName: TypeAlias = str | PathLike[str]
-EXTENSIONS = (".litmus", ".ax", ".txt")
+Defines: TypeAlias = Mapping[str, int | str | None]  # None stands for -D NAME, without a value.
+COMPILED = (".c", ".cpp", ".cc", ".cxx", ".ll")
+EXTENSIONS = (".litmus", ".ax", ".txt", *COMPILED)
 _BOM = "\ufeff"  # Text that the caller read may still have it.
 # Ours allow the same executions as herd7's, but only without these checks do they surely still agree.
 _CHECKS_AS_IN_HERD = {"rc11": frozenset({"no-thin-air", "data-race"})}
@@ -32,37 +35,46 @@ _STANDS_IN = (
 )
 
 
-def load(
-    path: PathOrName, *, defines: Mapping[str, int] | None = None, model: Model | None = None
-) -> Program:
-    """Reads a .litmus, .ax or .txt file, or takes a catalogue entry by name.
+class Reading(TypedDict, total=False):
+    """The keywords of `load` and `parse` that stand for -D, -I, --cflags and --link."""
 
-    `defines` overrides constants of a .ax program. Kernel-style C needs the `model` whose macros it uses.
+    defines: Defines | None  # Macros of a C program, or new values for the constants of a .ax program.
+    include: Sequence[PathOrName]
+    cflags: Sequence[str]
+    link: Sequence[PathOrName]
+
+
+def load(path: PathOrName, *, model: Model | None = None, **reading: Unpack[Reading]) -> Program:
+    """Reads a .c, .cpp, .ll, .litmus, .ax or .txt file, or takes a catalogue entry by name.
+
+    A kernel-style litmus test needs the `model` whose macros it uses.
     """
     path = os.fspath(path)
     if not files.exists(path):
-        path = catalog.path(path, "litmus", "programs") or path
+        path = catalog.path(path, *catalog.INPUTS) or path
     source = files.read(path)
-    return parse(source.text, name=path, defines=defines, model=model)
+    return parse(source.text, name=path, model=model, **reading)
 
 
 def parse(
-    text: str,
-    name: str = "test.litmus",
-    *,
-    defines: Mapping[str, int] | None = None,
-    model: Model | None = None,
+    text: str, name: str = "test.litmus", *, model: Model | None = None, **reading: Unpack[Reading]
 ) -> Program:
     """Parses a program. The extension of `name` gives its format."""
     allow_recursion()
+    if unknown := reading.keys() - Reading.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     source, extension = Source(name, text.removeprefix(_BOM)), name[name.rfind(".") :].lower()
     if extension not in EXTENSIONS:
         raise InputError(f"{name}: error: the name of an input must end in {', '.join(EXTENSIONS)}")
     # Each front end is imported when it is needed, which keeps start-up short.
+    if extension in COMPILED:
+        from axiomatic.frontends.llvm.build import build
+
+        return build([source, *_linked(name, reading)], _flags(reading))
     if extension == ".ax":
         from axiomatic.frontends import ax
 
-        return ax.parse(source, defines or {})
+        return ax.parse(source, _constants(name, reading.get("defines") or {}))
     if extension == ".txt":
         from axiomatic.frontends import automata
 
@@ -70,6 +82,56 @@ def parse(
     from axiomatic.frontends import litmus
 
     return litmus.parse(source, macros_of(model) if model else None)
+
+
+def files_of(path: str, **reading: Unpack[Reading]) -> list[str]:
+    """The user's files that `load` would read: for C, with headers and linked files."""
+    found = [path]
+    if path.lower().endswith(COMPILED):
+        from axiomatic.frontends.llvm.build import headers_of
+
+        found += _listed(reading.get("link", ()))
+        for file in tuple(found):
+            with suppress(InputError):  # `load` will report it.
+                found += headers_of(files.read(file), _flags(reading))
+    return list(dict.fromkeys(found))
+
+
+def _listed(items: Sequence[PathOrName]) -> list[str]:
+    """A string is a sequence too, but nobody means its letters."""
+    return [os.fspath(item) for item in ([items] if isinstance(items, str | PathLike) else items)]
+
+
+def _linked(name: str, reading: Reading) -> Iterator[Source]:
+    seen = {os.path.abspath(name)}
+    for path in _listed(reading.get("link", ())):
+        if not path.lower().endswith(COMPILED):
+            raise InputError(f"{path}: error: the name of a file to link must end in {', '.join(COMPILED)}")
+        if os.path.abspath(path) not in seen:
+            seen.add(os.path.abspath(path))
+            yield files.read(path)
+
+
+def _flags(reading: Reading) -> list[str]:
+    defines = (reading.get("defines") or {}).items()
+    values = {
+        name: value if isinstance(value, str) else int(value is None or value) for name, value in defines
+    }
+    return [
+        *(f"-D{name}={value}" for name, value in values.items()),
+        *(f"--include-directory={folder}" for folder in _listed(reading.get("include", ()))),
+        *_listed(reading.get("cflags", ())),
+    ]
+
+
+def _constants(file: str, defines: Defines) -> dict[str, int]:
+    constants = {}
+    for name, value in defines.items():
+        try:
+            constants[name] = value if isinstance(value, int) else int(value or "", 0)
+        except ValueError:
+            raise InputError(f"{file}: error: -D {name}: a .ax program takes only NAME=INT") from None
+    return constants
 
 
 def load_model(

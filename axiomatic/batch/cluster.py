@@ -6,12 +6,15 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Lock
 from time import monotonic
-from typing import Any
+from typing import Any, TypeAlias
 
 from axiomatic.batch.backlog import Backlog, Numbered
 from axiomatic.batch.jobs import Job, Result, model_for
+from axiomatic.loading import files_of
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
+
+Contents: TypeAlias = dict[str, str | InputError]
 
 CHUNK_SECONDS = 0.5  # Dask spends milliseconds on each task.
 _CHUNKS_PER_THREAD = 2
@@ -19,18 +22,18 @@ _NETWORK_SECONDS = 10
 _PAUSE = 0.2
 
 _one_at_a_time = Lock()  # Threads would share the caches, and gain nothing.
-_compiled_from: dict[str, str | InputError] = {}
+_compiled_from: Contents = {}
 
 
-def work(job: Job, models: dict[str, str | InputError], inputs: list[tuple[str, Any]]) -> list[Result]:
+def work(job: Job, models: Contents, inputs: list[str], sources: Contents) -> list[Result]:
     """Runs on a worker. After a slow file it stops, so that other workers can have the rest."""
-    with _one_at_a_time, files.only(models | {path: text for path, text in inputs if text is not None}):
+    with _one_at_a_time, files.only(models | sources):
         if models != _compiled_from:  # The worker outlives a run, and a model's name can get a new meaning.
             model_for.cache_clear()
             _compiled_from.clear()
             _compiled_from.update(models)
         results, deadline = [], monotonic() + 2 * CHUNK_SECONDS
-        for path, _ in inputs:
+        for path in inputs:
             results.append(job(path))
             if monotonic() > deadline:
                 break
@@ -65,9 +68,11 @@ class Cluster:
                 self.capacity = _CHUNKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
                 self.counted = monotonic()
             while len(self.running) < self.capacity and (chunk := backlog.take()):
-                inputs = [(path, _content(path) if files.exists(path) else None) for _, path in chunk]
+                inputs = [path for _, path in chunk]
+                read = {file for path in inputs for file in files_of(path, **self.job.reading)}
+                sources = {file: _content(file) for file in read if files.exists(file)}
                 # As plain arguments, Dask would search the tuples for tasks and rebuild them.
-                call = partial(work, self.job, self.models, inputs)
+                call = partial(work, self.job, self.models, inputs, sources)
                 self.running[self.client.submit(call, pure=False)] = chunk
 
     def collect(self, backlog: Backlog) -> None:

@@ -1,13 +1,17 @@
 """From the command line's files, folders and @index files to a list of inputs."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
-from axiomatic.loading import EXTENSIONS
+from axiomatic.loading import COMPILED, EXTENSIONS
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
 from axiomatic.support.limits import MAX_INDEX, Inclusions
+
+_MAIN = r"\bmain\s*\("
+_COMMENT = r'(?s)"(?:\\.|[^"\\\n])*"|//[^\n]*|/\*.*?\*/'  # Or a string, which may hold what looks like one.
 
 
 def expand(
@@ -45,14 +49,19 @@ def _folder(top: str) -> Iterator[str]:
                 empty = False
                 yield path
     if empty:
-        raise InputError(f"{top}: error: this folder has no {', '.join(EXTENSIONS)} files")
+        raise InputError(
+            f"{top}: error: this folder has no .litmus, .ax, .txt files, and no C or C++ file with a main"
+        )
 
 
 def is_program(path: str) -> bool:
-    """Folders of tests also hold notes in .txt files, so such a file counts only if it declares a thread."""
-    if path.lower().endswith(".txt") and os.access(path, os.R_OK):
+    """Folders also hold notes and parts of programs: a .txt file needs a thread, and a C file a main."""
+    if path.lower().endswith((".txt", *COMPILED)) and os.access(path, os.R_OK):
         with suppress(InputError):  # Otherwise it counts, so that its refusal is seen.
-            return any(line.split()[:1] == ["thread"] for line in files.read(path).text.splitlines())
+            text = files.read(path).text
+            if path.lower().endswith(".txt"):
+                return any(line.split()[:1] == ["thread"] for line in text.splitlines())
+            return re.search(_MAIN, re.sub(_COMMENT, " ", text)) is not None
     return path.lower().endswith(EXTENSIONS)
 
 

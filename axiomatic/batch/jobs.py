@@ -60,13 +60,24 @@ class Job(NamedTuple):
     ask: Callable[..., Result]  # It takes the job, a program and a model,
     arguments: Mapping[str, object]  # and these as keywords.
     spec: ModelSpec = ModelSpec()
-    defines: Mapping[str, int] = {}
+    defines: Mapping[str, int | str | None] = {}
     timeout: float | None = None
     as_json: bool = False
     expect: str | None = None
     html: str | None = None
     against: ModelSpec | None = None  # Its model is one more keyword.
     compared: tuple[ModelSpec, ...] = ()
+    cflags: tuple[str, ...] = ()
+    link: tuple[str, ...] = ()
+
+    @property
+    def reading(self) -> loading.Reading:
+        return {
+            "defines": self.defines,
+            "include": self.spec.include,
+            "cflags": self.cflags,
+            "link": self.link,
+        }
 
     @property
     def columns(self) -> list[str]:
@@ -98,7 +109,7 @@ class Job(NamedTuple):
         started, model, warnings = monotonic(), self.given_model(), ""
         try:
             with TimeLimit(self.timeout):
-                program = loading.load(file, defines=self.defines, model=model)
+                program = loading.load(file, model=model, **self.reading)
                 model = model or model_for(self.spec._replace(model=loading.default_model(program)))
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])

@@ -6,6 +6,7 @@ from hashlib import sha256
 from importlib.metadata import version
 
 from axiomatic.batch.jobs import REFUSED, Item, Job, Result
+from axiomatic.loading import files_of
 from axiomatic.support import catalog, files
 from axiomatic.support.errors import InputError
 
@@ -15,7 +16,7 @@ _KEPT = ("file", "outcome", "status", "seconds", "text", "messages", "entry")
 
 class Journal:
     def __init__(self, path: str, job: Job, writes: bool, in_place: bool) -> None:
-        self.path, self.job_digest = path, _job_digest(job)
+        self.path, self.job_digest, self.reading = path, _job_digest(job), job.reading
         # A kept result says nothing of the files that came with it, so a job that `writes` is done again.
         self.writes, self.in_place = writes, in_place
         self.offsets: dict[str, int] = {}  # The results stay on disk, so that memory stays small.
@@ -50,7 +51,9 @@ class Journal:
 
     def _key(self, path: str) -> str | None:
         try:
-            return _digest(self.job_digest, *files.read(path)) if os.path.isfile(path) else None
+            if not os.path.isfile(path):
+                return None
+            return _digest(self.job_digest, *map(files.read, files_of(path, **self.reading)))
         except InputError:
             return None
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from axiomatic.batch.inputs import is_program
+from axiomatic.loading import COMPILED
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
 
-_OTHER_SOURCES = (".cat", ".bell", ".def", ".cfg", ".c", ".h", ".cc", ".cpp", ".hpp", ".ll")
+_OTHER_SOURCES = (".cat", ".bell", ".def", ".cfg", ".h", ".hh", ".hpp", ".hxx", *COMPILED)
 
 
 def refuse_overwriting(

@@ -44,6 +44,25 @@ def definitions(_: click.Context, __: click.Parameter, items: Sequence[str]) -> 
     return defines
 
 
+def _macros(_: click.Context, __: click.Parameter, items: Sequence[str]) -> dict[str, str | None]:
+    defines = {}
+    for item in items:
+        name, equals, text = item.partition("=")
+        if not name.strip():
+            raise click.BadParameter(f"{item!r} is not of the form NAME[=TEXT]")
+        defines[name.strip()] = text if equals else None
+    return defines
+
+
+def _words(_: click.Context, __: click.Parameter, items: Sequence[str]) -> tuple[str, ...]:
+    import shlex
+
+    try:
+        return tuple(word for item in items for word in shlex.split(item))
+    except ValueError as error:
+        raise click.BadParameter(str(error).lower()) from None
+
+
 def _completer(*folders: str) -> Callable[[click.Context, click.Parameter, str], list["CompletionItem"]]:
     """Offers the catalogue's names that fit, and otherwise lets the shell complete a path."""
 
@@ -93,7 +112,9 @@ model_files = stacked(
     click.option(
         "--variant", "variants", multiple=True, metavar="NAME", help="Switch on a variant of the model."
     ),
-    click.option("-I", "include", multiple=True, metavar="FOLDER", help="Look for model files here too."),
+    click.option(
+        "-I", "include", multiple=True, metavar="FOLDER", help="Look for headers and model files here too."
+    ),
     click.option("--skip-check", "skip", multiple=True, metavar="NAME", help="Leave out an axiom or a flag."),
     click.option(
         "--mapping", metavar="NAME", help="Compile C's atomics in this one way. Default: cover all."
@@ -101,8 +122,15 @@ model_files = stacked(
 )
 search = stacked(
     click.option(
-        "-D", "defines", multiple=True, metavar="NAME=INT", callback=definitions, help="Override a const."
+        "-D",
+        "defines",
+        multiple=True,
+        metavar="NAME[=TEXT]",
+        callback=_macros,
+        help="Define a C macro, or override a const.",
     ),
+    click.option("--cflags", multiple=True, metavar="FLAGS", callback=_words, help="More options for clang."),
+    click.option("--link", multiple=True, metavar="FILE", help="Another source file of each C program."),
     click.option(
         "--engine",
         type=click.Choice(get_args(EngineName)),
@@ -124,7 +152,7 @@ batch = stacked(
         nargs=-1,
         required=True,
         type=click.Path(readable=False),
-        shell_complete=_completer("litmus", "programs"),
+        shell_complete=_completer(*catalog.INPUTS),
     ),
     number("-j", "processes", least=1, metavar="N", help="Processes. Default: all cores."),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line, for each input."),

@@ -4,7 +4,9 @@ import os
 
 from axiomatic.support.files import shipped
 
-_EXTENSIONS = {"models": ".cat", "litmus": ".litmus", "programs": ".ax"}
+# A C program keeps its extension in its name, since a .ax program may have the same stem.
+_EXTENSIONS = {"models": ".cat", "litmus": ".litmus", "programs": ".ax", "c": ""}
+INPUTS = ("litmus", "programs", "c")  # The folders of what can be checked.
 
 
 def names(folder: str) -> list[str]:

@@ -29,10 +29,15 @@ _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _HOME = _PACKAGE if os.path.isdir(os.path.join(_PACKAGE, "grammar")) else os.path.dirname(_PACKAGE)
 
 
+def supplied() -> Mapping[str, str | InputError] | None:
+    """The files that stand in for the disk, within `only`."""
+    return _supplied.get()
+
+
 def _stand_ins(path: str) -> Mapping[str, str | InputError] | None:
     """What to look in for this path, if not the disk."""
-    supplied = _supplied.get()
-    return None if supplied is None or is_shipped(path) else supplied
+    contents = supplied()
+    return None if contents is None or is_shipped(path) else contents
 
 
 def exists(path: str) -> bool:

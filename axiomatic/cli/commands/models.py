@@ -18,11 +18,9 @@ def command(as_json: bool, tests: bool) -> None:
       axiomatic models --tests
     """
     if tests:
-        for name in catalog.names("litmus") + catalog.names("programs"):
+        for name in (name for folder in catalog.INPUTS for name in catalog.names(folder)):
             click.echo(
-                json.dumps({"test": name, "file": catalog.path(name, "litmus", "programs")})
-                if as_json
-                else name
+                json.dumps({"test": name, "file": catalog.path(name, *catalog.INPUTS)}) if as_json else name
             )
         return
     for name in catalog.names("models"):

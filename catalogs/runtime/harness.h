@@ -1,0 +1,39 @@
+/* The calls of GenMC, Dartagnan and SV-COMP. A condition is a long here, so any prototype of the user's fits. */
+
+void __VERIFIER_assume(long condition) { __axiomatic_assume(condition != 0); }
+void __VERIFIER_assert(long condition) { __axiomatic_assert(condition != 0); }
+ALIAS(assume_abort_if_not, __VERIFIER_assume);
+ALIAS(__VERIFIER_error, abort);
+ALIAS(reach_error, abort);
+
+/* The engine finds spin loops by itself, and a bound must not pass for a proof. */
+ALIAS(__VERIFIER_loop_bound, nothing);
+ALIAS(__VERIFIER_loop_begin, nothing);
+ALIAS(__VERIFIER_spin_start, nothing);
+ALIAS(__VERIFIER_spin_end, nothing);
+
+_Bool __VERIFIER_nondet_bool(void) { return __axiomatic_choose(0, 1); }
+char __VERIFIER_nondet_char(void) { return __axiomatic_choose(-128, 127); }
+unsigned char __VERIFIER_nondet_uchar(void) { return __axiomatic_choose(0, 255); }
+long __VERIFIER_nondet_long(void) { return SAMPLE(-1, 7, "a nondeterministic integer"); }
+ALIAS(__VERIFIER_nondet_int, __VERIFIER_nondet_long);
+ALIAS(__VERIFIER_nondet_uint, __VERIFIER_nondet_long);
+ALIAS(__VERIFIER_nondet_ulong, __VERIFIER_nondet_long);
+ALIAS(__VERIFIER_nondet_short, __VERIFIER_nondet_long);
+ALIAS(__VERIFIER_nondet_ushort, __VERIFIER_nondet_long);
+
+/* Atomic sections exclude each other, but not the code outside them. */
+static word atomic_section = RECURSIVE;
+void __VERIFIER_atomic_begin(void) { lock(&atomic_section); }
+void __VERIFIER_atomic_end(void) { REQUIRE(!unlock(&atomic_section), "no atomic section has begun"); }
+
+unsigned __VERIFIER_tid(void)
+{
+	__axiomatic_identify();
+	return SPINNER;
+}
+
+struct thread *__VERIFIER_spawn(void *function, void *argument) { return spawn(run, function, argument); }
+ALIAS(__VERIFIER_spawn_symmetric, __VERIFIER_spawn);
+void *__VERIFIER_join(struct thread *thread) { return join_for_result(thread); }
+void __VERIFIER_join_symmetric(struct thread *thread) { await_end(thread); }

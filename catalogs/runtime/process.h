@@ -1,0 +1,116 @@
+/* Endings, output, errno, and what comes from outside the program. */
+
+void abort(void) { __axiomatic_assert(0); }
+ALIAS(__assert_fail, abort);
+
+struct handler {
+	void (*function)(void *);
+	void *argument;
+	struct handler *next;
+};
+
+INLINE struct handler *new_handler(void (*function)(void *), void *argument)
+{
+	struct handler *handler = __axiomatic_heap(sizeof *handler, 0);
+	handler->function = function;
+	handler->argument = argument;
+	return handler;
+}
+
+static struct handler *exit_handlers;
+
+int __cxa_atexit(void (*function)(void *), void *argument)
+{
+	struct handler *handler = new_handler(function, argument);
+	handler->next = __atomic_exchange_n(&exit_handlers, handler, __ATOMIC_RELAXED);
+	return 0;
+}
+
+static void call(void *function) { ((void (*)(void))function)(); }
+int atexit(void (*function)(void)) { return __cxa_atexit(call, function); }
+
+static void run_exit_handlers(void)
+{
+	if (USES(atexit) || USES(__cxa_atexit))
+		for (struct handler *handler; (handler = LOAD(&exit_handlers, RELAXED));) {
+			STORE(&exit_handlers, handler->next, RELAXED);
+			handler->function(handler->argument);
+		}
+}
+
+static void destroy_thread_locals(void);
+
+/* The front end calls this when main has returned. */
+void __axiomatic_after_main(void)
+{
+	destroy_thread_locals();
+	run_exit_handlers();
+}
+
+void exit(int status)
+{
+	__axiomatic_after_main();
+	__axiomatic_halt();
+}
+
+void _Exit(int status) { __axiomatic_halt(); }
+ALIAS(_exit, _Exit);
+
+static _Thread_local int errno;
+int *__errno_location(void) { return &errno; }
+
+/* Output is dropped, and so are the calls that only affect scheduling. */
+static int nothing(void) { return 0; }
+ALIAS(printf, nothing);
+ALIAS(fprintf, nothing);
+ALIAS(vprintf, nothing);
+ALIAS(vfprintf, nothing);
+ALIAS(puts, nothing);
+ALIAS(fputs, nothing);
+ALIAS(perror, nothing);
+ALIAS(fflush, nothing);
+ALIAS(setbuf, nothing);
+ALIAS(setvbuf, nothing);
+ALIAS(sched_yield, nothing);
+ALIAS(sleep, nothing);
+ALIAS(usleep, nothing);
+ALIAS(nanosleep, nothing);
+ALIAS(srand, nothing);
+ALIAS(srandom, nothing);
+
+int putchar(int character) { return (unsigned char)character; }
+ALIAS(putc, putchar);
+ALIAS(fputc, putchar);
+size_t fwrite(const void *items, size_t size, size_t count) { return count; }
+
+static char streams[3];
+void *const stdin = streams, *const stdout = streams + 1, *const stderr = streams + 2;
+
+/* There are too many values to try. A few small ones may show a bug, but nothing can be proved: so the last
+ * choice is a refusal. */
+#define SAMPLE(low, high, what) \
+	({ \
+		long value = __axiomatic_choose(low, high + 1); \
+		if (value > high) \
+			__axiomatic_refuse(what " has too many values to try them all"); \
+		value; \
+	})
+
+int rand(void) { return SAMPLE(0, 7, "a random number"); }
+ALIAS(random, rand);
+ALIAS(rand_r, rand);
+
+long time(long *result)
+{
+	long now = SAMPLE(0, 0, "the time");
+	return result ? *result = now : now;
+}
+
+int clock_gettime(int clock, long *result)
+{
+	result[0] = result[1] = time(NULL);
+	return 0;
+}
+
+int gettimeofday(long *result) { return clock_gettime(0, result); }
+int timespec_get(long *result, int base) { return clock_gettime(0, result) + base; }
