@@ -168,13 +168,14 @@ def live(
     model: ModelLike = None,
     *,
     visits: str | None = None,
-    fairness: Literal["unified", "memory"] = "unified",
+    fairness: Literal["unified", "memory"] | None = None,
     size: int | None = None,
     **limits: Unpack[Limits],
 ) -> "Answer":
     """Decides whether every fair run ends or, with `visits` such as "P0@cs", passes that label for ever.
 
     The verdict is `holds` or `fails`. `size` is for unified fairness; `engine` and `unroll` are for memory's.
+    The fairness is by default unified if the model has that and the program is not C, and else memory.
     """
     from axiomatic.questions.live import live
 

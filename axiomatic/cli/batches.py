@@ -12,6 +12,7 @@ from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.batch.scheduling import results
 from axiomatic.cli.printing import Printer
 from axiomatic.support import files
+from axiomatic.support.progress import watched_by
 
 
 class Settings(NamedTuple):
@@ -63,6 +64,8 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
         stack.callback(sys.stdout.flush)  # A report may go to standard output too, after the results.
         stack.callback(printer.hide_bar)
         recorders.append(printer.add)
+        if printer.total == 1:
+            stack.enter_context(watched_by(printer.searching))
         stream = results(job, items, processes, settings.scheduler, printer.waiting)
         for result in stack.enter_context(closing(stream)):
             for record in recorders:

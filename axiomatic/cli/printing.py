@@ -11,7 +11,7 @@ from axiomatic.batch.jobs import FAILED, Result
 
 if TYPE_CHECKING:
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress, ProgressColumn
 
 _DELAY, _INTERVAL = 0.5, 0.1  # Seconds. A short batch shows no bar, and does not pay for importing rich.
 # The text is matched, never parsed as markup, so users' text stays text.
@@ -26,13 +26,13 @@ _STYLES = {
     r" -rf[ei]?(\^-1)?-> ": "green",
     r" -co[ei]?-> ": "blue",
     r" -fr[ei]?-> ": "yellow",
-    r"^  \w+:$": "bold",  # A thread.
+    r"^  [\w#]+:$": "bold",  # A thread.
     r"^  (Assertion fails|Undefined behaviour|Flag:|Expected)": "bold red",
 }
 
 
 class Printer:
-    """There is a bar only if `total` is two or more."""
+    """The bar counts the files if there are several. For a single one, it shows how far its search is."""
 
     def __init__(self, total: int) -> None:
         self.total, self.started = total, monotonic()
@@ -56,8 +56,17 @@ class Printer:
         sys.stdout.flush()
         if self.total > 1 and monotonic() >= self.due:
             self.due = monotonic() + _INTERVAL
-            self.bar = self.bar or _new_bar(self.total)
+            self.bar = self.bar or _new_batch_bar(self.total)
             self.bar.update(self.bar.task_ids[0], completed=self.outcomes.total(), refresh=True)
+            self.bar.start()
+
+    def searching(self, executions: int, share: float) -> None:
+        if monotonic() >= self.due:
+            self.due = monotonic() + _INTERVAL
+            self.bar = self.bar or _new_search_bar()
+            self.bar.update(
+                self.bar.task_ids[0], completed=share, description=f"{executions:,}", refresh=True
+            )
             self.bar.start()
 
     def hide_bar(self) -> None:
@@ -75,15 +84,26 @@ class Printer:
         print(f"{self.outcomes.total():,} files in {seconds:.1f} s: {parts}{verdict}", file=sys.stderr)
 
 
-def _new_bar(total: int) -> "Progress":
+def _new_batch_bar(total: int) -> "Progress":
+    from rich.progress import MofNCompleteColumn, TimeRemainingColumn
+
+    return _new_bar(total, MofNCompleteColumn(), TimeRemainingColumn(), "left")
+
+
+def _new_search_bar() -> "Progress":
+    """The share that is done is only a guess, so it promises no time."""
+    from rich.progress import TimeElapsedColumn
+
+    return _new_bar(1, "about {task.percentage:.0f}%, {task.description} executions in", TimeElapsedColumn())
+
+
+def _new_bar(total: int, *columns: "str | ProgressColumn") -> "Progress":
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.progress import BarColumn, Progress
 
     bar = Progress(
         BarColumn(),
-        MofNCompleteColumn(),
-        TimeRemainingColumn(),
-        "left",
+        *columns,
         console=Console(stderr=True),
         auto_refresh=False,  # That takes a thread, and threads do not mix with forking workers.
         transient=True,

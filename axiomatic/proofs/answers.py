@@ -40,6 +40,14 @@ class Options(NamedTuple):
     alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.
 
 
+class Explored(NamedTuple):
+    """The executions that an enumeration has seen."""
+
+    complete: int
+    blocked: int  # Some thread waits, or is cut at the loop bound.
+    share: float | None  # If it did not get to its end, a guess at how much it has done, from 0 to 1.
+
+
 class Conclusion(NamedTuple):
     """A verdict. `bounded`: nothing was found within `bound`. `unknown`: a limit came first."""
 
@@ -54,6 +62,7 @@ class Conclusion(NamedTuple):
     settled: bool = True  # False if an `exists` was reached, but the claims beside it were not decided.
     undefined: Undefined | None = None  # What is wrong with the witness, if that is the verdict.
     claim: Property | None = None  # The one that the witness breaks.
+    explored: Explored | None = None
 
     @property
     def violation(self) -> Violation | None:
@@ -70,6 +79,13 @@ class ProgramError(SourceError):
 
 def unknown(program: Program, model: Model, limit: Exception | None) -> Conclusion:
     return Conclusion(program, model, "unknown", by("limit", str(limit or "")))
+
+
+def refuse_image(program: Program, what: str) -> None:
+    """For what works on threads' code, of which a C program has next to none outside its image."""
+    if program.image:
+        message = f"{what} is not for C programs; check, live, races, run, graph and compare are"
+        raise SourceError(program.source.span(0), message)
 
 
 def only_claims(program: Program) -> Program:

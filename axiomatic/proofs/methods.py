@@ -31,6 +31,10 @@ Kind: TypeAlias = Literal[
     "obstacle",
     "thin air",
     "fairness",
+    "no load buffering",
+    "no rejected prefixes",
+    "no dependencies",
+    "no blocked races",
 ]
 
 

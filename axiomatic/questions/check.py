@@ -15,6 +15,7 @@ from axiomatic.proofs.answers import (
     ProgramError,
     only_claims,
     program_error,
+    refuse_image,
     with_claims,
 )
 from axiomatic.proofs.deepening import Deepening
@@ -42,6 +43,10 @@ class Check:
         self.decisive: Reachability | None = None  # The search that answered. Explaining goes on with it.
 
     def answer(self, program: Program) -> Conclusion:
+        if program.image:
+            from axiomatic.proofs.enumerated.verdicts import safety
+
+            return safety(program, self.model, self.options)
         try:
             answer = self._check(program._replace(properties=program.property_faults + program.properties))
             if answer.witness and answer.claim and answer.claim.fault:
@@ -124,6 +129,7 @@ def formula(program: Program, model: Model, bound: int) -> str:
     """In DIMACS form, the question whether the last of the program's targets is reached within `bound`."""
     from axiomatic.engines.sat.search import Sat
 
+    refuse_image(program, "--dimacs")
     *_, target = Reachability(compile_for(program, model), model, bound, "sat").targets()
     assert isinstance(target.search, Sat)
     return target.search.dimacs(target.term)

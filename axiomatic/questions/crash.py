@@ -7,7 +7,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.expressions import Value
 from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Options, without_conditions
+from axiomatic.proofs.answers import Options, refuse_image, without_conditions
 from axiomatic.proofs.persistency.closure import Closure
 from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
 from axiomatic.questions.run import in_order
@@ -34,6 +34,7 @@ class Memories(NamedTuple):
 
 def crash(program: Program, model: Model, options: Options) -> Memories:
     """After one crash or, with `options.crashes`, after up to that many, the later ones during recovery."""
+    refuse_image(program, "crash")
     require_persistency(program, model)
     if model.undefined:  # A race is for `check` to report. It would end the listing.
         model = model.with_flags(())

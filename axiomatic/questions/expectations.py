@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Options
+from axiomatic.proofs.answers import Options, refuse_image
 from axiomatic.questions.run import Outcomes, listing_bound, run
 from axiomatic.support.errors import Source
 
@@ -41,6 +41,7 @@ def _expectation_in(source: Source) -> Expectation | None:
 
 
 def judge(program: Program, model: Model, options: Options) -> Judgement:
+    refuse_image(program, "--expect-comments")
     outcomes = run(program, model, options, count=False, every_state=False)
     expected = _expectation_in(program.source)
     missed = "Always" if outcomes.condition.quantifier == "forall" else "Never"

@@ -31,6 +31,9 @@ def check_and_explain(program: Program, model: Model, options: Options) -> Concl
     answer = checking.answer(program)._replace(program=program)  # As written, not as compiled.
     if answer.verdict == "unknown" or answer.explanation:
         return answer
+    if program.image:  # Its proof is the enumeration, and its faults come explained.
+        fails = answer.witness and answer.verdict == "reachable"
+        return explained_by(answer, partial(_how_weak, answer)) if fails else answer
     why = partial(_why_allowed, answer.witness) if answer.witness else _why_forbidden
     work = partial(why, answer, checking.decisive)
     return explained_by(answer, work, max(_LEAST_SHARE, monotonic() - started))
@@ -63,6 +66,14 @@ def _why_allowed(
     account.sequential = account.weakness is None
     if unrolled:
         _other_flags(account, unrolled.search)
+
+
+def _how_weak(answer: Conclusion, account: Account) -> None:
+    from axiomatic.witnesses.runs.projection import Projection
+
+    assert isinstance(answer.witness, Projection)
+    account.weakness = sc_cycle(answer.witness)
+    account.sequential = account.weakness is None and not answer.witness.selection.omitted
 
 
 def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: Account) -> None:

@@ -25,11 +25,28 @@ def live(
     model: Model,
     options: Options,
     visits: str | None,
-    fairness: Fairness,
+    fairness: Fairness | None,
     size: int | None,
 ) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
+    if fairness is None:
+        fairness = "unified" if profile_of(model).unified_fairness and not program.image else "memory"
+    if fairness == "unified" and program.image:
+        raise SourceError(program.source.span(0), "a C program is checked under memory fairness, not unified")
     _refuse_conflicts(model, options, visits, fairness, size)
+    answer = _decided(program, model, options, visits, fairness, size)
+    stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
+    method = by("fairness", answer.method, fairness)
+    return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
+
+
+def _decided(
+    program: Program, model: Model, options: Options, visits: str | None, fairness: Fairness, size: int | None
+) -> Conclusion:
+    if program.image:
+        from axiomatic.proofs.enumerated.verdicts import termination
+
+        return termination(program, model, options)
     # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
     program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
     _refuse_other_waits(program, fairness)
@@ -38,14 +55,8 @@ def live(
         from axiomatic.proofs.liveness.spins import Spinning
 
         at_bound = partial(Spinning, model, options.engine)
-        answer = Deepening(program, model, options, at_bound).answer()
-    else:
-        answer = traps.Traps(
-            program, model, None if visits is None else _label(program, visits), size
-        ).answer()
-    stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
-    method = by("fairness", answer.method, fairness)
-    return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
+        return Deepening(program, model, options, at_bound).answer()
+    return traps.Traps(program, model, None if visits is None else _label(program, visits), size).answer()
 
 
 def _refuse_conflicts(
@@ -53,7 +64,7 @@ def _refuse_conflicts(
 ) -> None:
     if fairness == "memory":
         if visits is not None or size is not None:
-            raise InputError("error: --fairness memory decides termination only, without --visits or --size")
+            raise InputError("error: memory fairness decides termination only, without --visits or --size")
     elif fairness != "unified":
         raise InputError(f"error: the fairness is unified or memory, not {fairness}")
     elif not profile_of(model).unified_fairness:

@@ -21,11 +21,17 @@ from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.explanations import Racing
 from axiomatic.witnesses.witness import Witness
 
-_RACES = library("write-races.cat", {}).definitions["race"]
+_WRITE_RACES = library("write-races.cat", {})
+_RACES = _WRITE_RACES.definitions["race"]
 
 
 def races(program: Program, model: Model, options: Options) -> Conclusion:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
+    if program.image:
+        from axiomatic.proofs.enumerated.verdicts import race_freedom
+
+        asked = model if model.undefined else model.with_flags(_WRITE_RACES.flags)
+        return race_freedom(program, asked, options)._replace(model=model)
     bare = without_conditions(program)._replace(crash_claims=(), recovery=None)
     program, model = compile_for(bare, model), with_lock(program, model)
     if model.undefined and not (possible_checks(program, model) or may_fault(program)):

@@ -6,7 +6,7 @@ from axiomatic.cat.axioms import sequential
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, unknown, without_conditions
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, refuse_image, unknown, without_conditions
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.proofs.robustness.arguments import arguments_for, by_static_cycles
@@ -35,6 +35,7 @@ def robust(
     computation: bool = False,
 ) -> Conclusion:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
+    refuse_image(program, "robust")
     if (degree is not None or computation) and profile_of(model).architecture is not POWER:
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
     question = question_for(program, model, against or built_in("sc"), options)

@@ -80,6 +80,10 @@ def _unrolled_for_listing(program: Program, model: Model, options: Options) -> G
 
 def executions(program: Program, model: Model, options: Options) -> Iterator[Witness]:
     """The executions that `run` counts."""
+    if program.image:
+        from axiomatic.proofs.enumerated.counting import complete_executions
+
+        return complete_executions(program, model, options)
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
     found = search_for(graph, model, options.engine).executions(complete(graph))
     return (Witness(evaluator, model) for evaluator in found)
@@ -89,6 +93,8 @@ def run(
     program: Program, model: Model, options: Options, count: bool = True, every_state: bool = True
 ) -> Outcomes:
     """Without `count` and `every_state`, it stops once the observation and the flags are certain."""
+    if program.image:
+        return _enumerated(program, model, options, count)
     if program.recovery and program.recovery.properties:
         raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
@@ -120,6 +126,25 @@ def run(
         sorted(tally.flags),
         loop,
         not (loop or may_pass_bound(search)),
+    )
+
+
+def _enumerated(program: Program, model: Model, options: Options, counts: bool) -> Outcomes:
+    """A C program has no condition, so all its executions end in the one empty state."""
+    from axiomatic.proofs.enumerated.counting import count
+
+    total, flags, fails, cut, exhaustive = count(program, model, options)
+    return Outcomes(
+        program,
+        model,
+        _NO_CONDITION,
+        [()] if total else [],
+        "Always" if total else "Never",
+        total if counts else None,
+        0 if counts else None,
+        sorted(flags | {ASSERTION_FLAG} if fails else flags),
+        cut,
+        exhaustive and not cut,
     )
 
 

@@ -1,17 +1,22 @@
 """What to call the events of an execution, in text, in JSON and in pictures."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
 from string import ascii_lowercase
 from typing import Any, TypeAlias
 
+from axiomatic.program.orders import ORDER_NAMES
+from axiomatic.program.program import Program
+from axiomatic.support.errors import Span
 from axiomatic.targets.schemes import FENCE_CELL
-from axiomatic.witnesses.witness import Step, Witness
+from axiomatic.witnesses.witness import Frame, Origin, Step, Witness
 
 Record: TypeAlias = dict[str, Any]  # A JSON object.
 
 _LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})
+_UNREMARKABLE_IN_C = frozenset({"NA", "Exp"})  # There most accesses are plain.
 _REMARKS = {"NT": "non-temporal", "persisted": "persisted", "lost": "lost"}  # On a write, by its tags.
 
 
@@ -29,7 +34,23 @@ def _location(step: Step) -> str | None:
     return "fence" if step.location == FENCE_CELL.name else step.location
 
 
+def file_and_line(span: Span) -> str:
+    return f"{os.path.basename(span.file)}:{span.line}"
+
+
+def source_files(program: Program) -> list[str]:
+    """Its own file first."""
+    return list(dict.fromkeys([program.source.file, *(program.image.files if program.image else ())]))
+
+
+def order_of(step: Step) -> str | None:
+    """Its memory order, unless it is not atomic or was compiled away."""
+    return next((ORDER_NAMES[tag] for tag in step.tags if tag in ORDER_NAMES), None)
+
+
 def place(step: Step) -> str:
+    if step.origin and step.span:
+        return f"{step.thread} at {file_and_line(step.span)}" if step.origin.stack else str(step.thread)
     return "the initial state" if step.span is None else f"{step.thread} line {step.span.line}"
 
 
@@ -44,6 +65,8 @@ def source_text(step: Step, language: str) -> str:
 def action(step: Step, source: Step | None = None) -> str:
     if step.location == FENCE_CELL.name:
         return "fence"
+    if step.origin:
+        return _action_in_c(step, step.origin, source)
     origin = f" from {place(source)}" if source else ""
     if step.kind == "R":
         return f"reads {step.location} = {_value(step.read)}{origin}"
@@ -55,6 +78,28 @@ def action(step: Step, source: Step | None = None) -> str:
     return " ".join(["fence" if step.kind == "F" else step.kind, *step.tags, *filter(None, [step.location])])
 
 
+def _action_in_c(step: Step, origin: Origin, source: Step | None) -> str:
+    if origin.folded:
+        call = f"calls {step.kind}" + (f" on {step.location}" if step.location else "")
+        if source and source.origin and source.origin.stack and not source.origin.set_up:
+            call += f", after {place(source)}" if source.thread != step.thread else ""
+        return call if origin.stack else f"{step.kind}s"
+    if step.kind == "F":
+        return f"fence, {order_of(step) or ' '.join(step.tags)}"
+    cell = (
+        step.location
+        if origin.expression in (None, step.location)
+        else f"{origin.expression} ({step.location})"
+    )
+    deed = {
+        "R": f"reads {cell} = {_value(step.read)}",
+        "W": f"writes {cell} = {_value(step.written)}",
+        "RMW": f"updates {cell} from {_value(step.read)} to {_value(step.written)}",
+    }.get(step.kind, f"{step.kind}s {cell}")
+    whence = source and f"{'after' if step.kind == 'RMW' else 'from'} {place(source)}"
+    return ", ".join(filter(None, [deed, order_of(step), whence]))
+
+
 def brief(step: Step) -> str:
     """As in the literature's pictures: W x=1, R[acq] y=0, lwsync."""
     if step.location == FENCE_CELL.name:
@@ -62,7 +107,7 @@ def brief(step: Step) -> str:
     tags = ",".join(
         "excl" if tag == "X" else tag.lower()
         for tag in step.tags
-        if tag not in _UNREMARKABLE and not _implied(tag, step)
+        if tag not in (_UNREMARKABLE_IN_C if step.origin else _UNREMARKABLE) and not _implied(tag, step)
     )
     if step.kind == "F":
         return tags if "sync" in tags or "fence" in tags or "." in tags else f"F[{tags}]".replace("[]", "")
@@ -89,7 +134,7 @@ def spelled_bound(bound: Mapping[str, int] | None) -> str:
 
 
 def counted(number: int, singular: str, plural: str) -> str:
-    return f"{number} {singular if number == 1 else plural}"
+    return f"{number:,} {singular if number == 1 else plural}"
 
 
 def aligned(grid: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -102,6 +147,13 @@ def present(**parts: object) -> Record:
     return {key: part for key, part in parts.items() if part}
 
 
+def stack_record(stack: Sequence[Frame]) -> list[Record]:
+    return [{"function": function, "file": span.file, "line": span.line} for function, span in stack]
+
+
 def step_record(step: Step) -> Record:
-    fields = step._asdict() | {"span": None, "line": step.span and step.span.line}
+    fields = step._asdict() | {"span": None, "line": step.span and step.span.line, "origin": None}
+    if step.origin and step.span:
+        fields |= {"file": step.span.file, "column": step.span.column, "order": order_of(step)}
+        fields |= present(**step.origin._asdict() | {"stack": stack_record(step.origin.stack)})
     return {key: value for key, value in fields.items() if value not in (None, ())}

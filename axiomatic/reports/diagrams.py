@@ -5,10 +5,10 @@ from collections.abc import Container, Iterable, Sequence
 from typing import TypeAlias
 
 from axiomatic.cat.content import sets_used
-from axiomatic.reports.captions import brief, letters
+from axiomatic.reports.captions import brief, file_and_line, letters, source_files
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.support.digraphs import components, shortest_path
-from axiomatic.witnesses.witness import Link, Step, Witness
+from axiomatic.witnesses.witness import END, START, Link, Step, Witness
 
 _Pair: TypeAlias = tuple[Step, Step]
 _ALIASES = {"po-loc": "po"} | {name + scope: name for name in ("rf", "co", "fr") for scope in "ei"}
@@ -24,7 +24,9 @@ def diagram(
     caption: Sequence[str],
 ) -> Diagram:
     """The edges in `stress`, their ends and the `marked` events are bold."""
-    order = _reduced(execution.relation("po"))
+    involved = {*marked, *(step for x, _, y in stress for step in (x, y))}
+    hidden = {step for step in execution.events if step not in involved and _is_left_out(step)}
+    order = _reduced([pair for pair in execution.relation("po") if hidden.isdisjoint(pair)])
     bold = dict.fromkeys(
         link for x, name, y in stress for link in _links(x, _ALIASES.get(name, name), y, order)
     )
@@ -32,11 +34,10 @@ def diagram(
     if len(order) > _CROWDED:
         links = _thinned(links | bold, bold)
     shown = [(x, name, y) for name in show for x, y in _reduced(execution.relation(name))]
-    involved = {*marked, *(step for x, _, y in stress for step in (x, y))}
     # Initial writes would add an arrow for each location and say nothing, so they appear only when bold,
     # or when their own relations are asked for.
     wanted = involved | {step for x, name, y in shown if name in ("rf", "co") for step in (x, y)}
-    steps = [step for step in execution.events if step.thread or step in wanted]
+    steps = [step for step in execution.events if (step.thread and step not in hidden) or step in wanted]
     index = {step: n for n, step in enumerate(steps)}
     drawn = [link for link in links | dict.fromkeys(shown) | bold if link[0] in index and link[2] in index]
     threads = list(
@@ -46,10 +47,20 @@ def diagram(
     )
     rows, names = _rows(steps, drawn), letters(execution.events)
     numbered = execution.program.language in ("ax", "automata")
+    sources = source_files(execution.program)
+    several_files = any(
+        step.span and step.origin and step.origin.stack and step.span.file != sources[0] for step in steps
+    )
 
     def box(step: Step) -> Box:
         line = step.span.line if step.span else None
         text = brief(step)
+        if step.origin and step.span:
+            if not step.origin.stack:
+                return Box(text, threads.index(step.thread), rows[step], step in involved)
+            text = f"{names[step]}: {text}  ({file_and_line(step.span) if several_files else line})"
+            file = sources.index(step.span.file) if step.span.file in sources else len(sources)
+            return Box(text, threads.index(step.thread), rows[step], step in involved, line, file)
         if step.thread:
             text = f"{names[step]}: {text}  ({line})" if numbered else f"{names[step]}: {text}"
         return Box(text, threads.index(step.thread), rows[step], step in involved, line)
@@ -58,6 +69,14 @@ def diagram(
     return Diagram(
         [thread or "init" for thread in threads], list(map(box, steps)), arrows, list(caption), _what(stress)
     )
+
+
+def _is_left_out(step: Step) -> bool:
+    return bool(step.origin and not step.origin.told and step.kind not in (START, END))
+
+
+def _is_call(step: Step) -> bool:
+    return bool(step.origin and step.origin.folded)
 
 
 def _what(stress: Sequence[Link]) -> str:
@@ -83,7 +102,10 @@ def _usual(execution: Witness) -> list[Link]:
     def edges(name: str) -> list[_Pair]:
         return execution.relation(name) if name in execution.model.definitions else []
 
-    po, rf, co = set(edges("po")), edges("rf"), _reduced(edges("co"))
+    po, rf = set(edges("po")), edges("rf")
+    # Of a library call, only whom it waited for is of interest.
+    co = _reduced([(x, y) for x, y in edges("co") if not (_is_call(x) or _is_call(y))])
+    rf = [(x, y) for x, y in rf if not (_is_call(y) and x.thread == y.thread)]
     overwrites = dict(co)
     fr = [(read, overwrites[write]) for write, read in rf if overwrites.get(write, read) != read]
     relations = {

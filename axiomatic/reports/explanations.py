@@ -3,16 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from axiomatic.reports import accounts, histories, robustness
-from axiomatic.reports.captions import Record, place
+from axiomatic.reports import accounts, histories, robustness, violations
+from axiomatic.reports.captions import Record, file_and_line, place, present
 from axiomatic.witnesses.explanations import (
     Account,
     Explanation,
     Liveness,
+    Misuse,
     Obstacle,
     OpenCycles,
     Racing,
+    Stuck,
     Survival,
+    Unordered,
 )
 from axiomatic.witnesses.history import History
 from axiomatic.witnesses.rejection import Rejection
@@ -47,13 +50,31 @@ def _liveness_lines(liveness: Liveness) -> list[str]:
         why = f"Once these writes have reached every thread, no run {goal}."
     else:
         why = "This can go on for ever: a thread that spins reads only the latest writes."
-    return [why, *(f"{thread} {state} line {at.line}: {at.text.strip()}" for thread, at in stuck), assumption]
+    if _is_deadlock(stuck):
+        why = "This is a deadlock: every thread that has not ended waits for another."
+    return [why, *(_stuck_line(one, state) for one in stuck), assumption]
+
+
+def _is_deadlock(stuck: Sequence[Stuck]) -> bool:
+    return bool(stuck) and all(one.routine for one in stuck)
+
+
+def _stuck_line(stuck: Stuck, state: str) -> str:
+    thread, at, routine, subject, in_c = stuck
+    if routine:
+        state = f"waits in {routine}{f' for {subject}' if subject else ''} at"
+    return f"{thread} {state} {file_and_line(at) if in_c else f'line {at.line}'}: {at.text.strip()}"
 
 
 def _liveness_record(liveness: Liveness) -> Record:
     record: Record = {"fairness": liveness.fairness, "goal": liveness.visits or "termination"}
     if liveness.stuck is not None:
-        record["stuck"] = [{"thread": thread, "line": at.line} for thread, at in liveness.stuck]
+        record["stuck"] = [
+            {"thread": thread, "line": at.line}
+            | present(file=in_c and at.file, routine=routine, subject=subject)
+            for thread, at, routine, subject, in_c in liveness.stuck
+        ]
+        record |= present(deadlock=_is_deadlock(liveness.stuck))
     return record
 
 
@@ -95,5 +116,7 @@ _FORMS: dict[type, _Form] = {
     OpenCycles: _Form(robustness.open_lines, robustness.open_record),
     Liveness: _Form(_liveness_lines, _liveness_record),
     Racing: _Form(_race_lines, _race_record, lambda race: [(race.first, "race", race.second)]),
+    Unordered: _Form(violations.unordered_lines, violations.unordered_record, violations.unordered_edges),
+    Misuse: _Form(violations.misuse_lines, violations.misuse_record, violations.misuse_edges),
     Obstacle: _Form(_obstacle_lines, _obstacle_record, lambda obstacle: stressed(obstacle.why_bad)),
 }

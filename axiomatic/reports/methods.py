@@ -26,6 +26,10 @@ _WORDS: dict[Kind, str] = {
     "obstacle": "{}; {}",
     "thin air": "{}; out of thin air, {}",
     "fairness": "{}; {} fairness",
+    "no load buffering": "{}; load buffering was not explored",
+    "no rejected prefixes": "{}; executions with a prefix that the model rejects were not explored",
+    "no dependencies": "{}; every access was taken to depend on all earlier reads",
+    "no blocked races": "{}; races were sought only in complete executions",
 }
 
 

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion
+from axiomatic.reports.captions import present, source_files
 from axiomatic.reports.pictures import pictures
 from axiomatic.reports.verdicts import answer_text, headline
+from axiomatic.support import files
 from axiomatic.support.clock import OutOfTimeError, grace
 
 _PICTURES = 3  # For one answer.
@@ -34,7 +36,24 @@ def entry(program: Program, answers: Sequence[Conclusion], more: str = "") -> di
         "source": program.source.text,
         "model": answers[0].model.name if answers else "",
         "sections": sections,
+    } | present(headers=_headers(program, answers))
+
+
+def _headers(program: Program, answers: Sequence[Conclusion]) -> list[dict[str, Any]]:
+    """A C program's other files that a witness passes through, each with the number that pictures give it."""
+    if not program.image:
+        return []
+    witnesses = [answer.witness for answer in answers if answer.witness]
+    used = {
+        frame.span.file for w in witnesses for step in w.events if step.origin for frame in step.origin.stack
     }
+    used |= {span.file for witness in witnesses for span in witness.failed_assertions}
+    used |= {span.file for answer in answers if answer.undefined for span in answer.undefined.spans}
+    return [
+        {"number": n, "file": path, "source": files.read(path).text}
+        for n, path in enumerate(source_files(program))
+        if n and path in used and files.exists(path)
+    ]
 
 
 def _section(answer: Conclusion) -> dict[str, Any]:

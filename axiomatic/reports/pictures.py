@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 
 from axiomatic.proofs.answers import Conclusion
-from axiomatic.reports.captions import spelled_state
+from axiomatic.reports.captions import file_and_line, spelled_state
 from axiomatic.reports.diagrams import diagram
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
 from axiomatic.reports.drawing.dot import to_dot
@@ -40,13 +40,28 @@ def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = 
         cycle = stressed(explanation)
         weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
         what = _CAPTIONS.get(answer.verdict, "allowed")
-        yield picture(witness, show, cycle, caption=[f"{name}: {what} under {model}{weak}"])
+        caption = [f"{name}: {what} under {model}{weak}"]
+        marked = [
+            step for step in witness.events if step.origin and (step.origin.culprit or step.origin.repeats)
+        ]
+        if answer.program.image:
+            caption += _wrongs(answer, witness)
+        yield picture(witness, show, cycle, marked, caption)
     if isinstance(explanation, Account):
         breaches = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]
         breaches += [(o, f"{o.axiom.name} under {model}") for o in explanation.flags.values()]
         for breach, what in breaches:
             if len(breach.execution.steps) <= most_events:
                 yield picture(breach.execution, show, breach.edges, breach.through, [f"{name}: {what}"])
+
+
+def _wrongs(answer: Conclusion, witness: Witness) -> list[str]:
+    """What is wrong with a C program's execution, which its boxes alone may not show."""
+    if answer.undefined:
+        return [f"{answer.undefined.message}, at {' and '.join(map(file_and_line, answer.undefined.spans))}"]
+    if answer.verdict == "fails":
+        return ["the bold events are repeated for ever"]
+    return [f"the assertion at {file_and_line(span)} fails" for span in witness.failed_assertions]
 
 
 def execution_picture(execution: Witness, show: Sequence[str] = ()) -> Picture:

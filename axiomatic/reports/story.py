@@ -3,6 +3,7 @@
 import os
 from itertools import groupby
 
+from axiomatic.cat.model import UNDEFINED
 from axiomatic.reports.captions import Record, action, source_text, spelled_state, step_record
 from axiomatic.support import files
 from axiomatic.support.errors import Span
@@ -21,6 +22,24 @@ def cited(span: Span) -> str:
 
 
 def story(execution: Witness) -> list[str]:
+    lines = _c_story(execution) if execution.program.image else _source_story(execution)
+    for span in execution.failed_assertions:
+        lines.append(f"Assertion fails at {cited(span)}")
+    if state := spelled_state(execution):
+        lines.append(f"State: {state}")
+    flags = (flag for flag in execution.flags if not (execution.program.image and flag == UNDEFINED))
+    return lines + [f"Flag: {flag}" for flag in flags]
+
+
+def _c_story(execution: Witness) -> list[str]:
+    from axiomatic.reports.calls import call_story
+    from axiomatic.witnesses.runs.projection import Projection
+
+    assert isinstance(execution, Projection)
+    return call_story(execution)
+
+
+def _source_story(execution: Witness) -> list[str]:
     sources = {read: write for write, read in execution.relation("rf")}
     language, lines = execution.program.language, []
     steps = [step for step in execution.events if step.span]
@@ -35,11 +54,7 @@ def story(execution: Witness) -> list[str]:
                 f"{' ' * len(shown) if shown == previous else shown}  {action(step, sources.get(step))}"
             )
             previous = shown
-    for span in execution.failed_assertions:
-        lines.append(f"Assertion fails at {cited(span)}")
-    if state := spelled_state(execution):
-        lines.append(f"State: {state}")
-    return lines + [f"Flag: {flag}" for flag in execution.flags]
+    return lines
 
 
 def execution_record(execution: Witness) -> Record:

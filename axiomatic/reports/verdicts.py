@@ -3,6 +3,7 @@
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import Record, spelled_bound
 from axiomatic.reports.compilation import compilation_lines
+from axiomatic.reports.effort import effort_lines, effort_record
 from axiomatic.reports.explanations import explanation_lines, explanation_record
 from axiomatic.reports.histories import crash_story
 from axiomatic.reports.methods import method_text
@@ -19,7 +20,8 @@ def _undefined_lines(answer: Conclusion) -> list[str]:
 
 def headline(answer: Conclusion) -> str:
     bound, method = spelled_bound(answer.bound), method_text(answer.method)
-    detail = f"nothing found with {bound}; {method}" if answer.verdict == "bounded" else method
+    nothing = f"nothing found with {bound}" if bound else "nothing found"
+    detail = f"{nothing}; {method}" if answer.verdict == "bounded" else method
     return f"{short_name(answer.program.source.file)}: {answer.verdict} under {answer.model.name} ({detail})"
 
 
@@ -30,7 +32,7 @@ def answer_text(answer: Conclusion) -> str:
         body += crash_story(explanation, witness) + _undefined_lines(answer)
     else:
         body += story(witness) if witness else []
-        body += _undefined_lines(answer) + explanation_lines(explanation)
+        body += _undefined_lines(answer) + explanation_lines(explanation) + effort_lines(answer)
     return "".join(f"{line}\n" for line in [headline(answer), *(f"  {line}" for line in body)])
 
 
@@ -41,6 +43,8 @@ def answer_record(answer: Conclusion) -> Record:
         record |= {"violation": violation, "cause": message, "lines": [span.line for span in spans]}
     if answer.bound:
         record["bound"] = dict(answer.bound)
+    if answer.explored:
+        record["explored"] = effort_record(answer.explored)
     if answer.witness:
         record["witness"] = execution_record(answer.witness)
     if answer.explanation:

@@ -62,6 +62,9 @@ class OpenCycles(NamedTuple):
 class Stuck(NamedTuple):
     thread: str
     span: Span
+    routine: str | None = None  # The library's function in which it waits, such as pthread_mutex_lock,
+    subject: str | None = None  # and for what.
+    in_c: bool = False  # The span may be in any of several files.
 
 
 class Liveness(NamedTuple):
@@ -79,6 +82,30 @@ class Racing(NamedTuple):
     second: Step
 
 
+class Handover(NamedTuple):
+    """A write, and another thread's read of it or of an update that follows it."""
+
+    write: Step
+    read: Step
+    released: bool  # By the write's own order or by a fence.
+    acquired: bool
+
+
+class Unordered(NamedTuple):
+    """Two events of a C program that should have been ordered."""
+
+    first: Step
+    second: Step
+    path: Sequence[Handover] | None  # The one by po and rf that comes closest, if there is any.
+
+
+class Misuse(NamedTuple):
+    """What a fault in a C program is about, such as an object's allocation and its release."""
+
+    steps: Sequence[Step]
+    unordered: Unordered | None
+
+
 class Obstacle:
     """A bad execution that no fence forbids."""
 
@@ -92,4 +119,6 @@ class Obstacle:
         return not (isinstance(self.why_bad, Rejection) or self.race or sc_cycle(self.witness))
 
 
-Explanation: TypeAlias = Account | History | Survival | Rejection | OpenCycles | Liveness | Racing | Obstacle
+Explanation: TypeAlias = (
+    Account | History | Survival | Rejection | OpenCycles | Liveness | Racing | Unordered | Misuse | Obstacle
+)

@@ -12,6 +12,31 @@ from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program.expressions import Value
 from axiomatic.support.errors import Span
 
+ALLOCATE, FREE, START, END = "allocate", "free", "start", "end"  # Kinds of step in a C program.
+
+
+class Frame(NamedTuple):
+    """A place in one of the user's functions."""
+
+    function: str
+    span: Span
+
+
+class Origin(NamedTuple):
+    """How a C program came to take a step."""
+
+    stack: tuple[Frame, ...]  # The calls that led there, then the step itself. Empty outside the user's code.
+    expression: str | None = None  # What the source accesses, such as `node->next`.
+    folded: bool = False  # The step stands for all the events of a library call, whose name is its kind.
+    set_up: bool = False  # It came before the first thread was started.
+    repeats: bool = False  # It is part of a spin that goes on for ever.
+    culprit: bool = False  # The verdict is about it, as about the two accesses of a race.
+
+    @property
+    def told(self) -> bool:
+        """Reports leave out the set-up, and what the library does around a thread's function."""
+        return self.culprit or (bool(self.stack) and not self.set_up)
+
 
 class Step(NamedTuple):
     """An event that happened."""
@@ -24,13 +49,14 @@ class Step(NamedTuple):
     written: int | str | None
     tags: tuple[str, ...]  # Its other sets, such as ACQ or LWSYNC.
     span: Span | None
+    origin: Origin | None = None  # Only in a C program.
 
 
 Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relation.
 
 
 @cache
-def _kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
+def kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     tags = [tag.lstrip("'") for tag in sets]
     kind = "RMW" if "R" in tags and "W" in tags else next((k for k in "RWF" if k in tags), min(tags))
     return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
@@ -98,7 +124,7 @@ class Witness:
         return value if value is None or isinstance(value, int) else self.program.spell(value)
 
     def _step(self, number: int, event: Event) -> Step:
-        kind, tags = _kind_and_tags(tuple([tag for tag, when in event.tags.items() if self.holds(when)]))
+        kind, tags = kind_and_tags(tuple([tag for tag, when in event.tags.items() if self.holds(when)]))
         address, initial = self.value(event.address), event.thread == INITIAL
         return Step(
             number,

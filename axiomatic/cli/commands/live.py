@@ -13,8 +13,8 @@ from axiomatic.cli.verdicts import decide_each
 @click.option("--visits", metavar="THREAD@LABEL", help="Ask whether this label is passed for ever.")
 @click.option(
     "--fairness",
-    **options.choice_of(api.live, "fairness"),
-    help="Transition and memory fairness (the default), or memory fairness alone, which suits any model.",
+    type=click.Choice(("unified", "memory")),
+    help="Transition and memory fairness, or memory fairness alone. Default: unified where it applies.",
 )
 @options.number(
     "--size",
@@ -32,6 +32,7 @@ def command(**given: Any) -> None:
     Examples:
       axiomatic live barrier -m tso
       axiomatic live lock.ax -m ra --visits P0@cs
-      axiomatic live mcs -m power --fairness memory
+      axiomatic live mcs -m power
+      axiomatic live queue.c
     """
     decide_each(api.live, given)

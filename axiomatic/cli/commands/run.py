@@ -12,12 +12,14 @@ from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log, outcomes_record
 
 _MAY_BE_CUT = "warning: states may be missing, since a write beyond the loop bound could be read early"
+_BLIND = "warning: executions may be missing under this model; `axiomatic check` says which"
 
 
 def ask(job: Job, program: Program, model: Model, **arguments: Any) -> Result:
     started = process_time()
     outcomes = api.run(program, model, **arguments)
-    warning = "" if outcomes.loop or outcomes.complete else f"{program.source.file}: {_MAY_BE_CUT}\n"
+    doubt = _BLIND if program.image else _MAY_BE_CUT
+    warning = "" if outcomes.loop or outcomes.complete else f"{program.source.file}: {doubt}\n"
     if job.as_json:
         return Result(outcomes.observation, record=outcomes_record(outcomes), messages=warning)
     text = log(outcomes, process_time() - started)

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion, Options, Verdict, unknown
+from axiomatic.proofs.answers import Conclusion, Options, Verdict, refuse_image, unknown
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
@@ -34,6 +34,7 @@ def fence(
     costs: Mapping[str, int] | None = None,
     against: Model | None = None,
 ) -> Repair:
+    refuse_image(program, "fence")
     persistent = aim == "safety" and program.asks_about_crashes
     kinds, editor = (
         (persistent_kinds if persistent else kinds_for)(program, model, costs or {}),

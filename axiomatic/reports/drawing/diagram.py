@@ -9,6 +9,7 @@ class Box(NamedTuple):
     row: int
     bold: bool = False
     line: int | None = None  # Of the source.
+    file: int = 0  # Which of the program's files that line is in.
 
 
 class Arrow(NamedTuple):

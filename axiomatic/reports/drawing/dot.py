@@ -2,7 +2,7 @@
 
 import re
 
-from axiomatic.reports.drawing.diagram import Diagram, Pen, pens
+from axiomatic.reports.drawing.diagram import Box, Diagram, Pen, pens
 from axiomatic.reports.drawing.geometry import Curve, Rectangle, line
 from axiomatic.reports.drawing.layout import FONT, SMALL_FONT, Layout, label_area, lay_out
 
@@ -28,12 +28,16 @@ def to_dot(diagram: Diagram) -> str:
             color="#222222" if box.bold else "#999999",
             fillcolor="#f1f1f1" if box.bold else "white",
             penwidth=1.2 if box.bold else 0.7,
-            **{"class": f"event line-{box.line}" if box.line else "event"},
+            **{"class": _classes(box)},
         )
     for (source, name, target, bold), curve, label in layout.routes:
         writer.edge(f"e{source} -> e{target}", curve, styles[name], bold, name, label)
     _legend(writer, diagram, layout)
     return writer.finish()
+
+
+def _classes(box: Box) -> str:
+    return "event" + (f" line-{box.line}" if box.line else "") + (f" file-{box.file}" if box.file else "")
 
 
 def _legend(writer: "_Writer", diagram: Diagram, layout: Layout) -> None:

@@ -49,12 +49,21 @@ function relationSwitch(name, relation) {
   return label;
 }
 
+function listing(id, text) {
+  const made = Object.assign(element("ol"), { id });
+  made.append(...(text ? text.trimEnd().split("\n") : []).map((line) => element("li", line)));
+  return made;
+}
+
 function show(n) {
-  const { file, messages, source, sections = [] } = details[n];
+  const { file, messages, source, headers = [], sections = [] } = details[n];
   document.querySelector("tr[aria-current]")?.removeAttribute("aria-current");
   rows[n].setAttribute("aria-current", "true");
   byId("file").textContent = file;
-  byId("source").replaceChildren(...(source ? source.trimEnd().split("\n") : []).map((line) => element("li", line)));
+  byId("sources").replaceChildren(
+    listing("source", source),
+    ...headers.flatMap((header) => [element("h3", header.file), listing(`file-${header.number}`, header.source)]),
+  );
   byId("sections").replaceChildren(
     ...(messages ? [element("pre", messages)] : []),
     ...sections.flatMap(({ text, pictures }) => [...pictures.map(figure), element("pre", text)]),
@@ -68,13 +77,14 @@ function show(n) {
 }
 
 function markLine({ target }) {
-  const source = byId("source");
-  source.querySelector(".marked")?.classList.remove("marked");
+  const sources = byId("sources");
+  sources.querySelector(".marked")?.classList.remove("marked");
   const event = target.closest(".event");
-  const line = event && source.children[classAfter(event, "line-")?.slice("line-".length) - 1];
+  const source = event && byId(classAfter(event, "file-") ?? "source");
+  const line = source?.children[classAfter(event, "line-")?.slice("line-".length) - 1];
   if (!line) return;
   line.classList.add("marked");
-  source.scrollTop = line.offsetTop - source.clientHeight / 2;
+  sources.scrollTop = line.offsetTop - sources.clientHeight / 2;
 }
 
 byId("search").addEventListener("input", filter);

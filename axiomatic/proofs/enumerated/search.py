@@ -1,0 +1,143 @@
+"""One enumeration, and the search without a loop bound beside those at growing bounds."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Model
+from axiomatic.cat.removal import allows_prefixes
+from axiomatic.engines.enumeration.findings import Aim
+from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
+from axiomatic.proofs.methods import Kind, by
+from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.errors import SourceError, UnsupportedError
+from axiomatic.support.progress import announce
+from axiomatic.support.scheduler import Scheduler, Stream, Task
+from axiomatic.witnesses.runs.findings import Evidence
+from axiomatic.witnesses.runs.projection import sees_dependencies
+
+ENUMERATION = by("named", "enumeration")
+_QUANTUM = 0.05  # Seconds.
+_HEAD_START = 3.0  # Seconds for which the search without a bound goes alone. Most programs end.
+_BOUNDED_SHARE = 0.15
+
+
+class Exploration:
+    """An enumeration whose findings come with their evidence, and whose refusals are the user's errors."""
+
+    def __init__(self, program: Program, model: Model, aim: Aim, bound: int | None) -> None:
+        self.program, self.model, self.aim, self.bound = program, model, aim, bound
+        try:
+            self.search = Enumeration(program, model, aim, bound)
+        except UnsupportedError as error:
+            raise self._refusal(error) from None
+
+    def evidence(self) -> Iterator[Evidence | None]:
+        """None is a pause."""
+        program, model, search = self.program, self.model, self.search
+        try:
+            for finding in search.findings():
+                tick()
+                yield None if finding is None else Evidence(program, model, finding, search.exact)
+        except UnsupportedError as error:
+            raise self._refusal(error) from None
+
+    def announce(self) -> None:
+        progress = self.search.progress
+        announce(progress.complete + progress.blocked, progress.share)
+
+    def explored(self, finished: bool) -> Explored:
+        progress = self.search.progress
+        return Explored(progress.complete, progress.blocked, None if finished else progress.share)
+
+    def _refusal(self, error: UnsupportedError) -> SourceError:
+        return SourceError(self.program.source.span(0), str(error))
+
+
+def blind_spot(model: Model) -> Kind | None:
+    """Why the model may allow executions of a C program that an enumeration misses."""
+    if not facts_of(model).causal:
+        return "no load buffering"
+    if not allows_prefixes(model):
+        return "no rejected prefixes"
+    return "no dependencies" if sees_dependencies(model) else None
+
+
+def refuse_engines(program: Program, options: Options) -> None:
+    given = {
+        f"--engine {options.engine}": options.engine in ("table", "sat"),
+        "--method": options.method is not None,
+        "--speculation": options.speculation is not None,
+        "--crashes": options.crashes is not None,
+        "--alternations": options.alternations is not None,
+    }
+    for option in (option for option, present in given.items() if present):
+        message = f"{option} is not for C programs, whose executions are enumerated"
+        raise SourceError(program.source.span(0), message)
+
+
+class Question(NamedTuple):
+    aim: Aim
+    proved: Verdict  # If there is no counterexample.
+    counterexample: Callable[[Evidence], Conclusion | None]
+
+
+class Decision:
+    def __init__(self, program: Program, model: Model, options: Options, question: Question) -> None:
+        refuse_engines(program, options)
+        self.program, self.model, self.options, self.question = program, model, options, question
+        self._so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
+
+    def answer(self) -> Conclusion:
+        first = self._exploration(self.options.unroll)
+        searches = Scheduler[Conclusion](_QUANTUM)
+        searches.add_task(self._search(first))
+        if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
+            searches.add(self._deepen(), _BOUNDED_SHARE, _HEAD_START)
+        try:
+            while searches:
+                if answer := searches.attempt():
+                    return answer
+                first.announce()
+            limit = searches.failure
+        except LimitError as error:
+            limit = error
+        answer = self._so_far or unknown(self.program, self.model, limit)
+        return answer._replace(explored=first.explored(finished=False))
+
+    def _exploration(self, bound: int | None) -> Exploration:
+        return Exploration(self.program, self.model, self.question.aim, bound)
+
+    def _deepen(self) -> Stream[Conclusion]:
+        for bound in bounds(self.options):
+            answer = yield from self._search(self._exploration(bound))
+            if not answer.bound:
+                yield answer
+            self._so_far = answer
+            yield None
+
+    def _search(self, exploration: Exploration) -> Task[Conclusion]:
+        for evidence in exploration.evidence():
+            if evidence and (found := self.question.counterexample(evidence)):
+                return found
+            yield
+        search, method, gap = exploration.search, ENUMERATION, blind_spot(self.model)
+        if self.question.aim == "safety" and self.model.undefined and not search.exact:
+            if (
+                exploration.aim == "safety"
+            ):  # It may have missed races, so the model must see every execution.
+                return (
+                    yield from self._search(
+                        Exploration(self.program, self.model, "listing", exploration.bound)
+                    )
+                )
+            gap = gap or ("no blocked races" if search.progress.blocked else None)
+        if gap:
+            method = by(gap, method)
+        answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored(True))
+        if search.progress.cut:
+            assert exploration.bound is not None
+            return answer._replace(bound={"unroll": exploration.bound})
+        return answer if gap else answer._replace(verdict=self.question.proved)

@@ -1,0 +1,76 @@
+"""Why a C program's behaviour is undefined, as text and as JSON."""
+
+from collections.abc import Iterator
+
+from axiomatic.reports.captions import Record, order_of, place, present
+from axiomatic.witnesses.explanations import Handover, Misuse, Unordered
+from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Link, Step
+
+_DONE = {"R": "read", "W": "written", "RMW": "updated", ALLOCATE: "allocated", FREE: "freed"}
+_NOUNS = {"R": "read", "W": "write", "RMW": "update", ALLOCATE: "allocation", FREE: "free"}
+
+
+def unordered_lines(race: Unordered) -> list[str]:
+    first, second, path = race
+    lines = [f"Nothing orders {_named(first)} and {_named(second)}."]
+    if path is None:
+        return [
+            *lines,
+            "Neither thread reads anything that the other wrote afterwards, even by way of a third.",
+        ]
+    lines += ["The closest that they come to it:", *(f"  {line}" for hop in path for line in _hop_lines(hop))]
+    needs = [need for hop in path for need in _needs(hop)]
+    return [*lines, f"That would order them if {', and '.join(needs)}."] if needs else lines
+
+
+def _named(step: Step) -> str:
+    return f"the {_NOUNS.get(step.kind, step.kind)} by {place(step)}"
+
+
+def _hop_lines(hop: Handover) -> Iterator[str]:
+    write, read = hop.write, hop.read
+    if read.kind == START:
+        yield f"{place(write)} starts {read.thread}"
+    elif write.kind == END:
+        yield f"{place(read)} joins {write.thread}"
+    elif write.origin and write.origin.folded:
+        yield f"{place(write)} calls {write.kind} on {write.location}, before {read.kind} by {place(read)}"
+    else:
+        yield f"{place(write)} writes {write.location}{_how(write, hop.released, 'after a release fence')},"
+        yield f"  which {place(read)} reads{_how(read, hop.acquired, 'before an acquire fence')}"
+
+
+def _how(step: Step, enough: bool, fence: str) -> str:
+    order = order_of(step) or "not atomic"
+    return f" ({order}, {fence})" if enough and order == "relaxed" else f" ({order})"
+
+
+def _needs(hop: Handover) -> Iterator[str]:
+    for step, enough, order in ((hop.write, hop.released, "release"), (hop.read, hop.acquired, "acquire")):
+        if not enough:
+            yield f"{_named(step)} were {'' if order_of(step) else 'an atomic '}{order}"
+
+
+def unordered_record(race: Unordered) -> Record:
+    record: Record = {"location": race.first.location, "race": [race.first.id, race.second.id]}
+    if race.path is not None:
+        record["path"] = [hop._asdict() | {"write": hop.write.id, "read": hop.read.id} for hop in race.path]
+    return record
+
+
+def unordered_edges(race: Unordered) -> list[Link]:
+    return [(race.first, "race", race.second)]
+
+
+def misuse_lines(misuse: Misuse) -> list[str]:
+    lines = [f"{step.location} is {_DONE.get(step.kind, 'used')} by {place(step)}." for step in misuse.steps]
+    return lines + (unordered_lines(misuse.unordered) if misuse.unordered else [])
+
+
+def misuse_record(misuse: Misuse) -> Record:
+    unordered = misuse.unordered and unordered_record(misuse.unordered)
+    return {"events": [step.id for step in misuse.steps]} | present(unordered=unordered)
+
+
+def misuse_edges(misuse: Misuse) -> list[Link]:
+    return unordered_edges(misuse.unordered) if misuse.unordered else []

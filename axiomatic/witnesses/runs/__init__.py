@@ -1,0 +1,1 @@
+"""From what an enumeration finds to a witness."""

@@ -1,0 +1,130 @@
+"""What an enumeration found in a C program, as a witness that the model has accepted."""
+
+from functools import cached_property
+
+from axiomatic.cat.model import Model
+from axiomatic.engines.enumeration.findings import Finding
+from axiomatic.program.program import Program
+from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
+from axiomatic.witnesses.runs.folding import spinning
+from axiomatic.witnesses.runs.handovers import Path, closest_path
+from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
+from axiomatic.witnesses.runs.shrinking import Selection, shrunk
+
+_MOST = 150  # Events in the witness of a failure. Nobody reads more, and the model takes long over them.
+_LAST_READS = 3  # A thread that fails has most likely done so for these, even if no other thread sees them.
+
+
+class Evidence:
+    """`exact` is the enumeration's promise that the model allows the run."""
+
+    def __init__(self, program: Program, model: Model, finding: Finding, exact: bool) -> None:
+        assert program.image
+        self.program, self.model, self.finding, self.exact = program, model, finding, exact
+        self.names, self.run = Names(program.image, finding.run), finding.run
+
+    @cached_property
+    def witness(self) -> Projection | None:
+        """None if the model rejects the run."""
+        whole = None if self.exact else self._whole
+        if not (self.exact or whole):
+            return None
+        selection = shrunk(self.names, self._focus(), None if self.finding.kind == "complete" else _MOST)
+        # A model that asks for edges may reject a part of what it allows.
+        shown = projected(self.program, self.model, self.names, selection) or self._whole
+        if shown is None:
+            raise RuntimeError(f"the enumeration found an execution that {self.model.name} does not allow")
+        shown.culprits, shown.mishap = self._culprits, self._mishap()
+        if whole:
+            shown.known_flags = whole.flags
+        elif selection.omitted:  # What was left out may have ordered the rest.
+            racy = self.finding.kind == "race"
+            shown.known_flags = [
+                flag for flag, check in self.model.flags if racy and check in self.model.undefined
+            ][:1]
+        return shown
+
+    @cached_property
+    def _whole(self) -> Projection | None:
+        return projected(self.program, self.model, self.names, Selection(list(range(len(self.run.events)))))
+
+    def racing(self) -> Projection | None:
+        """The witness, if the model calls it undefined."""
+        witness, model = self.witness, self.model
+        flags = {flag for flag, check in model.flags if check in model.undefined}
+        if witness and not flags.isdisjoint(witness.flags):
+            return witness
+        if self.exact and self.finding.kind == "race":
+            raise RuntimeError(f"the enumeration found a race that is none under {model.name}")
+        return None
+
+    @cached_property
+    def _culprits(self) -> list[int]:
+        """With a fault that is about an object's life, that object's allocation and release too."""
+        events, culprits = self.run.events, set(self.finding.events)
+        if self.finding.kind == "fault":
+            objects = {self.names.allocation(events[n].address) for n in culprits} - {None}
+            lifetimes = (n for n, e in enumerate(events) if isinstance(e.address, int) and not e.size)
+            culprits.update(n for n in lifetimes if self.names.allocation(events[n].address) in objects)
+        return sorted(culprits)
+
+    @cached_property
+    def _pair(self) -> tuple[int, int] | None:
+        """The two events that should have been ordered."""
+        events = sorted(self.finding.events)
+        if len(events) == 2 and self.run.events[events[0]].thread != self.run.events[events[1]].thread:
+            return events[0], events[1]
+        return None
+
+    @cached_property
+    def _path(self) -> Path | None:
+        return closest_path(self.names, *self._pair) if self._pair else None
+
+    def _focus(self) -> set[int]:
+        hops = self._path.hops if self._path else ()
+        focus = {*self._culprits, *spinning(self.names), *(n for hop in hops for n in hop)}
+        if self.finding.kind in ("assertion", "fault"):
+            events, thread = self.run.events, self.finding.thread
+            reads = [n for n, event in enumerate(events) if event.thread == thread and "R" in event.tags]
+            focus.update(n for n in reads[-_LAST_READS:] if not self.names.routine(events[n]))
+        return focus
+
+    def _mishap(self) -> Mishap | None:
+        kind, run, thread, _, fault = self.finding
+        if kind not in ("assertion", "fault") or thread is None:
+            return None
+        names, at = self.names, run.threads[thread]
+        return Mishap(names.threads[thread], names.stack(at), names.image.sites[names.site(at)], fault)
+
+    def unordered(self) -> Unordered | None:
+        witness, path = self.witness, self._path
+        if not (witness and self._pair):
+            return None
+        first, second = map(witness.step, self._pair)
+        if path is None:
+            return Unordered(first, second, None)
+        handovers = [
+            Handover(witness.step(write), witness.step(read), write not in path.weak, read not in path.weak)
+            for write, read in path.hops
+        ]
+        return Unordered(first, second, handovers)
+
+    def misuse(self) -> Misuse | None:
+        witness = self.witness
+        if not (witness and self._culprits):
+            return None
+        unordered = self.unordered()
+        is_ordered = unordered and unordered.path is not None and not (self._path and self._path.weak)
+        return Misuse([witness.step(n) for n in self._culprits], None if is_ordered else unordered)
+
+    def stuck(self) -> list[Stuck]:
+        names, witness, found = self.names, self.witness, []
+        assert witness
+        for number, thread in sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name):
+            if thread.state in ("spins", "blocked"):
+                name, routine = names.threads[number], names.routine(thread)
+                waits = (s for s in witness.events if s.thread == name and s.origin and s.origin.repeats)
+                subject = next((step.location for step in waits if step.kind == routine), None)
+                found.append(Stuck(name, names.image.sites[names.site(thread)], routine, subject, True))
+        return found

@@ -1,0 +1,106 @@
+"""The steps of a C program's run. A call such as pthread_mutex_lock is one step, whatever its events."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from axiomatic.engines.enumeration.findings import Occurrence
+from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.shrinking import Selection, set_up_length
+from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Origin, Step, kind_and_tags
+
+_ABOUT_A_THREAD = re.compile(r"(pthread|thrd)_(create|join|detach)")
+
+
+def spinning(names: Names) -> set[int]:
+    """The events that are repeated for ever."""
+    found = set()
+    for number, thread in enumerate(names.run.threads):
+        if thread.state == "spins" and thread.cycle:
+            found.update([n for n, e in enumerate(names.run.events) if e.thread == number][-thread.cycle :])
+    return found
+
+
+def steps_of(names: Names, selection: Selection, apart: Collection[int], first_id: int) -> dict[int, Step]:
+    """The step of each selected event, thread by thread. The events in `apart` are not folded."""
+    events, kept, repeated = names.run.events, set(selection.events), spinning(names)
+    start, steps, number = set_up_length(names), {}, first_id
+    for thread in sorted({events[n].thread for n in kept}, key=lambda t: names.run.threads[t].name):
+        for call in _calls(names, thread):
+            if kept.isdisjoint(call):
+                continue
+            folded, step = _folded(names, [events[n] for n in call]), None
+            for n in filter(kept.__contains__, call):
+                if folded is None or n in apart:
+                    steps[n], step = _single(names, events[n], n in selection.only_writing), None
+                    steps[n] = _placed(steps[n], number, n < start, n in repeated, n in apart)
+                elif step is None:
+                    step = steps[n] = _placed(folded, number, call[-1] < start, not repeated.isdisjoint(call))
+                else:
+                    steps[n] = step
+                    continue
+                number += 1
+    return steps
+
+
+def _placed(step: Step, number: int, set_up: bool, repeats: bool, culprit: bool = False) -> Step:
+    assert step.origin
+    return step._replace(
+        id=number, origin=step.origin._replace(set_up=set_up, repeats=repeats, culprit=culprit)
+    )
+
+
+def _calls(names: Names, thread: int) -> Iterator[list[int]]:
+    """A thread's events, with those of one call of the library together."""
+    events, call = names.run.events, list[int]()
+    latest, wrote = None, False
+    for n, event in enumerate(events):
+        if event.thread != thread:
+            continue
+        inside = len(names.library_sites(event))
+        caller = (*event.calls, event.site)[:-inside] if inside else None
+        first = events[call[0]] if call else event
+        # A loop may make the same call again, which then starts as the last one did.
+        again = (event.calls, event.site, event.tags) == (first.calls, first.site, first.tags)
+        if call and (not caller or caller != latest or (again and (wrote or event.address != first.address))):
+            yield call
+            call, wrote = [], False
+        call.append(n)
+        latest, wrote = caller, wrote or "W" in event.tags
+    if call:
+        yield call
+
+
+def _folded(names: Names, call: list[Occurrence]) -> Step | None:
+    """None for accesses that the user would know as such, as those of memcpy or std::atomic."""
+    first = call[0]
+    stack, span = names.stack(first), names.image.sites[names.site(first)]
+    step = Step(0, names.threads[first.thread], "", None, None, None, (), span, Origin(stack, folded=True))
+    if not stack:
+        is_own = names.owner(first) == first.thread
+        return step._replace(kind=END if "W" in first.tags else START) if is_own else None
+    inside = [(routine, event) for event in call if (routine := names.routine(event))]
+    if not inside:
+        return None
+    routine = next((name for name, _ in inside if _ABOUT_A_THREAD.match(name)), inside[0][0])
+    of_thread = bool(_ABOUT_A_THREAD.match(routine))
+    subjects = (
+        names.cell(event.address, event.size)
+        for _, event in inside
+        if isinstance(event.address, int)
+        and (names.owner(event) not in (None, event.thread) if of_thread else names.owner(event) is None)
+    )
+    return step._replace(kind=routine, location=next(subjects, None))
+
+
+def _single(names: Names, event: Occurrence, only_writes: bool) -> Step:
+    kind, tags = kind_and_tags(tuple(sorted(event.tags - {"R"} if only_writes else event.tags)))
+    site = names.site(event)
+    origin = Origin(names.stack(event), names.image.expression(site))
+    location = None if event.address is None else names.cell(event.address, event.size)
+    step = Step(
+        0, names.threads[event.thread], kind, location, None, None, (), names.image.sites[site], origin
+    )
+    if isinstance(event.address, int) and not event.size and kind == "W":
+        return step._replace(kind=ALLOCATE if event.written else FREE, origin=Origin(origin.stack))
+    read, written = (names.value(content, event.size) for content in (event.read, event.written))
+    return step._replace(read=None if only_writes else read, written=written, tags=tags)

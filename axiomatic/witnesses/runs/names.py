@@ -1,0 +1,127 @@
+"""The threads, objects, values and places of a C program's run, in the user's terms."""
+
+import re
+from collections import Counter
+from functools import cached_property
+
+from axiomatic.engines.enumeration.findings import Content, Occurrence, Partial, Run, ThreadRun
+from axiomatic.program.expressions import Address, Value, signed
+from axiomatic.program.image import Allocation, Image, address_of_object, object_number
+from axiomatic.witnesses.witness import Frame
+
+_POINTER = 8  # Bytes.
+_TAG_BITS = 48  # The bits from here on are the program's to use.
+# A member that only the implementation may name, as inside a mutex or a std::atomic, and all that follows it.
+_INSIDES = re.compile(r"\._[_A-Z].*")
+# The library's functions that synchronise. What they access is their own affair.
+_ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER)_|call_once$")
+
+
+class Names:
+    def __init__(self, image: Image, run: Run) -> None:
+        self.image, self.run = image, run
+
+    def stack(self, at: Occurrence | ThreadRun) -> tuple[Frame, ...]:
+        image = self.image
+        return tuple(Frame(image.function_name(site), image.sites[site]) for site in self.user_sites(at))
+
+    def user_sites(self, at: Occurrence | ThreadRun) -> list[int]:
+        return [site for site in (*at.calls, at.site) if site >= 0 and not self.image.is_library(site)]
+
+    def site(self, at: Occurrence | ThreadRun) -> int:
+        """The innermost one in the user's code, if there is any."""
+        return (self.user_sites(at) or [at.site])[-1]
+
+    def library_sites(self, at: Occurrence | ThreadRun) -> tuple[int, ...]:
+        """Those that follow the innermost of the user's."""
+        sites = (*at.calls, at.site)
+        start = max((n + 1 for n, site in enumerate(sites) if not self.image.is_library(site)), default=0)
+        return sites[start:]
+
+    def routine(self, at: Occurrence | ThreadRun) -> str | None:
+        """The function, such as pthread_mutex_lock, in which the library synchronises for the user."""
+        return next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
+
+    @cached_property
+    def threads(self) -> list[str]:
+        """After their start functions, and numbered in the order of their creation."""
+        starts: dict[int, str] = {}
+        places: list[tuple[int, Occurrence | ThreadRun]] = [(e.thread, e) for e in self.run.events]
+        places += enumerate(self.run.threads)
+        for n, at in places:
+            if n not in starts and (sites := self.user_sites(at)):
+                starts[n] = self.image.function_name(sites[0])
+        names, seen = {}, Counter[str]()
+        for n, thread in sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name):
+            start = starts.get(n, "thread")
+            seen[start] += bool(thread.name)
+            names[n] = f"{start}#{seen[start]}" if thread.name else "main"
+        return [names[n] for n in range(len(names))]
+
+    def allocation(self, address: Value | None) -> Allocation | None:
+        if not isinstance(address, int):
+            return None
+        number = object_number(address)
+        return self.run.allocations.get(number) if number >= 0 else None
+
+    def owner(self, event: Occurrence) -> int | None:
+        """The thread whose control block an event accesses."""
+        allocation = self.allocation(event.address)
+        if allocation is None or allocation.storage != "control":
+            return None
+        return self._numbers.get(allocation.thread, -1)
+
+    @cached_property
+    def _numbers(self) -> dict[tuple[int, ...], int]:
+        return {thread.name: n for n, thread in enumerate(self.run.threads)}
+
+    @cached_property
+    def _objects(self) -> dict[int, str]:
+        """Those on the heap, and any that share a name, are numbered as the run first meets them."""
+        met = (self.allocation(event.address) for event in self.run.events)
+        allocations = {a.number: a for a in (*met, *self.run.allocations.values()) if a}
+        stems = {number: self._stem(allocation) for number, allocation in allocations.items()}
+        totals, seen, names = Counter(stems.values()), Counter[str](), {}
+        for number, stem in stems.items():
+            seen[stem] += 1
+            numbered = allocations[number].storage == "heap" or totals[stem] > 1
+            names[number] = f"{stem}#{seen[stem]}" if numbered else stem
+        return names
+
+    def _stem(self, allocation: Allocation) -> str:
+        if allocation.storage == "control":
+            thread = self._numbers.get(allocation.thread)
+            return "thread" if thread is None else self.threads[thread]
+        return self.image.place(allocation, 0, allocation.size)[0] or allocation.name or "object"
+
+    def cell(self, address: Value, size: int) -> str:
+        """Such as queue.head or node#2.next. With the size 0, the whole object."""
+        allocation = self.allocation(address)
+        if isinstance(address, Address) or allocation is None:
+            return address.name if isinstance(address, Address) else hex(address)
+        name, offset = self._objects[allocation.number], address - address_of_object(allocation.number)
+        if not size or allocation.storage == "control":
+            return name
+        return name + _INSIDES.sub("", self.image.place(allocation, offset, size)[1])
+
+    def value(self, content: Content | None, size: int) -> int | str | None:
+        if isinstance(content, Partial):
+            return f"{content.bits & content.known:#x} (partly uninitialised)" if content.known else "?"
+        if not isinstance(content, int):
+            return None if content is None else content.name
+        if size == _POINTER and (pointer := self._pointer(content)):
+            return pointer
+        return signed(content, 8 * size) if size >= 4 else content  # Narrow integers are mostly unsigned.
+
+    def _pointer(self, value: int) -> str | None:
+        tag, address = divmod(value, 1 << _TAG_BITS)
+        allocation = self.allocation(address)
+        if allocation is None:
+            return None
+        name, offset = self._objects[allocation.number], address - address_of_object(allocation.number)
+        if offset % 4 or not 0 <= offset < max(allocation.size, 1):  # It has tag bits, or is past the end.
+            name += f"{offset:+}"
+        elif offset:
+            name = self.cell(address, min(offset & -offset, _POINTER))
+        prefix = "" if allocation.storage == "control" else "&"
+        return prefix + name + (f" | {tag:#x} << {_TAG_BITS}" if tag else "")

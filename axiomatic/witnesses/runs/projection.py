@@ -1,0 +1,168 @@
+"""A C program's run as an execution of a straight program, which is all that models and pictures need."""
+
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from axiomatic.cat.content import sets_used
+from axiomatic.cat.model import Model
+from axiomatic.engines.enumeration.findings import Content, Partial
+from axiomatic.engines.search import Evaluated
+from axiomatic.graphs.algebra import Relation
+from axiomatic.graphs.events import DEPENDENCIES, Event, UnrolledThread
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.terms import Symbol
+from axiomatic.graphs.unroll import Unrolling
+from axiomatic.program.expressions import Address, Value
+from axiomatic.program.ops import Code, Fault
+from axiomatic.program.program import Program, Thread, Variable
+from axiomatic.support.clock import ticking
+from axiomatic.support.errors import Span
+from axiomatic.witnesses.concrete import allowed, refuse_length
+from axiomatic.witnesses.runs.folding import steps_of
+from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.shrinking import Selection
+from axiomatic.witnesses.witness import Frame, Step, Witness
+
+
+class Mishap(NamedTuple):
+    """Where a thread fails an assertion or, with a `fault`, errs."""
+
+    thread: str
+    stack: tuple[Frame, ...]
+    span: Span
+    fault: Fault | None
+
+
+class Projection(Witness):
+    """Several events may share a step, so a relation joins two steps if it joins any of their events."""
+
+    def __init__(
+        self,
+        evaluator: Evaluated,
+        model: Model,
+        names: Names,
+        selection: Selection,
+        made: Mapping[int, Event],
+    ) -> None:
+        super().__init__(evaluator, model)
+        self.names, self.selection, self._made = names, selection, made
+        self.mishap: Mishap | None = None
+        self.culprits: Collection[int] = ()  # The events that the verdict is about. Each is a step by itself.
+        self.known_flags: list[str] | None = None  # Those of the whole run, if the selection cannot tell.
+
+    @cached_property
+    def steps(self) -> dict[Event, Step]:
+        names, steps = self.names, dict[Event, Step]()
+        for n, event in self._made.items():
+            told = names.run.events[n]
+            if event.read and told.source is None and told.address is not None:
+                first = self.graph.cells[_cell(told.address)][0]
+                cell, value = names.cell(told.address, told.size), names.value(told.read, told.size)
+                steps.setdefault(first, Step(len(steps), None, "W", cell, None, value, (), None))
+        folded = steps_of(names, self.selection, self.culprits, len(steps))
+        return steps | {self._made[n]: step for n, step in folded.items()}
+
+    def step(self, index: int) -> Step:
+        """The step of one of the run's events."""
+        return self.steps[self._made[index]]
+
+    @property
+    def events(self) -> list[Step]:
+        return list(dict.fromkeys(self.steps.values()))
+
+    @property
+    def flags(self) -> list[str]:
+        return super().flags if self.known_flags is None else self.known_flags
+
+    @property
+    def failed_assertions(self) -> list[Span]:
+        return [self.mishap.span] if self.mishap and not self.mishap.fault else []
+
+    def primitive(self, name: str) -> list[tuple[Step, Step]]:
+        return [] if name in DEPENDENCIES else super().primitive(name)
+
+    def edges(self, r: Relation) -> list[tuple[Step, Step]]:
+        steps = self.steps
+        pairs = ((x, y) for x, row in r.items() if x in steps for y in row if y in steps)
+        by_id = {
+            (steps[x].id, steps[y].id): (steps[x], steps[y])
+            for x, y in pairs
+            if x is y or steps[x] is not steps[y]
+        }
+        return [by_id[key] for key in sorted(by_id)]
+
+
+def sees_dependencies(model: Model) -> bool:
+    return not sets_used(model).isdisjoint(DEPENDENCIES)
+
+
+def projected(program: Program, model: Model, names: Names, selection: Selection) -> Projection | None:
+    """None if the model rejects it.
+
+    A run has no dependencies, so the model must allow it with all that it could have.
+    """
+    run, made = names.run, dict[int, Event]()
+    numbers = sorted(
+        {run.events[n].thread for n in selection.events} or {0}, key=lambda t: run.threads[t].name
+    )
+    own = [[n for n in selection.events if run.events[n].thread == thread] for thread in numbers]
+    refuse_length(list(map(len, own)))
+    threads = [UnrolledThread() for _ in numbers]
+    for number, thread in enumerate(threads):
+        for n in ticking(own[number]):
+            made[n] = _added(thread, number, names, n, selection)
+        if sees_dependencies(model):
+            _depend_on_everything(thread)
+    cells = {address for n in made if (address := run.events[n].address) is not None}
+    straight = program._replace(
+        threads=tuple(Thread(names.threads[t], Code(()), (), names.image.sites) for t in numbers),
+        variables={_cell(cell).name: Variable((_plain(run.initial.get(cell)) or 0,)) for cell in cells},
+    )
+    graph = Graph(straight, Unrolling(), threads)
+    sources = {
+        event: graph.cells[_cell(told.address)][0] if told.source is None else made[told.source]
+        for n, event in made.items()
+        if event.read and (told := run.events[n]).address is not None
+    }
+    chains: dict[Value, list[Event]] = {
+        _cell(cell): [
+            graph.cells[_cell(cell)][0],
+            *(made[n] for n in run.coherence.get(cell, ()) if n in made),
+        ]
+        for cell in cells
+    }
+    evaluator = allowed(graph, model, sources, chains)
+    return Projection(evaluator, model, names, selection, made) if evaluator else None
+
+
+def _added(thread: UnrolledThread, number: int, names: Names, n: int, selection: Selection) -> Event:
+    told, index = names.run.events[n], len(thread.events)
+    tags = told.tags - {"R", "RMW"} if n in selection.only_writing else told.tags
+    event = Event(number, index, names.site(told), dict.fromkeys(sorted(tags), 1))
+    event.address = None if told.address is None else _cell(told.address)
+    event.value, event.before = _plain(told.written), (1 << index) - 1
+    event.read = Symbol("read", event) if "R" in tags and told.address is not None else None
+    previous = thread.events[-1] if index and told.completes and n not in selection.only_writing else None
+    if previous and previous.read and previous.address == event.address:
+        event.incoming |= {name: {previous: 1} for name in ("half", "rmw", "amo")}
+    thread.events.append(event)
+    return event
+
+
+def _depend_on_everything(thread: UnrolledThread) -> None:
+    reads: list[Event] = []
+    for event in ticking(thread.events):
+        for name in DEPENDENCIES:
+            if name.endswith("ctrl") or ("W" if name.endswith("data") else "M") in event.tags:
+                event.incoming[name] = dict.fromkeys(reads, 1)
+        reads += [event] if event.read else []
+
+
+def _cell(address: Value) -> Address:
+    """Two cells may have one name, as in a union, so only steps have the user's names."""
+    return address if isinstance(address, Address) else Address(hex(address))
+
+
+def _plain(content: Content | None) -> Value | None:
+    return content.bits if isinstance(content, Partial) else content
