@@ -84,7 +84,7 @@ def test_visits(body, verdict):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        ("power", {}, "--fairness memory"),
+        ("power", {"fairness": "unified"}, "--fairness memory"),
         ("tso", {"visits": "Lamp@on"}, "no labels"),
         ("tso", {"unroll": 2}, "--size"),
         ("tso", {"fairness": "memory", "size": 2}, "termination only"),
