@@ -221,8 +221,13 @@ def model_named(name: PathOrName) -> Model:
 _load_once = cache(load_model)
 
 
-def default_model(program: Program) -> str:
-    """The name of the model that a program is checked under when none is given."""
+def default_model(program: Program, usual: str | None = None) -> str:
+    """The name of the model that a program is checked under when none is given.
+
+    A question may have its `usual` one, for all but C programs.
+    """
+    if usual and not program.image:
+        return usual
     if program.asks_about_crashes or any(streams(thread.code) for thread in program.threads):
         return "ex86"
     model = HOMES[program.language].model

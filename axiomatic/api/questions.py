@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 ProgramLike: TypeAlias = Program | PathOrName
 ModelLike: TypeAlias = Model | PathOrName | None
 DEFAULT_ENGINE, DEFAULT_TIMEOUT = Options().engine, 60.0
+RACES_MODEL = "sra"
 
 
 class Limits(TypedDict, total=False):
@@ -35,13 +36,13 @@ class Limits(TypedDict, total=False):
     timeout: float | None
 
 
-def resolve(program: ProgramLike, model: ModelLike) -> tuple[Program, Model]:
+def resolve(program: ProgramLike, model: ModelLike, usual: str | None = None) -> tuple[Program, Model]:
     allow_recursion()
     if not (model is None or isinstance(model, Model)):
         model = loading.model_named(model)
     if not isinstance(program, Program):
         program = loading.load(program, model=model)
-    model = model or loading.model_named(loading.default_model(program))
+    model = model or loading.model_named(loading.default_model(program, usual))
     return with_warnings(program, model), model
 
 
@@ -52,10 +53,11 @@ def posed(
     engine: EngineName = DEFAULT_ENGINE,
     unroll: int | None = None,
     timeout: float | None = DEFAULT_TIMEOUT,
+    usual: str | None = None,
 ) -> Iterator[tuple[Program, Model, Options]]:
     """The time limit covers reading the program, and all that is done with it."""
     with TimeLimit(timeout):
-        yield *resolve(program, model), Options(engine, unroll)
+        yield *resolve(program, model, usual), Options(engine, unroll)
 
 
 def require_aim(aim: str, against: ModelLike) -> None:
@@ -155,11 +157,14 @@ def fence(
         return fence(program, model, options, aim, costs, other)
 
 
-def races(program: ProgramLike, model: ModelLike = "sra", **limits: Unpack[Limits]) -> "Answer":
-    """Decides whether two writes to one location can be unordered by hb: `racy` or `race-free`."""
+def races(program: ProgramLike, model: ModelLike = None, **limits: Unpack[Limits]) -> "Answer":
+    """Decides whether two writes to one location can be unordered by hb: `racy` or `race-free`.
+
+    A model that defines a race is asked instead. The default is sra or, for a C program, rc11.
+    """
     from axiomatic.questions.races import races
 
-    with posed(program, model, **limits) as question:
+    with posed(program, model, usual=RACES_MODEL, **limits) as question:
         return _answer(races(*question))
 
 

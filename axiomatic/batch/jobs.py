@@ -69,6 +69,7 @@ class Job(NamedTuple):
     compared: tuple[ModelSpec, ...] = ()
     cflags: tuple[str, ...] = ()
     link: tuple[str, ...] = ()
+    usual_model: str | None = None  # As in `default_model`.
 
     @property
     def reading(self) -> loading.Reading:
@@ -110,7 +111,9 @@ class Job(NamedTuple):
         try:
             with TimeLimit(self.timeout):
                 program = loading.load(file, model=model, **self.reading)
-                model = model or model_for(self.spec._replace(model=loading.default_model(program)))
+                model = model or model_for(
+                    self.spec._replace(model=loading.default_model(program, self.usual_model))
+                )
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
                 against = {"against": model_for(self.against)} if self.against else {}

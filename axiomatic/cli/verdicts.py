@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from axiomatic.api.answers import Answer
 from axiomatic.batch.jobs import FAILED, OK, OPEN, Job, Result
 from axiomatic.cat.model import Model
-from axiomatic.cli.options import Given, ask_each, with_default_model
+from axiomatic.cli.options import Given, ask_each
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion
 from axiomatic.reports.verdicts import answer_record, answer_text
@@ -16,7 +16,7 @@ from axiomatic.support.clock import OutOfTimeError, grace
 
 def decide_each(question: Callable[..., Answer], given: Given) -> NoReturn:
     """Runs a command that only asks a function of the API."""
-    ask_each(partial(verdict, question), with_default_model(question, given))
+    ask_each(partial(verdict, question), given)
 
 
 def verdict(

@@ -60,22 +60,25 @@ def _is_deadlock(stuck: Sequence[Stuck]) -> bool:
 
 
 def _stuck_line(stuck: Stuck, state: str) -> str:
-    thread, at, routine, subject, in_c = stuck
+    thread, at, routine, subject, holder, in_c = stuck
     if routine:
-        state = f"waits in {routine}{f' for {subject}' if subject else ''} at"
+        wanted = (f" for {subject}" if subject else "") + (f", which {holder} holds," if holder else "")
+        state = f"waits in {routine}{wanted} at"
     return f"{thread} {state} {file_and_line(at) if in_c else f'line {at.line}'}: {at.text.strip()}"
 
 
 def _liveness_record(liveness: Liveness) -> Record:
     record: Record = {"fairness": liveness.fairness, "goal": liveness.visits or "termination"}
     if liveness.stuck is not None:
-        record["stuck"] = [
-            {"thread": thread, "line": at.line}
-            | present(file=in_c and at.file, routine=routine, subject=subject)
-            for thread, at, routine, subject, in_c in liveness.stuck
-        ]
+        record["stuck"] = list(map(_stuck_record, liveness.stuck))
         record |= present(deadlock=_is_deadlock(liveness.stuck))
     return record
+
+
+def _stuck_record(stuck: Stuck) -> Record:
+    thread, at, routine, subject, holder, in_c = stuck
+    more = present(file=in_c and at.file, routine=routine, subject=subject, holder=holder)
+    return {"thread": thread, "line": at.line} | more
 
 
 def _race_lines(race: Racing) -> list[str]:

@@ -64,6 +64,7 @@ class Stuck(NamedTuple):
     span: Span
     routine: str | None = None  # The library's function in which it waits, such as pthread_mutex_lock,
     subject: str | None = None  # and for what.
+    holder: str | None = None  # The thread that has that mutex.
     in_c: bool = False  # The span may be in any of several files.
 
 

@@ -1,5 +1,6 @@
 """What an enumeration found in a C program, as a witness that the model has accepted."""
 
+import re
 from functools import cached_property
 
 from axiomatic.cat.model import Model
@@ -12,6 +13,7 @@ from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
 from axiomatic.witnesses.runs.shrinking import Selection, shrunk
 
+_LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
 _MOST = 150  # Events in the witness of a failure. Nobody reads more, and the model takes long over them.
 _LAST_READS = 3  # A thread that fails has most likely done so for these, even if no other thread sees them.
 
@@ -119,12 +121,15 @@ class Evidence:
         return Misuse([witness.step(n) for n in self._culprits], None if is_ordered else unordered)
 
     def stuck(self) -> list[Stuck]:
-        names, witness, found = self.names, self.witness, []
-        assert witness
-        for number, thread in sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name):
-            if thread.state in ("spins", "blocked"):
-                name, routine = names.threads[number], names.routine(thread)
-                waits = (s for s in witness.events if s.thread == name and s.origin and s.origin.repeats)
-                subject = next((step.location for step in waits if step.kind == routine), None)
-                found.append(Stuck(name, names.image.sites[names.site(thread)], routine, subject, True))
-        return found
+        threads = sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name)
+        return [self._stuck(n) for n, thread in threads if thread.state in ("spins", "blocked")]
+
+    def _stuck(self, thread: int) -> Stuck:
+        names, at, events = self.names, self.run.threads[thread], self.run.events
+        stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], names.routine(at), in_c=True)
+        last = max((n for n in spinning(names) if events[n].thread == thread), default=None)
+        if not (stuck.routine and self.witness) or last is None:
+            return stuck
+        source = events[last].source if _LOCKING.search(stuck.routine) else None
+        holder = None if source is None else names.threads[events[source].thread]
+        return stuck._replace(subject=self.witness.step(last).location, holder=holder)

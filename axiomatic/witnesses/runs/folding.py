@@ -8,7 +8,7 @@ from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.shrinking import Selection, set_up_length
 from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Origin, Step, kind_and_tags
 
-_ABOUT_A_THREAD = re.compile(r"(pthread|thrd)_(create|join|detach)")
+_ABOUT_A_THREAD = re.compile(r"(pthread|thrd|__VERIFIER)_(create|spawn|join)")
 
 
 def spinning(names: Names) -> set[int]:
@@ -57,7 +57,9 @@ def _calls(names: Names, thread: int) -> Iterator[list[int]]:
         if event.thread != thread:
             continue
         inside = len(names.library_sites(event))
-        caller = (*event.calls, event.site)[:-inside] if inside else None
+        caller: object = (*event.calls, event.site)[:-inside] if inside else None
+        if not caller and names.owner(event) == thread:
+            caller = _own_kind(event)
         first = events[call[0]] if call else event
         # A loop may make the same call again, which then starts as the last one did.
         again = (event.calls, event.site, event.tags) == (first.calls, first.site, first.tags)
@@ -70,6 +72,11 @@ def _calls(names: Names, thread: int) -> Iterator[list[int]]:
         yield call
 
 
+def _own_kind(event: Occurrence) -> str:
+    """Of a thread's access to its own control block, outside the user's code."""
+    return END if "W" in event.tags else START
+
+
 def _folded(names: Names, call: list[Occurrence]) -> Step | None:
     """None for accesses that the user would know as such, as those of memcpy or std::atomic."""
     first = call[0]
@@ -77,7 +84,7 @@ def _folded(names: Names, call: list[Occurrence]) -> Step | None:
     step = Step(0, names.threads[first.thread], "", None, None, None, (), span, Origin(stack, folded=True))
     if not stack:
         is_own = names.owner(first) == first.thread
-        return step._replace(kind=END if "W" in first.tags else START) if is_own else None
+        return step._replace(kind=_own_kind(first)) if is_own else None
     inside = [(routine, event) for event in call if (routine := names.routine(event))]
     if not inside:
         return None

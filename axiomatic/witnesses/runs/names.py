@@ -14,7 +14,8 @@ _TAG_BITS = 48  # The bits from here on are the program's to use.
 # A member that only the implementation may name, as inside a mutex or a std::atomic, and all that follows it.
 _INSIDES = re.compile(r"\._[_A-Z].*")
 # The library's functions that synchronise. What they access is their own affair.
-_ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER)_|call_once$")
+_ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|call_once$")
+_WORD = re.compile(r"\w+")
 
 
 class Names:
@@ -40,7 +41,12 @@ class Names:
 
     def routine(self, at: Occurrence | ThreadRun) -> str | None:
         """The function, such as pthread_mutex_lock, in which the library synchronises for the user."""
-        return next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
+        found = next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
+        if found is None:
+            return None
+        call = self.image.sites[self.site(at)]  # The user may know it by another name, such as mtx_lock.
+        written = _WORD.match(call.text, call.column - 1)
+        return written[0] if written and _ROUTINE.match(written[0]) else found
 
     @cached_property
     def threads(self) -> list[str]:
