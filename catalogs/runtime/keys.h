@@ -1,6 +1,7 @@
 /* What a thread keeps for itself, and cleans up at its end. */
 
 enum { KEYS = 16, DESTRUCTOR_ROUNDS = 4 };
+enum { UNUSED_KEY = KEYS }; /* Every std::thread stores under it what only futures would read. */
 
 static unsigned keys_made;
 static struct key {
@@ -40,6 +41,8 @@ void *pthread_getspecific(unsigned key)
 
 int pthread_setspecific(unsigned key, void *value)
 {
+	if (key == UNUSED_KEY)
+		return 0;
 	valid_key(key);
 	specific[key] = value;
 	return 0;

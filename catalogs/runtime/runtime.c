@@ -16,5 +16,6 @@
 #include "c11.h"
 #include "atomics.h"
 #include "cpp.h"
+#include "cpp_threads.h"
 #include "harness.h"
 #include "kernel.h"

@@ -17,7 +17,7 @@ INLINE void finish(void *result)
 {
 	if (USES(__cxa_thread_atexit))
 		destroy_thread_locals();
-	if (USES(pthread_setspecific) || USES(tss_set))
+	if (USES(pthread_key_create) || USES(tss_create))
 		destroy_specifics();
 	struct thread *self = __axiomatic_self();
 	if (result)
