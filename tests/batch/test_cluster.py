@@ -63,6 +63,20 @@ def test_workers_see_each_version_of_a_model(cluster, tmp_path):
         assert [json.loads(line)["observation"] for line in output.splitlines()] == [observation] * 8
 
 
+def test_workers_get_headers_and_linked_files(cluster, tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include" / "n.h").write_text('#include "../sum.h"\nextern int n;')
+    (tmp_path / "sum.h").write_text("#define SUM (n + 1)")
+    (tmp_path / "n.c").write_text("int n = 1;")
+    (tmp_path / "a.c").write_text("#include <n.h>\nint main(void) { return 1 / SUM; }")
+    (tmp_path / "b.c").write_text("#include <n.h>\n#error no good")
+    (tmp_path / "c.c").write_text('#include "absent.h"')
+    arguments = ["a.c", "b.c", "c.c", "-I", "include", "--link", "n.c"]
+    remote, _ = start(tmp_path, *arguments, "--scheduler", cluster[0]).communicate()
+    assert remote == start(tmp_path, *arguments).communicate()[0]
+    assert json.loads(remote.splitlines()[0])["positive"] == 1
+
+
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     address, workers = cluster
     write_tests(tmp_path / "tests", [f"t{n}" for n in range(1500)])[700].write_text("X86 broken\n{")
