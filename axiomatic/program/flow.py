@@ -52,6 +52,12 @@ def live_registers(
             used.append(op.condition)
         elif isinstance(op, ops.Assert):
             used.append(op.condition if assertions or op.fault else None)
+        elif isinstance(op, ops.Call):
+            return live.difference(op.targets).union(*map(registers_of, (op.callee, *op.arguments)))
+        elif isinstance(op, ops.Return):
+            return always.union(*map(registers_of, op.values))
+        elif isinstance(op, ops.Request):
+            used += op.operands
         return live.difference((target,)).union(always, *map(registers_of, used))
 
     return solve(code, always, always | at_end, transfer)

@@ -42,12 +42,13 @@ class Profile(NamedTuple):
     release_acquire: bool = False  # With Power's fences for release and acquire, it allows no more than RA.
     without_crashes: str | None = None  # The model that it is for a program with no crash and no NT store.
     unified_fairness: bool = False  # Its machine has a notion of transition and memory fairness.
+    stutters: bool = False  # An execution stays allowed without a write that repeats the one before it in co.
     global_order: bool = False  # One axiom orders all events, and a locked section can be one step of it.
 
 
 _BUILT_IN = Profile(extends=True, includes_sc=True)
 _DECIDABLE = _BUILT_IN._replace(has_backward_search=True)
-_BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True)
+_BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True, stutters=True)
 _CAUSAL = _DECIDABLE._replace(architecture=CAUSAL, unified_fairness=True, causal=True, robust_as="ra")
 _HARDWARE = _BUILT_IN._replace(orders_dependencies=True)
 
@@ -57,13 +58,13 @@ PROFILES = {
     "ex86": _BUILT_IN._replace(architecture=X86, machine="ex86", without_crashes="tso"),
     "pso": _BUFFERED._replace(architecture=PSO, machine="pso", robust_as="pso"),
     "speculative": _DECIDABLE._replace(architecture=SPECULATIVE, machine="speculative"),
-    "ra": _CAUSAL._replace(machine="ra", has_backward_search=False, weaker="wra", stronger="sra"),
-    "sra": _CAUSAL._replace(machine="sra", weaker="wra"),
+    "ra": _CAUSAL._replace(machine="ra", has_backward_search=False, weaker="wra", stronger="sra", stutters=True),
+    "sra": _CAUSAL._replace(machine="sra", weaker="wra", stutters=True),
     "wra": _CAUSAL._replace(machine="wra", stronger="sra", robust_as_needs_no_race=True),
     "power": _HARDWARE._replace(architecture=POWER, release_acquire=True),
     "aarch64": _HARDWARE._replace(architecture=AARCH64),
     "riscv": _HARDWARE._replace(architecture=RISCV),
-    "rc11": _BUILT_IN._replace(architecture=C),
+    "rc11": _BUILT_IN._replace(architecture=C, stutters=True),
 }
 
 

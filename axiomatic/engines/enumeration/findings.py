@@ -8,8 +8,8 @@ from axiomatic.program.expressions import Register, Value
 from axiomatic.program.image import Allocation
 from axiomatic.program.ops import Fault, Tags
 
-# `safety` seeks failures and races, and `liveness` hangs. `listing` gives every complete execution too.
-Aim: TypeAlias = Literal["safety", "liveness", "listing"]
+# `liveness` seeks hangs, and the others failures and races. The last two go through every execution.
+Aim: TypeAlias = Literal["safety", "liveness", "counting", "listing"]
 
 
 class Partial(NamedTuple):
@@ -23,7 +23,7 @@ Content: TypeAlias = Value | Partial  # With an image, an integer is the cell's 
 
 
 class Occurrence(NamedTuple):
-    """An event. Allocating and freeing are writes of 1 and 0 to an object's own cell, whose size is 0."""
+    """An event. Allocating and freeing are writes of 1 and 0 to a cell of size 0, just before the object."""
 
     thread: int
     tags: Tags  # With M, R and W.

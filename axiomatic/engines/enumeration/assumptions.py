@@ -1,0 +1,29 @@
+"""What a search takes for granted to save work. Each is checked as it runs; if one fails, it starts again."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+Origin: TypeAlias = tuple[int, ...]  # What objects with the same layout have in common.
+
+
+class RestartError(Exception):
+    """An assumption has been given up."""
+
+
+@dataclass
+class Assumptions:
+    # The sets and relations that no event has been in. Without them, a model needs fewer views.
+    absent: frozenset[str] = frozenset({"F", "SC", "rmw"})
+    # The sites whose stack objects a second thread has accessed. The others' are private.
+    escaping: set[int] = field(default_factory=set)
+    # The offsets at which a write has begun or ended inside a cell.
+    cuts: dict[Origin, set[int]] = field(default_factory=dict)
+    # No thread has been able to tell equal threads apart.
+    symmetric: bool = True
+    # No dropped iteration has been suspected of a race, or of a write that another thread can see.
+    harmless_spins: bool = True
+
+    def distrust_spins(self) -> None:
+        if self.harmless_spins:
+            self.harmless_spins = False
+            raise RestartError

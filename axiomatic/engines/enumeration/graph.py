@@ -1,0 +1,104 @@
+"""The execution graph that is being built: a stack of events, and each cell's writes in coherence order."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from axiomatic.engines.enumeration.findings import Content
+from axiomatic.engines.enumeration.views import Views
+from axiomatic.program.expressions import Value
+from axiomatic.program.image import Allocation
+from axiomatic.program.ops import Tags
+
+if TYPE_CHECKING:
+    from axiomatic.engines.enumeration.actions import Action
+
+# The first views of an event. Each is a set of events, with one bit for each place on the stack.
+THREAD = 0  # Itself, and what precedes it in po.
+PREFIX = 1  # Itself, and what precedes it in po | rf.
+HIDING_READ, HIDING_WRITE = 2, 3  # The writes that it must not precede in fr, and in co.
+ORDERED = 4  # What cannot race with it.
+RACING = 5
+INITIAL = 1  # The bit that all initial writes share.
+
+
+class Kind:
+    """What events with the same tags have in common."""
+
+    __slots__ = ("floor", "is_update", "tags", "views", "writes")
+
+    def __init__(self, tags: Tags, views: Callable[..., Views], floor: Callable[..., int], is_update: bool):
+        self.tags, self.writes, self.is_update = tags, "W" in tags, is_update
+        self.views = views
+        self.floor = floor  # HIDING_READ, as far as it is the same for every source.
+
+
+class Event:
+    __slots__ = ("action", "bit", "cell", "dropped", "kind", "later", "previous", "source", "value", "views")
+
+    def __init__(
+        self,
+        bit: int,
+        views: Views,
+        kind: Kind,
+        action: "Action",
+        previous: "Event",
+        source: "Event | None",
+        value: Any,
+        later: int,
+    ) -> None:
+        self.bit, self.views, self.kind, self.action = bit, views, kind, action
+        self.cell = action.cell
+        self.previous = previous  # In po.
+        self.source, self.value = source, value  # The value is the one that it writes.
+        self.later = later  # The writes that it preceded in co or fr when it was added.
+        # If it ends a block: the last events of the ways that were dropped, and the block's place on the stack.
+        self.dropped: tuple[list[Event], int]
+
+    def ghosts(self) -> list["Event"]:
+        """The events of those ways. A state that this way has too stands for itself."""
+        ends, base = self.dropped
+        own = {(event.action.state, event.kind) for event in self._back_to(base)}
+        ghosts = (event for end in ends for event in end._back_to(base))
+        return [ghost for ghost in ghosts if (ghost.action.state, ghost.kind) not in own]
+
+    def _back_to(self, place: int) -> Iterator["Event"]:
+        event = self
+        while event.bit >> place:
+            yield event
+            event = event.previous
+
+
+class Cell:
+    """A location. A fence has one too, which stands for none."""
+
+    __slots__ = (
+        "accesses", "address", "allocation", "alive", "kinds", "life", "parts", "repeated", "size", "waiters",
+        "wary", "watchers", "writes",
+    )  # fmt: skip
+
+    def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
+        self.address, self.size, self.allocation = address, size, allocation
+        self.writes: list[Event] = []
+        self.accesses = INITIAL
+        self.life: Cell | None = None  # For a stack or heap object, what allocating and freeing it write.
+        # Of such a cell: the allocation's bit until the object is freed, and the object's other cells.
+        self.alive = 0
+        self.parts: list[Cell] = []
+        self.watchers = 0  # The last events of the blocks that ask whether another thread writes it.
+        self.waiters = 0  # The threads that a write to it wakes.
+        self.kinds: set[Kind] = set()  # Those that have ever accessed it.
+        self.wary: set[Kind] = set()  # Those of them that could race with an event of a dropped iteration.
+        self.repeated: Kind | None = None  # The kind of a write to it that has been dropped.
+
+    @property
+    def initial(self) -> Content:
+        content: Content = self.writes[0].value
+        return content
+
+
+def among(events: list[Event], mask: int) -> Iterator[Event]:
+    """The events of a set, newest first."""
+    while mask:
+        event = events[mask.bit_length() - 1]
+        mask ^= event.bit
+        yield event

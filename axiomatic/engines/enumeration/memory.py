@@ -1,0 +1,147 @@
+"""The program's objects, and their division into cells.
+
+Cells are made as they are first accessed. A read may take a part of a cell, but a write covers whole ones:
+one that would not cuts the cell, in every object of the same origin.
+"""
+
+from collections.abc import Hashable
+from itertools import count
+
+from axiomatic.engines.enumeration.assumptions import Assumptions, Origin
+from axiomatic.engines.enumeration.findings import Content, Partial
+from axiomatic.engines.enumeration.graph import INITIAL, Cell, Event
+from axiomatic.engines.enumeration.rules import Rules
+from axiomatic.program.expressions import Value
+from axiomatic.program.image import FIRST_DYNAMIC, Allocation, address_of_object, object_number
+from axiomatic.program.ops import Fault
+from axiomatic.program.program import Program
+
+_WORD = 8  # The most bytes in a cell.
+
+
+class FaultError(Exception):
+    """Carries the Fault at which a thread stops."""
+
+
+def memory_fault(message: str) -> FaultError:
+    return FaultError(Fault("memory", message))
+
+
+def ones(size: int) -> int:
+    return (1 << 8 * size) - 1
+
+
+def content(bits: int, known: int, size: int) -> Content:
+    """The lowest bytes of these bits, of which only the `known` ones are initialised."""
+    mask = ones(size)
+    return bits & mask if known & mask == mask else Partial(bits & known & mask, known & mask)
+
+
+def bits_of(value: Content) -> tuple[int, int]:
+    """With the mask of those that are initialised."""
+    assert isinstance(value, int | Partial)
+    return (value, -1) if isinstance(value, int) else value
+
+
+class Object:
+    def __init__(self, allocation: Allocation, life: Cell | None) -> None:
+        self.allocation, self.life = allocation, life
+        self.base = address_of_object(allocation.number)
+        self.cells: dict[int, Cell] = {}  # For each byte that has been accessed.
+        made = allocation.storage in ("stack", "heap")
+        self.origin: Origin = (
+            (allocation.site, *allocation.calls[-2:]) if made else (-1, max(allocation.template, 0) or self.base)
+        )
+
+
+class Memory:
+    def __init__(self, program: Program, rules: Rules, assumptions: Assumptions, nothing: Event) -> None:
+        self.program, self.rules, self.assumptions, self.nothing = program, rules, assumptions, nothing
+        self.initial_views = rules.initial_views(nothing)
+        self.objects: dict[int, Object] = {}
+        # A cell has been cut. The search goes on to the end of an execution, to learn of other cuts.
+        self.stale = False
+        self._made: dict[Hashable, Object] = {}
+        self._numbers = count(FIRST_DYNAMIC)
+        self._variables: dict[Value, Cell] = {}
+
+    def variable(self, address: Value) -> Cell | None:
+        """The cell that the program declares at an address."""
+        if address not in self._variables:
+            if (initial := self.program.initial(address)) is None:
+                return None
+            self._variables[address] = self._cell(address, 0, None, initial)
+        return self._variables[address]
+
+    def made(self, name: Hashable, allocation: Allocation) -> Object:
+        """The object that has this name in every execution."""
+        key = name, allocation
+        if key not in self._made:
+            self._made[key] = self._add(allocation._replace(number=next(self._numbers)))
+        return self._made[key]
+
+    def object_at(self, address: int) -> Object | None:
+        number = object_number(address)
+        if number not in self.objects and 0 <= number < FIRST_DYNAMIC:
+            assert self.program.image
+            if allocation := self.program.image.allocation(number):
+                self._add(allocation)
+        return self.objects.get(number)
+
+    def accessed(self, address: int, size: int) -> Object:
+        found = self.object_at(address)
+        if found is None:
+            raise memory_fault(f"access through {'a null' if 0 <= address < 4096 else 'an invalid'} pointer")
+        offset, whole = address - found.base, found.allocation.size
+        if offset < 0 or offset + size > whole:
+            raise memory_fault(f"access out of bounds: {size} bytes at offset {offset} of an object of {whole}")
+        return found
+
+    def cell_at(self, inside: Object, address: int, size: int, writes: bool) -> Cell:
+        """The first cell of an access."""
+        start = address - inside.base
+        cell = inside.cells.get(start)
+        if cell is None:
+            cuts, end = self.assumptions.cuts.get(inside.origin, ()), start + 1
+            limit = start + size if size <= _WORD else start - start % _WORD + _WORD
+            while end < limit and end not in cuts and end not in inside.cells:
+                end += 1
+            initial = inside.allocation.initial
+            bits, known = (0, 0) if initial is None else (initial >> 8 * start, -1)
+            return self._part(inside, start, end, bits, known)
+        if writes and (cell.address != address or cell.size > size):
+            self._cut(inside, cell, {start, start + size})
+            return inside.cells[start]
+        return cell
+
+    def _cut(self, inside: Object, cell: Cell, offsets: set[int]) -> None:
+        assert isinstance(cell.address, int)
+        first = cell.address - inside.base
+        within = {offset for offset in offsets if first < offset < first + cell.size}
+        self.assumptions.cuts.setdefault(inside.origin, set()).update(within)
+        self.stale = True
+        bits, known = bits_of(cell.writes[-1].value)
+        bounds = sorted({first, first + cell.size, *within})
+        for start, end in zip(bounds, bounds[1:], strict=False):
+            self._part(inside, start, end, bits >> 8 * (start - first), known >> 8 * (start - first))
+
+    def _part(self, inside: Object, start: int, end: int, bits: int, known: int) -> Cell:
+        cell = self._cell(inside.base + start, end - start, inside.allocation, content(bits, known, end - start))
+        inside.cells |= dict.fromkeys(range(start, end), cell)
+        if inside.life:
+            cell.life = inside.life
+            inside.life.parts.append(cell)
+        return cell
+
+    def _add(self, allocation: Allocation) -> Object:
+        mortal = allocation.storage in ("stack", "heap")
+        life = self._cell(address_of_object(allocation.number) - 1, 0, allocation, 0) if mortal else None
+        self.objects[allocation.number] = added = Object(allocation, life)
+        return added
+
+    def _cell(self, address: Value, size: int, allocation: Allocation | None, initial: Content) -> Cell:
+        cell, nothing = Cell(address, size, allocation), self.nothing
+        first = Event(INITIAL, self.initial_views, self.rules.initial, nothing.action, nothing, None, initial, 0)
+        first.cell = cell
+        cell.writes.append(first)
+        return cell

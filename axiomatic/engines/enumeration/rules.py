@@ -1,0 +1,110 @@
+"""A model, as the rules by which one event is added to a graph."""
+
+from contextlib import suppress
+from functools import cache
+
+from axiomatic.cat import nodes
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.increments import Paths, contains, increments_of, is_by_tags
+from axiomatic.cat.model import Model
+from axiomatic.cat.nodes import Node
+from axiomatic.cat.patterns import relates
+from axiomatic.engines.enumeration import views
+from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
+from axiomatic.engines.enumeration.cycles import Cycles
+from axiomatic.engines.enumeration.graph import HIDING_READ, INITIAL, Cell, Event, Kind
+from axiomatic.engines.enumeration.views import SECOND_HALF
+from axiomatic.program.ops import Tags
+from axiomatic.support.errors import UnsupportedError
+
+_INITIAL_WRITE = frozenset({"M", "W", "IW"})
+
+
+class Rules:
+    def __init__(self, model: Model, assumptions: Assumptions, events: list[Event]) -> None:
+        self.model, self.assumptions = model, assumptions
+        increments = increments_of(model, assumptions.absent)
+        self.has_co, self.atomic = bool(model.ordered), facts_of(model).atomic
+        self.races: list[Node] = []  # The relations for undefined behaviour that RACING follows.
+        racing, self.defines_order = self._racing(), False
+        prefix = views.image(nodes.optional(nodes.CAUSALITY))
+        self._terms = [prefix, views.image(increments.after_fr), views.image(increments.after_co)]
+        self._terms += [self._ordered() or prefix, racing]
+        self.cycles = Cycles(increments.others, events, self._slot) if increments.others else None
+        self.exact = increments.exact and len(self.races) == len(model.undefined)
+        # Whatever is ordered after a write's successor in po cannot come before that write in co.
+        self.orders_writes = self.defines_order or relates(increments.after_co, "a W a, a po z, z W z")
+        self._recurrences = views.Recurrences(self._terms)
+        self.zeros = self._recurrences.zeros
+        self.kind = cache(self._kind)
+        self.may_race = cache(self._may_race)
+        self.initial = self.kind(_INITIAL_WRITE)
+
+    def initial_views(self, nothing: Event) -> views.Views:
+        return self.initial.views(INITIAL, nothing, None, nothing.cell, [nothing])
+
+    def note(self, cell: Cell, kind: Kind) -> None:
+        """Records that an event of this kind may access the cell."""
+        if kind not in cell.kinds:
+            cell.kinds.add(kind)
+            dropped = [other for other in cell.kinds if "R" in other.tags or other.is_update]
+            cell.wary = {one for one in cell.kinds if any(self.may_race(one, other) for other in dropped)}
+            if cell.repeated in cell.wary and self.rivals_a_read(cell):
+                self.assumptions.distrust_spins()
+
+    def rivals_a_read(self, cell: Cell) -> bool:
+        """Whether a dropped write to the cell could race with a read, which may be dropped too."""
+        return any(self.may_race(cell.repeated, kind) for kind in cell.kinds if "R" in kind.tags)
+
+    def _slot(self, term: views.Term) -> int:
+        if term not in self._terms:
+            self._terms.append(term)
+        return 1 + self._terms.index(term)
+
+    def _exactly(self, r: Node) -> Node | None:
+        paths = Paths(self.model, self.assumptions.absent)
+        kept = paths.kept(r)
+        return kept if paths.exact else None
+
+    def _racing(self) -> views.Term:
+        terms = []
+        for check in self.model.undefined:
+            with suppress(UnsupportedError):
+                if check.asks_for_an_edge:
+                    terms += [views.neighbours(check.relation, way, self._exactly) for way in (True, False)]
+                    self.races.append(check.relation)
+        return views.either(*terms)
+
+    def _ordered(self) -> views.Term | None:
+        """Happens-before: what a race's definition subtracts."""
+        if len(self.races) != 1 or self.races[0].operator != "difference":
+            return None
+        self.defines_order = True
+        return views.either(views.THREAD, views.neighbours(self.races[0].operands[1], True, self._exactly))
+
+    def _kind(self, tags: Tags) -> Kind:
+        if tags & self.assumptions.absent:
+            self.assumptions.absent -= tags
+            raise RestartError
+        function = self._recurrences.function
+        floor = function(tags, only=HIDING_READ) if "R" in tags else int
+        return Kind(tags - {SECOND_HALF}, function(tags), floor, SECOND_HALF in tags or tags >= {"R", "W"})
+
+    def _may_race(self, a: Kind, b: Kind) -> bool:
+        return any(_may_relate(r, x.tags, y.tags) for r in self.races for x, y in ((a, b), (b, a)))
+
+
+def _may_relate(r: Node, first: Tags, second: Tags) -> bool:
+    """By the sets at its ends alone."""
+    match r.operator, r.operands:
+        case _ if r.diagonal:
+            return False
+        case "union", parts:
+            return any(_may_relate(part, first, second) for part in parts)
+        case "difference" | "external" | "internal", (a, *_):
+            return _may_relate(a, first, second)
+        case "from", (a, b) if is_by_tags(a):
+            return bool(contains(a, first.__contains__)) and _may_relate(b, first, second)
+        case "to", (a, b) if is_by_tags(b):
+            return bool(contains(b, second.__contains__)) and _may_relate(a, first, second)
+    return True

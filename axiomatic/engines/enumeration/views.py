@@ -1,0 +1,190 @@
+"""Turns a model's relations into recurrences: each event's predecessors, from those of a few earlier events.
+
+A set of events is an integer, with a bit for each. An event keeps one such *view* for each relation that is
+needed. The recurrences become straight-line Python, once for each kind of event, since they run for every one.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeAlias
+
+from axiomatic.cat import nodes
+from axiomatic.cat.increments import CHAINS, PO_LOC, RMW, contains, is_by_tags, regular
+from axiomatic.cat.nodes import Node
+from axiomatic.program.ops import Tags
+from axiomatic.support.errors import UnsupportedError
+
+Views: TypeAlias = tuple[int, ...]
+SECOND_HALF = "rmw"  # In the tags of a kind: it is the write of an update that is two events.
+# The events from which views are taken, as the generated code names their views.
+_PREVIOUS, _TOP, _SOURCE, _SAME_CELL = "p", "t", "s", "c"
+_EXTERNAL, _INTERNAL, _FIRST_HALF = "x", "i", "h"
+_LINKS = {
+    _PREVIOUS: "previous.views",
+    _TOP: "events[-1].views",
+    _SOURCE: "source.views",
+    _EXTERNAL: "zeros if source.bit & previous.views[0] else source.views",
+    _INTERNAL: "source.views if source.bit & previous.views[0] else zeros",
+    _FIRST_HALF: "previous.views",
+    _SAME_CELL: "events[m.bit_length() - 1].views if (m := cell.accesses & previous.views[0]) else zeros",
+}
+
+
+class Term:
+    """A set for each event. `any` is a union, and may be recursive; `at` is its operand at a linked event."""
+
+    def __init__(self, operator: str, detail: Any = None, *operands: "Term") -> None:
+        self.operator, self.detail, self.operands = operator, detail, operands
+
+
+_term = cache(Term)
+ITSELF, _CELL = _term("itself"), _term("cell")
+
+
+def either(*terms: Term) -> Term:
+    return _term("any", None, *terms)
+
+
+def _accumulated(link: str, term: Term) -> Term:
+    total = Term("any")
+    total.operands = (term, _term("at", link, total))
+    return total
+
+
+@cache
+def image(r: Node, term: Term = ITSELF) -> Term:
+    """The union of `term` over an event's predecessors in r, which is regular."""
+    if r.diagonal:
+        return term if r is nodes.IDENTITY else _term("if", r, term)
+    if r is nodes.PO or r in PO_LOC:
+        return _accumulated(_PREVIOUS if r is nodes.PO else _SAME_CELL, term).operands[1]
+    if r.operator == "union":
+        return either(*(image(part, term) for part in r.operands))
+    if r.operator in CHAINS:
+        return image(r.operands[1], image(r.operands[0], term))
+    if r.operator == "plus":
+        closure = Term("any")
+        closure.operands = (image(r.operands[0], either(term, closure)),)
+        return closure
+    links = {"external": _EXTERNAL, "internal": _INTERNAL, "primitive": _FIRST_HALF if r is RMW else _SOURCE}
+    return _term("at", links[r.operator], term)
+
+
+@cache
+def members(of: Node) -> Term:
+    """All the events so far that are in a set."""
+    return _accumulated(_TOP, image(of))
+
+
+THREAD = _accumulated(_PREVIOUS, ITSELF)  # An event, and those before it in po.
+_OTHER_THREADS = _term("without", None, members(nodes.IDENTITY), THREAD)
+_PAIRS = {nodes.LOC: _CELL, nodes.INT: THREAD, nodes.EXT: _OTHER_THREADS}
+
+
+def neighbours(r: Node, incoming: bool, exactly: Callable[[Node], Node | None]) -> Term:
+    """The events with an edge of r to, or from, the newest one. `exactly` gives a relation as paths."""
+
+    def of(part: Node, incoming: bool = incoming) -> Term:
+        return neighbours(part, incoming, exactly)
+
+    if r in _PAIRS:
+        return _PAIRS[r]
+    if (path := exactly(r)) and regular(path) is path:
+        return image(path) if incoming else _term("both", None, image(path), ITSELF)
+    match r.operator, r.operands:
+        case "union", parts:
+            return either(*map(of, parts))
+        case "intersection" | "difference", (a, b):
+            return _term("both" if r.operator == "intersection" else "without", None, of(a), of(b))
+        case "external" | "internal", (a,):
+            return _term("without" if r.operator == "external" else "both", None, of(a), THREAD)
+        case "inverse", (a,):
+            return of(a, not incoming)
+        case "from" | "to", (a, b) if is_by_tags(ends := a if r.operator == "from" else b):
+            rest = of(b if r.operator == "from" else a)
+            at_the_newest = (r.operator == "to") == incoming
+            return _term("if", ends, rest) if at_the_newest else _term("both", None, members(ends), rest)
+        case "product", (a, b) if is_by_tags(a) and is_by_tags(b):
+            return _term("if", b, members(a)) if incoming else _term("if", a, members(b))
+    raise UnsupportedError("a relation is not fixed when an event is added")
+
+
+class Recurrences:
+    """The views of an event are those of `THREAD`, then `wanted`, then whatever these need."""
+
+    def __init__(self, wanted: list[Term]) -> None:
+        self.terms = [THREAD, *wanted]
+        pending, seen = list(self.terms), set()
+        while pending:
+            if (term := pending.pop()) not in seen:
+                seen.add(term)
+                pending += term.operands
+                if term.operator == "at" and term.operands[0] not in self.terms:
+                    self.terms.append(term.operands[0])
+        self.zeros = (0,) * len(self.terms)
+
+    def function(self, tags: Tags, only: int | None = None) -> Callable[..., Any]:
+        """From (bit, previous, source, cell, events) to the views of a new event with these tags.
+
+        With `only`, to that one view, less all that depends on the source.
+        """
+        writer = _Writer(self.terms, tags, reads="R" in tags and only is None)
+        if only is None:
+            result = f"({', '.join(map(writer.value, self.terms))},)"
+        else:
+            result = writer.value(self.terms[only])
+        lines = ["def views(bit, previous, source, cell, events):", *writer.lines, f"return {result}"]
+        scope: dict[str, Any] = {"zeros": self.zeros}
+        exec("\n    ".join(lines), scope)  # The text is made of the names above, and of numbers.
+        function: Callable[..., Any] = scope["views"]
+        return function
+
+
+class _Writer:
+    def __init__(self, terms: list[Term], tags: Tags, reads: bool) -> None:
+        self.terms, self.tags = terms, tags
+        self.links = {_PREVIOUS, _TOP}
+        self.links |= {_SOURCE, _EXTERNAL, _INTERNAL} if reads else set()
+        self.links |= {_SAME_CELL} if "M" in tags else set()
+        self.links |= {_FIRST_HALF} if SECOND_HALF in tags else set()
+        self.lines: list[str] = []
+        self._names: dict[str, str] = {}
+        self._unions: dict[frozenset[str], str] = {}
+
+    def value(self, term: Term) -> str:
+        parts = frozenset(self._parts(term, set())) - {"0"}
+        if len(parts) <= 1:
+            return min(parts, default="0")
+        if parts not in self._unions:
+            known = max((other for other in self._unions if other < parts), key=len, default=frozenset())
+            operands = [self._unions[known]] if known else []
+            self._unions[parts] = self._named(" | ".join([*operands, *sorted(parts - known)]))
+        return self._unions[parts]
+
+    def _parts(self, term: Term, seen: set[Term]) -> list[str]:
+        """The operands of a flat union. A union that contains itself gains nothing by that."""
+        if term in seen:
+            return []
+        seen.add(term)
+        match term.operator:
+            case "itself":
+                return ["bit"]
+            case "cell":
+                return ["cell.accesses", "bit"] if "M" in self.tags else []
+            case "at" if term.detail in self.links:
+                return [f"{self._named(_LINKS[term.detail])}[{self.terms.index(term.operands[0])}]"]
+            case "both" | "without":
+                a = self.value(term.operands[0])
+                b = "0" if a == "0" else self.value(term.operands[1])
+                if b == "0":
+                    return [a] if term.operator == "without" else []
+                return [self._named(f"{a} & {b}" if term.operator == "both" else f"{a} & ~{b}")]
+        if term.operator == "any" or (term.operator == "if" and contains(term.detail, self.tags.__contains__)):
+            return [part for operand in term.operands for part in self._parts(operand, seen)]
+        return []
+
+    def _named(self, expression: str) -> str:
+        if expression not in self._names:
+            self._names[expression] = f"v{len(self._names)}"
+            self.lines.append(f"{self._names[expression]} = {expression}")
+        return self._names[expression]
