@@ -58,7 +58,9 @@ PROFILES = {
     "ex86": _BUILT_IN._replace(architecture=X86, machine="ex86", without_crashes="tso"),
     "pso": _BUFFERED._replace(architecture=PSO, machine="pso", robust_as="pso"),
     "speculative": _DECIDABLE._replace(architecture=SPECULATIVE, machine="speculative"),
-    "ra": _CAUSAL._replace(machine="ra", has_backward_search=False, weaker="wra", stronger="sra", stutters=True),
+    "ra": _CAUSAL._replace(
+        machine="ra", has_backward_search=False, weaker="wra", stronger="sra", stutters=True
+    ),
     "sra": _CAUSAL._replace(machine="sra", weaker="wra", stutters=True),
     "wra": _CAUSAL._replace(machine="wra", stronger="sra", robust_as_needs_no_race=True),
     "power": _HARDWARE._replace(architecture=POWER, release_acquire=True),

@@ -74,7 +74,9 @@ class Block:
         self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
         self.dropped: list[Event] = []  # The last events of the ways that spin or are blocked.
         self.spins: list[Spin] = []
-        self._trail: dict[object, list[tuple[int, int]]] = {}  # For each state: the events and choices before.
+        self._trail: dict[
+            object, list[tuple[int, int]]
+        ] = {}  # For each state: the events and choices before.
         self._visit(action, last, since == 0, 0)
 
     def _visit(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
@@ -84,7 +86,11 @@ class Block:
             self._write(action, last, fresh, stale)
         elif what > CHOOSE:
             self._stop(action, last, fresh, stale)
-        elif (visits := self._trail.get(action.state)) and len(visits) > self.careful and self.policy.drops_reads:
+        elif (
+            (visits := self._trail.get(action.state))
+            and len(visits) > self.careful
+            and self.policy.drops_reads
+        ):
             self._drop(action, last, visits[-1], stale)
         elif len(self.events) - self.base + len(self.choices) >= _LONGEST:
             self._keep(action, 0, fresh, stale)
@@ -182,7 +188,9 @@ class Block:
             if closed:
                 return
         action, cell, read = write.action, write.cell, None
-        suspect = write.views[RACING] or cell.life or write.kind in cell.wary or cell.repeated or not cell.size
+        suspect = (
+            write.views[RACING] or cell.life or write.kind in cell.wary or cell.repeated or not cell.size
+        )
         if suspect and not self._is_safe(write):
             return
         if write.kind.is_update:
@@ -197,7 +205,9 @@ class Block:
 
     def _is_silent(self, update: Event) -> bool:
         """Whether an update that writes what it read may be dropped. A careful search keeps one."""
-        return self.policy.drops_writes and (not self.careful or self.first.action.state is update.action.state)
+        return self.policy.drops_writes and (
+            not self.careful or self.first.action.state is update.action.state
+        )
 
     def _returns(self, action: Action) -> tuple[int, int] | None:
         """The visit of the block's state to which an action leads by fences and by writing what is there."""
@@ -226,7 +236,9 @@ class Block:
             # A needless failure does not go on for ever. The bit of the next event stands for it.
             needless = option == 0 and target_of(action.op) == MAY_SUCCEED
             self.choices = (*before, option)
-            self._visit(action.after(option), last, fresh, stale | 1 << len(self.events) if needless else stale)
+            self._visit(
+                action.after(option), last, fresh, stale | 1 << len(self.events) if needless else stale
+            )
         self.choices = before
 
     def _stop(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
@@ -257,7 +269,9 @@ class Block:
         if not len(self.dropped) % 1024:
             tick()
         if self.policy.seeks_hangs and not stale >> visit[0]:
-            self.spins.append(Spin(self.events[self.base :], len(self.events) - visit[0], action, self.choices))
+            self.spins.append(
+                Spin(self.events[self.base :], len(self.events) - visit[0], action, self.choices)
+            )
 
     def _event(
         self, kind: Kind, action: Action, last: Event, source: Event | None, value: Any, later: int
@@ -318,7 +332,9 @@ def _fault(event: Event, events: list[Event], by_order: bool) -> tuple[str, tupl
     for part in life.parts:
         for access in among(events, part.accesses & ~1):
             # Where the model has no happens-before, a write may still be on its way to memory.
-            late = access.kind.writes and not by_order and not access.bit & (views[HIDING_WRITE] | views[THREAD])
+            late = (
+                access.kind.writes and not by_order and not access.bit & (views[HIDING_WRITE] | views[THREAD])
+            )
             if late or not access.bit & views[ORDERED]:
                 return f"{after}: an access is not ordered before the end of the object", (*history, access)
     return None

@@ -176,4 +176,6 @@ def _before_the_last(writes: list[Event], targets: int) -> tuple[Event | None, i
 def _skips(update: Event, targets: int) -> bool:
     writes = update.cell.writes
     assert update.source
-    return any(write.bit & targets for write in writes[writes.index(update.source) + 1 : writes.index(update)])
+    return any(
+        write.bit & targets for write in writes[writes.index(update.source) + 1 : writes.index(update)]
+    )

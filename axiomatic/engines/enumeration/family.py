@@ -41,7 +41,9 @@ class Threads:
 
     def after_spawning(self, family: Family, thread: int, start: Hashable) -> tuple[Family, int | None]:
         """With the child's twin."""
-        twin = family.last[1] if self.assumptions.symmetric and family.last and family.last[0] == start else None
+        twin = (
+            family.last[1] if self.assumptions.symmetric and family.last and family.last[0] == start else None
+        )
         twins = family.twins
         if twin is not None:
             self._twins |= {twin, thread}

@@ -50,7 +50,9 @@ class Object:
         self.cells: dict[int, Cell] = {}  # For each byte that has been accessed.
         made = allocation.storage in ("stack", "heap")
         self.origin: Origin = (
-            (allocation.site, *allocation.calls[-2:]) if made else (-1, max(allocation.template, 0) or self.base)
+            (allocation.site, *allocation.calls[-2:])
+            if made
+            else (-1, max(allocation.template, 0) or self.base)
         )
 
 
@@ -94,7 +96,9 @@ class Memory:
             raise memory_fault(f"access through {'a null' if 0 <= address < 4096 else 'an invalid'} pointer")
         offset, whole = address - found.base, found.allocation.size
         if offset < 0 or offset + size > whole:
-            raise memory_fault(f"access out of bounds: {size} bytes at offset {offset} of an object of {whole}")
+            raise memory_fault(
+                f"access out of bounds: {size} bytes at offset {offset} of an object of {whole}"
+            )
         return found
 
     def cell_at(self, inside: Object, address: int, size: int, writes: bool) -> Cell:
@@ -126,7 +130,9 @@ class Memory:
             self._part(inside, start, end, bits >> 8 * (start - first), known >> 8 * (start - first))
 
     def _part(self, inside: Object, start: int, end: int, bits: int, known: int) -> Cell:
-        cell = self._cell(inside.base + start, end - start, inside.allocation, content(bits, known, end - start))
+        cell = self._cell(
+            inside.base + start, end - start, inside.allocation, content(bits, known, end - start)
+        )
         inside.cells |= dict.fromkeys(range(start, end), cell)
         if inside.life:
             cell.life = inside.life
@@ -141,7 +147,9 @@ class Memory:
 
     def _cell(self, address: Value, size: int, allocation: Allocation | None, initial: Content) -> Cell:
         cell, nothing = Cell(address, size, allocation), self.nothing
-        first = Event(INITIAL, self.initial_views, self.rules.initial, nothing.action, nothing, None, initial, 0)
+        first = Event(
+            INITIAL, self.initial_views, self.rules.initial, nothing.action, nothing, None, initial, 0
+        )
         first.cell = cell
         cell.writes.append(first)
         return cell

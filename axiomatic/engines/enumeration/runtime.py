@@ -33,10 +33,10 @@ _MIXED = ops.Fault(None, "an atomic access whose bytes are also written in small
 class Linked:
     """What the threads of a C program share. `compiled` rewrites code for the model."""
 
-    def __init__(self, memory: Memory, compiled: Callable[[ops.Code], ops.Code]) -> None:
+    def __init__(self, memory: Memory, compiled: Callable[[ops.Code], ops.Code], seeks_hangs: bool) -> None:
         assert memory.program.image
         self.memory, self.image, self.compiled = memory, memory.program.image, compiled
-        self.threads = Threads(memory)
+        self.threads, self.seeks_hangs = Threads(memory), seeks_hangs
         plain = frozenset({"NA"})
         accesses = compiled(ops.Code([ops.Load("", 0, plain, 0), ops.Store(0, 0, plain, 0)])).ops
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
@@ -73,7 +73,9 @@ _NO_TRANSFER = Transfer()
 
 
 class Process(Running):
-    def __init__(self, linked: Linked, routines: Callable[[ops.Code], Routine], bound: int | None, thread: int):
+    def __init__(
+        self, linked: Linked, routines: Callable[[ops.Code], Routine], bound: int | None, thread: int
+    ):
         super().__init__(linked.memory, bound, thread, routines(linked.memory.program.threads[0].code), {})
         self.linked, self.routines = linked, routines
         self.name = linked.threads.names[thread]
@@ -83,6 +85,8 @@ class Process(Running):
         self.made = 0  # Shared objects.
         self.transfer = _NO_TRANSFER
         self.family = Family()
+        # The mutex and the state at its last wait for a condition, until it writes anything else.
+        self.waited: tuple[int, Hashable] | None = None
 
     def copy(self) -> Running:
         state: Any = super().copy()
@@ -91,14 +95,19 @@ class Process(Running):
 
     def key(self) -> Hashable:
         own = self.caller, self.stack, tuple(self.private.items()), self.made, self.transfer, self.family
-        return super().key(), own
+        return super().key(), own, self.waited
 
     def counts_as_work(self, cell: Cell) -> bool:
         return bool(self.name or self.family.children) and not _is_control(cell)
 
-    def act(self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None) -> tuple[Action, bool]:
+    def act(
+        self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None
+    ) -> tuple[Action, bool]:
         if self.family.children and what not in (actions.SPAWN, actions.FENCE) and not _is_control(cell):
             self.family = self.linked.threads.after_acting(self.family)
+        if self.waited and cell and cell.address != self.waited[0]:
+            if what == actions.WRITE or isinstance(self.routine.ops[self.pc], ops.Update):
+                self.waited = None
         return super().act(what, cell, then)
 
     def execute(self, op: ops.Op) -> Action | None:
@@ -189,7 +198,10 @@ class Process(Running):
         if inside in self.private:
             (old, old_known), shift = self.private[inside], 8 * (address - inside.base)
             mask = ones(size) << shift
-            self.private[inside] = old & ~mask | bits << shift & mask, old_known & ~mask | known << shift & mask
+            self.private[inside] = (
+                old & ~mask | bits << shift & mask,
+                old_known & ~mask | known << shift & mask,
+            )
             return None
         self._share(inside, writes=True)
         cell = self.memory.cell_at(inside, address + done, size - done, writes=True)
@@ -233,7 +245,13 @@ class Process(Running):
         if len(self.calls) > _DEEPEST:
             raise LimitError(f"calls are nested more than {_DEEPEST:,} deep")
         live = self.routine.live[self.pc + 1].difference(op.targets)
-        key = self.routine, self.pc, self.stack, self.caller, frozenset((r, self.registers.get(r)) for r in live)
+        key = (
+            self.routine,
+            self.pc,
+            self.stack,
+            self.caller,
+            frozenset((r, self.registers.get(r)) for r in live),
+        )
         if key not in self.linked.frames:
             self.linked.frames[key] = Frame(self, op.targets)
         self.caller, self.calls = self.linked.frames[key], (*self.calls, op.site)
@@ -304,7 +322,9 @@ class Process(Running):
 
     def _allocate(self, op: ops.Request, allocation: Allocation) -> Action:
         _checked(allocation.size)
-        made = self.memory.made(self.made, allocation._replace(site=op.site, calls=self.calls, thread=self.name))
+        made = self.memory.made(
+            self.made, allocation._replace(site=op.site, calls=self.calls, thread=self.name)
+        )
 
         def allocated(state: Process, _: None) -> None:
             state.made += 1
@@ -364,6 +384,14 @@ class Process(Running):
     def _joined(self, op: ops.Request, block: int) -> Action | None:
         self.family = self.linked.threads.after_joining(self.family, block)
         return self._done()
+
+    def _waiting(self, op: ops.Request, mutex: int) -> Action | None:
+        earlier, self.waited = self.waited, None
+        self.waited = mutex, self.key()
+        return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
+
+    def _hangs_matter(self, op: ops.Request) -> Action | None:
+        return self._done(op.target, int(self.linked.seeks_hangs))
 
     def _identify(self, op: ops.Request) -> Action | None:
         self.linked.threads.tell_apart()

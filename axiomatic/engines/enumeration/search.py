@@ -78,9 +78,13 @@ class _Search:
         nowhere = Action(actions.END, -1, None, (), Cell(0, 0, None))
         self.nothing = Event(0, self.rules.zeros, self.rules.initial, nowhere, None, None, 0, 0)  # type: ignore
         self.memory = Memory(question.program, self.rules, question.assumptions, self.nothing)
-        self.events.append(Event(INITIAL, self.memory.initial_views, self.rules.initial, nowhere, self.nothing, None, 0, 0))
+        self.events.append(
+            Event(INITIAL, self.memory.initial_views, self.rules.initial, nowhere, self.nothing, None, 0, 0)
+        )
         profile = profile_of(model)
-        policy = Policy(profile.extends or allows_fewer_spins(model), profile.stutters, self.aim == "liveness")
+        policy = Policy(
+            profile.extends or allows_fewer_spins(model), profile.stutters, self.aim == "liveness"
+        )
         self.block = Block(self.rules, self.events, policy, self._report)
         self.threads: dict[int, Position] = {}  # Those that exist.
         self.followers: dict[int, int] = {}  # Each starts once its twin has done something that shows.
@@ -114,7 +118,7 @@ class _Search:
     def _start(self) -> int:
         question, program = self.question, self.question.program
         if program.image:
-            linked = Linked(self.memory, question.compiled)
+            linked = Linked(self.memory, question.compiled, self.aim == "liveness")
             self.names = linked.threads.names
             main = Process(linked, question.routine, question.bound, 0)
             self.threads[0] = Position(main.run(), self.nothing)
@@ -254,7 +258,12 @@ class _Search:
         """Looks for spins of these threads that the model allows together."""
         if not waiting:
             ends = {
-                n: Position(spin.following, (spin.events or [self.threads[n].last])[-1], 0, self.threads[n].choices + spin.choices)
+                n: Position(
+                    spin.following,
+                    (spin.events or [self.threads[n].last])[-1],
+                    0,
+                    self.threads[n].choices + spin.choices,
+                )
                 for n, spin in spinning.items()
             }
             cycles = {n: spin.cycle for n, spin in spinning.items()}
@@ -292,10 +301,16 @@ class _Search:
             prefix |= event.views[PREFIX]
         at = Position(action, last, 0, self.threads[thread].choices + self.block.choices)
         run, index = self._snapshot(self.threads | {thread: at}, prefix, None if kind == "race" else thread)
-        self.found.append(Finding(kind, run, list(self.threads).index(thread), tuple(map(index.__getitem__, about)), fault))
+        self.found.append(
+            Finding(kind, run, list(self.threads).index(thread), tuple(map(index.__getitem__, about)), fault)
+        )
 
     def _snapshot(
-        self, threads: dict[int, Position], kept: int, failed: int | None = None, cycles: dict[int, int] | None = None
+        self,
+        threads: dict[int, Position],
+        kept: int,
+        failed: int | None = None,
+        cycles: dict[int, int] | None = None,
     ) -> Any:
         return snapshot(self.memory, self.events, threads, self.names, kept, failed, cycles or {})
 

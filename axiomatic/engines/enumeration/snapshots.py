@@ -57,7 +57,13 @@ def snapshot(
         return ThreadRun(
             names[thread],
             at.choices,
-            "failed" if thread == failed else "spins" if thread in cycles else "ended" if ended else "running",
+            "failed"
+            if thread == failed
+            else "spins"
+            if thread in cycles
+            else "ended"
+            if ended
+            else "running",
             _site(action),
             action.calls,
             action.value or {} if ended else {},

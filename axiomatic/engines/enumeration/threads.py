@@ -42,7 +42,12 @@ class Running:
     """A thread's state. It changes until the next action, which keeps it; resuming takes a copy."""
 
     def __init__(
-        self, memory: Memory, bound: int | None, thread: int, routine: Routine, registers: dict[Register, Value]
+        self,
+        memory: Memory,
+        bound: int | None,
+        thread: int,
+        routine: Routine,
+        registers: dict[Register, Value],
     ) -> None:
         self.memory, self.bound, self.thread = memory, bound, thread
         self.routine, self.pc, self.registers = routine, 0, registers
@@ -96,7 +101,9 @@ class Running:
             case ops.Load():
                 return self.read(self._variable(op), op.tags, partial(Running.receive, op.target))
             case ops.Store():
-                return self.write(self._variable(op), op.tags, evaluate(op.value, self.registers), Running.skip)
+                return self.write(
+                    self._variable(op), op.tags, evaluate(op.value, self.registers), Running.skip
+                )
             case ops.Update():
                 return self.update(op, self._variable(op), lambda value: value, lambda value: value)
             case ops.Effect() if op.address is None:
@@ -171,7 +178,9 @@ class Running:
     def stop(self, what: int) -> Action:
         return self.act(what, None, None)[0]
 
-    def act(self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None) -> tuple[Action, bool]:
+    def act(
+        self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None
+    ) -> tuple[Action, bool]:
         """The action of this state, and whether it is new. `then` changes a copy of the state to go on."""
         key: Hashable = what, self.key()
         state = None
@@ -205,7 +214,11 @@ class Running:
         address = evaluate(op.address, self.registers)
         if cell := self.memory.variable(address):
             return cell
-        what = "a null pointer" if address == 0 else f"{self.memory.program.spell(address)}, which is no location"
+        what = (
+            "a null pointer"
+            if address == 0
+            else f"{self.memory.program.spell(address)}, which is no location"
+        )
         raise memory_fault(f"access through {what}")
 
     def _within_bound(self, label: str) -> bool:
@@ -216,5 +229,7 @@ class Running:
 
     def _count(self, label: str, trips: int) -> None:
         loop = self.calls, label
-        counts = {count for count in self.trips.counts if count[0] != loop} | ({(loop, trips)} if trips else set())
+        counts = {count for count in self.trips.counts if count[0] != loop} | (
+            {(loop, trips)} if trips else set()
+        )
         self.trips = Trips(frozenset(counts), self.trips.idle | {loop})

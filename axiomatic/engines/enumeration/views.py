@@ -179,7 +179,9 @@ class _Writer:
                 if b == "0":
                     return [a] if term.operator == "without" else []
                 return [self._named(f"{a} & {b}" if term.operator == "both" else f"{a} & ~{b}")]
-        if term.operator == "any" or (term.operator == "if" and contains(term.detail, self.tags.__contains__)):
+        if term.operator == "any" or (
+            term.operator == "if" and contains(term.detail, self.tags.__contains__)
+        ):
             return [part for operand in term.operands for part in self._parts(operand, seen)]
         return []
 
