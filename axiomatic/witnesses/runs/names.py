@@ -84,8 +84,9 @@ class Names:
     @cached_property
     def _objects(self) -> dict[int, str]:
         """Those on the heap, and any that share a name, are numbered as the run first meets them."""
-        met = (self.allocation(event.address) for event in self.run.events)
-        allocations = {a.number: a for a in (*met, *self.run.allocations.values()) if a}
+        values = (value for e in self.run.events for value in (e.address, e.read, e.written))
+        met = (self.allocation(value % (1 << _TAG_BITS)) for value in values if isinstance(value, int))
+        allocations = {allocation.number: allocation for allocation in met if allocation}
         stems = {number: self._stem(allocation) for number, allocation in allocations.items()}
         totals, seen, names = Counter(stems.values()), Counter[str](), {}
         for number, stem in stems.items():
