@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
+from axiomatic.program.floats import FLOAT_OPERATORS
+
 
 class Address(NamedTuple):
     """A pointer into the shared variable `name`. The offset is in the unit of `Variable.stride`."""
@@ -88,6 +90,15 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     # Narrowing leaves a pointer whole: litmus tests keep pointers in 32-bit variables.
     "signed": lambda a, bits: signed(a, bits) if isinstance(a, int) else a,
     "unsigned": lambda a, bits: signed(unsigned(a, bits)) if isinstance(a, int) else a,
+    # The rest occur only in a program with an image. Their last operand is a width.
+    "ctpop": lambda a, bits: unsigned(a, bits).bit_count(),
+    "ctlz": lambda a, bits: bits - unsigned(a, bits).bit_length(),
+    "cttz": lambda a, bits: (a & -a).bit_length() - 1 if a else bits,
+    "bswap": lambda a, bits: signed(int.from_bytes(unsigned(a, bits).to_bytes(bits // 8, "little"), "big")),
+    "bitreverse": lambda a, bits: signed(int(f"{unsigned(a, bits):0{bits}b}"[::-1], 2)),
+    "*overflows": lambda a, b, bits: int(signed(a * b, bits) != a * b),
+    "u*overflows": lambda a, b, bits: int(unsigned(a, bits) * unsigned(b, bits) >> bits != 0),
+    **FLOAT_OPERATORS,
 }
 
 

@@ -1,12 +1,113 @@
 """Modules of LLVM text, joined into one program."""
 
+import os
 from collections.abc import Sequence
 
-from axiomatic.program.program import Program
-from axiomatic.support.errors import InputError, Source
+from axiomatic.frontends.llvm.body import Body
+from axiomatic.frontends.llvm.instructions import Instruction
+from axiomatic.frontends.llvm.lowering import lower
+from axiomatic.frontends.llvm.module import Module, Symbol
+from axiomatic.frontends.llvm.sites import SiteTable
+from axiomatic.frontends.llvm.symbols import DuplicateError, Symbols, source_name, undefined
+from axiomatic.frontends.llvm.types import UnmodelledError
+from axiomatic.frontends.llvm.variables import constructors, contents
+from axiomatic.program.image import Allocation, Function, Storage
+from axiomatic.program.ops import Assert, Call, Code, Fault, Return
+from axiomatic.program.program import Program, Thread
+from axiomatic.support.errors import Source, SourceError
+
+_ARGUMENTS = Source(
+    "<arguments>",
+    '@program = internal global [5 x i8] c"main\\00"\n'
+    "@argv = internal global [2 x ptr] [ptr @program, ptr null]\n"
+    "@envp = internal global ptr null\n",
+)
 
 
 def link(
     source: Source, modules: Sequence[Source], library: Sequence[Source], files: tuple[str, ...]
 ) -> Program:
-    raise InputError("LLVM text cannot be read yet")
+    """`source` is the user's input, and `modules` its translation units. They override the `library`."""
+    arguments = Module(_ARGUMENTS, is_library=True)
+    indexed = [*(Module(text, False) for text in modules), *(Module(text, True) for text in library)]
+    sites = SiteTable(source, files)
+    try:
+        symbols = Symbols([*indexed, arguments])
+    except DuplicateError as error:
+        first, second = error.args
+        message = f"'{source_name(second)}' is already defined at {sites.of_symbol(first)}"
+        raise SourceError(sites.of_symbol(second), message) from None
+    main = symbols.exported.get("main")
+    if not (main and main.is_defined and main.kind == "function"):
+        raise SourceError(source.span(0), "the program has no function 'main'")
+    image = LinkedImage(symbols, sites, files, main)
+    body = image.body(main)
+    site = sites.add(body, Instruction("start", body.head.start, body.head.end))
+    passed = (1, *(symbols.address(arguments.symbols[name]) for name in ("argv", "envp")))
+    calls = [Call((), address, (), site) for address in constructors(symbols)]
+    calls.append(Call((), symbols.address(main), passed[: len(body.parameters)], site))
+    thread = Thread("main", Code([*calls, Return((), site)]), (), sites)
+    name = os.path.splitext(os.path.basename(source.file))[0]
+    return Program(name, "C", source, (thread,), {}, {}, image=image)
+
+
+class LinkedImage:
+    """The `Image` of program/image.py."""
+
+    def __init__(self, symbols: Symbols, sites: SiteTable, files: tuple[str, ...], main: Symbol) -> None:
+        self.sites, self.files, self._symbols, self._main = sites, files, symbols, main
+        self._bodies: dict[Symbol, Body] = {}
+        self._functions: dict[int, Function] = {}
+        self._allocations: dict[int, Allocation | None] = {}
+
+    def body(self, symbol: Symbol) -> Body:
+        if symbol not in self._bodies:
+            self._bodies[symbol] = Body(self._symbols, symbol)
+        return self._bodies[symbol]
+
+    def allocation(self, number: int) -> Allocation | None:
+        if number not in self._allocations:
+            symbol = self._symbols.numbered(number)
+            self._allocations[number] = self._allocate(number, symbol) if symbol else None
+        return self._allocations[number]
+
+    def _allocate(self, number: int, symbol: Symbol) -> Allocation | None:
+        if symbol.kind == "function":
+            return Allocation(number, "function", 0, source_name(symbol))
+        if symbol.kind not in ("global", "constant") or self._symbols.resolve(symbol) is not symbol:
+            return None
+        try:
+            if not symbol.is_defined:
+                raise UnmodelledError(undefined(symbol))
+            of, initial = contents(self._symbols, symbol)
+        except UnmodelledError as error:
+            raise SourceError(self.sites.of_symbol(symbol), str(error)) from None
+        storage: Storage = "constant" if symbol.kind == "constant" else "global"
+        return Allocation(
+            number, "thread-local" if symbol.thread_local else storage, of.size, source_name(symbol), initial
+        )
+
+    def function(self, number: int) -> Function:
+        if number not in self._functions:
+            symbol = self._symbols.numbered(number)
+            assert symbol and symbol.kind == "function"
+            if symbol.is_defined:
+                self._functions[number] = lower(self.body(symbol), self.sites, source_name(symbol))
+            else:  # Only a call through a pointer gets here, and the engine knows where that is.
+                main = self.body(self._main)
+                site = self.sites.add(main, Instruction("start", main.head.start, main.head.end))
+                code = Code([Assert(0, site, Fault(None, undefined(symbol)))])
+                self._functions[number] = Function(source_name(symbol), (), code)
+        return self._functions[number]
+
+    def function_name(self, site: int) -> str:
+        return self.sites.function_name(site)
+
+    def is_library(self, site: int) -> bool:
+        return self.sites.is_library(site)
+
+    def expression(self, site: int) -> str | None:
+        return None
+
+    def place(self, allocation: Allocation, offset: int, size: int) -> tuple[str, str]:
+        return allocation.name, f"+{offset}" if offset else ""

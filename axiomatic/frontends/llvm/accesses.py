@@ -1,0 +1,104 @@
+"""The instructions that touch memory."""
+
+from functools import cache
+
+from axiomatic.frontends.llvm.arithmetic import add, as_unsigned, low_bits, modified, wrap
+from axiomatic.frontends.llvm.emitter import Emitter
+from axiomatic.frontends.llvm.instructions import Instruction
+from axiomatic.frontends.llvm.types import UnmodelledError, leaves, number_width, round_up
+from axiomatic.program.expressions import Expr, apply
+from axiomatic.program.ops import (
+    MAY_SUCCEED,
+    WRONG_GUESS,
+    Assign,
+    Assume,
+    Choose,
+    Effect,
+    Load,
+    Request,
+    Store,
+    Tags,
+    Update,
+)
+
+
+@cache
+def tags(order: str, *others: str) -> Tags:
+    return frozenset({"NA"} if order == "NA" else {"A", order, *others})
+
+
+def alloca(code: Emitter, it: Instruction) -> None:
+    if it.target in code.locals.zeroed:
+        code.ops.append(Assign(it.target, 0))
+    elif it.target not in code.locals.promoted:
+        size: Expr = it.detail.size
+        for count in it.operands:
+            size = apply("*", as_unsigned(code.value(count), number_width(count.type)), size)
+        code.ops.append(Request("stack", code.result(), (size,), code.site))
+
+
+def load(code: Emitter, it: Instruction) -> None:
+    pointer = it.operands[0]
+    if isinstance(pointer.value, str) and pointer.value in code.locals.promoted:
+        code.define(code.read_variable(pointer.value))
+        return
+    layout, address, lenient = leaves(it.type), code.value(pointer), code.locals.is_lenient(it)
+    if len(layout) > 1:
+        address = code.simple(address)
+    for register, (offset, bits) in zip(
+        code.registers(it.target or code.fresh(), it.type), layout, strict=True
+    ):
+        stored = round_up(bits, 8)
+        code.ops.append(
+            Load(register, add(address, offset), tags(it.detail), code.site, stored, False, lenient)
+        )
+        if bits != stored:
+            code.ops.append(Assign(register, wrap(register, bits)))
+
+
+def store(code: Emitter, it: Instruction) -> None:
+    source, pointer = it.operands
+    if isinstance(pointer.value, str) and pointer.value in code.locals.promoted:
+        code.write_variable(pointer.value, source)
+        return
+    layout, address = leaves(source.type), code.value(pointer)
+    if len(layout) > 1:
+        address = code.simple(address)
+    for value, (offset, bits) in zip(code.parts(source), layout, strict=False):
+        stored = round_up(bits, 8)
+        code.ops.append(
+            Store(add(address, offset), low_bits(value, stored), tags(it.detail), code.site, stored)
+        )
+
+
+def fence(code: Emitter, it: Instruction) -> None:
+    if it.detail:
+        code.ops.append(Effect(frozenset({"F", it.detail}), code.site))
+
+
+def atomicrmw(code: Emitter, it: Instruction) -> None:
+    (operation, order), bits = it.detail, number_width(it.type)
+    address, operand = map(code.value, it.operands)
+    old = code.result()
+    new = modified(operation, old, operand, bits)
+    if new is None:
+        raise UnmodelledError(f"atomicrmw {operation} is not modelled")
+    success, failure = tags(order, "RMW"), tags(order)
+    code.ops.append(Update(old, address, low_bits(new, bits), 1, success, failure, None, code.site, bits))
+
+
+def cmpxchg(code: Emitter, it: Instruction) -> None:
+    (weak, order, failure), bits = it.detail, number_width(it.operands[1].type)
+    address, expected, new = map(code.value, it.operands)
+    old = code.fresh()
+    when = equal = apply("==", old, code.simple(expected))
+    if weak:
+        code.ops.append(Choose(MAY_SUCCEED, 0, 1))
+        when = apply("&&", MAY_SUCCEED, equal)
+    success = tags(order, "RMW")
+    code.ops.append(
+        Update(old, address, low_bits(new, bits), when, success, tags(failure), None, code.site, bits)
+    )
+    if weak:  # Otherwise a real failure would be counted twice, once for each choice.
+        code.ops.append(Assume(apply("||", MAY_SUCCEED, equal), WRONG_GUESS))
+    code.define_parts([old, when])
