@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import contextmanager
 from itertools import islice
+from unittest.mock import patch
 
 import pytest
 
@@ -26,6 +27,8 @@ from helpers.sampling import give_up, random_cases
 MODELS = ["rc11", "sc", "tso", "pso", "ra", "sra", "wra"]
 _MOST_CANDIDATES, _MOST_LISTED, _SECONDS = 100_000, 400, 0.5
 _BOUND = 3
+
+pytestmark = pytest.mark.usefixtures("limits_in_processor_time")
 
 
 class Case:
@@ -69,7 +72,6 @@ class Case:
                     give_up()
                 kinds.add(finding.kind)
         return kinds | {"cut"} if search.progress.cut else kinds
-
 
 
 @contextmanager
@@ -128,24 +130,21 @@ def test_it_finds_what_the_table_finds(model, random):
 
 def _agree(one, other):
     """What a search has found, another finds too, unless it is cut. A race excuses all the rest."""
-    return all(
-        "cut" in b or a - {"cut"} <= b or "race" in a & b for a, b in ((one, other), (other, one))
-    )
+    return all("cut" in b or a - {"cut"} <= b or "race" in a & b for a, b in ((one, other), (other, one)))
 
 
 @pytest.mark.parametrize("aim", ["safety", "liveness"])
 @pytest.mark.parametrize("model", [*MODELS, "rc11"])
 @random_cases(12, decided=0.3)
-def test_a_shortcut_changes_nothing(model, aim, random, monkeypatch):
-    monkeypatch.undo()
+def test_a_shortcut_changes_nothing(model, aim, random):
     case = Case(random, model, loops=True)
     found = case.kinds(aim, _BOUND)
     for shortcut in ("symmetric", "harmless_spins"):
         assert _agree(found, case.kinds(aim, _BOUND, **{shortcut: False})), f"{shortcut}: {case.text}"
     policy = searching.Policy
     for drops in ({"drops_writes": False}, {"drops_writes": False, "drops_reads": False}):
-        monkeypatch.setattr(searching, "Policy", lambda *given, off=drops: policy(*given)._replace(**off))
-        assert _agree(found, case.kinds(aim, _BOUND - 1)), f"{drops}: {case.text}"
+        with patch.object(searching, "Policy", lambda *given, off=drops: policy(*given)._replace(**off)):
+            assert _agree(found, case.kinds(aim, _BOUND - 1)), f"{drops}: {case.text}"
     return found != {"cut"}
 
 

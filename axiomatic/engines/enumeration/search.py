@@ -143,7 +143,8 @@ class _Search:
         block.find(at.action, at.last, at.since)
         ways, footprint, dropped, spins = block.ways, block.footprint, block.dropped, block.spins
         # Without a way that stays allowed whatever the others do, their writes may remain unseen.
-        waits = not (ways and ways[0].events and (ways[0].newest or not self.rules.cycles))
+        # Only under atomicity is a thwarted update noticed, as `contested`.
+        waits = not (ways and ways[0].events and ((ways[0].newest and block.atomic) or not block.cycles))
         waits = waits or bool(spins) or (block.careful and bool(dropped))
         watches = bool(footprint) and not waits
         base = len(events)
