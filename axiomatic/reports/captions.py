@@ -96,7 +96,9 @@ def _action_in_c(step: Step, origin: Origin, source: Step | None) -> str:
         "W": f"writes {cell} = {_value(step.written)}",
         "RMW": f"updates {cell} from {_value(step.read)} to {_value(step.written)}",
     }.get(step.kind, f"{step.kind}s {cell}")
-    whence = source and f"{'after' if step.kind == 'RMW' else 'from'} {place(source)}"
+    whence = source and f"from {place(source)}"
+    if step.kind == "RMW":
+        whence = f"after {place(source)}" if source and source.thread else None
     return ", ".join(filter(None, [deed, order_of(step), whence]))
 
 

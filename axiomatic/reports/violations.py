@@ -18,7 +18,7 @@ def unordered_lines(race: Unordered) -> list[str]:
             *lines,
             "Neither thread reads anything that the other wrote afterwards, even by way of a third.",
         ]
-    lines += ["The closest that they come to it:", *(f"  {line}" for hop in path for line in _hop_lines(hop))]
+    lines += ["This path comes closest:", *(f"  {line}" for hop in path for line in _hop_lines(hop))]
     needs = [need for hop in path for need in _needs(hop)]
     return [*lines, f"That would order them if {', and '.join(needs)}."] if needs else lines
 

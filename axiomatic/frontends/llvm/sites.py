@@ -77,7 +77,7 @@ class SiteTable(Sequence[Span]):
             known = (place for place in _candidates(body, instruction) if place.number("line"))
             place = next(known, body.module.metadata.node(""))
             for _ in range(MAX_CHAIN):  # What a header of ours has inlined is shown at the user's call.
-                if not (place["inlinedAt"].number("line") and _is_ours(place)):
+                if not (place["inlinedAt"].number("line") and (body.module.is_library or _is_ours(place))):
                     break
                 place = place["inlinedAt"]
             self._places[site] = place

@@ -5,13 +5,14 @@ from functools import cached_property
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding
+from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
 from axiomatic.witnesses.runs.folding import spinning
 from axiomatic.witnesses.runs.handovers import Path, closest_path
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
-from axiomatic.witnesses.runs.shrinking import Selection, shrunk
+from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
 
 _LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
 _MOST = 150  # Events in the witness of a failure. Nobody reads more, and the model takes long over them.
@@ -37,7 +38,7 @@ class Evidence:
         shown = projected(self.program, self.model, self.names, selection) or self._whole
         if shown is None:
             raise RuntimeError(f"the enumeration found an execution that {self.model.name} does not allow")
-        shown.culprits, shown.mishap = self._culprits, self._mishap()
+        shown.culprits, shown.mishap = self.finding.events, self._mishap()
         if whole:
             shown.known_flags = whole.flags
         elif selection.omitted:  # What was left out may have ordered the rest.
@@ -62,22 +63,17 @@ class Evidence:
         return None
 
     @cached_property
-    def _culprits(self) -> list[int]:
-        """With a fault that is about an object's life, that object's allocation and release too."""
-        events, culprits = self.run.events, set(self.finding.events)
-        if self.finding.kind == "fault":
-            objects = {self.names.allocation(events[n].address) for n in culprits} - {None}
-            lifetimes = (n for n, e in enumerate(events) if isinstance(e.address, int) and not e.size)
-            culprits.update(n for n in lifetimes if self.names.allocation(events[n].address) in objects)
-        return sorted(culprits)
-
-    @cached_property
     def _pair(self) -> tuple[int, int] | None:
         """The two events that should have been ordered."""
-        events = sorted(self.finding.events)
-        if len(events) == 2 and self.run.events[events[0]].thread != self.run.events[events[1]].thread:
-            return events[0], events[1]
-        return None
+        if len(self.finding.events) < 2:
+            return None
+        first, second = sorted(self.finding.events[-2:])
+        earlier, later = self.run.events[first], self.run.events[second]
+        # No order helps after a free, and only C's orders can be explained.
+        hopeless = (is_lifetime(earlier) and not earlier.written) or later.tags.isdisjoint(ORDERS.values())
+        if earlier.thread == later.thread or (self.finding.kind == "fault" and hopeless):
+            return None
+        return first, second
 
     @cached_property
     def _path(self) -> Path | None:
@@ -85,7 +81,7 @@ class Evidence:
 
     def _focus(self) -> set[int]:
         hops = self._path.hops if self._path else ()
-        focus = {*self._culprits, *spinning(self.names), *(n for hop in hops for n in hop)}
+        focus = {*self.finding.events, *spinning(self.names), *(n for hop in hops for n in hop)}
         if self.finding.kind in ("assertion", "fault"):
             events, thread = self.run.events, self.finding.thread
             reads = [n for n, event in enumerate(events) if event.thread == thread and "R" in event.tags]
@@ -114,11 +110,9 @@ class Evidence:
 
     def misuse(self) -> Misuse | None:
         witness = self.witness
-        if not (witness and self._culprits):
+        if not (witness and self.finding.events):
             return None
-        unordered = self.unordered()
-        is_ordered = unordered and unordered.path is not None and not (self._path and self._path.weak)
-        return Misuse([witness.step(n) for n in self._culprits], None if is_ordered else unordered)
+        return Misuse([witness.step(n) for n in self.finding.events], self.unordered())
 
     def stuck(self) -> list[Stuck]:
         threads = sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name)

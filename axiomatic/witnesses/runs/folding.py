@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from axiomatic.engines.enumeration.findings import Occurrence
 from axiomatic.witnesses.runs.names import Names
-from axiomatic.witnesses.runs.shrinking import Selection, set_up_length
+from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, set_up_length
 from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Origin, Step, kind_and_tags
 
 _ABOUT_A_THREAD = re.compile(r"(pthread|thrd|__VERIFIER)_(create|spawn|join)")
@@ -107,7 +107,7 @@ def _single(names: Names, event: Occurrence, only_writes: bool) -> Step:
     step = Step(
         0, names.threads[event.thread], kind, location, None, None, (), names.image.sites[site], origin
     )
-    if isinstance(event.address, int) and not event.size and kind == "W":
+    if is_lifetime(event):
         return step._replace(kind=ALLOCATE if event.written else FREE, origin=Origin(origin.stack))
     read, written = (names.value(content, event.size) for content in (event.read, event.written))
     return step._replace(read=None if only_writes else read, written=written, tags=tags)

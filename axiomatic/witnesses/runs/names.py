@@ -15,6 +15,7 @@ _TAG_BITS = 48  # The bits from here on are the program's to use.
 _INSIDES = re.compile(r"\._[_A-Z].*")
 # The library's functions that synchronise. What they access is their own affair.
 _ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|call_once$")
+_ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _WORD = re.compile(r"\w+")
 
 
@@ -24,7 +25,14 @@ class Names:
 
     def stack(self, at: Occurrence | ThreadRun) -> tuple[Frame, ...]:
         image = self.image
-        return tuple(Frame(image.function_name(site), image.sites[site]) for site in self.user_sites(at))
+        return tuple(Frame(self.function(site), image.sites[site]) for site in self.user_sites(at))
+
+    def function(self, site: int) -> str:
+        """Without a template's arguments, which can fill a screen."""
+        name, dropped = self.image.function_name(site), 1
+        while dropped:
+            name, dropped = _ARGUMENTS.subn("", name)
+        return "lambda" if name == "operator()" else name
 
     def user_sites(self, at: Occurrence | ThreadRun) -> list[int]:
         return [site for site in (*at.calls, at.site) if site >= 0 and not self.image.is_library(site)]
@@ -56,7 +64,7 @@ class Names:
         places += enumerate(self.run.threads)
         for n, at in places:
             if n not in starts and (sites := self.user_sites(at)):
-                starts[n] = self.image.function_name(sites[0])
+                starts[n] = self.function(sites[0])
         names, seen = {}, Counter[str]()
         for n, thread in sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name):
             start = starts.get(n, "thread")
@@ -113,7 +121,11 @@ class Names:
 
     def value(self, content: Content | None, size: int) -> int | str | None:
         if isinstance(content, Partial):
-            return f"{content.bits & content.known:#x} (partly uninitialised)" if content.known else "?"
+            return (
+                f"{content.bits & content.known:#x} (partly uninitialised)"
+                if content.known
+                else "uninitialised"
+            )
         if not isinstance(content, int):
             return None if content is None else content.name
         if size == _POINTER and (pointer := self._pointer(content)):

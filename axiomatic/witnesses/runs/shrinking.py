@@ -35,12 +35,12 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
     def is_shared(event: Occurrence) -> bool:
         return not isinstance(event.address, int) or len(users[event.address]) > 1
 
-    shared = [n for n in range(start, len(events)) if is_shared(events[n]) and not _is_lifetime(events[n])]
+    shared = [n for n in range(start, len(events)) if is_shared(events[n]) and not is_lifetime(events[n])]
     kept = {*focus, *shared}
     # These say where an object's name comes from, and from when on it must not be used.
     shown = {allocation.number for n in kept if (allocation := names.allocation(events[n].address))}
     for n in range(start, len(events)):
-        allocation = names.allocation(events[n].address) if _is_lifetime(events[n]) else None
+        allocation = names.allocation(events[n].address) if is_lifetime(events[n]) else None
         if allocation and allocation.storage == "heap" and allocation.number in shown:
             kept.add(n)
     omitted = set(sorted(kept)[:-most] if most else ()).difference(focus)
@@ -49,5 +49,6 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
     return Selection(sorted(kept | sources), sources, len(omitted - sources))
 
 
-def _is_lifetime(event: Occurrence) -> bool:
+def is_lifetime(event: Occurrence) -> bool:
+    """Whether it allocates or frees."""
     return isinstance(event.address, int) and not event.size
