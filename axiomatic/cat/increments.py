@@ -13,6 +13,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.facts import beyond_facts, facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import CO, EMPTY, IDENTITY, LOC, PO, RF, Node
+from axiomatic.cat.patterns import relates
 
 FR, RMW = nodes.from_read(RF, CO), nodes.primitive("rmw")
 PO_LOC = (nodes.intersection(PO, LOC), nodes.intersection(LOC, PO))
@@ -48,8 +49,9 @@ def increments_of(model: Model, absent: frozenset[str]) -> Increments:
     fixed = whole or [way._replace(relation=regular(way.relation)) for way in others]
 
     def after(step: Node) -> Node:
-        relations = (way.relation for way in fixed if way.step is step)
-        return nodes.union(coherence if facts.coherent else EMPTY, *relations)
+        back = nodes.union(*(way.relation for way in fixed if way.step is step))
+        covers = all(relates(back, edges) for edges in ("a W a, a po z, z M z", "a rf b, b po z, z M z"))
+        return nodes.union(coherence, back) if facts.coherent and not covers else back
 
     exact = paths.exact and facts.causal and not model.choices and model.ordered <= {"W"}
     return Increments(after(FR), after(CO), tuple(others), exact)

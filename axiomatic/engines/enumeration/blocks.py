@@ -1,40 +1,25 @@
 """The ways in which a thread can run up to its next write, in the present graph.
 
 Other threads cannot notice reads and fences, so those are added together with the write that follows: a
-*block*. A way that comes back to a state of the same block is a spin, and is dropped before it costs anything.
+*block*. A way is dropped if it comes to a state that another has reached having seen no more. Spins are such.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE, Action
-from axiomatic.engines.enumeration.graph import (
-    HIDING_READ,
-    HIDING_WRITE,
-    ORDERED,
-    PREFIX,
-    RACING,
-    THREAD,
-    Cell,
-    Event,
-    Kind,
-    among,
-)
+from axiomatic.engines.enumeration.graph import HIDING_READ, HIDING_WRITE, PREFIX, RACING, Cell, Event, Kind
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.program.ops import MAY_SUCCEED, Fault, target_of
+from axiomatic.engines.enumeration.safety import Safety
+from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import LimitError, tick
 
 _LONGEST = 300  # Events and choices. A longer block is added in parts.
 _MOST_WAYS = 500_000
 
-
-class Way(NamedTuple):
-    events: list[Event]
-    place: int  # Of its write in coherence order, or 0 if it has none.
-    following: Action
-    choices: tuple[int, ...]
-    newest: bool  # It reads only last writes, and its write goes last.
+# Its events; the place of its write in coherence order, or 0; the next action; the choices; and whether it
+# reads only last writes, and its write goes last.
+Way: TypeAlias = tuple[list[Event], int, Action, tuple[int, ...], bool]
 
 
 class Spin(NamedTuple):
@@ -49,184 +34,124 @@ class Spin(NamedTuple):
 class Policy(NamedTuple):
     drops_reads: bool  # The model allows an execution without its idle iterations,
     drops_writes: bool  # even those that write again what is there.
+    drops_detours: bool  # Nor is every execution wanted.
     seeks_hangs: bool
 
 
-# Is told of a thread's failure or fault, or of a race, with the events that it concerns.
-Report = Callable[[str, Action, Event, tuple[Event, ...], Fault | None], None]
-
-
 class Block:
-    """Finds the ways of one thread that read some write from `since` on: the others were taken earlier."""
+    """Finds the ways of a thread that read some write from `since` on: the others were taken earlier.
 
-    def __init__(self, rules: Rules, events: list[Event], policy: Policy, report: Report) -> None:
-        self.rules, self.events, self.policy, self.report = rules, events, policy, report
+    In its methods, `fresh` says if the way has done so, and `stale` has its events that passed over a write.
+    """
+
+    def __init__(self, rules: Rules, events: list[Event], policy: Policy, safety: Safety) -> None:
+        self.rules, self.events, self.policy, self.safety = rules, events, policy, safety
         self.careful = not rules.assumptions.harmless_spins
+        self.drops_detours = policy.drops_detours and policy.drops_reads and not self.careful
         self.cycles, self.atomic, self.has_co = rules.cycles, rules.atomic, rules.has_co
-        self.haunted = 0  # The last events of the blocks in the graph that had dropped ways.
         self.contested = 0  # The updates whose source another thread's update could have taken.
         self.cut = False
         self.choices: tuple[int, ...] = ()
+        self._trail: dict[object, int] = {}  # The states on this way, each with the events before it.
+        self._twice: set[object] = set()  # Those that a careful search has come to again.
 
     def find(self, action: Action, last: Event, since: int) -> None:
         self.base, self.first, self.since = len(self.events), last, 1 << since
-        self.ways: list[Way] = []
+        self.ways: list[Way] = []  # The one that reads the newest writes comes last.
         self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
-        self.dropped: list[Event] = []  # The last events of the ways that spin or are blocked.
+        self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
         self.spins: list[Spin] = []
-        self._trail: dict[
-            object, list[tuple[int, int]]
-        ] = {}  # For each state: the events and choices before.
+        self._arrivals: dict[Action, list[Event]] = {}
         self._visit(action, last, since == 0, 0)
 
     def _visit(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
-        """`stale` has the events that passed over a write, and `fresh` says if the way is new."""
-        what = action.what
-        if what == WRITE:
+        what, state, trail = action.what, action.state, self._trail
+        start = trail.get(state)
+        if start is not None and self.policy.drops_reads and (not self.careful or state in self._twice):
+            self._spin(action, last, start, stale)
+        elif self.drops_detours and self._is_detour(action, last, stale):
+            self.dropped.append(last)
+        elif what == WRITE:
             self._write(action, last, fresh, stale)
         elif what > CHOOSE:
             self._stop(action, last, fresh, stale)
-        elif (
-            (visits := self._trail.get(action.state))
-            and len(visits) > self.careful
-            and self.policy.drops_reads
-        ):
-            self._drop(action, last, visits[-1], stale)
         elif len(self.events) - self.base + len(self.choices) >= _LONGEST:
             self._keep(action, 0, fresh, stale)
         else:
-            if visits is None:
-                visits = self._trail[action.state] = []
-            visits.append((len(self.events), len(self.choices)))
+            trail[state] = len(self.events)
+            if start is not None:
+                self._twice.add(state)
             if what == READ:
                 self._read(action, last, fresh, stale)
             elif what == FENCE:
-                event = self._event(action.kind, action, last, None, None, 0)
-                self._push(event)
-                self._visit(action.after(), event, fresh, stale)
-                self._pop(event)
+                self._fence(action, last, fresh, stale)
             else:
                 self._choose(action, last, fresh, stale)
-            visits.pop()
+            if start is None:
+                del trail[state]
+            else:
+                trail[state] = start
+                self._twice.discard(state)
+
+    def _is_detour(self, action: Action, last: Event, stale: int) -> bool:
+        earlier = self._arrivals.get(action)
+        if earlier is None:
+            self._arrivals[action] = [last]
+            return False
+        # The search for a spin follows the newest writes from every state.
+        if stale >> len(self.events) - 1 or not self.policy.seeks_hangs:
+            for other in earlier:
+                if self.rules.constrains_less(other, last, self.base):
+                    return True
+        earlier.append(last)
+        return False
 
     def _read(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         cell, events, outcomes = action.cell, self.events, action.outcomes
         self.footprint.add(cell)
-        bit, floor, later, writes = 1 << len(events), -1, 0, cell.writes
-        for kind in action.kinds:
-            floor &= kind.floor(bit, last, None, cell, events)
-        for place in range(len(writes) - 1, -1, -1):
-            source = writes[place]
-            value = source.value
-            kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
-            if written is not None and later and self.atomic and writes[place + 1].kind.is_update:
-                self.contested |= writes[place + 1].bit & ~last.views[PREFIX]
-            else:
-                views = kind.views(bit, last, source, cell, events)
-                if not views[HIDING_READ] & later:
-                    event = Event(bit, views, kind, action, last, source, None if second else written, later)
-                    is_fresh, is_stale = fresh or source.bit >= self.since, stale | bit if later else stale
-                    if kind.writes:
-                        self._place(event, place, is_fresh, is_stale)
-                    else:
-                        events.append(event)
-                        cell.accesses ^= bit
-                        if not (later and self.cycles and self.cycles.closed_by(event, later, 0)) and (
-                            not (views[RACING] or cell.life or kind in cell.wary) or self._is_safe(event)
-                        ):
-                            if second:
-                                half = self._event(second, action, event, None, written, 0)
-                                self._place(half, place, is_fresh, is_stale)
-                            else:
-                                following = action.following.get(value) or action.after(value)
-                                self._visit(following, event, is_fresh, is_stale)
-                        events.pop()
-                        cell.accesses ^= bit
-            if source.bit & floor:
-                break
-            later |= source.bit
-
-    def _write(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
-        cell = action.cell
-        if self._trail and self.policy.drops_writes and not self.careful:
-            if _is_there(action) and (visit := self._returns(action.after())) and self.rules.orders_writes:
-                self.footprint.add(cell)
-                self._note_rewrite(cell, action.kind)
-                event = self._event(action.kind, action, last, None, action.value, 0)
-                self._push(event)
-                self._drop(action.after(), event, visit, stale)
-                self._pop(event)
-                return
-            fresh = fresh or (cell.repeated is action.kind and cell.writes[-1].bit >= self.since)
-        if fresh:
-            self._place(self._event(action.kind, action, last, None, action.value, 0), -1, True, stale)
-
-    def _place(self, write: Event, source: int, fresh: bool, stale: int) -> None:
-        """Tries each place in coherence order. An update's `source` is an index there."""
-        writes, hiding, later = write.cell.writes, write.views[HIDING_WRITE], 0
-        lowest = len(writes) if not self.has_co else source + 1 if source >= 0 and self.atomic else 1
-        self._push(write)
-        for place in range(len(writes), lowest - 1, -1):
-            if place < len(writes):
+        bit, later, writes = 1 << len(events), 0, cell.writes
+        place = len(writes) - 1
+        if place:
+            floor = -1
+            for kind in action.kinds:
+                floor &= kind.floor(bit, last, None, cell, events)
+            while place and not writes[place].bit & floor:
                 later |= writes[place].bit
-                if later & hiding:
-                    break
-                if self.atomic and writes[place].kind.is_update:
-                    continue
-            if place == lowest or source < 0 or not (self.atomic and self.has_co):
-                writes.insert(place, write)
-                self._placed(write, place, later, fresh, stale | write.bit if later else stale)
-                del writes[place]
-        self._pop(write)
+                place -= 1
+        for source in writes[place:]:
+            value, later, place = source.value, later & ~source.bit, place + 1
+            kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
+            if written is not None and later and self.atomic and writes[place].kind.is_update:
+                self.contested |= writes[place].bit & ~last.views[PREFIX]
+                continue
+            views = kind.views(bit, last, source, cell, events)
+            if views[HIDING_READ] & later:
+                continue
+            event = Event(bit, views, kind, action, last, source, None if second else written, later)
+            is_fresh, is_stale = fresh or source.bit >= self.since, stale | bit if later else stale
+            if kind.writes:
+                self._place(event, place, is_fresh, is_stale)
+                continue
+            events.append(event)
+            cell.accesses ^= bit
+            allowed = not (later and self.cycles and self.cycles.closed_by(event, later, 0))
+            if allowed and (
+                not (views[RACING] or cell.life or kind in cell.wary) or self.safety.allows(event)
+            ):
+                if second:
+                    self._place(self._event(second, action, event, written), place, is_fresh, is_stale)
+                else:
+                    self._visit(action.following.get(value) or action.after(value), event, is_fresh, is_stale)
+            events.pop()
+            cell.accesses ^= bit
 
-    def _placed(self, write: Event, place: int, later: int, fresh: bool, stale: int) -> None:
-        by_fr = write.later
-        if self.cycles and later | by_fr:
-            write.later |= later
-            closed = self.cycles.closed_by(write, by_fr, later)
-            write.later = by_fr
-            if closed:
-                return
-        action, cell, read = write.action, write.cell, None
-        suspect = (
-            write.views[RACING] or cell.life or write.kind in cell.wary or cell.repeated or not cell.size
-        )
-        if suspect and not self._is_safe(write):
-            return
-        if write.kind.is_update:
-            read = (write.source or write.previous.source).value  # type: ignore[union-attr]
-        elif not fresh:
-            return
-        if read == write.value and self._is_silent(write) and (visit := self._returns(action.after(read))):
-            self._note_rewrite(cell, write.kind)
-            self._drop(action.after(read), write, visit, stale)
-        elif fresh:
-            self._keep(action.after(read), place, True, stale)
-
-    def _is_silent(self, update: Event) -> bool:
-        """Whether an update that writes what it read may be dropped. A careful search keeps one."""
-        return self.policy.drops_writes and (
-            not self.careful or self.first.action.state is update.action.state
-        )
-
-    def _returns(self, action: Action) -> tuple[int, int] | None:
-        """The visit of the block's state to which an action leads by fences and by writing what is there."""
-        for _ in range(_LONGEST):
-            if visits := self._trail.get(action.state):
-                return visits[-1]
-            if action.what != FENCE and not (action.what == WRITE and not self.careful and _is_there(action)):
-                break
-            if action.what == WRITE:
-                self.footprint.add(action.cell)
-                self._note_rewrite(action.cell, action.kind)
-            action = action.after()
-        return None
-
-    def _note_rewrite(self, cell: Cell, kind: Kind) -> None:
-        if cell.repeated is None or (cell.repeated.is_update and not kind.is_update):
-            cell.repeated = kind
-            if kind.is_update and self.rules.rivals_a_read(cell):
-                self.rules.assumptions.distrust_spins()
+    def _fence(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
+        event = self._event(action.kind, action, last, None)
+        self.events.append(event)
+        event.cell.accesses ^= event.bit
+        self._visit(action.after(), event, fresh, stale)
+        self.events.pop()
+        event.cell.accesses ^= event.bit
 
     def _choose(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         before = self.choices
@@ -236,20 +161,93 @@ class Block:
             # A needless failure does not go on for ever. The bit of the next event stands for it.
             needless = option == 0 and target_of(action.op) == MAY_SUCCEED
             self.choices = (*before, option)
-            self._visit(
-                action.after(option), last, fresh, stale | 1 << len(self.events) if needless else stale
-            )
+            self._visit(action.after(option), last, fresh, stale | needless << len(self.events))
         self.choices = before
+
+    def _write(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
+        cell = action.cell
+        if self._trail and self._may_skip(action) and (start := self._returns(action)) is not None:
+            ghost = self._event(action.kind, action, last, action.value)
+            self.events.append(ghost)
+            self._spin(action.after(), ghost, start, stale)
+            self.events.pop()
+        elif fresh or (cell.repeated is action.kind and self.footprint and cell.writes[-1].bit >= self.since):
+            self._place(self._event(action.kind, action, last, action.value), 0, True, stale)
+
+    def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
+        """Tries each place in coherence order. An update is given the one that follows its source."""
+        cell, hiding = write.cell, write.views[HIDING_WRITE]
+        writes, later = cell.writes, 0
+        places, pinned = [(len(writes), 0)], after_source and self.atomic
+        for place in range(len(writes) - 1, after_source - 1 if pinned else 0, -1) if self.has_co else ():
+            later |= writes[place].bit
+            if later & hiding:
+                places = [] if pinned else places
+                break
+            if not (self.atomic and writes[place].kind.is_update):
+                places.append((place, later))
+        self.events.append(write)
+        cell.accesses ^= write.bit
+        for place, later in places[-1:] if pinned else reversed(places):
+            writes.insert(place, write)
+            if not (self.cycles and later | write.later and self.cycles.closed_by(write, write.later, later)):
+                self._placed(write, place, fresh, stale | write.bit if later else stale)
+            del writes[place]
+        self.events.pop()
+        cell.accesses ^= write.bit
+
+    def _placed(self, write: Event, place: int, fresh: bool, stale: int) -> None:
+        action, cell, read = write.action, write.cell, None
+        suspect = write.views[RACING] or cell.life or write.kind in cell.wary or cell.repeated or cell.is_life
+        if suspect and not self.safety.allows(write):
+            return
+        if write.kind.is_update:
+            read = (write.source or write.previous.source).value  # type: ignore[union-attr]
+        following = action.following.get(read) or action.after(read)
+        # A careful search keeps the first of the updates that write what they read.
+        silent = read == write.value and (not self.careful or self.first.action.state is action.state)
+        if silent and self.policy.drops_writes and (start := self._returns(following)) is not None:
+            self._note_rewrite(cell, write.kind)
+            self._spin(following, write, start, stale)
+        elif fresh:
+            self._keep(following, place, True, stale)
+
+    def _may_skip(self, write: Action) -> bool:
+        """Whether the cell's last write is from this very state, and another would add nothing."""
+        repeats = write.cell.writes[-1].action.state is write.state
+        return repeats and self.policy.drops_writes and self.rules.orders_writes and not self.careful
+
+    def _returns(self, action: Action) -> int | None:
+        """Where the cycle starts that an action closes, by fences and by writing what is there."""
+        skipped: list[Action] = []
+        while action.state not in self._trail:
+            if action in skipped or not (
+                action.what == FENCE or (action.what == WRITE and self._may_skip(action))
+            ):
+                return None
+            skipped.append(action)
+            action = action.after()
+        for write in (write for write in skipped if write.what == WRITE):
+            self.footprint.add(write.cell)
+            self._note_rewrite(write.cell, write.kind)
+            self.dropped.append(self._event(write.kind, write, self.first, write.value))
+        return self._trail[action.state]
+
+    def _note_rewrite(self, cell: Cell, kind: Kind) -> None:
+        if cell.repeated is None or (cell.repeated.is_update and not kind.is_update):
+            cell.repeated = kind
+            if kind.is_update and self.rules.rivals_a_read(cell):
+                self.rules.assumptions.distrust_spins()
 
     def _stop(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         what = action.what
-        if what in (actions.END, actions.HALT, actions.SPAWN):
+        if what <= actions.HALT:
             self._keep(action, 0, fresh, stale)
         elif what == actions.DIVERGES:
-            self._drop(action, last, (len(self.events), 0), stale)
+            self._spin(action, last, len(self.events), stale)
         elif what == actions.FAILED:
             if fresh:
-                self.report("fault" if action.fault else "assertion", action, last, (), action.fault)
+                self.safety.report("fault" if action.fault else "assertion", action, last, (), action.fault)
             if action.resume:
                 self._visit(action.after(), last, fresh, stale)
         elif what != actions.WRONG_GUESS:
@@ -258,83 +256,21 @@ class Block:
 
     def _keep(self, following: Action, place: int, fresh: bool, stale: int) -> None:
         if fresh:
-            self.ways.append(Way(self.events[self.base :], place, following, self.choices, not stale))
+            self.ways.append((self.events[self.base :], place, following, self.choices, not stale))
             if not len(self.ways) % 1024:
                 tick()
                 if len(self.ways) > _MOST_WAYS:
                     raise LimitError(f"a thread has more than {_MOST_WAYS:,} ways to its next write")
 
-    def _drop(self, action: Action, last: Event, visit: tuple[int, int], stale: int) -> None:
+    def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
         self.dropped.append(last)
         if not len(self.dropped) % 1024:
             tick()
-        if self.policy.seeks_hangs and not stale >> visit[0]:
-            self.spins.append(
-                Spin(self.events[self.base :], len(self.events) - visit[0], action, self.choices)
-            )
+        if self.policy.seeks_hangs and not stale >> start:
+            self.spins.append(Spin(self.events[self.base :], len(self.events) - start, action, self.choices))
 
-    def _event(
-        self, kind: Kind, action: Action, last: Event, source: Event | None, value: Any, later: int
-    ) -> Event:
+    def _event(self, kind: Kind, action: Action, last: Event, value: Any) -> Event:
         bit = 1 << len(self.events)
-        views = kind.views(bit, last, source, action.cell, self.events)
-        return Event(bit, views, kind, action, last, source, value, later)
-
-    def _push(self, event: Event) -> None:
-        self.events.append(event)
-        event.cell.accesses ^= event.bit
-
-    def _pop(self, event: Event) -> None:
-        self.events.pop()
-        event.cell.accesses ^= event.bit
-
-    def _is_safe(self, event: Event) -> bool:
-        """Reports the races and faults of the newest event. After a fault, its thread goes no further."""
-        cell, views = event.cell, event.views
-        freeing = cell.allocation is not None and not cell.size and not event.value
-        if (cell.life and not cell.life.alive & views[ORDERED]) or freeing:
-            if fault := _fault(event, self.events, self.rules.defines_order):
-                self.report("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
-                return False
-        if views[RACING]:
-            self.report("race", event.action, event, (next(among(self.events, views[RACING])), event), None)
-        rewrites = cell.repeated and not cell.repeated.is_update and event.kind.writes
-        if self.haunted and not self.careful and (freeing or rewrites or event.kind in cell.wary):
-            ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
-            for end in among(self.events, self.haunted & ~(ordered | views[THREAD])):
-                if any(self._disturbs(event, ghost, freeing) for ghost in end.ghosts()):
-                    self.rules.assumptions.distrust_spins()
-        return True
-
-    def _disturbs(self, event: Event, ghost: Event, freeing: bool) -> bool:
-        if ghost.cell is not event.cell:
-            return freeing and ghost.cell.life is event.cell
-        rewrite = ghost.kind.writes and not ghost.kind.is_update
-        return (rewrite and event.kind.writes) or self.rules.may_race(event.kind, ghost.kind)
-
-
-def _is_there(write: Action) -> bool:
-    """Whether the cell's last write is from the same state of the same thread."""
-    return write.cell.writes[-1].action.state is write.state
-
-
-def _fault(event: Event, events: list[Event], by_order: bool) -> tuple[str, tuple[Event, ...]] | None:
-    """What is wrong with an access to a stack or heap object, or with freeing it, and the other events."""
-    life, views = event.cell.life or event.cell, event.views
-    assert life.allocation
-    freeing, on_heap = life is event.cell, life.allocation.storage == "heap"
-    history = tuple(write for write in life.writes[1:] if write is not event)
-    after = "use after free" if on_heap else "use of a local variable after its function has returned"
-    if len(history) > 1:
-        return "double free" if freeing else after, history
-    if not life.alive & views[ORDERED]:
-        return "an access is not ordered after the allocation", history
-    for part in life.parts:
-        for access in among(events, part.accesses & ~1):
-            # Where the model has no happens-before, a write may still be on its way to memory.
-            late = (
-                access.kind.writes and not by_order and not access.bit & (views[HIDING_WRITE] | views[THREAD])
-            )
-            if late or not access.bit & views[ORDERED]:
-                return f"{after}: an access is not ordered before the end of the object", (*history, access)
-    return None
+        return Event(
+            bit, kind.views(bit, last, None, action.cell, self.events), kind, action, last, None, value, 0
+        )

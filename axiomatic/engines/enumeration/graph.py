@@ -51,17 +51,21 @@ class Event:
         self.previous = previous  # In po.
         self.source, self.value = source, value  # The value is the one that it writes.
         self.later = later  # The writes that it preceded in co or fr when it was added.
-        # If it ends a block: the last events of the ways that were dropped, and the block's place on the stack.
-        self.dropped: tuple[list[Event], int]
+        # If it ends a block: the last events of the ways that were dropped, and the block's place in the stack.
+        self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
 
-    def ghosts(self) -> list["Event"]:
-        """The events of those ways. A state that this way has too stands for itself."""
-        ends, base = self.dropped
-        own = {(event.action.state, event.kind) for event in self._back_to(base)}
-        ghosts = (event for end in ends for event in end._back_to(base))
-        return [ghost for ghost in ghosts if (ghost.action.state, ghost.kind) not in own]
+    def ghosts_at(self, cell: "Cell") -> list["Event"]:
+        """The events of those ways in a cell or, for a `life`, in its object. Its own states are left out."""
+        if isinstance(self.dropped, tuple):
+            (ends, base), self.dropped = self.dropped, {}
+            own = {(event.action.state, event.kind) for event in self.back_to(base)}
+            for ghost in {ghost for end in ends for ghost in end.back_to(base)}:
+                if (ghost.action.state, ghost.kind) not in own:
+                    for place in ghost.cell, ghost.cell.life:
+                        self.dropped.setdefault(place, []).append(ghost)
+        return self.dropped.get(cell, [])
 
-    def _back_to(self, place: int) -> Iterator["Event"]:
+    def back_to(self, place: int) -> Iterator["Event"]:
         event = self
         while event.bit >> place:
             yield event
@@ -72,7 +76,7 @@ class Cell:
     """A location. A fence has one too, which stands for none."""
 
     __slots__ = (
-        "accesses", "address", "allocation", "alive", "kinds", "life", "parts", "repeated", "size", "waiters",
+        "accesses", "address", "allocation", "alive", "is_life", "kinds", "life", "parts", "repeated", "size", "waiters",
         "wary", "watchers", "writes",
     )  # fmt: skip
 
@@ -80,6 +84,7 @@ class Cell:
         self.address, self.size, self.allocation = address, size, allocation
         self.writes: list[Event] = []
         self.accesses = INITIAL
+        self.is_life = bool(allocation and not size)
         self.life: Cell | None = None  # For a stack or heap object, what allocating and freeing it write.
         # Of such a cell: the allocation's bit until the object is freed, and the object's other cells.
         self.alive = 0

@@ -12,7 +12,17 @@ from axiomatic.cat.patterns import relates
 from axiomatic.engines.enumeration import views
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.cycles import Cycles
-from axiomatic.engines.enumeration.graph import HIDING_READ, INITIAL, Cell, Event, Kind
+from axiomatic.engines.enumeration.graph import (
+    HIDING_READ,
+    HIDING_WRITE,
+    INITIAL,
+    ORDERED,
+    RACING,
+    Cell,
+    Event,
+    Kind,
+    among,
+)
 from axiomatic.engines.enumeration.views import SECOND_HALF
 from axiomatic.program.ops import Tags
 from axiomatic.support.errors import UnsupportedError
@@ -36,12 +46,32 @@ class Rules:
         self.orders_writes = self.defines_order or relates(increments.after_co, "a W a, a po z, z W z")
         self._recurrences = views.Recurrences(self._terms)
         self.zeros = self._recurrences.zeros
+        self.events = events
+        self._ordering, _ = self._recurrences.handed_on(ORDERED, RACING)
+        hiding, self._within_cells = self._recurrences.handed_on(HIDING_READ, HIDING_WRITE, ORDERED, RACING)
+        self._hiding = hiding - self._ordering
+        self._views_tell_all = self.cycles is None and self.exact and self.has_co
         self.kind = cache(self._kind)
         self.may_race = cache(self._may_race)
         self.initial = self.kind(_INITIAL_WRITE)
 
     def initial_views(self, nothing: Event) -> views.Views:
         return self.initial.views(INITIAL, nothing, None, nothing.cell, [nothing])
+
+    def constrains_less(self, one: Event, other: Event, base: int) -> bool:
+        """Whether all that can follow the reads and fences from `base` up to `other` can follow `one` too."""
+        if not self._views_tell_all:
+            rest = ((event.kind, event.source) for event in other.back_to(base))
+            return all((event.kind, event.source) in rest for event in one.back_to(base))
+        mine, its, earlier = one.views, other.views, (1 << base) - 1 - INITIAL
+        for index in self._ordering:
+            if mine[index] & ~its[index] & earlier:
+                return False
+        for index in self._hiding:
+            for event in among(self.events, mine[index] & ~its[index] & earlier):
+                if event.kind.writes and not _is_overwritten(event, its[index] & earlier):
+                    return False
+        return True
 
     def note(self, cell: Cell, kind: Kind) -> None:
         """Records that an event of this kind may access the cell."""
@@ -86,12 +116,19 @@ class Rules:
         if tags & self.assumptions.absent:
             self.assumptions.absent -= tags
             raise RestartError
+        if "W" not in tags:
+            self._views_tell_all &= all(self._recurrences.is_empty(term, tags) for term in self._within_cells)
         function = self._recurrences.function
         floor = function(tags, only=HIDING_READ) if "R" in tags else int
         return Kind(tags - {SECOND_HALF}, function(tags), floor, SECOND_HALF in tags or tags >= {"R", "W"})
 
     def _may_race(self, a: Kind, b: Kind) -> bool:
         return any(_may_relate(r, x.tags, y.tags) for r in self.races for x, y in ((a, b), (b, a)))
+
+
+def _is_overwritten(write: Event, by: int) -> bool:
+    writes = write.cell.writes
+    return any(later.bit & by for later in writes[writes.index(write) :])
 
 
 def _may_relate(r: Node, first: Tags, second: Tags) -> bool:

@@ -15,12 +15,13 @@ from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import Action
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
-from axiomatic.engines.enumeration.blocks import Block, Policy, Spin, Way
+from axiomatic.engines.enumeration.blocks import Block, Policy, Spin
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
 from axiomatic.engines.enumeration.graph import INITIAL, PREFIX, Cell, Event
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.runtime import Linked, Process
+from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.snapshots import Position, snapshot
 from axiomatic.engines.enumeration.threads import Routine, Running
 from axiomatic.program import ops
@@ -82,10 +83,10 @@ class _Search:
             Event(INITIAL, self.memory.initial_views, self.rules.initial, nowhere, self.nothing, None, 0, 0)
         )
         profile = profile_of(model)
-        policy = Policy(
-            profile.extends or allows_fewer_spins(model), profile.stutters, self.aim == "liveness"
-        )
-        self.block = Block(self.rules, self.events, policy, self._report)
+        idles, decides = profile.extends or allows_fewer_spins(model), self.aim in ("safety", "liveness")
+        policy = Policy(idles, profile.stutters, decides, self.aim == "liveness")
+        self.safety = Safety(self.rules, self.events, self._report)
+        self.block = Block(self.rules, self.events, policy, self.safety)
         self.threads: dict[int, Position] = {}  # Those that exist.
         self.followers: dict[int, int] = {}  # Each starts once its twin has done something that shows.
         self.names: list[tuple[int, ...]] = []
@@ -144,11 +145,11 @@ class _Search:
         ways, footprint, dropped, spins = block.ways, block.footprint, block.dropped, block.spins
         # Without a way that stays allowed whatever the others do, their writes may remain unseen.
         # Only under atomicity is a thwarted update noticed, as `contested`.
-        waits = not (ways and ways[0].events and ((ways[0].newest and block.atomic) or not block.cycles))
+        waits = not (ways and ways[-1][0] and ((ways[-1][-1] and block.atomic) or not block.cycles))
         waits = waits or bool(spins) or (block.careful and bool(dropped))
         watches = bool(footprint) and not waits
         base = len(events)
-        for chain, place, following, choices, _ in ways:
+        for chain, place, following, choices, _ in reversed(ways):
             last, woken = at.last, ready
             for last in chain:
                 events.append(last)
@@ -162,11 +163,11 @@ class _Search:
                 if self.rules.cycles:
                     by_fr = last.later
                     last.later |= sum(write.bit for write in cell.writes[place + 1 :])
-                if cell.allocation and not cell.size:
+                if cell.is_life:
                     cell.alive = bit if last.value else 0
                     self.frees ^= 0 if last.value else bit
             if dropped and chain:
-                block.haunted |= bit
+                self.safety.haunted |= bit
                 last.dropped = dropped, base
             if watches:
                 self.conflicts &= ~bit
@@ -183,12 +184,12 @@ class _Search:
                 for watched in footprint:
                     watched.watchers ^= bit
             if dropped and chain:
-                block.haunted ^= bit
+                self.safety.haunted ^= bit
             if place:
                 del cell.writes[place]
                 if self.rules.cycles:
                     last.later = by_fr
-                if cell.allocation and not cell.size:
+                if cell.is_life:
                     cell.alive = 0 if last.value else cell.writes[1].bit
                     self.frees ^= 0 if last.value else bit
             for event in chain:

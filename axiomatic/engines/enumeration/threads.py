@@ -113,7 +113,7 @@ class Running:
                 return action
             case ops.Choose():
                 action, _ = self.act(actions.CHOOSE, None, partial(Running.receive, op.target))
-                action.value = range(op.high, op.low - 1, -1)  # An update that may fail first succeeds.
+                action.value = range(op.low, op.high + 1)
                 return action
             case ops.Assume() if evaluate(op.condition, self.registers) == 0:
                 return self.stop(actions.WRONG_GUESS if op.site == ops.WRONG_GUESS else actions.BLOCKED)

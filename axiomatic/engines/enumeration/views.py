@@ -12,6 +12,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.increments import CHAINS, PO_LOC, RMW, contains, is_by_tags, regular
 from axiomatic.cat.nodes import Node
 from axiomatic.program.ops import Tags
+from axiomatic.support.digraphs import reached
 from axiomatic.support.errors import UnsupportedError
 
 Views: TypeAlias = tuple[int, ...]
@@ -114,14 +115,21 @@ class Recurrences:
 
     def __init__(self, wanted: list[Term]) -> None:
         self.terms = [THREAD, *wanted]
-        pending, seen = list(self.terms), set()
-        while pending:
-            if (term := pending.pop()) not in seen:
-                seen.add(term)
-                pending += term.operands
-                if term.operator == "at" and term.operands[0] not in self.terms:
-                    self.terms.append(term.operands[0])
+        for term in reached(lambda term: term.operands, self.terms):
+            if term.operator == "at" and term.operands[0] not in self.terms:
+                self.terms.append(term.operands[0])
         self.zeros = (0,) * len(self.terms)
+
+    def handed_on(self, *wanted: int) -> tuple[set[int], list[Term]]:
+        """The views of a thread's last event on which these of later events depend, and what a thread hands
+        on within one cell instead."""
+        terms = reached(lambda term: term.operands, [self.terms[index] for index in wanted])
+        links = [(term.detail, term.operands[0]) for term in terms if term.operator == "at"]
+        by_thread = {self.terms.index(term) for link, term in links if link in (_PREVIOUS, _FIRST_HALF)}
+        return by_thread, [term.operands[0] for link, term in links if link == _SAME_CELL]
+
+    def is_empty(self, term: Term, tags: Tags) -> bool:
+        return _Writer(self.terms, tags, reads="R" in tags).value(term) == "0"
 
     def function(self, tags: Tags, only: int | None = None) -> Callable[..., Any]:
         """From (bit, previous, source, cell, events) to the views of a new event with these tags.

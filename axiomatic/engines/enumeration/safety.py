@@ -1,0 +1,69 @@
+"""Checks each new event for races and for misuse of memory."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+from axiomatic.engines.enumeration.actions import Action
+from axiomatic.engines.enumeration.graph import HIDING_WRITE, INITIAL, ORDERED, RACING, THREAD, Event, among
+from axiomatic.engines.enumeration.rules import Rules
+from axiomatic.program.ops import Fault
+
+# What went wrong, the thread's action and last event, the events that it is about, and the fault.
+Report: TypeAlias = Callable[
+    [Literal["assertion", "fault", "race"], Action, Event, tuple[Event, ...], Fault | None], None
+]
+
+
+class Safety:
+    """The events of a dropped way are *ghosts*: they are not in the graph, but could race with a later one.
+
+    If one might, the search starts again, and keeps one iteration of each spin.
+    """
+
+    def __init__(self, rules: Rules, events: list[Event], report: Report) -> None:
+        self.rules, self.events, self.report = rules, events, report
+        self.haunted = 0  # The last events of the blocks in the graph that had dropped ways.
+
+    def allows(self, event: Event) -> bool:
+        """Reports what is wrong with the newest event. After a fault, its thread goes no further."""
+        cell, views = event.cell, event.views
+        freeing = cell.is_life and not event.value
+        unborn_or_dead = cell.life and not cell.life.alive & views[ORDERED]
+        if (freeing or unborn_or_dead) and (fault := self._fault(event)):
+            self.report("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
+            return False
+        if views[RACING]:
+            self.report("race", event.action, event, (next(among(self.events, views[RACING])), event), None)
+        rewrites = cell.repeated and not cell.repeated.is_update and event.kind.writes
+        if self.haunted and (freeing or rewrites or event.kind in cell.wary):
+            ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
+            for end in among(self.events, self.haunted & ~(ordered | views[THREAD])):
+                if any(freeing or self._disturbs(event, ghost) for ghost in end.ghosts_at(cell)):
+                    self.rules.assumptions.distrust_spins()
+        return True
+
+    def _disturbs(self, event: Event, ghost: Event) -> bool:
+        rewrite = ghost.kind.writes and not ghost.kind.is_update
+        return (rewrite and event.kind.writes) or self.rules.may_race(event.kind, ghost.kind)
+
+    def _fault(self, event: Event) -> tuple[str, tuple[Event, ...]] | None:
+        """What is wrong with an access to a stack or heap object, or with freeing it, and the other events."""
+        life, views = event.cell.life or event.cell, event.views
+        assert life.allocation
+        on_heap = life.allocation.storage == "heap"
+        history = tuple(write for write in life.writes[1:] if write is not event)
+        late = "use after free" if on_heap else "use of a local variable after its function has returned"
+        if len(history) > 1:
+            return "double free" if life is event.cell else late, history
+        if not life.alive & views[ORDERED]:
+            return "an access is not ordered after the allocation", history
+        # Where the model has no happens-before, a write may still be on its way to memory.
+        arrived = -1 if self.rules.defines_order else views[HIDING_WRITE] | views[THREAD]
+        for part in life.parts:
+            for access in among(self.events, part.accesses & ~INITIAL & ~(views[ORDERED] & arrived)):
+                if access.kind.writes or not access.bit & views[ORDERED]:
+                    return f"{late}: an access is not ordered before the end of the object", (
+                        *history,
+                        access,
+                    )
+        return None
