@@ -229,6 +229,7 @@ Service: TypeAlias = Literal[
     "identify",  # Says that the program can tell equal threads apart.
     "exit",  # Ends this thread, and frees its stack.
     "halt",  # Ends the program without a failure, as exit does.
+    "sample",  # Says that the next choice has only some of the possible values, so nothing can be proved.
     "hangs-matter",  # 1 if the search is for hangs, else 0.
     # (mutex): the thread holds the mutex, and will now wait on a condition variable. If it was in this very
     # state at its last such request, and has written only to the mutex since, then it woke up for nothing:

@@ -35,6 +35,7 @@ Kind: TypeAlias = Literal[
     "no rejected prefixes",
     "no dependencies",
     "no blocked races",
+    "sampled",
 ]
 
 

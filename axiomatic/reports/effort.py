@@ -17,6 +17,8 @@ def effort_lines(answer: Conclusion) -> list[str]:
     lines = [f"Explored {amount}."]
     if answer.bound:
         lines.append("Some loop goes on past the bound. Try a larger --unroll, or none.")
+    elif answer.method.kind == "sampled":
+        lines.append("For a proof, replace it by a constant, or by __VERIFIER_nondet_bool or _uchar.")
     elif answer.verdict in UNDECIDED:
         lines.append("For a proof, try a model such as rc11, tso or sc.")
     elif not complete and answer.verdict != "holds":

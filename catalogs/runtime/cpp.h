@@ -54,6 +54,8 @@ struct shared_count *_ZNSt3__119__shared_weak_count4lockEv(struct shared_count *
 	return NULL;
 }
 
+/* The tables of the abstract bases, which an object points to only while it is being constructed. */
+void *const _ZTVNSt3__114__shared_countE[5], *const _ZTVNSt3__119__shared_weak_countE[7];
 ALIAS(_ZNSt3__119__shared_weak_countD2Ev, nothing);
 ALIAS(_ZNKSt3__119__shared_weak_count13__get_deleterERKSt9type_info, nothing);
 

@@ -15,7 +15,7 @@ ALIAS(__VERIFIER_spin_end, nothing);
 _Bool __VERIFIER_nondet_bool(void) { return __axiomatic_choose(0, 1); }
 char __VERIFIER_nondet_char(void) { return __axiomatic_choose(-128, 127); }
 unsigned char __VERIFIER_nondet_uchar(void) { return __axiomatic_choose(0, 255); }
-long __VERIFIER_nondet_long(void) { return SAMPLE(-1, 7, "a nondeterministic integer"); }
+long __VERIFIER_nondet_long(void) { return SAMPLE(-1, 7); }
 ALIAS(__VERIFIER_nondet_int, __VERIFIER_nondet_long);
 ALIAS(__VERIFIER_nondet_uint, __VERIFIER_nondet_long);
 ALIAS(__VERIFIER_nondet_ulong, __VERIFIER_nondet_long);

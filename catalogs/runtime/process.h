@@ -86,24 +86,17 @@ size_t fwrite(const void *items, size_t size, size_t count) { return count; }
 static char streams[3];
 void *const stdin = streams, *const stdout = streams + 1, *const stderr = streams + 2;
 
-/* There are too many values to try. A few small ones may show a bug, but nothing can be proved: so the last
- * choice is a refusal. */
-#define SAMPLE(low, high, what) \
-	({ \
-		long value = __axiomatic_choose(low, high + 1); \
-		if (value > high) \
-			__axiomatic_refuse(what " has too many values to try them all"); \
-		value; \
-	})
+/* There are too many values to try. A few small ones may show a bug, but nothing can be proved. */
+#define SAMPLE(low, high) (__axiomatic_sample(), __axiomatic_choose(low, high))
 
-int rand(void) { return SAMPLE(0, 7, "a random number"); }
+int rand(void) { return SAMPLE(0, 7); }
 ALIAS(random, rand);
 ALIAS(rand_r, rand);
 
 long time(long *result)
 {
-	long now = SAMPLE(0, 0, "the time");
-	return result ? *result = now : now;
+	__axiomatic_sample();
+	return result ? *result = 0 : 0;
 }
 
 int clock_gettime(int clock, long *result)

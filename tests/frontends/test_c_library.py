@@ -142,7 +142,7 @@ CASES = {
         "none",
         c(
             C + "int idle;",
-            f"{LOCK} while (!data) {{ idle++; {WAIT} idle--; }} {UNLOCK}",
+            f"{LOCK} idle++; while (!data) {WAIT} idle--; {UNLOCK}",
             f"{LOCK} data++; if (idle) {SIGNAL} {UNLOCK}",
         ),
     ),

@@ -78,7 +78,7 @@ def test_text_finds_the_headers_beside_its_name():
     write("my dir/a.c", "not what is parsed")
     program = axiomatic.parse(ASSERTS % ('#include "n.h"', "N == 1"), "my dir/a.c")
     assert program.image.files == ("my dir/a.c", "my dir/n.h")
-    span = axiomatic.check(program).witness.mishap.span
+    (span,) = axiomatic.check(program).witness.failed_assertions
     assert (span.file, span.line, span.text) == ("my dir/a.c", 3, "int main(void) { assert(N == 1); }")
 
 

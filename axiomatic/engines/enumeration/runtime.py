@@ -8,7 +8,7 @@ from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import Action
 from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.family import Family, Threads
-from axiomatic.engines.enumeration.findings import Content
+from axiomatic.engines.enumeration.findings import Content, Progress
 from axiomatic.engines.enumeration.graph import Cell
 from axiomatic.engines.enumeration.memory import (
     FaultError,
@@ -33,10 +33,12 @@ _MIXED = ops.Fault(None, "an atomic access whose bytes are also written in small
 class Linked:
     """What the threads of a C program share. `compiled` rewrites code for the model."""
 
-    def __init__(self, memory: Memory, compiled: Callable[[ops.Code], ops.Code], seeks_hangs: bool) -> None:
+    def __init__(
+        self, memory: Memory, compiled: Callable[[ops.Code], ops.Code], seeks_hangs: bool, progress: Progress
+    ) -> None:
         assert memory.program.image
         self.memory, self.image, self.compiled = memory, memory.program.image, compiled
-        self.threads, self.seeks_hangs = Threads(memory), seeks_hangs
+        self.threads, self.seeks_hangs, self.progress = Threads(memory), seeks_hangs, progress
         plain = frozenset({"NA"})
         accesses = compiled(ops.Code([ops.Load("", 0, plain, 0), ops.Store(0, 0, plain, 0)])).ops
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
@@ -389,6 +391,10 @@ class Process(Running):
         earlier, self.waited = self.waited, None
         self.waited = mutex, self.key()
         return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
+
+    def _sample(self, op: ops.Request) -> Action | None:
+        self.linked.progress.sampled = True
+        return self._done()
 
     def _hangs_matter(self, op: ops.Request) -> Action | None:
         return self._done(op.target, int(self.linked.seeks_hangs))

@@ -119,7 +119,7 @@ class _Search:
     def _start(self) -> int:
         question, program = self.question, self.question.program
         if program.image:
-            linked = Linked(self.memory, question.compiled, self.aim == "liveness")
+            linked = Linked(self.memory, question.compiled, self.aim == "liveness", self.progress)
             self.names = linked.threads.names
             main = Process(linked, question.routine, question.bound, 0)
             self.threads[0] = Position(main.run(), self.nothing)

@@ -46,6 +46,8 @@ def link(
     passed = (1, *(symbols.address(arguments.symbols[name]) for name in ("argv", "envp")))
     calls = [Call((), address, (), site) for address in constructors(symbols)]
     calls.append(Call((), symbols.address(main), passed[: len(body.parameters)], site))
+    if ending := symbols.exported.get("__axiomatic_after_main"):
+        calls.append(Call((), symbols.address(ending), (), site))
     thread = Thread("main", Code([*calls, Return((), site)]), (), sites)
     name = os.path.splitext(os.path.basename(source.file))[0]
     return Program(name, "C", source, (thread,), {}, {}, image=image)

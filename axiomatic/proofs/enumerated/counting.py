@@ -42,7 +42,8 @@ def _counted(exploration: Exploration, trusted: bool) -> Count:
                 settled.add(kind)
     progress = exploration.search.progress
     total = progress.complete if trusted else executions
-    return Count(total, flags, "assertion" in settled, progress.cut, not blind_spot(exploration.model))
+    exhaustive = not (progress.sampled or blind_spot(exploration.model))
+    return Count(total, flags, "assertion" in settled, progress.cut, exhaustive)
 
 
 def complete_executions(program: Program, model: Model, options: Options) -> Iterator[Witness]:

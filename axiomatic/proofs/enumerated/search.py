@@ -134,6 +134,7 @@ class Decision:
                     )
                 )
             gap = gap or ("no blocked races" if search.progress.blocked else None)
+        gap = gap or ("sampled" if search.progress.sampled else None)
         if gap:
             method = by(gap, method)
         answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored(True))
