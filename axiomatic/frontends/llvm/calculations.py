@@ -62,7 +62,7 @@ def select(code: Emitter, it: Instruction) -> None:
 
 def getelementptr(code: Emitter, it: Instruction) -> None:
     number_width(it.type)
-    _, offset, scales = it.detail
+    _, offset, scales, _ = it.detail
     base, *indices = map(code.value, it.operands)
     code.define(arithmetic.displace(base, offset, list(zip(indices, scales, strict=True))))
 

@@ -162,10 +162,10 @@ def _atomicrmw(reader: Reader, it: Instruction) -> None:
 
 
 def _getelementptr(reader: Reader, it: Instruction) -> None:
-    """The detail is the type at the base, the constant offset, and the scale of each further operand."""
-    source, base, offset, scaled = reader.element_address()
+    """The detail is the type at the base, the constant offset, each index's scale, and the type reached."""
+    source, base, offset, scaled, result = reader.element_address()
     it.type, it.operands = base.type, [base, *(index for index, _ in scaled)]
-    it.detail = source, offset, [scale for _, scale in scaled]
+    it.detail = source, offset, [scale for _, scale in scaled], result
 
 
 def _member(reader: Reader, it: Instruction) -> None:

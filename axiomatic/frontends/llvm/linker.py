@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from axiomatic.frontends.llvm.body import Body
 from axiomatic.frontends.llvm.instructions import Instruction
@@ -15,6 +17,9 @@ from axiomatic.program.image import Allocation, Function, Storage
 from axiomatic.program.ops import Assert, Call, Code, Fault, Return
 from axiomatic.program.program import Program, Thread
 from axiomatic.support.errors import Source, SourceError
+
+if TYPE_CHECKING:
+    from axiomatic.frontends.llvm.places import Places
 
 _ARGUMENTS = Source(
     "<arguments>",
@@ -109,7 +114,13 @@ class LinkedImage:
         return self.sites.is_library(site)
 
     def expression(self, site: int) -> str | None:
-        return None
+        return self._places.expression(site)
 
     def place(self, allocation: Allocation, offset: int, size: int) -> tuple[str, str]:
-        return allocation.name, f"+{offset}" if offset else ""
+        return self._places.place(allocation, offset, size)
+
+    @cached_property
+    def _places(self) -> "Places":
+        from axiomatic.frontends.llvm.places import Places  # Only a witness needs it.
+
+        return Places(self._symbols, self.sites)

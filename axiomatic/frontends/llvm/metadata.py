@@ -6,7 +6,6 @@ from collections.abc import Iterator
 _NODE = re.compile(r"\n(!\d+) = (?:distinct )?([^\n]*)")
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,()]*(?:\([^()]*\))?)')
 _REFERENCE = re.compile(r"!\d+|null")
-_ATTACHED = re.compile(r"!dbg (!\d+)")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 MAX_CHAIN = 100  # Of scopes or typedefs. Only malformed text has a longer one.
 
@@ -79,9 +78,9 @@ class Metadata:
             self._nodes[reference] = Node(self, self._lines.get(reference, "").rstrip())
         return self._nodes[reference]
 
-    def attached(self, start: int, end: int) -> Node:
-        """The node of the function or global on this line."""
-        match = _ATTACHED.search(self._text, start, end)
+    def attached(self, start: int, end: int, kind: str = "dbg") -> Node:
+        """The first node of this kind that the text refers to."""
+        match = re.compile(rf"!{kind} (!\d+)").search(self._text, start, end)
         node = self.node(match[1] if match else "")
         return node["var"] if node.kind == "DIGlobalVariableExpression" else node
 

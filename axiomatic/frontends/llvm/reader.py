@@ -284,8 +284,8 @@ class Reader:
             self.expect(">")
         return bytes(content)
 
-    def element_address(self) -> tuple[Type, Operand, int, list[tuple[Operand, int]]]:
-        """A getelementptr's type, its base, its constant offset, and its other indices with their scales."""
+    def element_address(self) -> tuple[Type, Operand, int, list[tuple[Operand, int]], Type]:
+        """A getelementptr's type, base, constant offset, other indices with their scales, and final type."""
         source = self.type()
         self.expect(",")
         base, offset, scaled = self.operand(), 0, []
@@ -303,7 +303,7 @@ class Reader:
             offset += start
             if constant is None:
                 scaled.append((index, within.size))
-        return source, base, signed(offset), scaled
+        return source, base, signed(offset), scaled, within
 
     def _expression(self, of: Type) -> Expr:
         opcode = self.take()
@@ -318,7 +318,7 @@ class Reader:
             self.one_of(arithmetic.INTEGER_PREDICATES, "a comparison")
         self.expect("(")
         if opcode == "getelementptr":
-            _, base, offset, scaled = self.element_address()
+            _, base, offset, scaled, _ = self.element_address()
             self.expect(")")
             return arithmetic.displace(base.value, offset, [(index.value, scale) for index, scale in scaled])
         first = self.operand()

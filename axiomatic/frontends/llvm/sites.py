@@ -27,7 +27,7 @@ def _path(place: Node) -> str:
     return os.path.realpath(os.path.join(file.string("directory"), file.string("filename")))
 
 
-def _is_ours(place: Node) -> bool:
+def is_ours(place: Node) -> bool:
     return _path(place).startswith(_library_folders())
 
 
@@ -68,7 +68,7 @@ class SiteTable(Sequence[Span]):
         if site not in self._library:
             body, instruction = self.origins[site]
             ours = body.module.is_library or instruction.opcode == "start"
-            self._library[site] = ours or bool(self._place(site) and _is_ours(self._place(site)))
+            self._library[site] = ours or bool(self._place(site) and is_ours(self._place(site)))
         return self._library[site]
 
     def _place(self, site: int) -> Node:
@@ -77,7 +77,7 @@ class SiteTable(Sequence[Span]):
             known = (place for place in _candidates(body, instruction) if place.number("line"))
             place = next(known, body.module.metadata.node(""))
             for _ in range(MAX_CHAIN):  # What a header of ours has inlined is shown at the user's call.
-                if not (place["inlinedAt"].number("line") and (body.module.is_library or _is_ours(place))):
+                if not (place["inlinedAt"].number("line") and (body.module.is_library or is_ours(place))):
                     break
                 place = place["inlinedAt"]
             self._places[site] = place

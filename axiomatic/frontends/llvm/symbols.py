@@ -68,6 +68,8 @@ def source_name(symbol: Symbol) -> str:
     name = symbol.name
     if name.startswith(".str"):
         return "a string literal"
+    if name.startswith("__const."):
+        return f"the initialiser of {name.rpartition('.')[2]}"
     if not name.startswith("_Z") and "." not in name:
         return name  # Nothing more need be read.
     node = debug_node(symbol) or next(symbol.module.metadata.with_field("linkageName", name), None)
