@@ -36,6 +36,7 @@ Kind: TypeAlias = Literal[
     "no dependencies",
     "no blocked races",
     "sampled",
+    "seeded",
 ]
 
 

@@ -29,6 +29,7 @@ _WORDS: dict[Kind, str] = {
     "no load buffering": "{}; load buffering was not explored",
     "no rejected prefixes": "{}; executions with a prefix that the model rejects were not explored",
     "no dependencies": "{}; every access was taken to depend on all earlier reads",
+    "seeded": "{}; for the one sequence of random numbers that <genmc.h> gives",
     "sampled": "{}; only a few values were tried for a random number, a clock or the like",
     "no blocked races": "{}; races were sought only in complete executions",
 }

@@ -16,7 +16,7 @@ void __VERIFIER_assume(bool condition);
 void __VERIFIER_spin_end(bool leaves);
 void __VERIFIER_loop_begin(void);
 void __VERIFIER_spin_start(void);
-int __VERIFIER_nondet_int(void);
+int __VERIFIER_nondet_int(void) __asm__("__genmc_nondet_int"); /* Pseudo-random, with a fixed seed. */
 
 typedef pthread_t __VERIFIER_thread_t;
 pthread_t __VERIFIER_spawn(void *(*function)(void *), void *argument);

@@ -48,9 +48,8 @@ int mtx_unlock(word *mutex)
 	return 0;
 }
 
-/* Unlike POSIX, C and C++ let an attempt fail on a mutex that is free. */
-INLINE int try_lock_weakly(word *mutex) { return __axiomatic_may_succeed() ? try_lock(mutex) : EBUSY; }
-int mtx_trylock(word *mutex) { return status(try_lock_weakly(mutex)); }
+/* Unlike POSIX, C lets an attempt fail on a mutex that is free. */
+int mtx_trylock(word *mutex) { return __axiomatic_may_succeed() ? status(try_lock(mutex)) : THRD_BUSY; }
 int mtx_timedlock(word *mutex) { return status(timed(try_lock(mutex))); }
 ALIAS(mtx_lock, pthread_mutex_lock);
 ALIAS(mtx_destroy, pthread_mutex_destroy);

@@ -29,7 +29,8 @@ static _Thread_local long nanoseconds;
 long _ZNSt3__16chrono12steady_clock3nowEv(void) { return time(NULL) + nanoseconds; }
 long _ZNSt3__16chrono12system_clock3nowEv(void) { return (time(NULL) + nanoseconds + 999) / 1000; }
 
-_Bool _ZNSt3__15mutex8try_lockEv(word *mutex) { return !try_lock_weakly(mutex); }
+/* As in libc++, it fails only if the mutex is held. Needless failures would keep std::lock going for ever. */
+_Bool _ZNSt3__15mutex8try_lockEv(word *mutex) { return !try_lock(mutex); }
 ALIAS(_ZNSt3__15mutex4lockEv, pthread_mutex_lock);
 ALIAS(_ZNSt3__15mutex6unlockEv, mtx_unlock);
 ALIAS(_ZNSt3__15mutexD1Ev, pthread_mutex_destroy);
@@ -50,12 +51,9 @@ void _ZNSt3__119__shared_mutex_baseC1Ev(struct shared_mutex *mutex)
 	mutex->lock[0] = mutex->gates[0][0] = mutex->gates[1][0] = 0;
 }
 
-_Bool _ZNSt3__119__shared_mutex_base8try_lockEv(word *lock) { return __axiomatic_may_succeed() && !try_write(lock); }
+_Bool _ZNSt3__119__shared_mutex_base8try_lockEv(word *lock) { return !try_write(lock); }
 
-_Bool _ZNSt3__119__shared_mutex_base15try_lock_sharedEv(word *lock)
-{
-	return __axiomatic_may_succeed() && !pthread_rwlock_tryrdlock(lock);
-}
+_Bool _ZNSt3__119__shared_mutex_base15try_lock_sharedEv(word *lock) { return !pthread_rwlock_tryrdlock(lock); }
 
 ALIAS(_ZNSt3__119__shared_mutex_base4lockEv, pthread_rwlock_wrlock);
 ALIAS(_ZNSt3__119__shared_mutex_base11lock_sharedEv, pthread_rwlock_rdlock);

@@ -22,6 +22,15 @@ ALIAS(__VERIFIER_nondet_ulong, __VERIFIER_nondet_long);
 ALIAS(__VERIFIER_nondet_short, __VERIFIER_nondet_long);
 ALIAS(__VERIFIER_nondet_ushort, __VERIFIER_nondet_long);
 
+/* In <genmc.h> that name is no choice: as in GenMC, each thread draws from a generator with a fixed seed. */
+int __genmc_nondet_int(void)
+{
+	static _Thread_local word state;
+	__axiomatic_seeded();
+	state = state * 6364136223846793005ul + 1442695040888963407ul;
+	return state >> 33;
+}
+
 /* Atomic sections exclude each other, but not the code outside them. */
 static word atomic_section = RECURSIVE;
 void __VERIFIER_atomic_begin(void) { lock(&atomic_section); }

@@ -224,12 +224,29 @@ CASES = {
     "atexit": ("assertion", alone("atexit(abort);")),
     "assume": ("none", c("", "flag = 1;", "int seen = flag; __VERIFIER_assume(seen); assert(seen);")),
     "a bool is a choice": ("assertion", alone("assert(__VERIFIER_nondet_bool());")),
-    "a sample finds a bug": ("assertion", alone("assert(__VERIFIER_nondet_int() != 3);")),
+    "a sample finds a bug": ("assertion", alone("assert(__VERIFIER_nondet_uint() != 3);")),
     "a sample proves nothing": ("bounded", alone("assert(rand() != 12345);")),
     "nor does the clock": ("bounded", alone("assert(time(0) < 1000);")),
     "atomic sections": ("none", c("", *["__VERIFIER_atomic_begin(); data++; __VERIFIER_atomic_end();"] * 2)),
     "the user's own malloc": ("none", alone("assert(malloc(1) == &data);", "void *malloc(size_t n) { return &data; }")),
     "std::mutex": ("none", cpp("mutex thread", "mutex m; void f() { lock_guard g(m); value++; }", TWO)),
+    "std::scoped_lock": (
+        "none",
+        cpp(
+            "mutex thread",
+            "mutex m, n;",
+            "jthread a([] { scoped_lock l(m, n); value++; }), b([] { scoped_lock l(n, m); value++; });",
+        ),
+    ),
+    "wait_for times out": (
+        "assertion",
+        cpp(
+            "condition_variable thread",
+            "mutex m; condition_variable c;",
+            "jthread t([] { lock_guard l(m); value = 1; c.notify_one(); });"
+            "unique_lock l(m); assert(c.wait_for(l, 1s, [] { return value; }));",
+        ),
+    ),
     "std::thread races": ("race", cpp("thread", "void f() { value++; }", TWO)),
     "std::thread unjoined": ("assertion", cpp("thread", "", "thread t([] {});")),
     "std::condition_variable": (
@@ -309,6 +326,14 @@ CASES = {
 def test_the_library(case):
     expected, (name, text) = CASES[case]
     assert flaw(axiomatic.parse(text, name)) == expected
+
+
+def test_a_verdict_says_that_genmcs_random_numbers_are_fixed():
+    name, text = alone("assert(__VERIFIER_nondet_int() != __VERIFIER_nondet_int());")
+    answer = axiomatic.check(axiomatic.parse(text, name))
+    assert answer.verdict == "unreachable" and "one sequence of random numbers" in answer.method
+    without = axiomatic.parse(text.replace("#include <genmc.h>", ""), name)
+    assert axiomatic.check(without).verdict == "reachable"
 
 
 @pytest.mark.parametrize(

@@ -74,4 +74,5 @@ class Progress:
     blocked: int = 0  # Those in which some thread waits or is cut.
     cut: bool = False  # A thread has reached the loop bound, so the search is not exhaustive.
     sampled: bool = False  # Nor is it if only some values of a random number or a clock were tried.
+    seeded: bool = False  # The program takes its random numbers from one fixed sequence.
     share: float = 0  # A guess at how much of the search is done, from 0 to 1.

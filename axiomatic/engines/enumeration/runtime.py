@@ -396,6 +396,10 @@ class Process(Running):
         self.linked.progress.sampled = True
         return self._done()
 
+    def _seeded(self, op: ops.Request) -> Action | None:
+        self.linked.progress.seeded = True
+        return self._done()
+
     def _hangs_matter(self, op: ops.Request) -> Action | None:
         return self._done(op.target, int(self.linked.seeks_hangs))
 

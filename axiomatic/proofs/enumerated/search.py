@@ -135,6 +135,8 @@ class Decision:
                 )
             gap = gap or ("no blocked races" if search.progress.blocked else None)
         gap = gap or ("sampled" if search.progress.sampled else None)
+        if search.progress.seeded:
+            method = by("seeded", method)
         if gap:
             method = by(gap, method)
         answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored(True))
