@@ -16,10 +16,12 @@ def call_story(execution: Projection) -> list[str]:
     threads: dict[str, list[_Entry]] = {}
     for step in execution.events:
         if step.thread and step.origin and step.span and step.origin.told:
-            text = action(step, sources.get(step)) + (", for ever" if step.origin.repeats else "")
+            text = action(step, sources.get(step))
+            if step.origin.repeats:
+                text += ", and never returns" if step.origin.folded else ", for ever"
             threads.setdefault(step.thread, []).append((step.origin.stack, step.span, text))
     if mishap := execution.mishap:
-        text = mishap.fault.message if mishap.fault else "fails the assertion"
+        text = f"goes wrong: {mishap.fault.message}" if mishap.fault else "fails the assertion"
         threads.setdefault(mishap.thread, []).append((mishap.stack, mishap.span, text))
     width = max(
         (len(file_and_line(at.span)) for own in threads.values() for e in own for at in e[0]), default=0

@@ -51,7 +51,7 @@ def _liveness_lines(liveness: Liveness) -> list[str]:
     else:
         why = "This can go on for ever: a thread that spins reads only the latest writes."
     if _is_deadlock(stuck):
-        why = "This is a deadlock: every thread that has not ended waits for another."
+        why = "This is a deadlock: every thread that has not ended is waiting."
     return [why, *(_stuck_line(one, state) for one in stuck), assumption]
 
 

@@ -14,7 +14,7 @@ from axiomatic.witnesses.history import History
 def _undefined_lines(answer: Conclusion) -> list[str]:
     if answer.undefined is None:
         return []
-    places = (f"  at {cited(span)}" for span in answer.undefined.spans)
+    places = (f"  at {cited(span)}" for span in dict.fromkeys(answer.undefined.spans))
     return [f"Undefined behaviour: {answer.undefined.message}", *places]
 
 

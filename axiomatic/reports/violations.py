@@ -48,7 +48,9 @@ def _how(step: Step, enough: bool, fence: str) -> str:
 def _needs(hop: Handover) -> Iterator[str]:
     for step, enough, order in ((hop.write, hop.released, "release"), (hop.read, hop.acquired, "acquire")):
         if not enough:
-            yield f"{_named(step)} were {'' if order_of(step) else 'an atomic '}{order}"
+            has = order_of(step)
+            wanted = {None: f"an atomic {order}", "acquire": "acq_rel", "release": "acq_rel"}.get(has, order)
+            yield f"{_named(step)} were {wanted}"
 
 
 def unordered_record(race: Unordered) -> Record:

@@ -120,10 +120,12 @@ class Evidence:
 
     def _stuck(self, thread: int) -> Stuck:
         names, at, events = self.names, self.run.threads[thread], self.run.events
-        stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], names.routine(at), in_c=True)
+        stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], in_c=True)
+        if routine := names.routine(at):
+            stuck = stuck._replace(routine=names.called(at, routine))
         last = max((n for n in spinning(names) if events[n].thread == thread), default=None)
-        if not (stuck.routine and self.witness) or last is None:
+        if not (routine and self.witness) or last is None:
             return stuck
-        source = events[last].source if _LOCKING.search(stuck.routine) else None
+        source = events[last].source if _LOCKING.search(routine) else None
         holder = None if source is None else names.threads[events[source].thread]
         return stuck._replace(subject=self.witness.step(last).location, holder=holder)

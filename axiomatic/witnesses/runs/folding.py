@@ -96,7 +96,7 @@ def _folded(names: Names, call: list[Occurrence]) -> Step | None:
         if isinstance(event.address, int)
         and (names.owner(event) not in (None, event.thread) if of_thread else names.owner(event) is None)
     )
-    return step._replace(kind=routine, location=next(subjects, None))
+    return step._replace(kind=names.called(first, routine), location=next(subjects, None))
 
 
 def _single(names: Names, event: Occurrence, only_writes: bool) -> Step:

@@ -49,12 +49,20 @@ class Names:
 
     def routine(self, at: Occurrence | ThreadRun) -> str | None:
         """The function, such as pthread_mutex_lock, in which the library synchronises for the user."""
-        found = next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
-        if found is None:
-            return None
-        call = self.image.sites[self.site(at)]  # The user may know it by another name, such as mtx_lock.
+        return next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
+
+    def called(self, at: Occurrence | ThreadRun, routine: str) -> str:
+        """The user may know a routine by another name, such as mtx_lock or std::mutex::lock."""
+        outermost = self.function(self.library_sites(at)[0])
+        call = self.image.sites[self.site(at)]
         written = _WORD.match(call.text, call.column - 1)
-        return written[0] if written and _ROUTINE.match(written[0]) else found
+        return (
+            written[0]
+            if written and _ROUTINE.match(written[0])
+            else outermost
+            if "::" in outermost
+            else routine
+        )
 
     @cached_property
     def threads(self) -> list[str]:
@@ -72,7 +80,7 @@ class Names:
             names[n] = f"{start}#{seen[start]}" if thread.name else "main"
         return [names[n] for n in range(len(names))]
 
-    def allocation(self, address: Value | None) -> Allocation | None:
+    def allocation(self, address: Content | None) -> Allocation | None:
         if not isinstance(address, int):
             return None
         number = object_number(address)

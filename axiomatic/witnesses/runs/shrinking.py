@@ -7,6 +7,8 @@ from axiomatic.engines.enumeration.findings import Occurrence
 from axiomatic.program.expressions import Value
 from axiomatic.witnesses.runs.names import Names
 
+_ATOMIC = frozenset({"A", "RMW"})
+
 
 class Selection(NamedTuple):
     """Events are indices into the run. Every read that is kept has its source kept."""
@@ -19,7 +21,8 @@ class Selection(NamedTuple):
 def set_up_length(names: Names) -> int:
     """The number of events before the first thread is started."""
     events = names.run.events
-    return next((n for n, event in enumerate(events) if names.owner(event) not in (None, event.thread)), 0)
+    starts = (n for n, event in enumerate(events) if names.owner(event) not in (None, event.thread))
+    return next(starts, 0)
 
 
 def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
@@ -27,22 +30,27 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
 
     Of the rest it keeps the last `most`. The `focus` stays in any case.
     """
-    events, start = names.run.events, set_up_length(names)
+    events = names.run.events
     users: dict[Value | None, set[int]] = {}
     for event in events:
         users.setdefault(event.address, set()).add(event.thread)
-
-    def is_shared(event: Occurrence) -> bool:
-        return not isinstance(event.address, int) or len(users[event.address]) > 1
-
-    shared = [n for n in range(start, len(events)) if is_shared(events[n]) and not is_lifetime(events[n])]
-    kept = {*focus, *shared}
-    # These say where an object's name comes from, and from when on it must not be used.
-    shown = {allocation.number for n in kept if (allocation := names.allocation(events[n].address))}
-    for n in range(start, len(events)):
-        allocation = names.allocation(events[n].address) if is_lifetime(events[n]) else None
-        if allocation and allocation.storage == "heap" and allocation.number in shown:
-            kept.add(n)
+    later = range(set_up_length(names), len(events))
+    accesses = [n for n in later if not is_lifetime(events[n])]
+    kept = {
+        *focus,
+        *(n for n in accesses if not isinstance(events[n].address, int) or len(users[events[n].address]) > 1),
+    }
+    # These help a reader, if there is room: what was meant to be shared, and where an object's name comes from.
+    helpful = {
+        n for n in accesses if not _ATOMIC.isdisjoint(events[n].tags) and names.owner(events[n]) is None
+    }
+    shown = {
+        names.allocation(value) for n in kept | helpful for value in (events[n].address, events[n].written)
+    }
+    heap = {allocation for allocation in shown if allocation and allocation.storage == "heap"}
+    helpful.update(n for n in later if is_lifetime(events[n]) and names.allocation(events[n].address) in heap)
+    if most is None or len(kept | helpful) <= most:
+        kept |= helpful
     omitted = set(sorted(kept)[:-most] if most else ()).difference(focus)
     kept -= omitted
     sources = {source for n in kept if (source := events[n].source) is not None} - kept
