@@ -64,8 +64,14 @@ class Printer:
         if monotonic() >= self.due:
             self.due = monotonic() + _INTERVAL
             self.bar = self.bar or _new_search_bar()
+            text = f"{f'about {share:.0%}, ' if share else ''}{executions:,} executions in"
+            # Without a guess at the share, the bar only pulses.
             self.bar.update(
-                self.bar.task_ids[0], completed=share, description=f"{executions:,}", refresh=True
+                self.bar.task_ids[0],
+                total=1 if share else None,
+                completed=share,
+                description=text,
+                refresh=True,
             )
             self.bar.start()
 
@@ -94,10 +100,10 @@ def _new_search_bar() -> "Progress":
     """The share that is done is only a guess, so it promises no time."""
     from rich.progress import TimeElapsedColumn
 
-    return _new_bar(1, "about {task.percentage:.0f}%, {task.description} executions in", TimeElapsedColumn())
+    return _new_bar(None, "{task.description}", TimeElapsedColumn())
 
 
-def _new_bar(total: int, *columns: "str | ProgressColumn") -> "Progress":
+def _new_bar(total: int | None, *columns: "str | ProgressColumn") -> "Progress":
     from rich.console import Console
     from rich.progress import BarColumn, Progress
 

@@ -13,6 +13,7 @@ from axiomatic.program.program import Program, Property
 from axiomatic.proofs.grace_periods import waiting_for_readers
 from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.undefined import Undefined
+from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import SourceError, Span
 from axiomatic.witnesses.witness import Witness
 
@@ -45,7 +46,8 @@ class Explored(NamedTuple):
 
     complete: int
     blocked: int  # Some thread waits, or is cut at the loop bound.
-    share: float | None  # If it did not get to its end, a guess at how much it has done, from 0 to 1.
+    limit: LimitError | None = None  # What kept it from its end.
+    share: float = 0  # Then a guess at how much it has done, up to 1. 0 is no guess.
 
 
 class Conclusion(NamedTuple):
@@ -133,7 +135,9 @@ def error_in(witness: Witness) -> ProgramError:
 
 
 def program_error(span: Span, fault: Fault, witness: Witness) -> ProgramError:
-    error = ProgramError(span, f"{fault.message}, in an execution that {witness.model.name} allows")
+    beyond_us = witness.program.image and not fault.violation  # The model has little to do with that.
+    where = "" if beyond_us else f", in an execution that {witness.model.name} allows"
+    error = ProgramError(span, fault.message + where)
     error.witness, error.fault = witness, fault
     return error
 

@@ -21,14 +21,16 @@ def call_story(execution: Projection) -> list[str]:
                 text += ", and never returns" if step.origin.folded else ", for ever"
             threads.setdefault(step.thread, []).append((step.origin.stack, step.span, text))
     if mishap := execution.mishap:
-        text = f"goes wrong: {mishap.fault.message}" if mishap.fault else "fails the assertion"
+        text = "stops here" if mishap.fault else "fails the assertion"
+        if mishap.fault and mishap.fault.violation:
+            text = f"goes wrong: {mishap.fault.message}"
         threads.setdefault(mishap.thread, []).append((mishap.stack, mishap.span, text))
     width = max(
         (len(file_and_line(at.span)) for own in threads.values() for e in own for at in e[0]), default=0
     )
     lines = [line for name, own in threads.items() for line in (f"{name}:", *_thread_lines(own, width))]
     if omitted := execution.selection.omitted:
-        lines.insert(0, f"The execution is long, so its first {omitted:,} events are left out.")
+        lines.insert(0, f"The execution is long, so {omitted:,} earlier events are left out.")
     return lines
 
 

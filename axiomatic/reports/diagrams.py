@@ -105,11 +105,11 @@ def _usual(execution: Witness) -> list[Link]:
     po, rf = set(edges("po")), edges("rf")
     # Of a library call, only whom it waited for is of interest.
     co = _reduced([(x, y) for x, y in edges("co") if not (_is_call(x) or _is_call(y))])
-    rf = [(x, y) for x, y in rf if not (_is_call(y) and x.thread == y.thread)]
     overwrites = dict(co)
     fr = [(read, overwrites[write]) for write, read in rf if overwrites.get(write, read) != read]
     relations = {
-        "rf": rf,
+        # A C thread reads its own writes all the time.
+        "rf": [(x, y) for x, y in rf if not (y.origin and x.thread == y.thread)],
         "co": [pair for pair in co if pair not in po and pair not in rf],
         "fr": [pair for pair in fr if pair not in po and pair not in co],
         "rmw": edges("rmw"),

@@ -17,6 +17,7 @@ from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
 from axiomatic.witnesses.witness import Link, Step, Witness
 
 _CAPTIONS = {"not-robust": "not robust", "impossible": "no fence forbids this"}
+_CAPTIONS_IN_C = {"undefined": "undefined behaviour", "racy": "a race", "fails": "a hang"}
 
 
 def picture(
@@ -39,7 +40,7 @@ def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = 
     elif (witness := answer.witness) and len(witness.steps) <= most_events:
         cycle = stressed(explanation)
         weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
-        what = _CAPTIONS.get(answer.verdict, "allowed")
+        what = (_CAPTIONS_IN_C if answer.program.image else _CAPTIONS).get(answer.verdict, "allowed")
         caption = [f"{name}: {what} under {model}{weak}"]
         marked = [
             step for step in witness.events if step.origin and (step.origin.culprit or step.origin.repeats)

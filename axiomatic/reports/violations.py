@@ -65,7 +65,11 @@ def unordered_edges(race: Unordered) -> list[Link]:
 
 
 def misuse_lines(misuse: Misuse) -> list[str]:
-    lines = [f"{step.location} is {_DONE.get(step.kind, 'used')} by {place(step)}." for step in misuse.steps]
+    lines, freed = [], False
+    for step in misuse.steps:
+        done = "freed again" if freed and step.kind == FREE else _DONE.get(step.kind, "used")
+        lines.append(f"{step.location} is {done} by {place(step)}.")
+        freed |= step.kind == FREE
     return lines + (unordered_lines(misuse.unordered) if misuse.unordered else [])
 
 

@@ -24,9 +24,8 @@ def count(program: Program, model: Model, options: Options) -> Count:
     refuse_engines(program, options)
     if len(model.flags) == len(model.undefined) <= 1:
         exploration = Exploration(program, model, "counting", options.unroll)
-        found = _counted(exploration, trusted=True) if exploration.search.exact else None
-        if found and exploration.search.exact:  # It may have ceased to be, at an event of a new kind.
-            return found
+        if exploration.search.exact:
+            return _counted(exploration, trusted=True)
     # The model must see each execution, to reject it or to raise its flags.
     return _counted(Exploration(program, model, "listing", options.unroll), trusted=False)
 

@@ -11,7 +11,7 @@ from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
 from axiomatic.proofs.methods import Kind, by
-from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.clock import LimitError, OutOfTimeError, tick
 from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.progress import announce
 from axiomatic.support.scheduler import Scheduler, Stream, Task
@@ -28,7 +28,7 @@ class Exploration:
     """An enumeration whose findings come with their evidence, and whose refusals are the user's errors."""
 
     def __init__(self, program: Program, model: Model, aim: Aim, bound: int | None) -> None:
-        self.program, self.model, self.aim, self.bound = program, model, aim, bound
+        self.program, self.model, self.bound = program, model, bound
         try:
             self.search = Enumeration(program, model, aim, bound)
         except UnsupportedError as error:
@@ -48,9 +48,9 @@ class Exploration:
         progress = self.search.progress
         announce(progress.complete + progress.blocked, progress.share)
 
-    def explored(self, finished: bool) -> Explored:
+    def explored(self, limit: LimitError | None = None) -> Explored:
         progress = self.search.progress
-        return Explored(progress.complete, progress.blocked, None if finished else progress.share)
+        return Explored(progress.complete, progress.blocked, limit, progress.share if limit else 0)
 
     def _refusal(self, error: UnsupportedError) -> SourceError:
         return SourceError(self.program.source.span(0), str(error))
@@ -96,19 +96,27 @@ class Decision:
         searches.add_task(self._search(first))
         if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
             searches.add(self._deepen(), _BOUNDED_SHARE, _HEAD_START)
-        try:
-            while searches:
-                if answer := searches.attempt():
+        limit: LimitError | None = None
+        while searches:
+            try:
+                if answer := next(searches.turn(), None):
                     return answer
-                first.announce()
-            limit = searches.failure
-        except LimitError as error:
-            limit = error
+            except LimitError as error:
+                limit = limit or error.with_traceback(None)  # The traceback would keep its graph alive.
+                if isinstance(error, OutOfTimeError):
+                    break
+            first.announce()
         answer = self._so_far or unknown(self.program, self.model, limit)
-        return answer._replace(explored=first.explored(finished=False))
+        return answer._replace(explored=first.explored(limit))
 
     def _exploration(self, bound: int | None) -> Exploration:
-        return Exploration(self.program, self.model, self.question.aim, bound)
+        exploration = Exploration(self.program, self.model, self.question.aim, bound)
+        if self._may_miss_races(exploration):  # The model must see every execution.
+            return Exploration(self.program, self.model, "listing", bound)
+        return exploration
+
+    def _may_miss_races(self, exploration: Exploration) -> bool:
+        return self.question.aim == "safety" and bool(self.model.undefined) and not exploration.search.exact
 
     def _deepen(self) -> Stream[Conclusion]:
         for bound in bounds(self.options):
@@ -123,24 +131,18 @@ class Decision:
             if evidence and (found := self.question.counterexample(evidence)):
                 return found
             yield
-        search, method, gap = exploration.search, ENUMERATION, blind_spot(self.model)
-        if self.question.aim == "safety" and self.model.undefined and not search.exact:
-            if (
-                exploration.aim == "safety"
-            ):  # It may have missed races, so the model must see every execution.
-                return (
-                    yield from self._search(
-                        Exploration(self.program, self.model, "listing", exploration.bound)
-                    )
-                )
-            gap = gap or ("no blocked races" if search.progress.blocked else None)
-        gap = gap or ("sampled" if search.progress.sampled else None)
-        if search.progress.seeded:
-            method = by("seeded", method)
-        if gap:
-            method = by(gap, method)
-        answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored(True))
-        if search.progress.cut:
+        gap = self._gap(exploration)
+        method = by("seeded", ENUMERATION) if exploration.search.progress.seeded else ENUMERATION
+        method = by(gap, method) if gap else method
+        answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored())
+        if exploration.search.progress.cut:
             assert exploration.bound is not None
             return answer._replace(bound={"unroll": exploration.bound})
         return answer if gap else answer._replace(verdict=self.question.proved)
+
+    def _gap(self, exploration: Exploration) -> Kind | None:
+        """Why a search that has ended is no proof, whatever its bound."""
+        progress = exploration.search.progress
+        if progress.blocked and self._may_miss_races(exploration):
+            return blind_spot(self.model) or "no blocked races"
+        return blind_spot(self.model) or ("sampled" if progress.sampled else None)

@@ -78,7 +78,9 @@ def _is_plumb(curve: Curve) -> bool:
 def _grid(diagram: Diagram) -> tuple[list[Rectangle], list[Rectangle]]:
     widths = [text_width(heading, FONT) for heading in diagram.headings]
     for box in diagram.boxes:
-        widths[box.column] = max(widths[box.column], text_width(box.text, FONT) + 16)
+        width = text_width(box.text, FONT)
+        # Without Helvetica a wider font stands in, which a long text needs more room for.
+        widths[box.column] = max(widths[box.column], width + 16, 1.2 * width - 8)
     tall = any(box.row >= _MANY_ROWS for box in diagram.boxes)
     pitch, gap = (_TIGHT_ROW, _WIDE_GAP) if tall else (_ROW, _GAP)
     lefts = accumulate((width + gap for width in widths), initial=0.0)
