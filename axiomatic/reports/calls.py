@@ -3,15 +3,23 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from axiomatic.reports.captions import action, file_and_line
+from axiomatic.reports.captions import Record, action, file_and_line, present, stack_record
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.runs.projection import Projection
-from axiomatic.witnesses.witness import Frame
+from axiomatic.witnesses.witness import Frame, Witness
 
 _Entry = tuple[Sequence[Frame], Span, str]  # A line of the story, with the stack at which it happens.
 
 
-def call_story(execution: Projection) -> list[str]:
+def call_record(execution: Witness) -> Record:
+    assert isinstance(execution, Projection)
+    mishap = execution.mishap
+    failure = mishap and {"thread": mishap.thread, "stack": stack_record(mishap.stack)}
+    return present(failure=failure, omitted=execution.selection.omitted)
+
+
+def call_story(execution: Witness) -> list[str]:
+    assert isinstance(execution, Projection)
     sources = {read: write for write, read in execution.relation("rf")}
     threads: dict[str, list[_Entry]] = {}
     for step in execution.events:

@@ -156,6 +156,7 @@ def stack_record(stack: Sequence[Frame]) -> list[Record]:
 def step_record(step: Step) -> Record:
     fields = step._asdict() | {"span": None, "line": step.span and step.span.line, "origin": None}
     if step.origin and step.span:
-        fields |= {"file": step.span.file, "column": step.span.column, "order": order_of(step)}
+        where = {"file": step.span.file, "column": step.span.column} if step.origin.stack else {"line": None}
+        fields |= {**where, "order": order_of(step)}
         fields |= present(**step.origin._asdict() | {"stack": stack_record(step.origin.stack)})
     return {key: value for key, value in fields.items() if value not in (None, ())}

@@ -33,9 +33,7 @@ def story(execution: Witness) -> list[str]:
 
 def _c_story(execution: Witness) -> list[str]:
     from axiomatic.reports.calls import call_story
-    from axiomatic.witnesses.runs.projection import Projection
 
-    assert isinstance(execution, Projection)
     return call_story(execution)
 
 
@@ -65,4 +63,10 @@ def execution_record(execution: Witness) -> Record:
         "state": execution.state,
         "flags": execution.flags,
         "failed_assertions": [span.line for span in execution.failed_assertions],
-    }
+    } | (_c_record(execution) if execution.program.image else {})
+
+
+def _c_record(execution: Witness) -> Record:
+    from axiomatic.reports.calls import call_record
+
+    return call_record(execution)

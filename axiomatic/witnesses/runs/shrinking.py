@@ -36,11 +36,11 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
         users.setdefault(event.address, set()).add(event.thread)
     later = range(set_up_length(names), len(events))
     accesses = [n for n in later if not is_lifetime(events[n])]
-    kept = {
-        *focus,
-        *(n for n in accesses if not isinstance(events[n].address, int) or len(users[events[n].address]) > 1),
+    private = {
+        address for address, threads in users.items() if isinstance(address, int) and len(threads) == 1
     }
-    # These help a reader, if there is room: what was meant to be shared, and where an object's name comes from.
+    kept = {*focus, *(n for n in accesses if events[n].address not in private)}
+    # These help a reader, if there is room: what was meant to be shared, and where objects come from.
     helpful = {
         n for n in accesses if not _ATOMIC.isdisjoint(events[n].tags) and names.owner(events[n]) is None
     }
