@@ -60,5 +60,5 @@ def _covers_causality(r: Node, coherent: bool) -> bool:
     if {nodes.PO, nodes.RF} <= parts:
         return True
     # A cycle alternates between rf and po from a read to a write. Under coherence rfi is in po.
-    has_rf = nodes.intersection(nodes.RF, nodes.EXT) in parts and coherent
+    has_rf = coherent and relates(r, "a rf z, a ext z")
     return relates(r, "a R a, a po z, z W z") and (has_rf or relates(r, "a rf z"))

@@ -14,12 +14,15 @@ from axiomatic.cat.facts import beyond_facts, facts_of
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import CO, EMPTY, IDENTITY, LOC, PO, RF, Node
 from axiomatic.cat.patterns import relates
+from axiomatic.cat.spellings import ends, respelled
 
 FR, RMW = nodes.from_read(RF, CO), nodes.primitive("rmw")
 PO_LOC = (nodes.intersection(PO, LOC), nodes.intersection(LOC, PO))
 CHAINS = ("sequence", "from", "to")
 _HALVES = ("external", "internal")
-_UPDATES = nodes.intersection(nodes.primitive("R"), nodes.primitive("W"))
+_W, _IW = nodes.primitive("W"), nodes.primitive("IW")
+_UPDATES = nodes.intersection(nodes.primitive("R"), _W)
+_OVER_THE_INITIAL = (_IW, nodes.difference(_W, _IW), LOC)
 
 
 class WayBack(NamedTuple):
@@ -31,9 +34,11 @@ class WayBack(NamedTuple):
 
 class Increments(NamedTuple):
     # Ways back along po and rf alone, after fr and after co. They are fixed once an event is added.
+    # Without co, a write that leads to a read by the first hides from it those that it follows in the second.
     after_fr: Node
     after_co: Node
     others: tuple[WayBack, ...]
+    exclusive: bool  # There is no co, and no two updates share a source.
     exact: bool  # With the model's facts these are all of its axioms. Otherwise they allow more than it does.
 
 
@@ -42,7 +47,15 @@ def increments_of(model: Model, absent: frozenset[str]) -> Increments:
     """For executions that have none of the `absent` sets and relations."""
     facts, paths = facts_of(model), Paths(model, absent)
     coherence = nodes.sequence(nodes.optional(RF), PO_LOC[0])
-    ways = [way for axiom in beyond_facts(model) for way in paths.ways_back(axiom)]
+    axioms = [axiom for axiom in beyond_facts(model) if not _is_about_final_writes(axiom)]
+    hidden, exclusive = None, False
+    for axiom in () if model.ordered else tuple(axioms):
+        if _forbids_shared_sources(axiom):
+            exclusive = True
+            axioms.remove(axiom)
+        elif not hidden and (hidden := paths.hiding(axiom)):
+            axioms.remove(axiom)
+    ways = [way for axiom in axioms for way in paths.ways_back(axiom)]
     whole = [way for way in ways if way.step in (CO, FR) and regular(way.relation) is way.relation]
     others = [way for way in ways if way not in whole]
     # A part of another way back only saves time, and seldom adds to a whole one.
@@ -54,7 +67,8 @@ def increments_of(model: Model, absent: frozenset[str]) -> Increments:
         return nodes.union(coherence, back) if facts.coherent and not covers else back
 
     exact = paths.exact and facts.causal and not model.choices and model.ordered <= {"W"}
-    return Increments(after(FR), after(CO), tuple(others), exact)
+    after_fr, after_co = hidden or (after(FR), after(CO))
+    return Increments(after_fr, after_co, tuple(others), exclusive, exact)
 
 
 def is_step(r: Node) -> bool:
@@ -130,7 +144,27 @@ class Paths:
             ways.setdefault(step, []).append(nodes.sequence(after, between, before))
         return [WayBack(step, nodes.union(*relations)) for step, relations in ways.items()]
 
+    def hiding(self, axiom: Axiom) -> tuple[Node, Node] | None:
+        """B and C, if the axiom is `irreflexive ([W]; C & loc; [W] | [IW]; loc; [W \\ IW]); B; rf^-1`."""
+        steps = list(_steps(axiom.relation))
+        if (
+            axiom.negated
+            or axiom.test != "irreflexive"
+            or len(steps) < 3
+            or steps[-1] is not nodes.inverse(RF)
+        ):
+            return None
+        parts = {ends(part) for part in nodes.alternatives(steps[0])}
+        if len(parts) != 2 or _OVER_THE_INITIAL not in parts:
+            return None
+        [(first, last, between)] = parts - {_OVER_THE_INITIAL}
+        if (first, last, between.operator) != (_W, _W, "intersection") or LOC not in between.operands:
+            return None
+        back = self._chain(steps[1:-1]), self.kept(between.operands[between.operands[0] is LOC])
+        return back if all(regular(r) is r and not _may_stand_still(r) for r in back) else None
+
     def _kept(self, r: Node) -> Node:
+        r = respelled(r)
         if r.diagonal and is_by_tags(r):
             return EMPTY if contains(r, lambda tag: False if tag in self.absent else None) is False else r
         if r.diagonal:
@@ -217,10 +251,25 @@ def _splits(r: Node) -> tuple[tuple[Node, Node, Node], ...]:
     )
 
 
+def _is_about_final_writes(axiom: Axiom) -> bool:
+    """A run has none. Whoever asks for final values must show them to the model."""
+    return axiom.test == "empty" and not axiom.negated and ends(axiom.relation)[0] is nodes.primitive("FW")
+
+
+def _forbids_shared_sources(axiom: Axiom) -> bool:
+    r = axiom.relation
+    if axiom.negated or axiom.test != "empty" or r.operator != "difference" or r.operands[1] is not IDENTITY:
+        return False
+    updates = {_UPDATES, nodes.domain(RMW)}
+    steps = [set(nodes.alternatives(step)) for step in _steps(r.operands[0])]
+    return steps == [updates, {nodes.inverse(RF)}, {RF}, updates]
+
+
 def _is_atomicity(r: Node) -> bool:
     """Whether all that r can relate is an update with a write between its source and itself."""
 
     def whole(step: Node) -> Node:
+        step = respelled(step)
         return step.operands[0] if step.operator in _HALVES else step
 
     def only_updates(part: Node) -> bool:

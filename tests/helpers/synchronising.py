@@ -122,9 +122,10 @@ def with_weak_updates(program: axiomatic.Program) -> axiomatic.Program:
 
 _CAUSAL = (
     "po", "po", "rf", "rfe", "rfi", "po-loc", "(po \\ loc)", "hb", "([R]; po)", "(po; [W])", "([W]; po; [W])",
-    "(po; [F]; po)", "(hb & loc)", "(hb & ext)", "rmw",
+    "(po; [F]; po)", "(hb & loc)", "(hb & ext)", "rmw", "(po \\ (W * R))", "(po \\ ([W]; po; [R]))",
+    "(po & (R * M | W * W))", "(po & ~(W * R))", "(rf \\ rfi)", "(rf \\ ext)",
 )  # fmt: skip
-_LATER = ("co", "fr", "coe", "fre", "coi", "fri", "(rf^-1; co)", "(co | fr)")
+_LATER = ("co", "fr", "coe", "fre", "coi", "fri", "(rf^-1; co)", "(co | fr)", "(fr \\ int)")
 _ODD = ("rf^-1", "po^-1", "co^-1", "loc", "ext", "[domain(rf)]", "[IW]", "(W * R)", "(po \\ (po; po))")
 _USUAL = (
     "acyclic po-loc | rf | co | fr",
@@ -144,8 +145,20 @@ def _relation(random: Random, depth: int) -> str:
     return random.choices((*forms, f"({a} & {b})", f"({a} \\ {b})"), (8, 6, 1, 1, 0.5, 0.5, 0.2, 0.2))[0]
 
 
+def _without_coherence_order(random: Random) -> list[str]:
+    over, back = (random.choice((*_CAUSAL, *["hb"] * 10)) for _ in range(2))
+    axioms = (
+        f"irreflexive ([W]; ({over} & loc); [W] | [IW]; loc; [W \\ IW]); {back}; rf^-1",
+        "let U = (R & W) | domain(rmw) empty ([U]; rf^-1; rf; [U]) \\ id",
+    )
+    return [axiom for axiom in axioms if random.random() < 0.8]
+
+
 def model_text(random: Random) -> str:
-    lines = ['include "cos.cat"', "let hb = (po | rf)+", "acyclic po | rf", "empty F & W"]
+    lines = ["let hb = (po | rf)+", "acyclic po | rf", "empty F & W"]
+    if random.random() < 0.2:
+        return "\n".join([*lines, *_without_coherence_order(random)])
+    lines.insert(0, 'include "cos.cat"')
     lines += [axiom for n, axiom in enumerate(_USUAL) if random.random() < (0.6, 0.3, 0.5, 0.1, 0.1, 0.1)[n]]
     for _ in range(random.randint(0, 2)):
         test = random.choice(("acyclic", "acyclic", "irreflexive"))

@@ -6,7 +6,7 @@ Other threads cannot notice reads and fences, so those are added together with t
 
 from typing import Any, NamedTuple, TypeAlias
 
-from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration import actions, unordered
 from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE, Action
 from axiomatic.engines.enumeration.graph import HIDING_READ, HIDING_WRITE, PREFIX, RACING, Cell, Event, Kind
 from axiomatic.engines.enumeration.rules import Rules
@@ -110,7 +110,7 @@ class Block:
         cell, events, outcomes = action.cell, self.events, action.outcomes
         self.footprint.add(cell)
         bit, later, writes = 1 << len(events), 0, cell.writes
-        place = len(writes) - 1
+        place = len(writes) - 1 if self.has_co else 0
         if place:
             floor = -1
             for kind in action.kinds:
@@ -121,11 +121,17 @@ class Block:
         for source in writes[place:]:
             value, later, place = source.value, later & ~source.bit, place + 1
             kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
-            if written is not None and later and self.atomic and writes[place].kind.is_update:
+            if not self.has_co:
+                later = unordered.overwriting(source, writes[place:])
+                if written is not None and self.rules.exclusive and (rival := unordered.taker(source, later)):
+                    self.contested |= rival & ~last.views[PREFIX]
+                    continue
+            elif written is not None and later and self.atomic and writes[place].kind.is_update:
                 self.contested |= writes[place].bit & ~last.views[PREFIX]
                 continue
             views = kind.views(bit, last, source, cell, events)
-            if views[HIDING_READ] & later:
+            hiding = views[HIDING_READ] & later
+            if hiding and (self.has_co or unordered.hides(hiding, source)):
                 continue
             event = Event(bit, views, kind, action, last, source, None if second else written, later)
             is_fresh, is_stale = fresh or source.bit >= self.since, stale | bit if later else stale

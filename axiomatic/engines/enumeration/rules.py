@@ -35,6 +35,7 @@ class Rules:
         self.model, self.assumptions = model, assumptions
         increments = increments_of(model, assumptions.absent)
         self.has_co, self.atomic = bool(model.ordered), facts_of(model).atomic
+        self.exclusive = increments.exclusive
         self.races: list[Node] = []  # The relations for undefined behaviour that RACING follows.
         racing, self.defines_order = self._racing(), False
         prefix = views.image(nodes.optional(nodes.CAUSALITY))
