@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from axiomatic.frontends.llvm.body import Body
 from axiomatic.frontends.llvm.instructions import Instruction
+from axiomatic.program.expressions import Expr
 
 Users: TypeAlias = dict[str, list[Instruction]]  # Once for each operand.
 _COPIES = ("%retval", "%coerce", "%.atomictmp", "%atomic-temp", "%tmp.coerce")  # Names that clang gives.
@@ -12,6 +13,7 @@ _COPIES = ("%retval", "%coerce", "%.atomictmp", "%atomic-temp", "%tmp.coerce")  
 
 class Locals:
     def __init__(self, body: Body) -> None:
+        self._module = body.module
         self.definitions: dict[str, Instruction] = {}
         self.users: Users = defaultdict(list)
         for instruction in body.instructions:
@@ -55,20 +57,27 @@ class Locals:
 
     def is_lenient(self, load: Instruction) -> bool:
         """Whether it reads a bit-field's neighbours, or a struct with its padding."""
-        address = load.operands[0].value
+        address, users = load.operands[0].value, self.users[load.target]
         if load.detail != "NA":
             return False
         if load.target.startswith("%bf.load") or load.type.is_aggregate:
             return True
-        if isinstance(address, str):
-            origin = self.definitions.get(address)
-            if address.startswith(_COPIES):
+        if isinstance(address, str) and address.startswith(_COPIES):
+            return True
+        alloca = self._alloca_at(address)
+        if self._module.is_optimised:  # It loads a local before it knows the need, and copies by loading.
+            if alloca or all(it.opcode == "store" and it.operands[0].value == load.target for it in users):
                 return True
-            # A field of a struct is reached by a getelementptr, even the first.
-            if origin and origin.opcode == "alloca" and origin.detail.name.startswith(("%struct", "%class")):
-                return True
-        users = self.users[load.target]
+        elif alloca and alloca.detail.name.startswith(("%struct", "%class")):
+            return True  # A field is reached by a getelementptr, even the first.
         return len(users) == 1 and (_passes_padding(users[0], load.target) or self._sets_field(users[0]))
+
+    def _alloca_at(self, address: Expr) -> Instruction | None:
+        """With typed pointers, it is cast first."""
+        origin = self.definitions.get(address) if isinstance(address, str) else None
+        if origin and origin.opcode == "bitcast" and isinstance(origin.operands[0].value, str):
+            origin = self.definitions.get(origin.operands[0].value)
+        return origin if origin and origin.opcode == "alloca" else None
 
     def _sets_field(self, user: Instruction) -> bool:
         """An assignment to a bit-field, in text whose values have no names."""

@@ -73,6 +73,10 @@ class Module:
     def metadata(self) -> Metadata:
         return Metadata(self.text)
 
+    @cached_property
+    def is_optimised(self) -> bool:
+        return " local_unnamed_addr " in self.text  # Only the optimiser says this.
+
     def error(self, offset: int, message: str) -> SourceError:
         return SourceError(self.source.span(offset), message)
 
