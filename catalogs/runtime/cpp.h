@@ -66,3 +66,23 @@ size_t _ZNSt3__112__next_primeEm(size_t number)
 			number++, divisor = 1;
 	return number;
 }
+
+/* std::to_string. A string of up to 22 characters is twice its length in one byte, and then its text. */
+static void unsigned_to_string(char *string, word value, int negative)
+{
+	int length = 1 + negative;
+	for (word rest = value; rest > 9; rest /= 10)
+		length++;
+	__axiomatic_fill(string, 0, 24);
+	string[0] = 2 * length;
+	string[1] = '-';
+	for (; length > negative; value /= 10)
+		string[length--] = '0' + value % 10;
+}
+
+void _ZNSt3__19to_stringEm(char *string, word value) { unsigned_to_string(string, value, 0); }
+void _ZNSt3__19to_stringEj(char *string, unsigned value) { unsigned_to_string(string, value, 0); }
+void _ZNSt3__19to_stringEl(char *string, long value) { unsigned_to_string(string, labs(value), value < 0); }
+ALIAS(_ZNSt3__19to_stringEi, _ZNSt3__19to_stringEl);
+ALIAS(_ZNSt3__19to_stringEx, _ZNSt3__19to_stringEl);
+ALIAS(_ZNSt3__19to_stringEy, _ZNSt3__19to_stringEm);

@@ -16,7 +16,6 @@ void _ZNSt3__16threadD1Ev(struct thread **handle) { __axiomatic_assert(!*handle)
 unsigned _ZNSt3__16thread20hardware_concurrencyEv(void) { return SAMPLE(1, 2); }
 ALIAS(_ZNSt3__115__thread_structC1Ev, nothing);
 ALIAS(_ZNSt3__115__thread_structD1Ev, nothing);
-ALIAS(_ZNSt3__111this_thread9sleep_forERKNS_6chrono8durationIxNS_5ratioILl1ELl1000000000EEEEE, nothing);
 
 const unsigned *_ZNSt3__119__thread_local_dataEv(void)
 {

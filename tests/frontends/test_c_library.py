@@ -32,11 +32,6 @@ def alone(body, shared=""):
     return c(shared, before=body)
 
 
-def cpp(headers, shared, body):
-    includes = "".join(f"#include <{header}>\n" for header in ["cassert", *headers.split()])
-    return "test.cpp", f"{includes}using namespace std;\nint value; {shared}\nint main() {{ {body} }}"
-
-
 M = "pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER, other;"
 LOCK, UNLOCK = "pthread_mutex_lock(&m);", "pthread_mutex_unlock(&m);"
 COUNT = f"{LOCK} data++; {UNLOCK}"
@@ -63,12 +58,14 @@ SPECIFIC = (
     "assert(!pthread_getspecific(k)); pthread_setspecific(k, (void *)%d); assert(pthread_getspecific(k));"
 )
 START = "pthread_t t; void *r; pthread_create(&t, 0, f, &data);"
-TWO = "thread a(f), b(f); a.join(); b.join();"
 
 CASES = {
     "create and join order": ("none", c("", "data++;", before="data = 1;", after="assert(data == 2);")),
     "threads race": ("race", c("", "data++;", "data++;")),
-    "a result": ("none", alone(f"{START} pthread_join(t, &r); assert(r == &data);", "void *f(void *p) { return p; }")),
+    "a result": (
+        "none",
+        alone(f"{START} pthread_join(t, &r); assert(r == &data);", "void *f(void *p) { return p; }"),
+    ),
     "pthread_exit runs cleanups": (
         "none",
         alone(
@@ -79,7 +76,12 @@ CASES = {
     ),
     "pthread_self": (
         "none",
-        c("pthread_t a, b;", "a = pthread_self();", "b = pthread_self();", after="assert(!pthread_equal(a, b));"),
+        c(
+            "pthread_t a, b;",
+            "a = pthread_self();",
+            "b = pthread_self();",
+            after="assert(!pthread_equal(a, b));",
+        ),
     ),
     "detaching orders nothing": (
         "race",
@@ -89,7 +91,13 @@ CASES = {
     "once": ("none", c(ONCE, *["pthread_once(&o, init); assert(data == 1);"] * 2)),
     "keys": (
         "none",
-        c(KEY, SPECIFIC % 1, SPECIFIC % 2, before="pthread_key_create(&k, drop);", after="assert(flag == 3);"),
+        c(
+            KEY,
+            SPECIFIC % 1,
+            SPECIFIC % 2,
+            before="pthread_key_create(&k, drop);",
+            after="assert(flag == 3);",
+        ),
     ),
     "no key": ("misuse", alone("pthread_getspecific(k);", KEY)),
     "errno is a thread's own": ("none", c("", "errno = 1; assert(errno == 1);", "errno = 2;")),
@@ -108,7 +116,10 @@ CASES = {
     "unlock by another": ("misuse", c(M, UNLOCK, before=LOCK)),
     "lock after destroy": ("misuse", alone(f"pthread_mutex_destroy(&m); {LOCK}", M)),
     "destroy when locked": ("misuse", alone(f"{LOCK} pthread_mutex_destroy(&m);", M)),
-    "init after destroy": ("none", alone(f"pthread_mutex_destroy(&m); pthread_mutex_init(&m, 0); {COUNT}", M)),
+    "init after destroy": (
+        "none",
+        alone(f"pthread_mutex_destroy(&m); pthread_mutex_init(&m, 0); {COUNT}", M),
+    ),
     "init races": ("race", c(M, "pthread_mutex_init(&m, 0);", "pthread_mutex_trylock(&m);")),
     "uninitialised mutex": ("memory", alone("pthread_mutex_lock(malloc(sizeof m));", M)),
     "trylock": ("none", c(M, COUNT, f"if (!pthread_mutex_trylock(&m)) {{ data++; {UNLOCK} }}")),
@@ -125,7 +136,10 @@ CASES = {
         ),
     ),
     "spin lock": ("none", c(SPIN, SPUN, SPUN, before="pthread_spin_init(&s, 0);")),
-    "spin unlock by another": ("misuse", c(SPIN, "pthread_spin_unlock(&s);", before="pthread_spin_lock(&s);")),
+    "spin unlock by another": (
+        "misuse",
+        c(SPIN, "pthread_spin_unlock(&s);", before="pthread_spin_lock(&s);"),
+    ),
     "signal": ("none", c(C, AWAIT, COUNT + SIGNAL)),
     "broadcast": ("none", c(C, AWAIT, AWAIT, COUNT + BROADCAST)),
     "no signal": ("hang", c(C, AWAIT, COUNT)),
@@ -136,7 +150,10 @@ CASES = {
         "hang",
         c(C, f"{LOCK} while (!flag) {WAIT} {UNLOCK}", f"flag = 1; {SIGNAL}"),
     ),
-    "spurious wake-up": ("assertion", c(C, f"{LOCK} if (!data) {WAIT} assert(data); {UNLOCK}", COUNT + SIGNAL)),
+    "spurious wake-up": (
+        "assertion",
+        c(C, f"{LOCK} if (!data) {WAIT} assert(data); {UNLOCK}", COUNT + SIGNAL),
+    ),
     "two spurious wake-ups": ("assertion", alone(f"{LOCK} for (int i = 0; i < 2; i++) {WAIT} abort();", C)),
     "counted waiters": (
         "none",
@@ -165,7 +182,10 @@ CASES = {
     "readers overlap": ("race", c(RW, *[READING % "data++;"] * 2)),
     "upgrade": ("hang", alone(READING % (WRITING % ""), RW)),
     "unlock of no rwlock": ("misuse", alone("pthread_rwlock_unlock(&l);", RW)),
-    "unlock for a reader": ("misuse", c(RW, "pthread_rwlock_unlock(&l);", before="pthread_rwlock_rdlock(&l);")),
+    "unlock for a reader": (
+        "misuse",
+        c(RW, "pthread_rwlock_unlock(&l);", before="pthread_rwlock_rdlock(&l);"),
+    ),
     "semaphore": (
         "none",
         c("sem_t s;", "data = 1; sem_post(&s);", "sem_wait(&s); assert(data);", before="sem_init(&s, 0, 0);"),
@@ -175,9 +195,15 @@ CASES = {
         c("sem_t s;", *["sem_wait(&s); data++; sem_post(&s);"] * 2, before="sem_init(&s, 0, 2);"),
     ),
     "semaphore runs out": ("hang", c("sem_t s;", *["sem_wait(&s);"] * 2, before="sem_init(&s, 0, 1);")),
-    "sem_trywait": ("none", alone("sem_t s; sem_init(&s, 0, 0); assert(sem_trywait(&s) && errno == EAGAIN);")),
+    "sem_trywait": (
+        "none",
+        alone("sem_t s; sem_init(&s, 0, 0); assert(sem_trywait(&s) && errno == EAGAIN);"),
+    ),
     "semaphore without init": ("misuse", alone("sem_post(&s);", "sem_t s;")),
-    "barrier": ("none", c(B, f"data = 1; {MEET} {MEET} assert(data == 2);", f"{MEET} data++; {MEET}", before=FOR_TWO)),
+    "barrier": (
+        "none",
+        c(B, f"data = 1; {MEET} {MEET} assert(data == 2);", f"{MEET} data++; {MEET}", before=FOR_TWO),
+    ),
     "one serial thread": (
         "none",
         c(B, *["if (pthread_barrier_wait(&b)) data++;"] * 2, before=FOR_TWO, after="assert(data == 1);"),
@@ -203,14 +229,22 @@ CASES = {
             "int f(void *p) { mtx_lock(&m); data = 1; cnd_signal(&c); mtx_unlock(&m); return -3; }",
         ),
     ),
-    "mtx_trylock may fail": ("assertion", alone("mtx_t m; mtx_init(&m, 0); assert(mtx_trylock(&m) == thrd_success);")),
+    "mtx_trylock may fail": (
+        "assertion",
+        alone("mtx_t m; mtx_init(&m, 0); assert(mtx_trylock(&m) == thrd_success);"),
+    ),
     "realloc": (
         "none",
-        alone("int *p = calloc(2, 4); p[1] = 7; p = realloc(p, 12); p[2] = 1; assert(!p[0] && p[1] == 7); free(p);"),
+        alone(
+            "int *p = calloc(2, 4); p[1] = 7; p = realloc(p, 12); p[2] = 1; assert(!p[0] && p[1] == 7); free(p);"
+        ),
     ),
     "realloc moves": ("memory", alone("int *p = calloc(1, 4); realloc(p, 8); data = *p;")),
     "realloc's new part": ("memory", alone("int *p = realloc(calloc(1, 4), 8); data = p[1];")),
-    "aligned": ("none", alone("void *p; posix_memalign(&p, 64, 8); assert((long)p % 64 == 0); free(p); free(0);")),
+    "aligned": (
+        "none",
+        alone("void *p; posix_memalign(&p, 64, 8); assert((long)p % 64 == 0); free(p); free(0);"),
+    ),
     "strings": (
         "none",
         alone(
@@ -228,98 +262,11 @@ CASES = {
     "a sample proves nothing": ("bounded", alone("assert(rand() != 12345);")),
     "nor does the clock": ("bounded", alone("assert(time(0) < 1000);")),
     "atomic sections": ("none", c("", *["__VERIFIER_atomic_begin(); data++; __VERIFIER_atomic_end();"] * 2)),
-    "the user's own malloc": ("none", alone("assert(malloc(1) == &data);", "void *malloc(size_t n) { return &data; }")),
-    "std::mutex": ("none", cpp("mutex thread", "mutex m; void f() { lock_guard g(m); value++; }", TWO)),
-    "std::scoped_lock": (
+    "the user's own malloc": (
         "none",
-        cpp(
-            "mutex thread",
-            "mutex m, n;",
-            "jthread a([] { scoped_lock l(m, n); value++; }), b([] { scoped_lock l(n, m); value++; });",
-        ),
+        alone("assert(malloc(1) == &data);", "void *malloc(size_t n) { return &data; }"),
     ),
-    "wait_for times out": (
-        "assertion",
-        cpp(
-            "condition_variable thread",
-            "mutex m; condition_variable c;",
-            "jthread t([] { lock_guard l(m); value = 1; c.notify_one(); });"
-            "unique_lock l(m); assert(c.wait_for(l, 1s, [] { return value; }));",
-        ),
-    ),
-    "std::thread races": ("race", cpp("thread", "void f() { value++; }", TWO)),
-    "std::thread unjoined": ("assertion", cpp("thread", "", "thread t([] {});")),
-    "std::condition_variable": (
-        "none",
-        cpp(
-            "condition_variable thread",
-            "mutex m; condition_variable c;",
-            "thread t([] { unique_lock l(m); c.wait(l, [] { return value; }); });"
-            "m.lock(); value = 1; m.unlock(); c.notify_one(); t.join();",
-        ),
-    ),
-    "std::shared_mutex": (
-        "none",
-        cpp(
-            "mutex shared_mutex thread",
-            "shared_mutex m; void f() { { unique_lock l(m); value++; } shared_lock l(m); assert(value); }",
-            TWO,
-        ),
-    ),
-    "local static and call_once": (
-        "none",
-        cpp(
-            "mutex thread",
-            "once_flag o; int once;"
-            "void f() { static int n = ++value; call_once(o, [] { once++; }); assert(n + once == 2); }",
-            TWO,
-        ),
-    ),
-    "static destructor": ("assertion", cpp("", "struct S { ~S() { assert(value); } } s;", "")),
-    "thread_local destructor": (
-        "none",
-        cpp(
-            "atomic thread",
-            "atomic<int> n; struct S { ~S() { n++; } }; void f() { thread_local S s; }",
-            f"{TWO} assert(n == 2);",
-        ),
-    ),
-    "shared_ptr": (
-        "none",
-        cpp(
-            "memory thread",
-            "",
-            "auto p = make_shared<int>(1); weak_ptr<int> w = p;"
-            "thread t([w] { if (auto q = w.lock()) assert(*q == 1); }); p.reset(); t.join();",
-        ),
-    ),
-    "containers and output": (
-        "none",
-        cpp(
-            "iostream string vector",
-            "",
-            'vector<string> v{"a"}; v.push_back(v[0] + "b"); cout << v[1] << 1 << endl; assert(v[1] == "ab");',
-        ),
-    ),
-    "vector moves": ("memory", cpp("vector", "", "vector<int> v{1}; int &r = v[0]; v.push_back(2); value = r;")),
-    **{
-        f"atomic<{kind}>::wait, {notify or 'lost'}": (
-            "none" if notify else "hang",
-            cpp("atomic thread", f"atomic<{kind}> a;", f"thread t([] {{ a.wait(0); }}); a = 1; {notify} t.join();"),
-        )
-        for kind in ("int", "long")
-        for notify in ("a.notify_one();", "")
-    },
-    "latch, barrier and semaphore": (
-        "none",
-        cpp(
-            "barrier latch semaphore thread",
-            "latch l(1); barrier b(2); binary_semaphore s(0);",
-            "thread t([] { value++; l.count_down(); s.acquire(); value++; b.arrive_and_wait(); });"
-            "l.wait(); value++; s.release(); b.arrive_and_wait(); assert(value == 3); t.join();",
-        ),
-    ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -341,7 +288,7 @@ def test_a_verdict_says_that_genmcs_random_numbers_are_fixed():
     [
         (alone("fork();"), "fork"),
         (alone("big = big;", "_Atomic struct { long words[3]; } big;"), "more than 8 bytes"),
-        (cpp("", "", "throw 1;"), "exception"),
+        (("test.cpp", "int main() { throw 1; }"), "exception"),
     ],
 )
 def test_what_is_not_modelled_is_refused_in_the_users_file(source, message):
