@@ -71,7 +71,8 @@ CASES = {
         alone(
             f"{START} pthread_join(t, &r); assert(r == &data && data == 1);",
             "void add(void *p) { data++; }"
-            "void *f(void *p) { pthread_cleanup_push(add, 0); pthread_exit(p); pthread_cleanup_pop(0); abort(); }",
+            "void *f(void *p) { pthread_cleanup_push(add, 0); pthread_exit(p);"
+            "pthread_cleanup_pop(0); abort(); }",
         ),
     ),
     "pthread_self": (
@@ -236,7 +237,8 @@ CASES = {
     "realloc": (
         "none",
         alone(
-            "int *p = calloc(2, 4); p[1] = 7; p = realloc(p, 12); p[2] = 1; assert(!p[0] && p[1] == 7); free(p);"
+            "int *p = calloc(2, 4); p[1] = 7; p = realloc(p, 12); p[2] = 1;"
+            "assert(!p[0] && p[1] == 7); free(p);"
         ),
     ),
     "realloc moves": ("memory", alone("int *p = calloc(1, 4); realloc(p, 8); data = *p;")),
@@ -254,6 +256,9 @@ CASES = {
         ),
     ),
     "string overflow": ("memory", alone('char s[2], *t = "ab"; strcpy(s, t);')),
+    "a division that clang folds": ("arithmetic", alone("data = 1 / (2 - 2);")),
+    "a shift that clang folds": ("arithmetic", alone("data = data ? 1 : 1 << 40;")),
+    "one that is not reached": ("none", alone("data = data ? 1 << 40 : 1; if (!data) data = 1 / 0;")),
     "exit is no failure": ("none", alone("exit(1); abort();")),
     "atexit": ("assertion", alone("atexit(abort);")),
     "assume": ("none", c("", "flag = 1;", "int seen = flag; __VERIFIER_assume(seen); assert(seen);")),

@@ -83,7 +83,7 @@ CASES = {
         cpp(
             "iostream string vector",
             "",
-            'vector<string> v{"a"}; v.push_back(v[0] + "b"); cout << v[1] << 1 << endl; assert(v[1] == "ab");',
+            'vector<string> v{"a"}; v.push_back(v[0] + "b");cout << v[1] << 1 << endl; assert(v[1] == "ab");',
         ),
     ),
     "vector moves": (

@@ -51,10 +51,11 @@ class Enumeration:
     def findings(self) -> Stream[Finding]:
         """A listing is given only at the end, since the search may have to start again."""
         reported: set[Any] = set()
+        found: list[Finding] = []  # What is reported but not yet given must outlast a restart.
         while True:
             self.progress.complete = self.progress.blocked = 0
             try:
-                yield from _Search(self, reported).findings()
+                yield from _Search(self, reported, found).findings()
                 return
             except RestartError:
                 yield None
@@ -68,10 +69,9 @@ class Enumeration:
 
 
 class _Search:
-    def __init__(self, question: Enumeration, reported: set[Any]) -> None:
+    def __init__(self, question: Enumeration, reported: set[Any], found: list[Finding]) -> None:
         self.question, self.aim, self.progress = question, question.aim, question.progress
-        self.reported = reported
-        self.found: list[Finding] = []
+        self.reported, self.found = reported, found
         self.listed: list[Finding] = []
         self.events: list[Event] = []
         model = question.model

@@ -10,7 +10,7 @@ from axiomatic.frontends.llvm.emitter import Emitter
 from axiomatic.frontends.llvm.instructions import Instruction
 from axiomatic.frontends.llvm.intrinsics import REST
 from axiomatic.frontends.llvm.jumps import tidy
-from axiomatic.frontends.llvm.reader import THREAD_LOCAL
+from axiomatic.frontends.llvm.reader import POISON, THREAD_LOCAL
 from axiomatic.frontends.llvm.sites import SiteTable
 from axiomatic.frontends.llvm.types import UnmodelledError, number_width
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
@@ -18,6 +18,7 @@ from axiomatic.program.image import Function
 from axiomatic.program.ops import Assign, Code, Fault, Jump, Label, Request, Return
 
 _UNREACHABLE = Fault("misuse", "control reaches a place that the program says is unreachable")
+_FOLDED = Fault("arithmetic", "a constant expression divides by zero, shifts too far or overflows")
 
 
 def lower(body: Body, sites: SiteTable, name: str) -> Function:
@@ -53,6 +54,8 @@ def _lower_block(code: Emitter, label: str, block: list[Instruction]) -> None:
     for it in block:
         code.begin(it)
         try:
+            if it.opcode not in ("phi", "select") and any(value is POISON for _, value in it.operands):
+                code.require(0, _FOLDED)
             if it.opcode in _LOWERINGS:
                 _LOWERINGS[it.opcode](code, it)
             if it.labels:
@@ -90,8 +93,10 @@ def _take_edge(code: Emitter, origin: str, label: str) -> None:
     for phi in takewhile(lambda it: it.opcode == "phi", code.body.blocks[label]):
         if origin not in phi.detail:
             raise code.body.module.error(phi.start, f"this has no value for the block '{origin}'")
-        values = code.parts(phi.operands[phi.detail.index(origin)])
-        moves += zip(code.registers(phi.target, phi.type), values, strict=True)
+        operand = phi.operands[phi.detail.index(origin)]
+        if operand.value is POISON:
+            code.require(0, _FOLDED)
+        moves += zip(code.registers(phi.target, phi.type), code.parts(operand), strict=True)
     assigned: set[Register] = set()
     last = []
     for target, value in moves:

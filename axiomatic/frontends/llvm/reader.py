@@ -32,6 +32,13 @@ _MAX_DEPTH = 100  # Of types within types, and aliases of aliases.
 THREAD_LOCAL = "@"  # With a global's address after it, the register for this thread's instance.
 
 
+class _Poison(int):
+    """A zero that can be told from others."""
+
+
+POISON = _Poison()
+
+
 class Operand(NamedTuple):
     type: Type
     value: Expr  # A local is a register that starts with %. A constant aggregate is its bytes, as a number.
@@ -199,6 +206,10 @@ class Reader:
             return token
         if token[:1] == "@":
             return self._address()
+        # Optimised code may carry poison harmlessly. Other code has it only where clang folded a fault.
+        if token == "poison" and of.kind == "integer" and " optnone " in self.module.text:
+            self.at += 1
+            return POISON
         if token in _ZEROS or token == "true":
             self.at += 1
             return int(token == "true")
