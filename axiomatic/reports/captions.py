@@ -86,11 +86,9 @@ def _action_in_c(step: Step, origin: Origin, source: Step | None) -> str:
         return call if origin.stack else f"{step.kind}s"
     if step.kind == "F":
         return f"fence, {order_of(step) or ' '.join(step.tags)}"
-    cell = (
-        step.location
-        if origin.expression in (None, step.location)
-        else f"{origin.expression} ({step.location})"
-    )
+    cell, written = step.location or "", origin.expression or ""
+    if not f"{cell}.".startswith(f"{written.replace('->', '.')}." if written else ""):
+        cell = f"{written} ({cell})"
     deed = {
         "R": f"reads {cell} = {_value(step.read)}",
         "W": f"writes {cell} = {_value(step.written)}",

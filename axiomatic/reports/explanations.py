@@ -82,9 +82,10 @@ def _stuck_record(stuck: Stuck) -> Record:
 
 
 def _race_lines(race: Racing) -> list[str]:
-    places = " and at ".join(map(place, race))
+    word = "by" if race.first.origin else "at"
+    places = f" and {word} ".join(map(place, race))
     what = "accesses" if "R" in (race.first.kind, race.second.kind) else "writes"
-    return [f"The {what} to {race.first.location} at {places} race: neither happens before the other."]
+    return [f"The {what} to {race.first.location} {word} {places} race: neither happens before the other."]
 
 
 def _race_record(race: Racing) -> Record:

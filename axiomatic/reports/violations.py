@@ -16,7 +16,7 @@ def unordered_lines(race: Unordered) -> list[str]:
     if path is None:
         return [
             *lines,
-            "Neither thread reads anything that the other wrote afterwards, even by way of a third.",
+            "No atomic, lock or join leads from the one to the other, even by way of a third thread.",
         ]
     lines += ["This path comes closest:", *(f"  {line}" for hop in path for line in _hop_lines(hop))]
     needs = [need for hop in path for need in _needs(hop)]
@@ -37,7 +37,8 @@ def _hop_lines(hop: Handover) -> Iterator[str]:
         yield f"{place(write)} calls {write.kind} on {write.location}, before {read.kind} by {place(read)}"
     else:
         yield f"{place(write)} writes {write.location}{_how(write, hop.released, 'after a release fence')},"
-        yield f"  which {place(read)} reads{_how(read, hop.acquired, 'before an acquire fence')}"
+        how = _how(read, hop.acquired, "before an acquire fence")
+        yield f"  which {place(read)} reads{how}{'' if hop.direct else ', by way of other updates'}"
 
 
 def _how(step: Step, enough: bool, fence: str) -> str:

@@ -90,6 +90,7 @@ class Handover(NamedTuple):
     read: Step
     released: bool  # By the write's own order or by a fence.
     acquired: bool
+    direct: bool  # No update comes between them.
 
 
 class Unordered(NamedTuple):

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import suppress
 
 import click
 import pytest
@@ -11,6 +12,7 @@ from click.shell_completion import ShellComplete
 
 from axiomatic.cli.main import cli
 from helpers.commands import invoke
+from helpers.threads import text
 
 MAIN = [sys.executable, "-c", "from axiomatic.cli.main import main; main()"]
 
@@ -34,6 +36,24 @@ def test_colour_changes_nothing_else_and_respects_no_color(tmp_path):
     plain = on_a_terminal("check", program, "-m", "sc", NO_COLOR="1")
     assert "\x1b[" in coloured and plain == invoke("check", program, "-m", "sc").stdout
     assert re.sub("\x1b\\[[0-9;]*m", "", coloured) == plain
+
+
+def test_a_long_search_shows_its_progress(tmp_path):
+    pty = pytest.importorskip("pty")
+    (tmp_path / "many.c").write_text(text(*(f"for (int i = 0; i < 8; i++) x = x + {n};" for n in range(4))))
+    screen, device = pty.openpty()
+    command, shown = [*MAIN, "check", tmp_path / "many.c", "--timeout", "3"], b""
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=device, env=environment) as process:
+        os.close(device)
+        with (
+            open(screen, "rb", buffering=0) as file,
+            suppress(OSError),
+        ):  # Linux ends a terminal with an error.
+            while part := file.read(4096):
+                shown += part
+        assert b"unknown under rc11" in process.stdout.read()
+    assert re.search(rb"\d executions in", shown)
 
 
 def test_the_plain_path_imports_no_heavy_library():

@@ -4,7 +4,7 @@ from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, ProgramError, Verdict, program_error
 from axiomatic.proofs.enumerated.search import ENUMERATION, Decision, Question
-from axiomatic.proofs.undefined import Undefined, race_in, racing
+from axiomatic.proofs.undefined import Undefined
 from axiomatic.witnesses.explanations import Liveness, Racing, Unordered
 from axiomatic.witnesses.runs.findings import Evidence
 from axiomatic.witnesses.witness import Witness
@@ -50,28 +50,24 @@ def _failure(evidence: Evidence) -> Conclusion | None:
     if evidence.finding.kind == "assertion" and evidence.witness:
         return _found(evidence, "reachable", evidence.witness)
     racy = _race(evidence)
-    if not (racy and racy.witness):
+    if racy is None:
         return None
-    if isinstance(race := racy.explanation, Unordered):
+    undefined = Undefined("race", "the model's check for undefined behaviour fails", ())
+    if isinstance(race := racy.explanation, Unordered | Racing):
         spans = tuple(step.span for step in (race.first, race.second) if step.span)
         undefined = Undefined("race", f"a data race on {race.first.location}", spans)
-    else:
-        undefined = race_in(racy.witness)
     return racy._replace(verdict="undefined", undefined=undefined, refutes=True)
 
 
 def _race(evidence: Evidence) -> Conclusion | None:
     if error := error_of(evidence):
         raise error
-    if evidence.exact and evidence.finding.kind != "race":
+    race = evidence.race()
+    if race is None or race.witness is None:
         return None
-    if not (witness := evidence.racing()):
-        return None
-    answer = _found(evidence, "racy", witness)._replace(refutes=False)
-    if evidence.exact:
-        return answer._replace(explanation=evidence.unordered())
-    _, pair = racing(witness)  # The model's pair need not be the one that the enumeration suspected.
-    return answer._replace(explanation=Racing(*pair) if len(pair) == 2 else None)
+    steps = [race.witness.step(n) for n in race.finding.events]
+    why = race.unordered() or (Racing(*steps) if len(steps) == 2 else None)
+    return _found(race, "racy", race.witness)._replace(refutes=False, explanation=why)
 
 
 def _hang(evidence: Evidence) -> Conclusion | None:

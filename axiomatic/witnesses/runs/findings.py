@@ -30,12 +30,12 @@ class Evidence:
     @cached_property
     def witness(self) -> Projection | None:
         """None if the model rejects the run."""
-        whole = None if self.exact else self._whole
+        whole = None if self.exact else self.whole
         if not (self.exact or whole):
             return None
         selection = shrunk(self.names, self._focus(), None if self.finding.kind == "complete" else _MOST)
         # A model that asks for edges may reject a part of what it allows.
-        shown = projected(self.program, self.model, self.names, selection) or self._whole
+        shown = projected(self.program, self.model, self.names, selection) or self.whole
         if shown is None:
             raise RuntimeError(f"the enumeration found an execution that {self.model.name} does not allow")
         shown.culprits, shown.mishap = self.finding.events, self._mishap()
@@ -49,29 +49,38 @@ class Evidence:
         return shown
 
     @cached_property
-    def _whole(self) -> Projection | None:
+    def whole(self) -> Projection | None:
         return projected(self.program, self.model, self.names, Selection(list(range(len(self.run.events)))))
 
-    def racing(self) -> Projection | None:
-        """The witness, if the model calls it undefined."""
-        witness, model = self.witness, self.model
-        flags = {flag for flag, check in model.flags if check in model.undefined}
-        if witness and not flags.isdisjoint(witness.flags):
-            return witness
-        if self.exact and self.finding.kind == "race":
-            raise RuntimeError(f"the enumeration found a race that is none under {model.name}")
-        return None
+    def race(self) -> "Evidence | None":
+        """The evidence for a race in this run, if the model sees one."""
+        model = self.model
+        if self.exact and self.finding.kind != "race":
+            return None
+        judged = self.witness if self.exact else self.whole
+        check = next(filter(judged.evaluator.holds, model.undefined), None) if judged else None
+        if self.exact:
+            if not check:
+                raise RuntimeError(f"the enumeration found a race that is none under {model.name}")
+            return self
+        if not (judged and check):
+            return None
+        # The model's pair need not be one that the enumeration suspected.
+        pairs = judged.indices(judged.evaluator.value(check.relation)) if check.asks_for_an_edge else []
+        pair = tuple(sorted(set(pairs[0]))) if pairs else ()
+        found = Evidence(self.program, model, Finding("race", self.run, events=pair), exact=False)
+        found.whole = judged
+        return found
 
     @cached_property
     def _pair(self) -> tuple[int, int] | None:
-        """The two events that should have been ordered."""
+        """The two events that should have been ordered, if C's memory orders can say how."""
         if len(self.finding.events) < 2:
             return None
         first, second = sorted(self.finding.events[-2:])
         earlier, later = self.run.events[first], self.run.events[second]
-        # No order helps after a free, and only C's orders can be explained.
-        hopeless = (is_lifetime(earlier) and not earlier.written) or later.tags.isdisjoint(ORDERS.values())
-        if earlier.thread == later.thread or (self.finding.kind == "fault" and hopeless):
+        too_late = self.finding.kind == "fault" and is_lifetime(earlier) and not earlier.written
+        if too_late or earlier.thread == later.thread or later.tags.isdisjoint(ORDERS.values()):
             return None
         return first, second
 
@@ -103,7 +112,13 @@ class Evidence:
         if path is None:
             return Unordered(first, second, None)
         handovers = [
-            Handover(witness.step(write), witness.step(read), write not in path.weak, read not in path.weak)
+            Handover(
+                witness.step(write),
+                witness.step(read),
+                write not in path.weak,
+                read not in path.weak,
+                self.run.events[read].source == write,
+            )
             for write, read in path.hops
         ]
         return Unordered(first, second, handovers)

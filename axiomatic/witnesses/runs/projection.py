@@ -67,6 +67,11 @@ class Projection(Witness):
         """The step of one of the run's events."""
         return self.steps[self._made[index]]
 
+    def indices(self, r: Relation) -> list[tuple[int, int]]:
+        """The edges between the run's own events."""
+        index = {event: n for n, event in self._made.items()}
+        return sorted((index[x], index[y]) for x, row in r.items() if x in index for y in row if y in index)
+
     @property
     def events(self) -> list[Step]:
         return list(dict.fromkeys(self.steps.values()))
