@@ -270,6 +270,16 @@ def test_what_c_means(body, expected):
     assert flaw(from_c(body, rest)) == expected
 
 
+@pytest.mark.parametrize("ending", ["return 0;", "exit(0);"])
+def test_destructors_run_last(ending):
+    rest = """int n; void handler(void) { n = n * 10 + 1; }
+        __attribute__((destructor(200))) void last(void) { assert(n != 12); }
+        __attribute__((destructor(300))) void earlier(void) { n = n * 10 + 2; }"""
+    assert flaw(from_c(f"atexit(handler); {ending}", rest)) == "assertion"
+    assert flaw(from_c(f"n = 1; {ending}", rest)) == "assertion"
+    assert flaw(from_c(ending, rest)) == "none"
+
+
 def test_main_has_one_argument():
     text = "#include <assert.h>\nint main(int n, char **v) { assert(n == 1 && v[0][0] && !v[1]); }"
     assert flaw(axiomatic.parse(text, "t.c")) == "none"
@@ -323,7 +333,8 @@ def test_orders_become_tags():
 
 TYPES = """
 typedef struct node { struct node *_Atomic next; int slots[4]; union { int n; char c; }; } node;
-struct { long id; node inner; unsigned a : 2, b : 3; } all[3]; int counter, grid[2][3], i, *p; node *q; void *v;
+struct { long id; node inner; unsigned a : 2, b : 3; } all[3];
+int counter, grid[2][3], i, *p; node *q; void *v;
 node *find(int); int sem_post(void *);
 """
 
@@ -331,8 +342,9 @@ node *find(int); int sem_post(void *);
 @pytest.mark.parametrize(
     "lvalue",
     [
-        "counter", "*p", "p[i]", "p[2]", "q->next", "q->next->slots[i]", "q->slots[(i + 1) % 4]", "q->c", "q->n",
-        "all[i].inner.slots[1]", "all[2].id", "all[1].b", "grid[i][2]", "q[i].n", "*all[0].inner.next->slots",
+        "counter", "*p", "p[i]", "p[2]", "q->next", "q->next->slots[i]", "q->slots[(i + 1) % 4]", "q->c",
+        "q->n", "all[i].inner.slots[1]", "all[2].id", "all[1].b", "grid[i][2]", "q[i].n",
+        "*all[0].inner.next->slots",
     ],
 )  # fmt: skip
 def test_an_access_is_named_as_the_source_writes_it(lvalue):
@@ -348,14 +360,19 @@ def test_a_call_is_named_by_its_first_pointer_and_a_cast_by_its_member():
     assert list(map(program.image.expression, sites)) == ["v->slots[1]", "q->slots[i]"]
 
 
+GET = "void *get(int n) { void *r = malloc(n); return r; }"
+SHARED = "#include <array>\n#include <memory>\nstruct S { S() {} long n; std::array<int, 2> a; };"
+
+
 @pytest.mark.parametrize(
     ("name", "rest", "body", "place"),
     [
         ("t.c", "", "node local; return local.slots[2];", "local.slots[2]"),
         ("t.c", "", "q = malloc(sizeof *q); return q->slots[1];", "node#1.slots[1]"),
-        ("t.c", "void *get(int n) { void *r = malloc(n); return r; }", "q = get(64); return q[1].n;", "node#1[1].n"),
+        ("t.c", GET, "q = get(64); return q[1].n;", "node#1[1].n"),
         ("t.c", "", "struct row { int n; long at[]; } *r = malloc(32); return r->at[2];", "row#1.at[2]"),
         ("t.cpp", "struct B { int b; }; struct D : B { int d; };", "return (new D)->b;", "D#1.b"),
+        ("t.cpp", SHARED, "auto s = std::make_shared<S>(); return s->a[1];", "S#1.a[1]"),
     ],
 )  # fmt: skip
 def test_an_object_is_named_by_its_variable_or_its_type(tmp_path, name, rest, body, place):

@@ -147,5 +147,6 @@ class Function:
             f"{{ int i{n} = 2; do {first} while (i{n}-- && {test}); }}",
             f"switch ({test} & 3) {{ case 0: {first} case 2: mix(2); break; default: {second} case 3:; }}",
             f"if ({test}) goto over{n}; {first} over{n}: {second}",
-            f"{{ int i{n} = 2; if ({test}) goto in{n}; top{n}: {first} in{n}: {second} if (i{n}--) goto top{n}; }}",
+            f"{{ int i{n} = 2; if ({test}) goto in{n}; "
+            f"top{n}: {first} in{n}: {second} if (i{n}--) goto top{n}; }}",
         ])  # fmt: skip

@@ -71,4 +71,5 @@ def _uses(library: Source, modules: Sequence[Source]) -> Source:
     """The constants behind the library's USES(name), by which a feature costs only those who use it."""
     names = re.findall(r"\n@__axiomatic_uses_(\w+) = external", library.text)
     used = {name: any(f"@{name}(" in module.text for module in modules) for name in names}
+    used["atexit"] |= any("@llvm.global_dtors" in module.text for module in modules)
     return Source(_LIBRARY, "".join(f"@__axiomatic_uses_{n} = constant i32 {used[n]:d}\n" for n in names))

@@ -1,7 +1,7 @@
 """Modules of LLVM text, joined into one program."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from axiomatic.frontends.llvm.module import Module, Symbol
 from axiomatic.frontends.llvm.sites import SiteTable
 from axiomatic.frontends.llvm.symbols import DuplicateError, Symbols, source_name, undefined
 from axiomatic.frontends.llvm.types import UnmodelledError
-from axiomatic.frontends.llvm.variables import constructors, contents
+from axiomatic.frontends.llvm.variables import contents, listed_functions
 from axiomatic.program.image import Allocation, Function, Storage
 from axiomatic.program.ops import Assert, Call, Code, Fault, Return
 from axiomatic.program.program import Program, Thread
@@ -46,26 +46,39 @@ def link(
     if not (main and main.is_defined and main.kind == "function"):
         raise SourceError(source.span(0), "the program has no function 'main'")
     image = LinkedImage(symbols, sites, files, main)
-    body = image.body(main)
-    site = sites.add(body, Instruction("start", body.head.start, body.head.end))
+    site = image.start
     passed = (1, *(symbols.address(arguments.symbols[name]) for name in ("argv", "envp")))
-    calls = [Call((), address, (), site) for address in constructors(symbols)]
-    calls.append(Call((), symbols.address(main), passed[: len(body.parameters)], site))
-    if ending := symbols.exported.get("__axiomatic_after_main"):
-        calls.append(Call((), symbols.address(ending), (), site))
-    thread = Thread("main", Code([*calls, Return((), site)]), (), sites)
+    calls = _calls(symbols, main, passed[: len(image.body(main).parameters)])
+    code = Code([*(Call((), callee, values, site) for callee, values in calls), Return((), site)])
+    thread = Thread("main", code, (), sites)
     name = os.path.splitext(os.path.basename(source.file))[0]
     return Program(name, "C", source, (thread,), {}, {}, image=image)
+
+
+def _calls(
+    symbols: Symbols, main: Symbol, arguments: tuple[int, ...]
+) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """What the first thread calls, and with what."""
+    if register := symbols.exported.get("atexit"):  # The first to be registered run last, as destructors do.
+        for destructor in listed_functions(symbols, "llvm.global_dtors"):
+            yield symbols.address(register), (destructor,)
+    for constructor in listed_functions(symbols, "llvm.global_ctors"):
+        yield constructor, ()
+    yield symbols.address(main), arguments
+    if ending := symbols.exported.get("__axiomatic_after_main"):
+        yield symbols.address(ending), ()
 
 
 class LinkedImage:
     """The `Image` of program/image.py."""
 
     def __init__(self, symbols: Symbols, sites: SiteTable, files: tuple[str, ...], main: Symbol) -> None:
-        self.sites, self.files, self._symbols, self._main = sites, files, symbols, main
+        self.sites, self.files, self._symbols = sites, files, symbols
         self._bodies: dict[Symbol, Body] = {}
         self._functions: dict[int, Function] = {}
         self._allocations: dict[int, Allocation | None] = {}
+        body = self.body(main)
+        self.start = sites.add(body, Instruction("start", body.head.start, body.head.end))  # Nobody's code.
 
     def body(self, symbol: Symbol) -> Body:
         if symbol not in self._bodies:
@@ -101,9 +114,7 @@ class LinkedImage:
             if symbol.is_defined:
                 self._functions[number] = lower(self.body(symbol), self.sites, source_name(symbol))
             else:  # Only a call through a pointer gets here, and the engine knows where that is.
-                main = self.body(self._main)
-                site = self.sites.add(main, Instruction("start", main.head.start, main.head.end))
-                code = Code([Assert(0, site, Fault(None, undefined(symbol)))])
+                code = Code([Assert(0, self.start, Fault(None, undefined(symbol)))])
                 self._functions[number] = Function(source_name(symbol), (), code)
         return self._functions[number]
 

@@ -40,19 +40,23 @@ def signature(function: Node) -> list[Node]:
     return list(function["type"]["types"])
 
 
+def _payload(of: Node) -> Node:
+    """What a container's node, or a shared_ptr's block, is there to hold."""
+    parameters = of["templateParams" if of.name.startswith("__") else ""]
+    return next(iter(parameters), parameters)["type"]
+
+
 def type_name(of: Node) -> str:
     stars = ""
     for _ in range(MAX_CHAIN):
-        parameter = next(iter(of["templateParams"]), of[""])["type"]
-        if of.name.startswith("__") and parameter:  # A container's node, or a shared_ptr's block.
-            of = parameter
-        elif not of or (
-            of.name and not (of.tag == "typedef" and is_ours(of) and size_of(of) > 8 and bare(of).name)
-        ):
-            break
-        else:
+        is_borrowed = of.tag == "typedef" and is_ours(of) and of["scope"]  # Such as value_type.
+        if _payload(of):
+            of = _payload(of)
+        elif of and (is_borrowed or not of.name):
             stars += "*" * (of.tag in _POINTERS)
             of = of["baseType"]
+        else:
+            break
     return (of.name or ("void" if stars else "")) + stars
 
 
@@ -140,9 +144,10 @@ def _in_record(part: Part, record: Node, words: Collection[str]) -> Part | None:
     if name:
         hidden = name[0] == "_" and name != _ELEMENTS and is_ours(record)
     path = part.path + f".{name}" * (bool(name) and not hidden and name != _ELEMENTS)
-    return Part(
-        field["baseType"], part.offset - field.number("offset") // 8, part.size, part.indices, path, hidden
-    )
+    of = field["baseType"]
+    if name == "__storage_" and size_of(of) == size_of(_payload(record)):  # It is declared as bytes.
+        of = _payload(record)
+    return Part(of, part.offset - field.number("offset") // 8, part.size, part.indices, path, hidden)
 
 
 def _is_named(field: Node, words: Collection[str]) -> bool:

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from importlib.util import find_spec
 
 from axiomatic.frontends.llvm.body import Body
@@ -22,9 +23,14 @@ def _library_folders() -> tuple[str, ...]:
     return tuple(os.path.realpath(folder) + os.sep for folder in folders)
 
 
+@lru_cache(maxsize=1024)
+def _real_path(*parts: str) -> str:
+    return os.path.realpath(os.path.join(*parts).replace("\0", ""))
+
+
 def _path(place: Node) -> str:
     file = next((scope["file"] for scope in place.scopes() if scope["file"]), place["file"])
-    return os.path.realpath(os.path.join(file.string("directory"), file.string("filename")))
+    return _real_path(os.getcwd(), file.string("directory"), file.string("filename"))
 
 
 def is_ours(place: Node) -> bool:
@@ -97,11 +103,12 @@ class SiteTable(Sequence[Span]):
         """Its name as the user gave it, and its lines."""
         if path not in self._texts:
             given = (name for name in (self._source.file, *self._files) if os.path.realpath(name) == path)
-            name = next(given, path)
-            try:
-                text = self._source.text if name == self._source.file else files.read(name).text
-            except InputError:  # The module may have been compiled elsewhere.
-                text = ""
+            name, text = next(given, path.removeprefix(os.path.join(os.getcwd(), ""))), ""
+            if name == self._source.file:
+                text = self._source.text
+            elif name in self._files or os.path.isfile(path):  # A module may have been compiled elsewhere.
+                with suppress(InputError):
+                    text = files.read(name if name in self._files else path).text
             self._texts[path] = name, text.split("\n")
         return self._texts[path]
 

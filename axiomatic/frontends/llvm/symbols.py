@@ -68,6 +68,8 @@ def source_name(symbol: Symbol) -> str:
     name = symbol.name
     if name.startswith(".str"):
         return "a string literal"
+    if name.startswith("_ZGV") and (guarded := symbol.module.symbols.get(f"_Z{name[4:]}")):
+        return f"the guard of {source_name(guarded)}"
     if name.startswith("__const."):
         return f"the initialiser of {name.rpartition('.')[2]}"
     if not name.startswith("_Z") and "." not in name:

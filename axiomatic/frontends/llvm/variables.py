@@ -28,12 +28,15 @@ def string_at(symbols: Symbols, address: Expr) -> str | None:
     return value.to_bytes(of.size, "little").partition(b"\0")[0].decode(errors="replace")
 
 
-def constructors(symbols: Symbols) -> list[int]:
-    """The addresses of the functions to call before main, in order."""
+def listed_functions(symbols: Symbols, table: str) -> list[int]:
+    """The addresses in llvm.global_ctors or llvm.global_dtors, by their priority."""
     found = []
     for module in symbols.modules:
-        if symbol := module.symbols.get("llvm.global_ctors"):
-            of, value = contents(symbols, symbol)
+        if symbol := module.symbols.get(table):
+            try:
+                of, value = contents(symbols, symbol)
+            except UnmodelledError as error:
+                raise module.error(symbol.start, str(error)) from None
             for index in range(of.length):
                 entry = value >> 8 * of.member(index)[0]
                 found.append((entry & 0xFFFFFFFF, not module.is_library, entry >> 64 & (1 << 64) - 1))
