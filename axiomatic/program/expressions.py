@@ -94,7 +94,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "ctpop": lambda a, bits: unsigned(a, bits).bit_count(),
     "ctlz": lambda a, bits: bits - unsigned(a, bits).bit_length(),
     "cttz": lambda a, bits: (a & -a).bit_length() - 1 if a else bits,
-    "bswap": lambda a, bits: signed(int.from_bytes(unsigned(a, bits).to_bytes(bits // 8, "little"), "big")),
+    "bswap": lambda a, bits: signed(int.from_bytes(unsigned(a).to_bytes(8, "little")[: bits // 8], "big")),
     "bitreverse": lambda a, bits: signed(int(f"{unsigned(a, bits):0{bits}b}"[::-1], 2)),
     "*overflows": lambda a, b, bits: int(signed(a * b, bits) != a * b),
     "u*overflows": lambda a, b, bits: int(unsigned(a, bits) * unsigned(b, bits) >> bits != 0),

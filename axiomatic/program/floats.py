@@ -11,8 +11,8 @@ EQUAL, GREATER, LESS, UNORDERED = 1, 2, 4, 8
 
 
 def decode(pattern: int, bits: int) -> float:
-    real, whole = _FORMATS[bits]
-    return float(real.unpack(whole.pack(pattern))[0])
+    # A call through the wrong prototype may give it a wider value.
+    return float(_FORMATS[bits][0].unpack((pattern % (1 << bits)).to_bytes(bits // 8, "little"))[0])
 
 
 def encode(number: float, bits: int) -> int:

@@ -1,25 +1,21 @@
 """Types and constants, read from the tokens of one statement."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from axiomatic.frontends.llvm import arithmetic, types
 from axiomatic.frontends.llvm.metadata import unescape
 from axiomatic.frontends.llvm.module import Module, Symbol, symbol_name
 from axiomatic.frontends.llvm.symbols import Symbols, undefined
+from axiomatic.frontends.llvm.tokens import CLOSERS, INTEGER, Tokens
 from axiomatic.frontends.llvm.types import POINTER, Type, UnmodelledError
 from axiomatic.program import floats
 from axiomatic.program.expressions import Expr, signed
-from axiomatic.support.errors import SourceError
 
 T = TypeVar("T")
-_TOKEN = re.compile(r'[%@!c]?"[^"]*"|[%@!#]?[-+\w$.]+|;[^\n]*|\S')
-_INTEGER = re.compile(r"-?[0-9]{1,400}")
 _INTEGER_TYPE = re.compile(r"i[1-9][0-9]{0,5}")
 _ZEROS = {"null", "zeroinitializer", "undef", "poison", "false", "none"}
-_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _FLAGS = {
     "nuw", "nsw", "nusw", "exact", "inbounds", "inrange", "disjoint", "nneg", "samesign", "volatile",
     "fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "inalloca",
@@ -44,79 +40,12 @@ class Operand(NamedTuple):
     value: Expr  # A local is a register that starts with %. A constant aggregate is its bytes, as a number.
 
 
-class Reader:
+class Reader(Tokens):
     def __init__(self, symbols: Symbols, module: Module, start: int, end: int, depth: int = 0) -> None:
-        self.symbols, self.module, self.start, self.end, self.depth = symbols, module, start, end, depth
-        self.tokens: list[str] = _TOKEN.findall(module.text, start, end)
-        if module.text.find(";", start, end) >= 0:
-            self.tokens = [token for token in self.tokens if token[0] != ";"]
-        self.tokens += ("", "")
-        self.at = 0
+        super().__init__(module, start, end)
+        self.symbols, self.depth = symbols, depth
         self.in_code = False
         self.thread_locals: set[int] = set()  # The addresses of those that the code names.
-
-    def error(self, message: str) -> SourceError:
-        """At the next token."""
-        found = (m for m in _TOKEN.finditer(self.module.text, self.start, self.end) if m[0][0] != ";")
-        match = next(islice(found, self.at, None), None)
-        return self.module.error(match.start() if match else self.end, message)
-
-    @property
-    def next(self) -> str:
-        return self.tokens[self.at]
-
-    def take(self) -> str:
-        token = self.tokens[self.at]
-        if not token:
-            raise self.error("the line ends too soon")
-        self.at += 1
-        return token
-
-    def accept(self, token: str) -> bool:
-        if self.tokens[self.at] != token:
-            return False
-        self.at += 1
-        return True
-
-    def expect(self, token: str) -> None:
-        if self.tokens[self.at] != token:
-            raise self.error(f"expected '{token}'")
-        self.at += 1
-
-    def one_of(self, table: dict[str, T], what: str) -> T:
-        if self.next not in table:
-            raise self.error(f"expected {what}")
-        return table[self.take()]
-
-    def number(self) -> int:
-        if not _INTEGER.fullmatch(self.next):
-            raise self.error("expected an integer")
-        return int(self.take())
-
-    def count(self) -> int:
-        if self.next.startswith("-"):
-            raise self.error("expected a number that is not negative")
-        return self.number()
-
-    def separated(self, closer: str) -> Iterator[None]:
-        """Stops before each item of a list with commas, and takes its end."""
-        if not self.accept(closer):
-            yield
-            while self.accept(","):
-                yield
-            self.expect(closer)
-
-    def skip(self) -> None:
-        """One token, or one group in brackets."""
-        waiting: list[str] = []
-        while True:
-            token = self.take()
-            if token in _CLOSERS:
-                waiting.append(_CLOSERS[token])
-            elif waiting and token == waiting[-1]:
-                waiting.pop()
-            if not waiting:
-                return
 
     def skip_flags(self) -> None:
         while self.tokens[self.at] in _FLAGS:
@@ -192,7 +121,7 @@ class Reader:
             self.expect("x")
             found = (types.array if token == "[" else types.vector)(length, self.type())
         if token != "{":
-            self.expect(_CLOSERS[token])
+            self.expect(CLOSERS[token])
         return found
 
     def operand(self) -> Operand:
@@ -213,7 +142,7 @@ class Reader:
         if token in _ZEROS or token == "true":
             self.at += 1
             return int(token == "true")
-        if of.kind == "integer" and _INTEGER.fullmatch(token):
+        if of.kind == "integer" and INTEGER.fullmatch(token):
             self.at += 1
             return int(token) & 1 if of.bits == 1 else signed(int(token), of.bits)
         if token in _VALUE_WORDS:
@@ -281,7 +210,7 @@ class Reader:
         opener = {"struct": "{", "array": "[", "vector": "<"}[of.kind]
         self.expect(opener)
         content = bytearray()
-        for index, _ in enumerate(self.separated(_CLOSERS[opener])):
+        for index, _ in enumerate(self.separated(CLOSERS[opener])):
             if index == of.length:
                 raise self.error(f"the type has only {of.length} elements")
             offset, member = of.member(index)
