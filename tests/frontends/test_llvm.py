@@ -250,6 +250,8 @@ def test_damaged_text_never_gives_a_traceback():
         ("struct { int a, b; } s; s.b = 1; return s.a;", "memory"),
         ("struct { int a : 1, b : 4; } s; s.b = 1; assert(s.b == 1);", "none"),
         ("struct padded s; s.c = s.i = 1; assert(same(s).i == 1);", "none"),
+        ("struct padded s; s.c = s.i = 1; _Atomic struct padded a = s; s = a; assert(s.i);", "none"),
+        ("_Atomic int a; return a;", "memory"),
         ("int a[zero + 2]; a[2] = 1;", "memory"),
         ("no_result();", "none"),
         ("assert(started == 12);", "none"),

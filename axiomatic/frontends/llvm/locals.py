@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 from axiomatic.frontends.llvm.body import Body
 from axiomatic.frontends.llvm.instructions import Instruction
+from axiomatic.frontends.llvm.types import Type
 from axiomatic.program.expressions import Expr
 
 Users: TypeAlias = dict[str, list[Instruction]]  # Once for each operand.
@@ -58,8 +59,9 @@ class Locals:
     def is_lenient(self, load: Instruction) -> bool:
         """Whether it reads a bit-field's neighbours, or a struct with its padding."""
         address, users = load.operands[0].value, self.users[load.target]
-        if load.detail != "NA":
-            return False
+        if load.detail != "NA":  # An atomic struct is loaded as an integer, and stored in a local.
+            to = self._alloca_at(users[0].operands[-1].value) if len(users) == 1 else None
+            return bool(to and users[0].opcode == "store" and _has_padding(to.detail))
         if load.target.startswith("%bf.load") or load.type.is_aggregate:
             return True
         if isinstance(address, str) and address.startswith(_COPIES):
@@ -84,6 +86,12 @@ class Locals:
         if user.opcode != "and" or not user.target[1:].isdecimal():
             return False
         return [it.opcode for it in self.users[user.target]] == ["or"]
+
+
+def _has_padding(of: Type) -> bool:
+    return of.kind == "struct" and (
+        sum(field.size for field in of.members) < of.size or any(map(_has_padding, of.members))
+    )
 
 
 def _passes_padding(call: Instruction, name: str) -> bool:
