@@ -10,7 +10,13 @@ ALIAS(reach_error, abort);
 ALIAS(__VERIFIER_loop_bound, nothing);
 ALIAS(__VERIFIER_loop_begin, nothing);
 ALIAS(__VERIFIER_spin_start, nothing);
-ALIAS(__VERIFIER_spin_end, nothing);
+
+/* It vouches for an iteration that writes, as when it takes and releases a lock. */
+void __VERIFIER_spin_end(long done)
+{
+	if (!done)
+		__axiomatic_futile();
+}
 
 _Bool __VERIFIER_nondet_bool(void) { return __axiomatic_choose(0, 1); }
 char __VERIFIER_nondet_char(void) { return __axiomatic_choose(-128, 127); }

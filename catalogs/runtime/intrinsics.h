@@ -15,6 +15,7 @@ void __axiomatic_joined(struct thread *thread);
 void __axiomatic_identify(void);
 void __axiomatic_exit(void);
 void __axiomatic_halt(void);
+void __axiomatic_futile(void);
 void __axiomatic_sample(void);
 void __axiomatic_seeded(void);
 int __axiomatic_hangs_matter(void);

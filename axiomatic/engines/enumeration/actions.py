@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 READ, WRITE, FENCE, CHOOSE, SPAWN = range(5)  # An update is a READ, some of whose outcomes write.
 END, HALT = 5, 6  # The second ends the whole program.
 BLOCKED, WRONG_GUESS, FAILED, CUT, DIVERGES = range(7, 12)
+FUTILE = 12  # The harness says that the iteration which ends here has had no effect.
 
 
 class Outcome(NamedTuple):
@@ -25,7 +26,7 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "calls", "cell", "child", "fault", "following", "kind", "kinds", "op", "outcome", "outcomes", "resume",
+        "calls", "cell", "child", "fault", "following", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "resume",
         "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
@@ -34,6 +35,7 @@ class Action:
         self.state: object = self  # The same for actions that differ only in how near they are to the bound.
         self.kind: Kind  # Of a WRITE or FENCE.
         self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
+        self.hidden = False  # It writes to an object of which no other thread can know yet.
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
         self.outcome: Callable[[Any], Outcome]
         self.outcomes: dict[Any, Outcome] = {}

@@ -20,6 +20,8 @@ class Assumptions:
     cuts: dict[Origin, set[int]] = field(default_factory=dict)
     # No thread has been able to tell equal threads apart.
     symmetric: bool = True
+    # Nothing has gone wrong after a thread's end that stood for several ways of reading and ending.
+    idle_endings: bool = True
     # No dropped iteration has been suspected of a race, or of a write that another thread can see.
     harmless_spins: bool = True
 

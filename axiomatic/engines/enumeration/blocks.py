@@ -4,11 +4,23 @@ Other threads cannot notice reads and fences, so those are added together with t
 *block*. A way is dropped if it comes to a state that another has reached having seen no more. Spins are such.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from axiomatic.engines.enumeration import actions, unordered
 from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE, Action
-from axiomatic.engines.enumeration.graph import HIDING_READ, HIDING_WRITE, PREFIX, RACING, Cell, Event, Kind
+from axiomatic.engines.enumeration.graph import (
+    HIDING_READ,
+    HIDING_WRITE,
+    PREFIX,
+    RACING,
+    Cell,
+    Event,
+    Kind,
+    Position,
+    event_of,
+    extend,
+    retract,
+)
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.program.ops import MAY_SUCCEED, target_of
@@ -38,31 +50,70 @@ class Policy(NamedTuple):
     seeks_hangs: bool
 
 
+class Ways:
+    """What a thread can do next."""
+
+    __slots__ = ("contested", "dropped", "ending", "footprint", "futile", "must_wait", "spins", "ways")
+
+    def __init__(self) -> None:
+        self.ways: list[Way] = []  # The one that reads the newest writes comes last.
+        self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
+        self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
+        self.contested = 0  # The updates, unknown to it, that have taken a source which it could have.
+        self.must_wait = False  # Otherwise only if there is a culprit.
+        self.ending: Action | None = None  # The write that ends the thread, if it is put off.
+        self.spins: tuple[Spin, ...] = ()
+        self.futile: tuple[tuple[list[Event], Action, tuple[int, ...]], ...] = ()  # Ways to such a mark.
+
+    @property
+    def may_hang(self) -> bool:
+        return bool(self.spins or self.futile)
+
+
 class Block:
     """Finds the ways of a thread that read some write from `since` on: the others were taken earlier.
 
     In its methods, `fresh` says if the way has done so, and `stale` has its events that passed over a write.
     """
 
-    def __init__(self, rules: Rules, events: list[Event], policy: Policy, safety: Safety) -> None:
-        self.rules, self.events, self.policy, self.safety = rules, events, policy, safety
+    def __init__(self, rules: Rules, policy: Policy, safety: Safety) -> None:
+        self.rules, self.events, self.policy = rules, rules.events, policy
+        self.safety, self.reporter = safety, safety.reporter
         self.careful = not rules.assumptions.harmless_spins
         self.drops_detours = policy.drops_detours and policy.drops_reads and not self.careful
         self.cycles, self.atomic, self.has_co = rules.cycles, rules.atomic, rules.has_co
-        self.contested = 0  # The updates whose source another thread's update could have taken.
         self.cut = False
-        self.choices: tuple[int, ...] = ()
         self._trail: dict[object, int] = {}  # The states on this way, each with the events before it.
         self._twice: set[object] = set()  # Those that a careful search has come to again.
 
-    def find(self, action: Action, last: Event, since: int) -> None:
-        self.base, self.first, self.since = len(self.events), last, 1 << since
-        self.ways: list[Way] = []  # The one that reads the newest writes comes last.
-        self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
-        self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
-        self.spins: list[Spin] = []
+    def find(self, at: Position) -> Ways:
+        self.base, self.first, self.since = len(self.events), at.last, 1 << at.since
+        self.found = found = Ways()
         self._arrivals: dict[Action, list[Event]] = {}
-        self._visit(action, last, since == 0, 0)
+        self._ending: Action | None = None
+        self._visit(at.action, at.last, not at.since, 0)
+        if self._ending and len(endings := self._arrivals.get(self._ending, ())) > 1:
+            found.ending = self._ending
+            found.dropped += endings
+            found.ways = [way for way in found.ways if not way[0] or way[0][-1].action is not found.ending]
+        if not found.ways or found.ending or found.spins or found.futile or (self.careful and found.dropped):
+            found.must_wait = True
+        elif found.footprint:
+            # The first way must stay allowed whatever the others do, or their writes may remain unseen.
+            # Only under atomicity is a thwarted update noticed, as `contested`.
+            chain, _, _, _, newest = found.ways[-1]
+            found.must_wait = not chain or not (self.cycles is None or (newest and self.atomic))
+        return found
+
+    def ending(self, at: Position, found: Ways) -> Ways:
+        """The way that ends a thread at once."""
+        write, alone = found.ending, Ways()
+        assert write
+        event = event_of(self.events, write.kind, write, at.last, None, write.value)
+        alone.ways = [([event], len(write.cell.writes), write.after(), (), True)]
+        alone.footprint, alone.dropped, alone.spins = found.footprint, found.dropped, found.spins
+        alone.futile, alone.must_wait = found.futile, found.may_hang
+        return alone
 
     def _visit(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         what, state, trail = action.what, action.state, self._trail
@@ -70,12 +121,12 @@ class Block:
         if start is not None and self.policy.drops_reads and (not self.careful or state in self._twice):
             self._spin(action, last, start, stale)
         elif self.drops_detours and self._is_detour(action, last, stale):
-            self.dropped.append(last)
-        elif what == WRITE:
+            self.found.dropped.append(last)
+        elif what == WRITE and not action.hidden:
             self._write(action, last, fresh, stale)
         elif what > CHOOSE:
             self._stop(action, last, fresh, stale)
-        elif len(self.events) - self.base + len(self.choices) >= _LONGEST:
+        elif len(self.events) - self.base + len(self.reporter.choices) >= _LONGEST:
             self._keep(action, 0, fresh, stale)
         else:
             trail[state] = len(self.events)
@@ -83,10 +134,10 @@ class Block:
                 self._twice.add(state)
             if what == READ:
                 self._read(action, last, fresh, stale)
-            elif what == FENCE:
-                self._fence(action, last, fresh, stale)
-            else:
+            elif what == CHOOSE:
                 self._choose(action, last, fresh, stale)
+            else:
+                self._unnoticed(action, last, fresh, stale)
             if start is None:
                 del trail[state]
             else:
@@ -108,7 +159,7 @@ class Block:
 
     def _read(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         cell, events, outcomes = action.cell, self.events, action.outcomes
-        self.footprint.add(cell)
+        self.found.footprint.add(cell)
         bit, later, writes = 1 << len(events), 0, cell.writes
         place = len(writes) - 1 if self.has_co else 0
         if place:
@@ -124,10 +175,10 @@ class Block:
             if not self.has_co:
                 later = unordered.overwriting(source, writes[place:])
                 if written is not None and self.rules.exclusive and (rival := unordered.taker(source, later)):
-                    self.contested |= rival & ~last.views[PREFIX]
+                    self.found.contested |= rival & ~last.views[PREFIX]
                     continue
             elif written is not None and later and self.atomic and writes[place].kind.is_update:
-                self.contested |= writes[place].bit & ~last.views[PREFIX]
+                self.found.contested |= writes[place].bit & ~last.views[PREFIX]
                 continue
             views = kind.views(bit, last, source, cell, events)
             hiding = views[HIDING_READ] & later
@@ -145,40 +196,45 @@ class Block:
                 not (views[RACING] or cell.life or kind in cell.wary) or self.safety.allows(event)
             ):
                 if second:
-                    self._place(self._event(second, action, event, written), place, is_fresh, is_stale)
+                    self._place(
+                        event_of(self.events, second, action, event, None, written), place, is_fresh, is_stale
+                    )
                 else:
                     self._visit(action.following.get(value) or action.after(value), event, is_fresh, is_stale)
             events.pop()
             cell.accesses ^= bit
 
-    def _fence(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
-        event = self._event(action.kind, action, last, None)
-        self.events.append(event)
-        event.cell.accesses ^= event.bit
-        self._visit(action.after(), event, fresh, stale)
-        self.events.pop()
-        event.cell.accesses ^= event.bit
+    def _unnoticed(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
+        """A fence, or a hidden write."""
+        chain = [event_of(self.events, action.kind, action, last, None, action.value)]
+        extend(self.events, chain, 0)
+        self._visit(action.after(), chain[0], fresh, stale)
+        retract(self.events, chain, 0)
 
     def _choose(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
-        before = self.choices
+        before = self.reporter.choices
         assert action.op
         for option in action.value:
             tick()
             # A needless failure does not go on for ever. The bit of the next event stands for it.
             needless = option == 0 and target_of(action.op) == MAY_SUCCEED
-            self.choices = (*before, option)
+            self.reporter.choices = (*before, option)
             self._visit(action.after(option), last, fresh, stale | needless << len(self.events))
-        self.choices = before
+        self.reporter.choices = before
 
     def _write(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         cell = action.cell
+        if cell.is_control and self.rules.assumptions.idle_endings and action.after().what == actions.END:
+            self._ending = action
         if self._trail and self._may_skip(action) and (start := self._returns(action)) is not None:
-            ghost = self._event(action.kind, action, last, action.value)
+            ghost = event_of(self.events, action.kind, action, last, None, action.value)
             self.events.append(ghost)
             self._spin(action.after(), ghost, start, stale)
             self.events.pop()
-        elif fresh or (cell.repeated is action.kind and self.footprint and cell.writes[-1].bit >= self.since):
-            self._place(self._event(action.kind, action, last, action.value), 0, True, stale)
+        elif fresh or (
+            cell.repeated is action.kind and self.found.footprint and cell.writes[-1].bit >= self.since
+        ):
+            self._place(event_of(self.events, action.kind, action, last, None, action.value), 0, True, stale)
 
     def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
         """Tries each place in coherence order. An update is given the one that follows its source."""
@@ -228,15 +284,15 @@ class Block:
         skipped: list[Action] = []
         while action.state not in self._trail:
             if action in skipped or not (
-                action.what == FENCE or (action.what == WRITE and self._may_skip(action))
+                action.what in (FENCE, actions.FUTILE) or (action.what == WRITE and self._may_skip(action))
             ):
                 return None
             skipped.append(action)
             action = action.after()
         for write in (write for write in skipped if write.what == WRITE):
-            self.footprint.add(write.cell)
+            self.found.footprint.add(write.cell)
             self._note_rewrite(write.cell, write.kind)
-            self.dropped.append(self._event(write.kind, write, self.first, write.value))
+            self.found.dropped.append(event_of(self.events, write.kind, write, self.first, None, write.value))
         return self._trail[action.state]
 
     def _note_rewrite(self, cell: Cell, kind: Kind) -> None:
@@ -251,32 +307,36 @@ class Block:
             self._keep(action, 0, fresh, stale)
         elif what == actions.DIVERGES:
             self._spin(action, last, len(self.events), stale)
+        elif what == actions.FUTILE and self._returns(action) is not None:
+            self._visit(action.after(), last, fresh, stale)
         elif what == actions.FAILED:
             if fresh:
-                self.safety.report("fault" if action.fault else "assertion", action, last, (), action.fault)
+                self.reporter.failure(
+                    "fault" if action.fault else "assertion", action, last, (), action.fault
+                )
             if action.resume:
                 self._visit(action.after(), last, fresh, stale)
         elif what != actions.WRONG_GUESS:
             self.cut |= what == actions.CUT
-            self.dropped.append(last)
+            if what == actions.FUTILE and self.policy.seeks_hangs:
+                self.found.futile += ((self.events[self.base :], action, self.reporter.choices),)
+            self.found.dropped.append(last)
 
     def _keep(self, following: Action, place: int, fresh: bool, stale: int) -> None:
         if fresh:
-            self.ways.append((self.events[self.base :], place, following, self.choices, not stale))
-            if not len(self.ways) % 1024:
+            self.found.ways.append(
+                (self.events[self.base :], place, following, self.reporter.choices, not stale)
+            )
+            if not len(self.found.ways) % 1024:
                 tick()
-                if len(self.ways) > _MOST_WAYS:
+                if len(self.found.ways) > _MOST_WAYS:
                     raise LimitError(f"a thread has more than {_MOST_WAYS:,} ways to its next write")
 
     def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
-        self.dropped.append(last)
-        if not len(self.dropped) % 1024:
+        self.found.dropped.append(last)
+        if not len(self.found.dropped) % 1024:
             tick()
         if self.policy.seeks_hangs and not stale >> start:
-            self.spins.append(Spin(self.events[self.base :], len(self.events) - start, action, self.choices))
-
-    def _event(self, kind: Kind, action: Action, last: Event, value: Any) -> Event:
-        bit = 1 << len(self.events)
-        return Event(
-            bit, kind.views(bit, last, None, action.cell, self.events), kind, action, last, None, value, 0
-        )
+            self.found.spins += (
+                Spin(self.events[self.base :], len(self.events) - start, action, self.reporter.choices),
+            )

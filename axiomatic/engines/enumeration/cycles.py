@@ -37,13 +37,13 @@ class Cycles:
         return False
 
     def _window(self, later: int) -> int:
-        """The events from the oldest on that these can lead to. Only `later` edges lead to older events."""
+        """The events from the oldest on that these can lead to. Only co and fr lead to older events."""
         oldest = later & -later
         for event in reversed(self.events):
             if event.bit < oldest:
                 break
-            if event.later and event.later & -event.later < oldest:
-                oldest = event.later & -event.later
+            if (later := event.later | event.overtaken) and later & -later < oldest:
+                oldest = later & -later
         return -oldest
 
     def _image(self, r: Node) -> Image:

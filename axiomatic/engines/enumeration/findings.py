@@ -8,8 +8,9 @@ from axiomatic.program.expressions import Register, Value
 from axiomatic.program.image import Allocation
 from axiomatic.program.ops import Fault, Tags
 
-# `liveness` seeks hangs, and the others failures and races. The last two go through every execution.
-Aim: TypeAlias = Literal["safety", "liveness", "counting", "listing"]
+# `liveness` seeks hangs, `livelocks` only some in which threads write for ever, and the others
+# failures and races. The last two go through every execution.
+Aim: TypeAlias = Literal["safety", "liveness", "livelocks", "counting", "listing"]
 
 
 class Partial(NamedTuple):

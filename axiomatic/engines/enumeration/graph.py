@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from axiomatic.engines.enumeration.actions import END, HALT, Action
 from axiomatic.engines.enumeration.findings import Content
 from axiomatic.engines.enumeration.views import Views
 from axiomatic.program.expressions import Value
@@ -10,7 +11,7 @@ from axiomatic.program.image import Allocation
 from axiomatic.program.ops import Tags
 
 if TYPE_CHECKING:
-    from axiomatic.engines.enumeration.actions import Action
+    from axiomatic.engines.enumeration.blocks import Ways
 
 # The first views of an event. Each is a set of events, with one bit for each place on the stack.
 THREAD = 0  # Itself, and what precedes it in po.
@@ -33,14 +34,16 @@ class Kind:
 
 
 class Event:
-    __slots__ = ("action", "bit", "cell", "dropped", "kind", "later", "previous", "source", "value", "views")
+    __slots__ = (
+        "action", "bit", "cell", "dropped", "kind", "later", "overtaken", "previous", "source", "value", "views",
+    )  # fmt: skip
 
     def __init__(
         self,
         bit: int,
         views: Views,
         kind: Kind,
-        action: "Action",
+        action: Action,
         previous: "Event",
         source: "Event | None",
         value: Any,
@@ -50,7 +53,8 @@ class Event:
         self.cell = action.cell
         self.previous = previous  # In po.
         self.source, self.value = source, value  # The value is the one that it writes.
-        self.later = later  # The writes that it preceded in co or fr when it was added.
+        # The writes that it preceded when it was added: in fr, and in co.
+        self.later, self.overtaken = later, 0
         # If it ends a block: the last events of the ways that were dropped, and the block's place in the stack.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
 
@@ -60,7 +64,7 @@ class Event:
             (ends, base), self.dropped = self.dropped, {}
             own = {(event.action.state, event.kind) for event in self.back_to(base)}
             for ghost in {ghost for end in ends for ghost in end.back_to(base)}:
-                if (ghost.action.state, ghost.kind) not in own:
+                if (ghost.action.state, ghost.kind) not in own and not ghost.action.hidden:
                     for place in ghost.cell, ghost.cell.life:
                         self.dropped.setdefault(place, []).append(ghost)
         return self.dropped.get(cell, [])
@@ -76,14 +80,27 @@ class Cell:
     """A location. A fence has one too, which stands for none."""
 
     __slots__ = (
-        "accesses", "address", "allocation", "alive", "is_life", "kinds", "life", "parts", "repeated", "size", "waiters",
-        "wary", "watchers", "writes",
+        "accesses",
+        "address",
+        "alive",
+        "allocation",
+        "is_control", "is_life",
+        "kinds",
+        "life",
+        "parts",
+        "repeated",
+        "size",
+        "waiters",
+        "wary",
+        "watchers",
+        "writes",
     )  # fmt: skip
 
     def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
         self.address, self.size, self.allocation = address, size, allocation
         self.writes: list[Event] = []
         self.accesses = INITIAL
+        self.is_control = bool(allocation and allocation.storage == "control")
         self.is_life = bool(allocation and not size)
         self.life: Cell | None = None  # For a stack or heap object, what allocating and freeing it write.
         # Of such a cell: the allocation's bit until the object is freed, and the object's other cells.
@@ -107,3 +124,66 @@ def among(events: list[Event], mask: int) -> Iterator[Event]:
         event = events[mask.bit_length() - 1]
         mask ^= event.bit
         yield event
+
+
+def event_of(
+    events: list[Event], kind: Kind, action: Action, last: Event, source: Event | None, value: Any
+) -> Event:
+    """The event that would come next on the stack."""
+    bit = 1 << len(events)
+    return Event(
+        bit, kind.views(bit, last, source, action.cell, events), kind, action, last, source, value, 0
+    )
+
+
+def extend(events: list[Event], chain: list[Event], place: int) -> None:
+    """Adds some events. Their writes go last in co, but with a `place` the last event goes there."""
+    events += chain
+    for event in chain:
+        cell = event.cell
+        cell.accesses ^= event.bit
+        if event.kind.writes:
+            if place and place < len(cell.writes) and event is chain[-1]:
+                event.overtaken = sum(write.bit for write in cell.writes[place:])
+                cell.writes.insert(place, event)
+            else:
+                event.overtaken = 0
+                cell.writes.append(event)
+            if cell.is_life:
+                cell.alive = event.bit if event.value else 0
+
+
+def retract(events: list[Event], chain: list[Event], place: int) -> None:
+    for event in reversed(chain):
+        events.pop()
+        cell = event.cell
+        cell.accesses ^= event.bit
+        if event.kind.writes:
+            del cell.writes[place or -1]
+            if cell.is_life:
+                cell.alive = cell.writes[-1].bit if cell.writes[-1].value else 0
+        place = 0
+
+
+class Position:
+    """Where a thread is: its next action, its last event, and what it has chosen."""
+
+    __slots__ = ("action", "choices", "culprits", "found", "last", "since")
+
+    def __init__(
+        self,
+        action: Action,
+        last: Event,
+        choices: tuple[int, ...] = (),
+        since: int = 0,
+        culprits: int = 0,
+        found: "Ways | None" = None,
+    ) -> None:
+        self.action, self.last, self.choices = action, last, choices
+        # If it waits: the first place on the stack that it has not been able to read, the threads that can
+        # be the first to give it a new way, and the ways that it had.
+        self.since, self.culprits, self.found = since, culprits, found
+
+    @property
+    def has_ended(self) -> bool:
+        return self.action.what in (END, HALT)

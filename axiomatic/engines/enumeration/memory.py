@@ -5,9 +5,10 @@ one that would not cuts the cell, in every object of the same origin.
 """
 
 from collections.abc import Hashable
-from itertools import count
+from itertools import count, pairwise
 
-from axiomatic.engines.enumeration.assumptions import Assumptions, Origin
+from axiomatic.engines.enumeration.actions import END, Action
+from axiomatic.engines.enumeration.assumptions import Origin
 from axiomatic.engines.enumeration.findings import Content, Partial
 from axiomatic.engines.enumeration.graph import INITIAL, Cell, Event
 from axiomatic.engines.enumeration.rules import Rules
@@ -57,9 +58,14 @@ class Object:
 
 
 class Memory:
-    def __init__(self, program: Program, rules: Rules, assumptions: Assumptions, nothing: Event) -> None:
-        self.program, self.rules, self.assumptions, self.nothing = program, rules, assumptions, nothing
-        self.initial_views = rules.initial_views(nothing)
+    def __init__(self, program: Program, rules: Rules) -> None:
+        self.program, self.rules, self.assumptions = program, rules, rules.assumptions
+        # It stands before each thread's first event, and its cell is that of every action without one.
+        self.nothing = nothing = Event.__new__(Event)
+        nowhere = Action(END, -1, None, (), Cell(0, 0, None))
+        Event.__init__(nothing, 0, rules.zeros, rules.initial, nowhere, nothing, None, 0, 0)
+        self._initial_views = rules.initial.views(INITIAL, nothing, None, nothing.cell, [nothing])
+        rules.events.append(self._initial_write(nothing.cell, 0))
         self.objects: dict[int, Object] = {}
         # A cell has been cut. The search goes on to the end of an execution, to learn of other cuts.
         self.stale = False
@@ -126,7 +132,7 @@ class Memory:
         self.stale = True
         bits, known = bits_of(cell.writes[-1].value)
         bounds = sorted({first, first + cell.size, *within})
-        for start, end in zip(bounds, bounds[1:], strict=False):
+        for start, end in pairwise(bounds):
             self._part(inside, start, end, bits >> 8 * (start - first), known >> 8 * (start - first))
 
     def _part(self, inside: Object, start: int, end: int, bits: int, known: int) -> Cell:
@@ -146,10 +152,12 @@ class Memory:
         return added
 
     def _cell(self, address: Value, size: int, allocation: Allocation | None, initial: Content) -> Cell:
-        cell, nothing = Cell(address, size, allocation), self.nothing
-        first = Event(
-            INITIAL, self.initial_views, self.rules.initial, nothing.action, nothing, None, initial, 0
-        )
-        first.cell = cell
-        cell.writes.append(first)
+        cell = Cell(address, size, allocation)
+        cell.writes.append(self._initial_write(cell, initial))
         return cell
+
+    def _initial_write(self, cell: Cell, initial: Content) -> Event:
+        nothing = self.nothing
+        write = Event(INITIAL, self._initial_views, nothing.kind, nothing.action, nothing, None, initial, 0)
+        write.cell = cell
+        return write

@@ -56,9 +56,6 @@ class Rules:
         self.may_race = cache(self._may_race)
         self.initial = self.kind(_INITIAL_WRITE)
 
-    def initial_views(self, nothing: Event) -> views.Views:
-        return self.initial.views(INITIAL, nothing, None, nothing.cell, [nothing])
-
     def constrains_less(self, one: Event, other: Event, base: int) -> bool:
         """Whether all that can follow the reads and fences from `base` up to `other` can follow `one` too."""
         if not self._views_tell_all:

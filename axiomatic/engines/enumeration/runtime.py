@@ -23,6 +23,7 @@ from axiomatic.engines.enumeration.threads import Routine, Running
 from axiomatic.program import ops
 from axiomatic.program.expressions import Expr, Register, Value, evaluate, signed
 from axiomatic.program.image import MAX_OBJECT, Allocation, Function, object_number
+from axiomatic.program.orders import RELEASING
 from axiomatic.support.clock import LimitError, tick
 
 _DEEPEST = 2_000  # Calls.
@@ -42,6 +43,8 @@ class Linked:
         plain = frozenset({"NA"})
         accesses = compiled(ops.Code([ops.Load("", 0, plain, 0), ops.Store(0, 0, plain, 0)])).ops
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
+        # Whoever learns of an object has seen all that was written to it before, or has gone wrong.
+        self.hides = memory.rules.orders_writes and memory.rules.has_co
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
 
@@ -84,6 +87,8 @@ class Process(Running):
         self.caller: Frame | None = None
         self.stack: tuple[Object, ...] = ()  # What this function has allocated.
         self.private: dict[Object, tuple[int, int]] = {}  # The bits of each, and which are initialised.
+        # The heap objects made since its last write or fence. They are in `private`, but writes are events.
+        self.unpublished: tuple[Object, ...] = ()
         self.made = 0  # Shared objects.
         self.transfer = _NO_TRANSFER
         self.family = Family()
@@ -100,17 +105,28 @@ class Process(Running):
         return super().key(), own, self.waited
 
     def counts_as_work(self, cell: Cell) -> bool:
-        return bool(self.name or self.family.children) and not _is_control(cell)
+        return bool(self.name or self.family.children) and not cell.is_control
 
     def act(
         self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None
     ) -> tuple[Action, bool]:
-        if self.family.children and what not in (actions.SPAWN, actions.FENCE) and not _is_control(cell):
+        if (
+            self.family.children
+            and what not in (actions.SPAWN, actions.FENCE)
+            and not (cell and cell.is_control)
+        ):
             self.family = self.linked.threads.after_acting(self.family)
-        if self.waited and cell and cell.address != self.waited[0]:
-            if what == actions.WRITE or isinstance(self.routine.ops[self.pc], ops.Update):
-                self.waited = None
-        return super().act(what, cell, then)
+        updates = what == actions.READ and isinstance(self.routine.ops[self.pc], ops.Update)
+        if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
+            self.waited = None
+        if self.unpublished and then and (updates or what in (actions.WRITE, actions.FENCE, actions.SPAWN)):
+            then = partial(
+                Process._publishing,
+                then=then,
+                fails=lambda value: updates and action.outcome(value).written is None,
+            )
+        action, new = super().act(what, cell, then)
+        return action, new
 
     def execute(self, op: ops.Op) -> Action | None:
         match op:
@@ -173,7 +189,10 @@ class Process(Running):
         if done == size:
             return None
         inside = self.memory.accessed(address, size)
-        if inside in self.private or inside.allocation.storage == "constant":
+        is_private = inside in self.private and (
+            tags == self.linked.plain_read or inside not in self.unpublished
+        )
+        if is_private or inside.allocation.storage == "constant":
             bits, known = self.private.get(inside) or (inside.allocation.initial or 0, -1)
             shift, mask = 8 * (address - inside.base), ones(size)
             self.transfer = Transfer(size, bits >> shift & mask, known >> shift & mask)
@@ -197,6 +216,7 @@ class Process(Running):
         if done == size:
             return None
         inside = self.memory.accessed(address, size)
+        hidden = inside in self.unpublished and tags.isdisjoint(RELEASING)
         if inside in self.private:
             (old, old_known), shift = self.private[inside], 8 * (address - inside.base)
             mask = ones(size) << shift
@@ -204,13 +224,33 @@ class Process(Running):
                 old & ~mask | bits << shift & mask,
                 old_known & ~mask | known << shift & mask,
             )
-            return None
+            if inside not in self.unpublished:
+                return None
         self._share(inside, writes=True)
         cell = self.memory.cell_at(inside, address + done, size - done, writes=True)
         if cell.size < size and tags != self.linked.plain_write:
             raise FaultError(_MIXED)
         value = content(bits >> 8 * done, known >> 8 * done, cell.size)
-        return self.write(cell, tags, value, partial(Process._scattered, size=cell.size))
+        return self._write(cell, tags, value, partial(Process._scattered, size=cell.size), hidden)
+
+    def _write(
+        self, cell: Cell, tags: ops.Tags, value: Content, then: Callable[[Any, Any], None], hidden: bool
+    ) -> Action:
+        if not hidden:
+            return self.write(cell, tags, value, then)
+        self.waited = None
+        action, new = super().act(actions.WRITE, cell, then)
+        if new:
+            action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
+            self.memory.rules.note(cell, action.kind)
+        return action
+
+    def _publishing(self, value: Any, then: Callable[[Any, Any], None], fails: Callable[[Any], bool]) -> None:
+        if not fails(value):
+            for published in self.unpublished:
+                del self.private[published]
+            self.unpublished = ()
+        then(self, value)
 
     def _scattered(self, _: None, size: int) -> None:
         self.transfer = self.transfer._replace(scattered=self.transfer.scattered + size)
@@ -328,13 +368,18 @@ class Process(Running):
             self.made, allocation._replace(site=op.site, calls=self.calls, thread=self.name)
         )
 
+        hidden = allocation.storage == "heap" and self.linked.hides
+
         def allocated(state: Process, _: None) -> None:
             state.made += 1
             state.stack += (made,) if allocation.storage == "stack" else ()
+            if hidden:
+                state.unpublished += (made,)
+                state.private[made] = 0, 0 if allocation.initial is None else -1
             state._done(op.target, made.base)
 
         assert made.life
-        return self.write(made.life, self.linked.plain_write, 1, allocated)
+        return self._write(made.life, self.linked.plain_write, 1, allocated, hidden)
 
     def _free(self, op: ops.Request, address: int) -> Action:
         life = self._on_heap(address).life
@@ -403,6 +448,9 @@ class Process(Running):
     def _hangs_matter(self, op: ops.Request) -> Action | None:
         return self._done(op.target, int(self.linked.seeks_hangs))
 
+    def _futile(self, op: ops.Request) -> Action:
+        return self.act(actions.FUTILE, None, Running.skip)[0]
+
     def _identify(self, op: ops.Request) -> Action | None:
         self.linked.threads.tell_apart()
         return self._done()
@@ -410,10 +458,6 @@ class Process(Running):
 
 def _bytes(bits: int) -> int:
     return (bits + 7) // 8
-
-
-def _is_control(cell: Cell | None) -> bool:
-    return bool(cell and cell.allocation and cell.allocation.storage == "control")
 
 
 def _checked(size: int) -> int:

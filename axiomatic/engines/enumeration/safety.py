@@ -1,17 +1,9 @@
 """Checks each new event for races and for misuse of memory."""
 
-from collections.abc import Callable
-from typing import Literal, TypeAlias
-
-from axiomatic.engines.enumeration.actions import Action
 from axiomatic.engines.enumeration.graph import HIDING_WRITE, INITIAL, ORDERED, RACING, THREAD, Event, among
 from axiomatic.engines.enumeration.rules import Rules
+from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.program.ops import Fault
-
-# What went wrong, the thread's action and last event, the events that it is about, and the fault.
-Report: TypeAlias = Callable[
-    [Literal["assertion", "fault", "race"], Action, Event, tuple[Event, ...], Fault | None], None
-]
 
 
 class Safety:
@@ -20,8 +12,8 @@ class Safety:
     If one might, the search starts again, and keeps one iteration of each spin.
     """
 
-    def __init__(self, rules: Rules, events: list[Event], report: Report) -> None:
-        self.rules, self.events, self.report = rules, events, report
+    def __init__(self, rules: Rules, reporter: Reporter) -> None:
+        self.rules, self.events, self.reporter = rules, rules.events, reporter
         self.haunted = 0  # The last events of the blocks in the graph that had dropped ways.
 
     def allows(self, event: Event) -> bool:
@@ -30,10 +22,12 @@ class Safety:
         freeing = cell.is_life and not event.value
         unborn_or_dead = cell.life and not cell.life.alive & views[ORDERED]
         if (freeing or unborn_or_dead) and (fault := self._fault(event)):
-            self.report("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
+            self.reporter.failure("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
             return False
         if views[RACING]:
-            self.report("race", event.action, event, (next(among(self.events, views[RACING])), event), None)
+            self.reporter.failure(
+                "race", event.action, event, (next(among(self.events, views[RACING])), event), None
+            )
         rewrites = cell.repeated and not cell.repeated.is_update and event.kind.writes
         if self.haunted and (freeing or rewrites or event.kind in cell.wary):
             ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]

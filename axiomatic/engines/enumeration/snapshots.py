@@ -1,83 +1,133 @@
-"""Copies the graph that is being built into a `Run`."""
+"""Turns what a search meets into findings, each with a copy of the graph."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Literal
 
-from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.actions import Action
-from axiomatic.engines.enumeration.findings import Occurrence, Run, ThreadRun
-from axiomatic.engines.enumeration.graph import Event
+from axiomatic.engines.enumeration.actions import END, HALT, Action
+from axiomatic.engines.enumeration.assumptions import RestartError
+from axiomatic.engines.enumeration.findings import Aim, Finding, Occurrence, Run, ThreadRun
+from axiomatic.engines.enumeration.graph import PREFIX, Event, Position
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.program.ops import site_of
+from axiomatic.program.ops import Fault, site_of
+
+if TYPE_CHECKING:
+    from axiomatic.engines.enumeration.blocks import Spin
+
+_ALL = -1
 
 
-class Position(NamedTuple):
-    """Where a thread is."""
+class Reporter:
+    """With `reported`, each failure is reported once for the sites that it concerns."""
 
-    action: Action  # Its next.
-    last: Event
-    since: int = 0  # If it waits: the first place on the stack that it has not been able to read.
-    choices: tuple[int, ...] = ()
+    def __init__(self, memory: Memory, aim: Aim, reported: set[object] | None) -> None:
+        self.memory, self.aim, self.reported = memory, aim, reported
+        self.threads: dict[int, Position] = {}  # Those that exist.
+        self.names: list[tuple[int, ...]] = []
+        self.choices: tuple[int, ...] = ()  # Those of the way that is being followed.
+        self.guesses = 0  # The events that stand for ways which may not be possible.
+        self.found: list[Finding] = []
+        self.listed: list[Finding] = []
 
+    def refuse_stale(self) -> None:
+        if self.memory.stale:
+            raise RestartError
 
-def snapshot(
-    memory: Memory,
-    events: list[Event],
-    threads: Mapping[int, Position],
-    names: Sequence[tuple[int, ...]],
-    kept: int,
-    failed: int | None,
-    cycles: Mapping[int, int],
-) -> tuple[Run, dict[Event, int]]:
-    """The events in the set `kept`, and the index of each."""
-    index = {event: n for n, event in enumerate(event for event in events[1:] if event.bit & kept)}
-    numbers = {thread: n for n, thread in enumerate(threads)}
-    cells = {event.cell: None for event in index if "M" in event.kind.tags}
+    def complete(self) -> None:
+        if self.aim == "listing":
+            self.listed.append(Finding("complete", self._run(self.threads, _ALL)[0]))
 
-    def occurrence(event: Event) -> Occurrence:
-        cell, source = event.cell, event.source
-        return Occurrence(
-            numbers[event.action.thread],
-            event.kind.tags,
-            _site(event.action),
-            event.action.calls,
-            cell.address if cell in cells else None,
-            cell.size,
-            source and source.value,
-            event.value,
-            source and index.get(source),
-            event.kind.is_update and not source,
+    def hang(self, spins: Mapping[int, "Spin"]) -> None:
+        threads = dict(self.threads)
+        for n, spin in spins.items():
+            at = threads[n]
+            threads[n] = Position(spin.following, [at.last, *spin.events][-1], at.choices + spin.choices)
+        cycles = {n: spin.cycle for n, spin in spins.items()}
+        self.found.append(Finding("hang", self._run(threads, _ALL, cycles=cycles)[0]))
+
+    def failure(
+        self,
+        kind: Literal["assertion", "fault", "race"],
+        action: Action,
+        last: Event,
+        about: tuple[Event, ...] = (),
+        fault: Fault | None = None,
+    ) -> None:
+        """A thread has gone wrong at an action, after its `last` event."""
+        self.refuse_stale()
+        key = kind, _site(action), *(_site(event.action) for event in about)
+        if (self.aim == "liveness" and not (fault and fault.violation is None)) or key in (
+            self.reported or ()
+        ):
+            return
+        thread, prefix = action.thread, last.views[PREFIX]
+        for event in about:
+            prefix |= event.views[PREFIX]
+        at = Position(action, last, self.threads[thread].choices + self.choices)
+        run, index = self._run(self.threads | {thread: at}, prefix, None if kind == "race" else thread)
+        events = tuple(index[event] for event in about)
+        self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault))
+        if self.reported is not None:
+            self.reported.add(key)
+
+    def _run(
+        self,
+        threads: Mapping[int, Position],
+        kept: int,
+        failed: int | None = None,
+        cycles: Mapping[int, int] = {},
+    ) -> tuple[Run, dict[Event, int]]:
+        """With the events in the set `kept`, and the index of each."""
+        if kept & self.guesses:
+            self.memory.assumptions.idle_endings = False
+            raise RestartError
+        index = {e: n for n, e in enumerate(e for e in self.memory.rules.events[1:] if e.bit & kept)}
+        numbers = {thread: n for n, thread in enumerate(threads)}
+        cells = {event.cell: None for event in index if "M" in event.kind.tags}
+
+        def occurrence(event: Event) -> Occurrence:
+            cell, source = event.cell, event.source
+            return Occurrence(
+                numbers[event.action.thread],
+                event.kind.tags,
+                _site(event.action),
+                event.action.calls,
+                cell.address if cell in cells else None,
+                cell.size,
+                source.value if source else None,
+                event.value,
+                index.get(source) if source else None,
+                event.kind.is_update and not source,
+            )
+
+        def thread_run(thread: int, at: Position) -> ThreadRun:
+            action, last = at.action, at.last
+            while last.bit & ~kept:
+                action, last = last.action, last.previous
+            ended = action.what in (END, HALT)
+            return ThreadRun(
+                self.names[thread],
+                at.choices,
+                "failed"
+                if thread == failed
+                else "spins"
+                if thread in cycles
+                else "ended"
+                if ended
+                else "running",
+                _site(action),
+                action.calls,
+                action.value or {} if ended else {},
+                cycles.get(thread, 0),
+            )
+
+        run = Run(
+            tuple(thread_run(*item) for item in threads.items()),
+            tuple(map(occurrence, index)),
+            {cell.address: tuple(index[write] for write in cell.writes if write in index) for cell in cells},
+            {cell.address: cell.initial for cell in cells},
+            {number: found.allocation for number, found in self.memory.objects.items()},
         )
-
-    def thread_run(thread: int, at: Position) -> ThreadRun:
-        action, last = at.action, at.last
-        while last.bit & ~kept:
-            action, last = last.action, last.previous
-        ended = action.what in (actions.END, actions.HALT)
-        return ThreadRun(
-            names[thread],
-            at.choices,
-            "failed"
-            if thread == failed
-            else "spins"
-            if thread in cycles
-            else "ended"
-            if ended
-            else "running",
-            _site(action),
-            action.calls,
-            action.value or {} if ended else {},
-            cycles.get(thread, 0),
-        )
-
-    run = Run(
-        tuple(thread_run(*item) for item in threads.items()),
-        tuple(map(occurrence, index)),
-        {cell.address: tuple(index[w] for w in cell.writes if w in index) for cell in cells},
-        {cell.address: cell.initial for cell in cells},
-        {number: found.allocation for number, found in memory.objects.items()},
-    )
-    return run, index
+        return run, index
 
 
 def _site(action: Action) -> int:

@@ -96,6 +96,8 @@ class Decision:
         searches.add_task(self._search(first))
         if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
             searches.add(self._deepen(), _BOUNDED_SHARE, _HEAD_START)
+            if self.question.aim == "liveness":
+                searches.add(self._livelocks(), _BOUNDED_SHARE, _HEAD_START)
         limit: LimitError | None = None
         while searches:
             try:
@@ -125,6 +127,10 @@ class Decision:
                 yield answer
             self._so_far = answer
             yield None
+
+    def _livelocks(self) -> Stream[Conclusion]:
+        for evidence in Exploration(self.program, self.model, "livelocks", None).evidence():
+            yield evidence and self.question.counterexample(evidence)
 
     def _search(self, exploration: Exploration) -> Task[Conclusion]:
         for evidence in exploration.evidence():

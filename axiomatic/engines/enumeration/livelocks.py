@@ -1,0 +1,123 @@
+"""Looks for threads that write for ever, among the runs of SC: a cycle of states in which each one moves.
+
+Such a run is fair under every enumerated model. Finding none proves nothing.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration.actions import Action
+from axiomatic.engines.enumeration.blocks import Spin
+from axiomatic.engines.enumeration.findings import Finding
+from axiomatic.engines.enumeration.graph import Cell, Position
+from axiomatic.engines.enumeration.hangs import step
+from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.program.ops import MAY_SUCCEED, target_of
+from axiomatic.support.clock import tick
+from axiomatic.support.digraphs import components, shortest_path
+from axiomatic.support.scheduler import SLICE, Stream
+
+_MOST_STATES = 300_000
+Move: TypeAlias = tuple[int, int | None]  # A thread, and what it chooses.
+
+
+class _State(NamedTuple):
+    threads: frozenset[Action]  # The next action of each that has not ended.
+    memory: frozenset[tuple[Cell, Any]]  # The cells that have been written.
+
+
+class Livelocks:
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.first = _State(_live(*(at.action for at in reporter.threads.values())), frozenset())
+        self.moves: dict[_State, list[tuple[_State, Move]]] = {}
+
+    def findings(self) -> Stream[Finding]:
+        queue, seen = [self.first], {self.first}
+        for number, state in enumerate(queue, 1):
+            self.moves[state] = list(_successors(state))
+            queue += (after for after, _ in self.moves[state] if after not in seen and not seen.add(after))  # type: ignore[func-returns-value]
+            last = number in (len(queue), _MOST_STATES)
+            if (last or not number & number - 1) and self._report_a_cycle():
+                yield from self.reporter.found
+                return
+            if last:
+                return
+            if not number % SLICE:
+                tick()
+                yield None
+
+    def _report_a_cycle(self) -> bool:
+        self.reporter.refuse_stale()
+        graph = {state: [after for after, _ in moves] for state, moves in self.moves.items()}
+        for component in map(set, components(graph)):
+            inner = {
+                move[0]: (s, after, move)
+                for s in component
+                for after, move in self.moves[s]
+                if after in component
+            }
+            start = next(iter(component))
+            if inner and inner.keys() == {action.thread for action in start.threads}:
+                lead, cycle, at = self._path(self.first, start, self.moves.__contains__), [], start
+                for before, after, move in inner.values():
+                    cycle += [*self._path(at, before, component.__contains__), move]
+                    at = after
+                self._report(lead, cycle + self._path(at, start, component.__contains__))
+                return True
+        return False
+
+    def _path(self, start: _State, end: _State, within: Callable[[_State], bool]) -> list[Move]:
+        def onward(state: _State) -> Iterator[_State]:
+            return (after for after, _ in self.moves[state] if within(after))
+
+        states = shortest_path(onward, start, end) if start != end else []
+        return [dict(self.moves[state])[after] for state, after in pairwise(states)]
+
+    def _report(self, lead: list[Move], cycle: list[Move]) -> None:
+        threads, events = self.reporter.threads, self.reporter.memory.rules.events
+        self._replay(lead)
+        base = len(events)
+        self._replay(cycle)
+        repeated = [event.action.thread for event in events[base:]]
+        live = (n for n, at in threads.items() if not at.has_ended)
+        self.reporter.hang({n: Spin([], repeated.count(n), threads[n].action, ()) for n in live})
+
+    def _replay(self, moves: list[Move]) -> None:
+        threads, memory = self.reporter.threads, self.reporter.memory
+        for thread, option in moves:
+            at = threads[thread]
+            if at.action.what == actions.SPAWN:
+                threads[at.action.child.thread] = Position(at.action.child, memory.nothing)
+            if at.action.what != actions.DIVERGES:
+                choices = at.choices if option is None else (*at.choices, option)
+                threads[thread] = Position(*step(memory.rules.events, at.action, at.last, option), choices)
+
+
+def _live(*threads: Action) -> frozenset[Action]:
+    return frozenset(action for action in threads if action.what != actions.END)
+
+
+def _successors(state: _State) -> Iterator[tuple[_State, Move]]:
+    values = dict(state.memory)
+    for action in sorted(state.threads, key=lambda action: action.thread):
+        others, memory, cell, value, written = state.threads - {action}, state.memory, action.cell, None, None
+        if action.what == actions.CHOOSE:
+            assert action.op
+            for option in action.value[target_of(action.op) == MAY_SUCCEED :]:
+                yield _State(others | _live(action.after(option)), memory), (action.thread, option)
+        elif action.what == actions.DIVERGES:
+            yield state, (action.thread, None)
+        elif action.resume:
+            if action.what == actions.READ:
+                value = values.get(cell, cell.initial)
+                written = action.outcome(value).written
+            elif action.what == actions.WRITE:
+                written = action.value
+            elif action.what == actions.SPAWN:
+                others |= _live(action.child)
+            if written is not None:
+                memory = frozenset({**values, cell: written}.items())
+            yield _State(others | _live(action.after(value)), memory), (action.thread, None)

@@ -1,0 +1,200 @@
+"""Builds each execution graph without a po | rf cycle once, in the order of po | rf.
+
+The scheduled thread takes each way through its next block that the present writes allow. Or it *waits*, and
+later takes only the ways that read a newer write. Waiting is tried only if it can lead somewhere new: if
+after its first way a *culprit*, knowing nothing of that block, wrote a cell that the block could read.
+docs/enumeration.md has the argument.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from axiomatic.engines.enumeration.actions import END, HALT, SPAWN, Action
+from axiomatic.engines.enumeration.blocks import Block, Ways
+from axiomatic.engines.enumeration.findings import Finding, Progress
+from axiomatic.engines.enumeration.graph import PREFIX, Event, Position, extend, retract
+from axiomatic.engines.enumeration.hangs import find_hangs
+from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.limits import MAX_TOTAL_EVENTS
+from axiomatic.support.scheduler import SLICE, Stream
+
+# For each graph to go on from: the set of the threads that are ready, and the one to begin with.
+Steps: TypeAlias = Iterator[tuple[int, int]]
+_ANYONE = -1
+
+
+class Scheduling:
+    def __init__(
+        self, block: Block, reporter: Reporter, followers: dict[int, int], progress: Progress
+    ) -> None:
+        self.block, self.reporter, self.progress = block, reporter, progress
+        self.events, self.threads, self.safety = block.events, reporter.threads, block.safety
+        self.followers = followers  # Each starts once its twin has done something that shows.
+        self.conflicts = 0  # The watchers that some write has not known of,
+        self.culpable: dict[int, int] = defaultdict(int)  # and the same for each thread's writes.
+
+    def findings(self) -> Stream[Finding]:
+        ready = sum(1 << n for n in self.threads if n not in self.followers.values())
+        stack: list[Steps] = [iter([(ready, 0)])]
+        steps, found = 0, self.reporter.found
+        while stack:
+            following = next(stack[-1], None)
+            if following is None:
+                stack.pop()
+                continue
+            stack.append(self._schedule(*following) if following[0] else self._settle())
+            steps += 1
+            if found or not steps % SLICE:
+                tick()
+                if len(self.events) > MAX_TOTAL_EVENTS:
+                    self.reporter.refuse_stale()
+                    raise LimitError(f"an execution has more than {MAX_TOTAL_EVENTS:,} events")
+                self.progress.cut |= self.block.cut
+                yield from (*found, None)
+                found.clear()
+        self.progress.cut |= self.block.cut
+        yield from (*found, *self.reporter.listed)
+
+    def _schedule(self, ready: int, current: int) -> Steps:
+        # A thread goes on for as long as it can, so that those who wait for it are seldom woken.
+        rest = ready >> current << current or ready
+        thread = (rest & -rest).bit_length() - 1
+        found = self.block.find(self.threads[thread])
+        if found.contested:
+            self.conflicts |= found.contested
+            self.culpable[thread] |= found.contested
+        return self._take(thread, found, ready)
+
+    def _take(self, thread: int, found: Ways, ready: int) -> Steps:
+        events, threads, footprint, dropped = self.events, self.threads, found.footprint, found.dropped
+        at, base = threads[thread], len(events)
+        culprits = _ANYONE if found.must_wait else 0
+        watches = footprint and not culprits
+        for chain, place, following, choices, _ in reversed(found.ways):
+            last, woken = chain[-1] if chain else at.last, ready
+            extend(events, chain, place)
+            bit = last.bit
+            if place:
+                cell = last.cell
+                woken |= cell.waiters
+                if unknown := cell.watchers & ~last.views[PREFIX]:
+                    self.conflicts |= unknown
+                    self.culpable[thread] |= unknown
+            haunted = self.safety.haunted
+            if dropped and chain:
+                self.safety.haunted |= bit
+                last.dropped = dropped, base
+            if watches:
+                self.conflicts &= ~bit
+                for cell in footprint:
+                    cell.watchers |= bit
+            threads[thread] = Position(following, last, at.choices + choices)
+            if following.what >= SPAWN or thread in self.followers:
+                yield from self._go_on(thread, following, chain, woken)
+            else:
+                yield woken, thread
+            if watches:
+                watches = False
+                for cell in footprint:
+                    cell.watchers ^= bit
+                if self.conflicts & bit:
+                    culprits = self._culprits(bit, thread, ready)
+            self.safety.haunted = haunted
+            retract(events, chain, place)
+        if culprits:
+            me = 1 << thread
+            threads[thread] = Position(at.action, at.last, at.choices, base, culprits, found)
+            cells = [cell for cell in footprint if not cell.waiters & me]
+            for cell in cells:
+                cell.waiters |= me
+            first = culprits & ready & ~me if culprits != _ANYONE else 0
+            yield ready & ~me, (first & -first).bit_length() - 1 if first else thread
+            for cell in cells:
+                cell.waiters ^= me
+        threads[thread] = at
+
+    def _culprits(self, watcher: int, thread: int, ready: int) -> int:
+        """The threads that may be the first to give this one a new way; none, if they all wait for it."""
+        culprits = 0
+        for other, watchers in self.culpable.items():
+            if watchers & watcher:
+                culprits |= 1 << other
+                self.culpable[other] ^= watcher
+        awaited = needed = culprits & ~(1 << thread)
+        while needed:
+            other = needed.bit_length() - 1
+            at = self.threads.get(other)
+            if (
+                at is None
+                or ready >> other & 1
+                or at.culprits == _ANYONE
+                or not (at.culprits or at.has_ended)
+            ):
+                return culprits
+            needed = needed ^ 1 << other | at.culprits & ~awaited & ~(1 << thread)
+            awaited |= at.culprits
+        return 0
+
+    def _go_on(self, thread: int, following: Action, chain: list[Event], ready: int) -> Steps:
+        """After a block that may start or end a thread."""
+        at, follower = self.threads[thread], None
+        if thread in self.followers and (following.what >= SPAWN or self._shows(thread, chain)):
+            follower = self.followers.pop(thread)
+            ready |= 1 << follower
+        if following.what == SPAWN:
+            child, twin, nothing = following.child, following.twin, self.reporter.memory.nothing
+            self.threads[thread] = Position(following.after(), at.last, at.choices)
+            self.threads[child.thread] = Position(child, nothing)
+            if twin is not None and self.threads[twin].last is nothing:
+                self.followers[twin] = child.thread
+                yield ready, thread
+                del self.followers[twin]
+            else:
+                yield ready | 1 << child.thread, thread
+            del self.threads[child.thread]
+        else:
+            yield ready & ~(1 << thread) if following.what in (END, HALT) else ready, thread
+        if follower is not None:
+            self.followers[thread] = follower
+
+    def _shows(self, thread: int, chain: list[Event]) -> bool:
+        """Whether a thread has now chosen something, or touched an object that is not its own."""
+        owners = (event.cell.allocation for event in chain if "M" in event.kind.tags)
+        name = self.reporter.names[thread]
+        return bool(self.threads[thread].choices) or any(
+            not owner or owner.thread != name for owner in owners
+        )
+
+    def _settle(self) -> Steps:
+        """No thread is ready. Those that have put off their end now come to it."""
+        self.reporter.refuse_stale()
+        waiting = {n: at for n, at in self.threads.items() if not at.has_ended}
+        for thread, at in waiting.items():
+            if at.found and at.found.ending:
+                return self._end(thread, at.found)
+        if not waiting or any(at.action.what == HALT for at in self.threads.values()):
+            self.progress.complete += 1
+            self.reporter.complete()
+            return iter(())
+        self.progress.blocked += 1
+        for at in waiting.values():
+            # Freeing wakes nobody, but may pull an object from under a spin.
+            if any(event.cell.is_life and not event.value for event in self.events[at.since :]):
+                self.block.find(at)
+        if self.block.policy.seeks_hangs and all(
+            not at.found or at.found.may_hang for at in waiting.values()
+        ):
+            find_hangs(self.block, self.reporter, list(waiting))
+        return iter(())
+
+    def _end(self, thread: int, found: Ways) -> Steps:
+        """One way without reads stands for all those that only read and end. It may be none of them."""
+        ways, guesses = self.block.ending(self.threads[thread], found), self.reporter.guesses
+        self.reporter.guesses |= 1 << len(self.events)
+        for ready, current in self._take(thread, ways, 0):
+            if not self.threads[thread].has_ended:
+                self.reporter.guesses = guesses
+            yield ready, current
+        self.reporter.guesses = guesses
