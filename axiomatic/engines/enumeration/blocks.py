@@ -4,43 +4,31 @@ Other threads cannot notice reads and fences, so those are added together with t
 *block*. A way is dropped if it comes to a state that another has reached having seen no more. Spins are such.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from axiomatic.engines.enumeration import actions, unordered
-from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE, Action
+from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE
 from axiomatic.engines.enumeration.graph import (
     HIDING_READ,
     HIDING_WRITE,
     PREFIX,
     RACING,
+    Action,
     Cell,
     Event,
     Kind,
-    Position,
     event_of,
     extend,
     retract,
 )
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.safety import Safety
+from axiomatic.engines.enumeration.ways import Position, Spin, Ways
 from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import LimitError, tick
 
 _LONGEST = 300  # Events and choices. A longer block is added in parts.
 _MOST_WAYS = 500_000
-
-# Its events; the place of its write in coherence order, or 0; the next action; the choices; and whether it
-# reads only last writes, and its write goes last.
-Way: TypeAlias = tuple[list[Event], int, Action, tuple[int, ...], bool]
-
-
-class Spin(NamedTuple):
-    """A way into a cycle of reads that have nothing newer to read."""
-
-    events: list[Event]
-    cycle: int  # How many of them repeat.
-    following: Action
-    choices: tuple[int, ...]
 
 
 class Policy(NamedTuple):
@@ -48,26 +36,6 @@ class Policy(NamedTuple):
     drops_writes: bool  # even those that write again what is there.
     drops_detours: bool  # Nor is every execution wanted.
     seeks_hangs: bool
-
-
-class Ways:
-    """What a thread can do next."""
-
-    __slots__ = ("contested", "dropped", "ending", "footprint", "futile", "must_wait", "spins", "ways")
-
-    def __init__(self) -> None:
-        self.ways: list[Way] = []  # The one that reads the newest writes comes last.
-        self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
-        self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
-        self.contested = 0  # The updates, unknown to it, that have taken a source which it could have.
-        self.must_wait = False  # Otherwise only if there is a culprit.
-        self.ending: Action | None = None  # The write that ends the thread, if it is put off.
-        self.spins: tuple[Spin, ...] = ()
-        self.futile: tuple[tuple[list[Event], Action, tuple[int, ...]], ...] = ()  # Ways to such a mark.
-
-    @property
-    def may_hang(self) -> bool:
-        return bool(self.spins or self.futile)
 
 
 class Block:

@@ -1,17 +1,16 @@
-"""The execution graph that is being built: a stack of events, and each cell's writes in coherence order."""
+"""The execution graph that is being built: a stack of events, and each cell's writes in coherence order.
+
+Each event comes from an *action*: a thread's state just before a step that concerns memory.
+"""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from axiomatic.engines.enumeration.actions import END, HALT, Action
 from axiomatic.engines.enumeration.findings import Content
 from axiomatic.engines.enumeration.views import Views
 from axiomatic.program.expressions import Value
 from axiomatic.program.image import Allocation
-from axiomatic.program.ops import Tags
-
-if TYPE_CHECKING:
-    from axiomatic.engines.enumeration.blocks import Ways
+from axiomatic.program.ops import Fault, Op, Tags
 
 # The first views of an event. Each is a set of events, with one bit for each place on the stack.
 THREAD = 0  # Itself, and what precedes it in po.
@@ -33,9 +32,50 @@ class Kind:
         self.floor = floor  # HIDING_READ, as far as it is the same for every source.
 
 
+class Outcome(NamedTuple):
+    """What an action does on reading some value."""
+
+    kind: Kind
+    written: Any = None  # If it writes.
+    second: Kind | None = None  # The kind of the write, if that is an event of its own.
+
+
+class Action:
+    """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
+
+    __slots__ = (
+        "calls", "cell", "child", "fault", "following", "hidden", "kind", "kinds", "op", "outcome",
+        "outcomes", "resume", "state", "thread", "twin", "value", "what",
+    )  # fmt: skip
+
+    def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
+        self.what, self.thread, self.op, self.calls, self.cell = what, thread, op, calls, cell
+        self.state: object = self  # The same for actions that differ only in how near they are to the bound.
+        self.kind: Kind  # Of a WRITE or FENCE.
+        self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
+        self.hidden = False  # It writes to an object of which no other thread can know yet.
+        self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
+        self.outcome: Callable[[Any], Outcome]
+        self.outcomes: dict[Any, Outcome] = {}
+        self.fault: Fault | None = None
+        self.child: Action  # The first action of the thread that it spawns,
+        self.twin: int | None = None  # and the thread before it that is its equal.
+        self.resume: Callable[[Any], Action] | None = None
+        self.following: dict[Any, Action] = {}
+
+    def after(self, value: Any = None) -> "Action":
+        """The next action, once this one has read or chosen a value."""
+        action = self.following.get(value)
+        if action is None:
+            assert self.resume
+            action = self.following[value] = self.resume(value)
+        return action
+
+
 class Event:
     __slots__ = (
-        "action", "bit", "cell", "dropped", "kind", "later", "overtaken", "previous", "source", "value", "views",
+        "action", "bit", "cell", "dropped", "kind", "later", "overtaken", "previous", "source", "value",
+        "views",
     )  # fmt: skip
 
     def __init__(
@@ -55,7 +95,7 @@ class Event:
         self.source, self.value = source, value  # The value is the one that it writes.
         # The writes that it preceded when it was added: in fr, and in co.
         self.later, self.overtaken = later, 0
-        # If it ends a block: the last events of the ways that were dropped, and the block's place in the stack.
+        # If it ends a block: the last events of the ways that were dropped, and where it starts.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
 
     def ghosts_at(self, cell: "Cell") -> list["Event"]:
@@ -80,20 +120,8 @@ class Cell:
     """A location. A fence has one too, which stands for none."""
 
     __slots__ = (
-        "accesses",
-        "address",
-        "alive",
-        "allocation",
-        "is_control", "is_life",
-        "kinds",
-        "life",
-        "parts",
-        "repeated",
-        "size",
-        "waiters",
-        "wary",
-        "watchers",
-        "writes",
+        "accesses", "address", "alive", "allocation", "is_control", "is_life", "kinds", "life", "parts",
+        "repeated", "size", "waiters", "wary", "watchers", "writes",
     )  # fmt: skip
 
     def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
@@ -163,27 +191,3 @@ def retract(events: list[Event], chain: list[Event], place: int) -> None:
             if cell.is_life:
                 cell.alive = cell.writes[-1].bit if cell.writes[-1].value else 0
         place = 0
-
-
-class Position:
-    """Where a thread is: its next action, its last event, and what it has chosen."""
-
-    __slots__ = ("action", "choices", "culprits", "found", "last", "since")
-
-    def __init__(
-        self,
-        action: Action,
-        last: Event,
-        choices: tuple[int, ...] = (),
-        since: int = 0,
-        culprits: int = 0,
-        found: "Ways | None" = None,
-    ) -> None:
-        self.action, self.last, self.choices = action, last, choices
-        # If it waits: the first place on the stack that it has not been able to read, the threads that can
-        # be the first to give it a new way, and the ways that it had.
-        self.since, self.culprits, self.found = since, culprits, found
-
-    @property
-    def has_ended(self) -> bool:
-        return self.action.what in (END, HALT)

@@ -1,10 +1,10 @@
 """Whether the threads that wait can all do so for ever, though every write has reached them."""
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.actions import Action
-from axiomatic.engines.enumeration.blocks import Block, Spin
-from axiomatic.engines.enumeration.graph import Event, Position, event_of, extend, retract
+from axiomatic.engines.enumeration.blocks import Block
+from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
 from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.ways import Position, Spin
 
 _LONGEST_ROUND = 2_000  # Actions.
 
@@ -30,7 +30,7 @@ def find_hangs(
 def _round(
     events: list[Event], at: Position, lead: list[Event], mark: Action, choices: tuple[int, ...]
 ) -> Spin | None:
-    """The harness says that the iteration which ends at `mark` was futile. Is the next, on the last writes?"""
+    """The harness says that the iteration which ends at `mark` was futile. Would the next one be too?"""
     extend(events, lead, 0)
     base, action, last = len(events), mark.after(), lead[-1] if lead else at.last
     for _ in range(_LONGEST_ROUND):
@@ -51,7 +51,7 @@ def _round(
 
 
 def step(events: list[Event], action: Action, last: Event, option: int | None) -> tuple[Action, Event]:
-    """Adds an action's events as under SC, which every enumerated model allows. Gives the next, and the last."""
+    """Adds an action's events as under SC, which the rules always allow. Gives the next, and the last event."""
     value = option
     if action.what == actions.READ:
         source = action.cell.writes[-1]

@@ -8,12 +8,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.actions import Action
-from axiomatic.engines.enumeration.blocks import Spin
 from axiomatic.engines.enumeration.findings import Finding
-from axiomatic.engines.enumeration.graph import Cell, Position
+from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.hangs import step
 from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.ways import Position, Spin
 from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import components, shortest_path

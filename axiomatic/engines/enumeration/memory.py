@@ -7,10 +7,10 @@ one that would not cuts the cell, in every object of the same origin.
 from collections.abc import Hashable
 from itertools import count, pairwise
 
-from axiomatic.engines.enumeration.actions import END, Action
+from axiomatic.engines.enumeration.actions import END
 from axiomatic.engines.enumeration.assumptions import Origin
 from axiomatic.engines.enumeration.findings import Content, Partial
-from axiomatic.engines.enumeration.graph import INITIAL, Cell, Event
+from axiomatic.engines.enumeration.graph import INITIAL, Action, Cell, Event
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.program.expressions import Value
 from axiomatic.program.image import FIRST_DYNAMIC, Allocation, address_of_object, object_number

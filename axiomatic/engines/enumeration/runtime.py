@@ -5,11 +5,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.actions import Action
 from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.family import Family, Threads
 from axiomatic.engines.enumeration.findings import Content, Progress
-from axiomatic.engines.enumeration.graph import Cell
+from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import (
     FaultError,
     Memory,
@@ -27,6 +26,7 @@ from axiomatic.program.orders import RELEASING
 from axiomatic.support.clock import LimitError, tick
 
 _DEEPEST = 2_000  # Calls.
+_PUBLISHING = (actions.WRITE, actions.FENCE, actions.SPAWN)
 _UNINITIALISED = "read of uninitialised memory"
 _MIXED = ops.Fault(None, "an atomic access whose bytes are also written in smaller parts is not supported")
 
@@ -119,14 +119,17 @@ class Process(Running):
         updates = what == actions.READ and isinstance(self.routine.ops[self.pc], ops.Update)
         if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
             self.waited = None
-        if self.unpublished and then and (updates or what in (actions.WRITE, actions.FENCE, actions.SPAWN)):
-            then = partial(
-                Process._publishing,
-                then=then,
-                fails=lambda value: updates and action.outcome(value).written is None,
-            )
-        action, new = super().act(what, cell, then)
-        return action, new
+        if not (self.unpublished and then and (updates or what in _PUBLISHING)):
+            return super().act(what, cell, then)
+
+        def publishing(state: Process, value: Any) -> None:
+            if not updates or acted[0].outcome(value).written is not None:
+                state.private = {o: bits for o, bits in state.private.items() if o not in state.unpublished}
+                state.unpublished = ()
+            then(state, value)
+
+        acted: tuple[Action, bool] = super().act(what, cell, publishing)
+        return acted
 
     def execute(self, op: ops.Op) -> Action | None:
         match op:
@@ -244,13 +247,6 @@ class Process(Running):
             action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
             self.memory.rules.note(cell, action.kind)
         return action
-
-    def _publishing(self, value: Any, then: Callable[[Any, Any], None], fails: Callable[[Any], bool]) -> None:
-        if not fails(value):
-            for published in self.unpublished:
-                del self.private[published]
-            self.unpublished = ()
-        then(self, value)
 
     def _scattered(self, _: None, size: int) -> None:
         self.transfer = self.transfer._replace(scattered=self.transfer.scattered + size)

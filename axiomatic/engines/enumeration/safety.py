@@ -41,7 +41,7 @@ class Safety:
         return (rewrite and event.kind.writes) or self.rules.may_race(event.kind, ghost.kind)
 
     def _fault(self, event: Event) -> tuple[str, tuple[Event, ...]] | None:
-        """What is wrong with an access to a stack or heap object, or with freeing it, and the other events."""
+        """What is wrong with accessing or freeing a stack or heap object, and the other events."""
         life, views = event.cell.life or event.cell, event.views
         assert life.allocation
         on_heap = life.allocation.storage == "heap"

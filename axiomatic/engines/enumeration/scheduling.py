@@ -10,12 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from axiomatic.engines.enumeration.actions import END, HALT, SPAWN, Action
-from axiomatic.engines.enumeration.blocks import Block, Ways
+from axiomatic.engines.enumeration.actions import END, HALT, SPAWN
+from axiomatic.engines.enumeration.blocks import Block
 from axiomatic.engines.enumeration.findings import Finding, Progress
-from axiomatic.engines.enumeration.graph import PREFIX, Event, Position, extend, retract
+from axiomatic.engines.enumeration.graph import PREFIX, Action, Event, extend, retract
 from axiomatic.engines.enumeration.hangs import find_hangs
 from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.support.clock import LimitError, tick
 from axiomatic.support.limits import MAX_TOTAL_EVENTS
 from axiomatic.support.scheduler import SLICE, Stream

@@ -8,7 +8,6 @@ from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.blocks import Block, Policy
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
-from axiomatic.engines.enumeration.graph import Position
 from axiomatic.engines.enumeration.livelocks import Livelocks
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.rules import Rules
@@ -17,6 +16,7 @@ from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.scheduling import Scheduling
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.engines.enumeration.threads import Routine, Running
+from axiomatic.engines.enumeration.ways import Position
 from axiomatic.program import ops
 from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program

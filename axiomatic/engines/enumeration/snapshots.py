@@ -1,17 +1,15 @@
 """Turns what a search meets into findings, each with a copy of the graph."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from axiomatic.engines.enumeration.actions import END, HALT, Action
+from axiomatic.engines.enumeration.actions import END, HALT
 from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.findings import Aim, Finding, Occurrence, Run, ThreadRun
-from axiomatic.engines.enumeration.graph import PREFIX, Event, Position
+from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
+from axiomatic.engines.enumeration.ways import Position, Spin
 from axiomatic.program.ops import Fault, site_of
-
-if TYPE_CHECKING:
-    from axiomatic.engines.enumeration.blocks import Spin
 
 _ALL = -1
 
@@ -36,7 +34,7 @@ class Reporter:
         if self.aim == "listing":
             self.listed.append(Finding("complete", self._run(self.threads, _ALL)[0]))
 
-    def hang(self, spins: Mapping[int, "Spin"]) -> None:
+    def hang(self, spins: Mapping[int, Spin]) -> None:
         threads = dict(self.threads)
         for n, spin in spins.items():
             at = threads[n]

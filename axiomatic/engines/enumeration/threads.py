@@ -7,8 +7,7 @@ from itertools import repeat
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.actions import Action, Outcome
-from axiomatic.engines.enumeration.graph import Cell
+from axiomatic.engines.enumeration.graph import Action, Cell, Outcome
 from axiomatic.engines.enumeration.memory import FaultError, Memory, memory_fault
 from axiomatic.engines.enumeration.views import SECOND_HALF
 from axiomatic.program import ops
@@ -196,7 +195,8 @@ class Running:
         if state:
             action.state = self._known.setdefault(state, action)
         self.registers = {r: self.registers[r] for r in self.routine.live[self.pc] if r in self.registers}
-        action.resume = then and (lambda value: self.copy().run(then, value))
+        if then:
+            action.resume = lambda value: self.copy().run(then, value)
         return action, True
 
     def copy(self) -> "Running":

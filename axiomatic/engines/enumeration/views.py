@@ -1,7 +1,7 @@
 """Turns a model's relations into recurrences: each event's predecessors, from those of a few earlier events.
 
 A set of events is an integer, with a bit for each. An event keeps one such *view* for each relation that is
-needed. The recurrences become straight-line Python, once for each kind of event, since they run for every one.
+needed. The recurrences become straight-line Python for each kind of event, since they run for every one.
 """
 
 from collections.abc import Callable

@@ -130,7 +130,7 @@ class Decision:
 
     def _livelocks(self) -> Stream[Conclusion]:
         for evidence in Exploration(self.program, self.model, "livelocks", None).evidence():
-            yield evidence and self.question.counterexample(evidence)
+            yield self.question.counterexample(evidence) if evidence else None
 
     def _search(self, exploration: Exploration) -> Task[Conclusion]:
         for evidence in exploration.evidence():
