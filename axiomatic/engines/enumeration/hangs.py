@@ -51,7 +51,7 @@ def _round(
 
 
 def step(events: list[Event], action: Action, last: Event, option: int | None) -> tuple[Action, Event]:
-    """Adds an action's events as under SC, which the rules always allow. Gives the next, and the last event."""
+    """Adds an action's events as under SC, which is always allowed. Gives the next action and last event."""
     value = option
     if action.what == actions.READ:
         source = action.cell.writes[-1]
