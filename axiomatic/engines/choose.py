@@ -8,14 +8,17 @@ from axiomatic.engines.search import Engine
 from axiomatic.engines.table.cells import TooLargeError
 from axiomatic.engines.table.search import Table
 from axiomatic.graphs.graph import Graph
+from axiomatic.support.errors import InputError
 
-EngineName: TypeAlias = Literal["auto", "table", "sat"]
+EngineName: TypeAlias = Literal["auto", "table", "sat", "enumerate"]
 # The most candidates for which a table is likely to win. SAT must solve once for each execution that it
 # lists, so tables stay ahead for longer when all are wanted.
 _TO_FIND_ONE, _TO_LIST_ALL = 1 << 17, 1 << 27
 
 
 def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = False) -> Engine:
+    if engine == "enumerate":  # It does without a graph, so its questions never come here.
+        raise InputError("error: --engine enumerate is for check, run, races and live, without crashes")
     if engine == "table":
         return Table(graph, model)
     if engine == "auto":

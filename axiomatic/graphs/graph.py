@@ -38,7 +38,7 @@ class Graph:
         self.program = program
         self.terms = Terms()
         self.hows = [how] * len(program.threads) if isinstance(how, Unrolling) else how
-        self.runs = list(runs) or _unrolled(program, self.hows)
+        self.runs = list(runs) or unrolled(program, self.hows)
         self.straight = all(run.straight for run in self.runs)
         self.computes = any(run.computes for run in self.runs)
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
@@ -210,7 +210,7 @@ class Graph:
         return None
 
 
-def _unrolled(program: Program, hows: Sequence[Unrolling]) -> list[UnrolledThread]:
+def unrolled(program: Program, hows: Sequence[Unrolling]) -> list[UnrolledThread]:
     runs, events = [], 0
     for n, thread in enumerate(program.threads):
         try:

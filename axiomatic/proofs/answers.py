@@ -8,6 +8,7 @@ from axiomatic.engines.choose import EngineName
 from axiomatic.engines.search import Engine, Goal
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
+from axiomatic.program.expressions import registers_of
 from axiomatic.program.ops import Fault, Violation
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs.grace_periods import waiting_for_readers
@@ -94,6 +95,14 @@ def only_claims(program: Program) -> Program:
     """Without its questions, which an execution can answer but not refute."""
     claims = tuple(claim for claim in program.properties if claim.quantifier != "exists")
     return program._replace(properties=claims, recovery=program.recovery and only_claims(program.recovery))
+
+
+def only_named(program: Program) -> Program:
+    """An .ax program shows every variable by default, and each would need a final write."""
+    if program.language != "ax":
+        return program
+    named = {name for claim in program.properties for name in registers_of(claim.condition)}
+    return program._replace(observables={n: o for n, o in program.observables.items() if n in named})
 
 
 def with_claims(reached: Conclusion, claims: Conclusion) -> Conclusion:

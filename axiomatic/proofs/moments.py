@@ -42,7 +42,7 @@ def prefixes(graph: Graph, condition: Expr, extends: bool) -> Moments:
     """The moments with no early write. `extends` says that a thread can always go on."""
     named = observed_by(graph.program, condition)
     # Running on cannot spoil "these threads are at these labels", so then the others need not stop.
-    anywhere = not (extends and _only_counts_labels(named, condition))
+    anywhere = not (extends and only_counts_labels(named, condition))
     hows = [
         how._replace(stop_at=_labels(named, n), stop_anywhere=anywhere) for n, how in enumerate(graph.hows)
     ]
@@ -52,7 +52,7 @@ def prefixes(graph: Graph, condition: Expr, extends: bool) -> Moments:
 def with_early_writes(graph: Graph, model: Model, condition: Expr) -> Moments:
     """All moments. Each thread pauses at its point and goes on, and one more reads each observed cell."""
     named = observed_by(graph.program, condition)
-    anywhere = not _only_counts_labels(named, condition)
+    anywhere = not only_counts_labels(named, condition)
     sees_memory = any(observable.thread is None for observable in named)
 
     def pausing(n: int, how: Unrolling) -> Unrolling:
@@ -78,7 +78,7 @@ def _labels(named: list[Observable], thread: int) -> frozenset[str]:
     return frozenset(o.label for o in named if o.thread == thread and o.label)
 
 
-def _only_counts_labels(named: list[Observable], condition: Expr) -> bool:
+def only_counts_labels(named: list[Observable], condition: Expr) -> bool:
     return all(observable.label for observable in named) and _is_positive(condition)
 
 

@@ -14,7 +14,7 @@ from axiomatic.graphs.terms import Term
 from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program, Property
 from axiomatic.proofs import moments
-from axiomatic.proofs.answers import Conclusion, Verdict, complete, error_in, faulty, witness_for
+from axiomatic.proofs.answers import Conclusion, Verdict, complete, error_in, faulty, only_named, witness_for
 from axiomatic.proofs.bounded import BoundedSearch
 from axiomatic.proofs.grace_periods import has_unfinished_sections
 from axiomatic.proofs.methods import by
@@ -38,11 +38,7 @@ class Reachability(BoundedSearch):
     proved: ClassVar[Verdict] = "unreachable"
 
     def __init__(self, program: Program, model: Model, bound: int, engine: EngineName = "auto") -> None:
-        if program.language == "ax":  # It shows every variable by default, and each would need a final write.
-            named = {name for claim in program.properties for name in registers_of(claim.condition)}
-            program = program._replace(
-                observables={n: o for n, o in program.observables.items() if n in named}
-            )
+        program = only_named(program)
         if program.asks_about_crashes:
             raise SourceError(program.source.span(0), "only the verdicts of check and fence cover crashes")
         self.how = unrolling_for(program, model, bound, undefined=True)

@@ -97,6 +97,13 @@ class Check:
             deepening = Deepening(program, model, options, at_bound, proofs)
             return deepening.answer(), deepening.decisive
 
+        if options.engine == "enumerate":
+            from axiomatic.proofs.enumerated.plain import deepened
+            from axiomatic.proofs.enumerated.targets import Targets
+
+            return deepened(
+                program, model, options, lambda bound: Targets(program, model, bound).answer()
+            ), None
         if options.method == "unroll":
             return unrolled(None)
         if options.method is None and options.speculation is None:

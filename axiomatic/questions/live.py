@@ -50,6 +50,11 @@ def _decided(
     # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
     program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
     _refuse_other_waits(program, fairness)
+    if options.engine == "enumerate":
+        from axiomatic.proofs.enumerated.plain import deepened
+        from axiomatic.proofs.enumerated.targets import hangs
+
+        return deepened(program, model, options, partial(hangs, program, model))
     if fairness == "memory":
         from axiomatic.proofs.deepening import Deepening
         from axiomatic.proofs.liveness.spins import Spinning

@@ -27,19 +27,31 @@ _RACES = _WRITE_RACES.definitions["race"]
 
 def races(program: Program, model: Model, options: Options) -> Conclusion:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
+    asked = model if model.undefined else model.with_flags(_WRITE_RACES.flags)
     if program.image:
         from axiomatic.proofs.enumerated.verdicts import race_freedom
 
-        asked = model if model.undefined else model.with_flags(_WRITE_RACES.flags)
         return race_freedom(program, asked, options)._replace(model=model)
     bare = without_conditions(program)._replace(crash_claims=(), recovery=None)
     program, model = compile_for(bare, model), with_lock(program, model)
     if model.undefined and not (possible_checks(program, model) or may_fault(program)):
         return Conclusion(program, model, "race-free", by("nothing can race"))
+    if options.engine == "enumerate":
+        from axiomatic.proofs.enumerated.plain import deepened
+
+        return deepened(program, model, options, partial(_enumerated, program, model, asked))
     proofs = partial(_proofs, program, model) if profile_of(model).causal else None
     return Deepening(
         program, model, options, lambda bound, part: _Races(part, model, bound, options.engine), proofs
     ).answer()
+
+
+def _enumerated(program: Program, model: Model, asked: Model, bound: int | None) -> Task[Conclusion]:
+    from axiomatic.proofs.enumerated import targets
+    from axiomatic.proofs.enumerated.search import ENUMERATION
+
+    racy = partial(_racy, program, method=ENUMERATION)
+    return targets.races(program, model, asked, racy, bound)
 
 
 def _racy(program: Program, witness: Witness, method: Method) -> Conclusion:

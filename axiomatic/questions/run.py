@@ -1,7 +1,7 @@
 """Which final states are there, and in how many executions?"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
@@ -24,6 +24,9 @@ from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
 from axiomatic.witnesses.witness import Witness
+
+if TYPE_CHECKING:
+    from axiomatic.proofs.enumerated.listing import Listing
 
 _NO_CONDITION = Property("forall", 1, "true")
 _ANYTHING_GOES = Model("no axioms")
@@ -84,6 +87,8 @@ def executions(program: Program, model: Model, options: Options) -> Iterator[Wit
         from axiomatic.proofs.enumerated.counting import complete_executions
 
         return complete_executions(program, model, options)
+    if options.engine == "enumerate":
+        return _listing(program, model, options).executions()
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
     found = search_for(graph, model, options.engine).executions(complete(graph))
     return (Witness(evaluator, model) for evaluator in found)
@@ -97,6 +102,9 @@ def run(
         return _enumerated(program, model, options, count)
     if program.recovery and program.recovery.properties:
         raise SourceError(program.source.span(0), "this test's condition is about its recovery; use check")
+    condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
+    if options.engine == "enumerate":
+        return _listed(program, model, options, condition, count)
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
     search = search_for(graph, model, options.engine, listing=count or every_state)
     refuse_faults(search)
@@ -104,7 +112,6 @@ def run(
         erring = graph.terms.apply("&&", complete(graph), graph.condition(claim.condition))
         if claim.fault and claim.quantifier != "never" and (found := search.find(erring)):
             raise program_error(*claim.fault, Witness(found, model))
-    condition = next((p for p in program.properties if p.quantifier != "never"), _NO_CONDITION)
     tally = _Tally(
         model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
     )
@@ -120,12 +127,45 @@ def run(
         model,
         condition,
         in_order(tally.states),
-        "Never" if not positive else "Sometimes" if negative else "Always",
+        _observation(positive, negative),
         positive if count else None,
         negative if count else None,
         sorted(tally.flags),
         loop,
         not (loop or may_pass_bound(search)),
+    )
+
+
+def _observation(positive: int, negative: int) -> str:
+    return "Never" if not positive else "Sometimes" if negative else "Always"
+
+
+def _listing(program: Program, model: Model, options: Options) -> "Listing":
+    from axiomatic.proofs.enumerated.listing import Listing
+
+    return Listing(compile_for(program, model), model, listing_bound(options.unroll))
+
+
+def _listed(program: Program, model: Model, options: Options, condition: Property, counts: bool) -> Outcomes:
+    listing = _listing(program, model, options)
+    listing.count()
+    states, columns = listing.states, [list(program.observables).index(name) for name in program.shown]
+    positive = sum(n for state, n in states.items() if listing.holds(condition.condition, state))
+    negative = states.total() - positive
+    loop = listing.search.progress.cut or (
+        program.has_loops and _may_cut(_unrolled_for_listing(program, model, options))
+    )
+    return Outcomes(
+        program,
+        model,
+        condition,
+        in_order({tuple(state[n] for n in columns) for state in states}),
+        _observation(positive, negative),
+        positive if counts else None,
+        negative if counts else None,
+        sorted(listing.flags | {ASSERTION_FLAG} if listing.assertion_fails else listing.flags),
+        loop,
+        not loop,
     )
 
 
@@ -179,8 +219,9 @@ def in_order(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
 
 
 def _cuts_a_loop(search: Engine) -> bool:
+    return bool(search.find(search.graph.cut)) or _may_cut(search.graph)
+
+
+def _may_cut(graph: Graph) -> bool:
     """As in herd7, a cut counts even if the model rejects the candidate that reaches it."""
-    cut = search.graph.cut
-    if cut == 0:
-        return False
-    return bool(search.find(cut) or search_for(search.graph, _ANYTHING_GOES, "auto").find(cut))
+    return graph.cut != 0 and bool(search_for(graph, _ANYTHING_GOES, "auto").find(graph.cut))

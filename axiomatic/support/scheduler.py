@@ -115,6 +115,10 @@ class Scheduler(Generic[R]):
         return resident
 
 
+def to_the_end(task: Task[R]) -> R:
+    return next(answer for answer in _as_stream(task) if answer is not None)
+
+
 def first_answer(*tasks: Task[R]) -> Task[R]:
     """Gives the tasks equal time. If all drop out, the last one's error is raised."""
     scheduler = Scheduler[R]()

@@ -1,6 +1,6 @@
 """An execution of threads that have been run already, put before a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import product
 
 from axiomatic.cat.evaluator import Evaluator
@@ -37,6 +37,17 @@ def allowed(
 
     Without a coherence order a cell may have several final values; `observed` says which to take.
     """
+    return next(each_allowed(graph, model, sources, chains, observed), None)
+
+
+def each_allowed(
+    graph: Graph,
+    model: Model,
+    sources: Mapping[Event, Event],
+    chains: Mapping[Value, list[Event]],
+    observed: Mapping[str, Value] | None = None,
+) -> Iterator[Evaluated]:
+    """The same, for each choice of final writes."""
     rf = {read: {write: TRUE} for read, write in sources.items()}
     orders = {cell: total_order(chain) for cell, chain in chains.items() if model.ordered}
     wanted = {
@@ -57,10 +68,9 @@ def allowed(
         evaluator = Evaluator(candidate, picks={})
         if model.choices:  # What a `with … from` picks is still to be found.
             if found := search_for(graph, model, "auto").find(1, agreeing_with(evaluator, finals=True)):
-                return found
+                yield found
         elif all(map(evaluator.holds, model.axioms)):
-            return evaluator
-    return None
+            yield evaluator
 
 
 def note_failure(stepper: Stepper, run: UnrolledThread) -> None:

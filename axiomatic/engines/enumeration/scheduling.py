@@ -175,6 +175,7 @@ class Scheduling:
         for thread, at in waiting.items():
             if at.found and at.found.ending:
                 return self._end(thread, at.found)
+        self.reporter.show(ended=not waiting)
         if not waiting or any(at.action.what == HALT for at in self.threads.values()):
             self.progress.complete += 1
             self.reporter.complete()

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_fewer_spins
+from axiomatic.engines.enumeration import plain
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.blocks import Block, Policy
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
@@ -15,10 +16,9 @@ from axiomatic.engines.enumeration.runtime import Linked, Process
 from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.scheduling import Scheduling
 from axiomatic.engines.enumeration.snapshots import Reporter
-from axiomatic.engines.enumeration.threads import Routine, Running
+from axiomatic.engines.enumeration.threads import Routine
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.program import ops
-from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program
 from axiomatic.program.symmetry import equal_threads
 from axiomatic.support.scheduler import Stream
@@ -29,14 +29,24 @@ from axiomatic.targets.profiles import profile_of
 class Enumeration:
     """`bound` limits the iterations of each loop that have an action. Spins need none."""
 
-    def __init__(self, program: Program, model: Model, aim: Aim, bound: int | None = None) -> None:
-        self.program, self.model, self.aim, self.bound = compile_for(program, model), model, aim, bound
+    def __init__(
+        self, program: Program, model: Model, aim: Aim, bound: int | None = None, compiled: bool = False
+    ) -> None:
+        self.program = program if compiled else compile_for(program, model)
+        self.model, self.aim, self.bound = model, aim, bound
+        self.watch: plain.Watch | None = None
         self._source = program
         self._routine = cache(lambda code: Routine(self._compiled(code)))
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
         self.assumptions = Assumptions(symmetric=decides, idle_endings=decides)
         idles = profile.extends or allows_fewer_spins(model)
         self.policy = Policy(idles, profile.stutters, decides, aim in ("liveness", "livelocks"))
+        if not program.image:
+            self.assumptions.absent -= plain.tags_in(self.program)
+            if bound is not None and not decides and not self.policy.seeks_hangs:
+                # As in an unrolling, each iteration counts. Nothing is assumed, so there is no restart.
+                self.policy = self.policy._replace(drops_reads=False, drops_writes=False)
+                self.assumptions.harmless_spins = False
         self.progress = Progress()
         self.exact = Rules(model, Assumptions(absent=frozenset()), []).exact
 
@@ -70,10 +80,8 @@ class Enumeration:
             reporter.names = linked.threads.names
             reporter.threads[0] = Position(Process(linked, self._routine, self.bound, 0).run(), nothing)
             return {}
-        for n, thread in enumerate(program.threads):
-            observed = (o.of for o in program.observables.values() if o.thread == n)
-            routine = Routine(thread.code, frozenset(r for of in observed for r in registers_of(of)))
-            first = Running(memory, self.bound, n, routine, dict(thread.registers)).run()
+        reporter.watch = self.watch
+        for n, first in enumerate(plain.first_actions(memory, self.aim, self.bound)):
             reporter.threads[n] = Position(first, nothing)
             reporter.names.append((n,))
         conditions = [program.filter, *(claim.condition for claim in program.properties)]

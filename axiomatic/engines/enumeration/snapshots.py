@@ -8,6 +8,7 @@ from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.findings import Aim, Finding, Occurrence, Run, ThreadRun
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
+from axiomatic.engines.enumeration.plain import Watch, states
 from axiomatic.engines.enumeration.ways import Position, Spin
 from axiomatic.program.ops import Fault, site_of
 
@@ -23,12 +24,18 @@ class Reporter:
         self.names: list[tuple[int, ...]] = []
         self.choices: tuple[int, ...] = ()  # Those of the way that is being followed.
         self.guesses = 0  # The events that stand for ways which may not be possible.
+        self.watch: Watch | None = None
         self.found: list[Finding] = []
         self.listed: list[Finding] = []
 
     def refuse_stale(self) -> None:
         if self.memory.stale:
             raise RestartError
+
+    def show(self, ended: bool) -> None:
+        """No thread can go on."""
+        if (watch := self.watch) and any(watch(state, ended) for state in states(self.memory, self.threads)):
+            self.found.append(Finding("complete", self._run(self.threads, _ALL)[0]))
 
     def complete(self) -> None:
         if self.aim == "listing":
@@ -53,9 +60,8 @@ class Reporter:
         """A thread has gone wrong at an action, after its `last` event."""
         self.refuse_stale()
         key = kind, _site(action), *(_site(event.action) for event in about)
-        if (self.aim == "liveness" and not (fault and fault.violation is None)) or key in (
-            self.reported or ()
-        ):
+        is_error = fault and (fault.violation is None or not self.memory.program.image)
+        if (self.aim == "liveness" and not is_error) or key in (self.reported or ()):
             return
         thread, prefix = action.thread, last.views[PREFIX]
         for event in about:

@@ -1,6 +1,6 @@
 """A run of a program without an image, confirmed by running its threads again. That gives dependencies."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Partial, Run
@@ -12,7 +12,7 @@ from axiomatic.program.expressions import Value
 from axiomatic.program.program import Program, Thread
 from axiomatic.program.stepper import Stepper
 from axiomatic.support.clock import tick
-from axiomatic.witnesses.concrete import add_event, allowed, note_failure, refuse_length
+from axiomatic.witnesses.concrete import add_event, each_allowed, note_failure, refuse_length
 from axiomatic.witnesses.witness import Witness
 
 
@@ -20,6 +20,13 @@ def rerun(
     program: Program, model: Model, run: Run, observed: Mapping[str, Value] | None = None
 ) -> Witness | None:
     """None if the model rejects the run. `program` is compiled for it; `observed` is as in `allowed`."""
+    return next(reruns(program, model, run, observed), None)
+
+
+def reruns(
+    program: Program, model: Model, run: Run, observed: Mapping[str, Value] | None = None
+) -> Iterator[Witness]:
+    """One for each choice of final writes that the model allows."""
     own = [[n for n, event in enumerate(run.events) if event.thread == t] for t in range(len(run.threads))]
     refuse_length(list(map(len, own)))
     threads = [_followed(thread, t, run, own[t]) for t, thread in enumerate(program.threads)]
@@ -37,8 +44,7 @@ def rerun(
         cell: [first, *(events[n] for n in run.coherence.get(cell, ()))]
         for cell, (first, *_) in graph.cells.items()
     }
-    evaluator = allowed(graph, model, sources, chains, observed)
-    return Witness(evaluator, model) if evaluator else None
+    return (Witness(found, model) for found in each_allowed(graph, model, sources, chains, observed))
 
 
 def _followed(thread: Thread, number: int, run: Run, own: list[int]) -> UnrolledThread:
