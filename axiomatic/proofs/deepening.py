@@ -1,8 +1,9 @@
 """A search at growing loop bounds, which shares its time with arguments that hold for every bound."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from math import inf
+from time import monotonic
 from typing import TYPE_CHECKING, Generic
 
 from axiomatic.cat.model import Model
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # The unrolling goes alone for this many seconds, or up to this bound: most bugs are that shallow.
 _HEAD_START, _SHALLOW = 0.25, 2
 _PATIENCE = 20.0  # The most seconds for which an unrolling that cuts no loop goes alone.
+_RIVAL_SHARE = 0.3  # Seconds for each of that unrolling's.
 
 
 class _DecidedError(Exception):
@@ -24,7 +26,10 @@ class _DecidedError(Exception):
 
 
 class Deepening(Generic[S]):
-    """`proofs` is called only when they are needed, because the explorers take time to import."""
+    """`proofs` is called only when they are needed, because the explorers take time to import.
+
+    They wait while the unrolling cuts no loop, and so is sure to decide. Only a `rival` gets some time then.
+    """
 
     def __init__(
         self,
@@ -33,9 +38,12 @@ class Deepening(Generic[S]):
         options: Options,
         at_bound: Callable[[int, Program], S],
         proofs: "Callable[[], Portfolio] | None" = None,
+        rival: "Callable[[], Portfolio] | None" = None,
     ) -> None:
         self.program, self.model, self.options, self.at_bound = program, model, options, at_bound
         self.proofs = proofs if options.unroll is None and options.engine == "auto" else None
+        self.rival = cache(rival) if rival and self.proofs else None
+        self._alone_until = 0.0
         self.decisive: S | None = None  # The search that gave the answer, if one did.
         self._so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
 
@@ -61,11 +69,12 @@ class Deepening(Generic[S]):
 
     def _deepen(self) -> Conclusion:
         loops = self.proofs and self.program.has_loops
-        with Turns(self._turn, _HEAD_START if loops else inf) as turns:
+        self._alone_until = 0 if loops else inf
+        with Turns(self._turn, _HEAD_START) as turns:
             for bound in bounds(self.options):
                 search = self.at_bound(bound, self.program)
                 if loops and search.graph.cut == 0:
-                    turns.next_in(min(_PATIENCE, remaining() / 3))
+                    self._alone_until = monotonic() + min(_PATIENCE, remaining() / 3)
                 answer, decisive = with_thin_air(search, self.program, partial(self.at_bound, bound))
                 if "unroll" not in (answer.bound or ()) or self.options.unroll is not None:
                     self.decisive = decisive
@@ -73,11 +82,16 @@ class Deepening(Generic[S]):
                 self._so_far = answer
                 del search, decisive  # Its solver is about as large as the next.
                 if loops and bound == _SHALLOW:
+                    self._alone_until = 0
                     turns.next_in(0)
                 tick()
         return answer
 
     def _turn(self) -> float:
-        if answer := self.portfolio.turn():
+        alone = self._alone_until - monotonic()
+        if alone > 0 and not self.rival:
+            return alone
+        portfolio = self.rival() if alone > 0 and self.rival else self.portfolio
+        if answer := portfolio.turn(_RIVAL_SHARE if alone > 0 else 1):
             raise _DecidedError(answer)
-        return self.portfolio.pause
+        return portfolio.pause

@@ -38,9 +38,9 @@ class Portfolio:
             self.obstacle = str(error)
             raise
 
-    def turn(self) -> Conclusion | None:
-        """Works for as long as the caller has since the last turn. Raises if the caller is too large."""
-        until = 2 * monotonic() - self._rested
+    def turn(self, share: float = 1) -> Conclusion | None:
+        """Works for `share` of the caller's time since the last turn. Raises if the caller is too large."""
+        until = monotonic() + share * (monotonic() - self._rested)
         while self._arguments and monotonic() < until:
             if answer := self._arguments.attempt():
                 return answer

@@ -21,7 +21,7 @@ from axiomatic.proofs.answers import (
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.reachability import Reachability
-from axiomatic.proofs.safety.arguments import portfolio_for
+from axiomatic.proofs.safety.arguments import portfolio_for, rival_for
 from axiomatic.proofs.undefined import Undefined, possible_checks
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for
@@ -88,13 +88,13 @@ class Check:
 
     def _decide(self, program: Program) -> tuple[Conclusion, Reachability | None]:
         model, options = self.model, self.options
-        proofs = partial(portfolio_for, program, model, options)
+        proofs, rival = (partial(make, program, model, options) for make in (portfolio_for, rival_for))
 
         def at_bound(bound: int, program: Program) -> Reachability:
             return Reachability(program, model, bound, options.engine)
 
         def unrolled(proofs: "Callable[[], Portfolio] | None") -> tuple[Conclusion, Reachability | None]:
-            deepening = Deepening(program, model, options, at_bound, proofs)
+            deepening = Deepening(program, model, options, at_bound, proofs, rival)
             return deepening.answer(), deepening.decisive
 
         if options.engine == "enumerate":

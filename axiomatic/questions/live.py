@@ -12,6 +12,7 @@ from axiomatic.proofs.answers import Conclusion, Options, without_conditions
 from axiomatic.proofs.liveness import traps
 from axiomatic.proofs.liveness.retries import with_retries
 from axiomatic.proofs.methods import by
+from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.profiles import PROFILES, profile_of
@@ -60,8 +61,16 @@ def _decided(
         from axiomatic.proofs.liveness.spins import Spinning
 
         at_bound = partial(Spinning, model, options.engine)
-        return Deepening(program, model, options, at_bound).answer()
+        return Deepening(program, model, options, at_bound, partial(_proofs, program, model)).answer()
     return traps.Traps(program, model, None if visits is None else _label(program, visits), size).answer()
+
+
+def _proofs(program: Program, model: Model) -> Portfolio:
+    from axiomatic.proofs.enumerated.targets import hangs
+
+    portfolio = Portfolio(program, model)
+    portfolio.add(hangs(program, model, None))
+    return portfolio
 
 
 def _refuse_conflicts(

@@ -40,7 +40,7 @@ def races(program: Program, model: Model, options: Options) -> Conclusion:
         from axiomatic.proofs.enumerated.plain import deepened
 
         return deepened(program, model, options, partial(_enumerated, program, model, asked))
-    proofs = partial(_proofs, program, model) if profile_of(model).causal else None
+    proofs = partial(_proofs, program, model, asked)
     return Deepening(
         program, model, options, lambda bound, part: _Races(part, model, bound, options.engine), proofs
     ).answer()
@@ -82,7 +82,13 @@ class _Races(Reachability):
         return _racy(self.program, witness, by("named", self.search.name)) if witness else None
 
 
-def _proofs(program: Program, model: Model) -> Portfolio:
+def _proofs(program: Program, model: Model, asked: Model) -> Portfolio:
+    portfolio = _explorations(program, model) if profile_of(model).causal else Portfolio(program, model)
+    portfolio.add(_enumerated(program, model, asked, None))
+    return portfolio
+
+
+def _explorations(program: Program, model: Model) -> Portfolio:
     """Up to their first race the causal models have the same executions, so SRA decides for all."""
     from axiomatic.explorers.queries.races import Races
     from axiomatic.explorers.results import Race

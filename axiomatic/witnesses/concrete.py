@@ -58,7 +58,11 @@ def each_allowed(
     endings = [
         chains[cell][-1:]
         if model.ordered
-        else [write for write in reversed(chains[cell]) if write.value == wanted.get(cell, write.value)]
+        else [
+            write
+            for write in chains[cell][:0:-1] or chains[cell]
+            if write.value == wanted.get(cell, write.value)
+        ]
         for cell in graph.finals
     ]
     for ending in product(*endings):

@@ -49,7 +49,7 @@ def states(memory: Memory, threads: Mapping[int, Position]) -> Iterator[State]:
         if thread is None:
             cell = memory.variable(evaluate(of, {}))
             assert cell
-            found = [write.value for write in cell.writes[-1 if memory.rules.has_co else 0 :]]
+            found = [write.value for write in cell.writes[-1 if memory.rules.has_co else 1 :] or cell.writes]
         else:
             action = threads[thread].action
             found = [evaluate(of, action.value) if action.what == actions.END and not label else 0]
@@ -66,14 +66,13 @@ class _Thread(Running):
     constant: set[int]
     spins: bool  # An idle iteration does not count.
     aim: Aim
-    _past_bound = False
+    _past_bound = False  # It goes on to its next action, which is cut unless it closes a spin.
     _heads: tuple[Hashable, ...] = ()  # The states in which iterations have started since the last action.
 
     def execute(self, op: ops.Op) -> Action | None:
         if self.bound is not None and op == ops.BODY:
             start = max((first for first, last in self.loops.items() if first <= self.pc <= last), default=-1)
-            if start >= 0 and start not in self.constant and self._trips(start) >= self.bound:
-                return self.stop(actions.CUT)
+            self._past_bound |= start >= 0 and start not in self.constant and self._trips(start) >= self.bound
         if self.bound is not None and self.pc in self.loops:
             self._heads += (self._head(self.pc),)
         return super().execute(op)
@@ -95,14 +94,13 @@ class _Thread(Running):
         return cut, False
 
     def _within_bound(self, label: str) -> bool:
-        """A thread that has passed the bound goes on to its next action."""
         start = self.routine.labels[label]
         if start in self.constant:
-            return True
+            return not self._past_bound
         self._heads += (self._head(start),)
         was_past, self.trips = self._past_bound, Trips(self.trips.counts)
         self._past_bound |= not super()._within_bound(label)
-        return not (was_past or (self._past_bound and not self.spins) or self._heads[-1] in self._heads[:-1])
+        return not (was_past or self._heads[-1] in self._heads[:-1])
 
     def _head(self, start: int) -> Hashable:
         return start, *(self.registers.get(register, 0) for register in self.routine.live[start])

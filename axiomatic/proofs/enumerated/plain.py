@@ -24,12 +24,18 @@ from axiomatic.witnesses.witness import Witness
 
 
 def enumeration(program: Program, model: Model, aim: Aim, bound: int | None) -> Enumeration:
-    """Raises UnsupportedError unless it would find all that the other engines do."""
+    """Raises UnsupportedError unless it would find all that the other engines do.
+
+    Without a bound it is an argument beside them, and must find no more either.
+    """
     if lack := _model_lack(program, model) or _program_lack(program):
         raise UnsupportedError(f"the enumeration is not for {lack}")
     if program.language not in ("ax", "automata"):
         Graph(program, Unrolling(0))  # It refuses accesses of mixed sizes.
-    return Enumeration(program, model, aim, bound, compiled=True)
+    search = Enumeration(program, model, aim, bound, compiled=True)
+    if bound is None and not search.exact:  # What it finds in a prefix may be part of no whole execution.
+        raise UnsupportedError(f"the enumeration follows only some of the axioms of {model.name}")
+    return search
 
 
 def _model_lack(program: Program, model: Model) -> str | None:

@@ -1,10 +1,12 @@
 """The table of arguments. A new one takes a function in a file beside this one, and a row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.cat.model import Model
+from axiomatic.program.analysis import may_fault
+from axiomatic.program.ops import Jump, Update
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Options
 from axiomatic.support.errors import InputError
@@ -46,7 +48,15 @@ ARGUMENTS = {
 METHODS = ("unroll", *ARGUMENTS)
 
 
-def portfolio_for(program: Program, model: Model, options: Options) -> "Portfolio":
+def rival_for(program: Program, model: Model, options: Options) -> "Portfolio":
+    """The enumeration may beat SAT where what is read decides what happens, since it follows one value."""
+    branches = any(isinstance(op, Jump | Update) for op in program.ops) or may_fault(program)
+    return portfolio_for(program, model, options, ["enumerate"] if branches else [])
+
+
+def portfolio_for(
+    program: Program, model: Model, options: Options, only: Container[str] = ARGUMENTS
+) -> "Portfolio":
     """`program` must be compiled for `model` already."""
     from axiomatic.proofs.portfolio import Portfolio
     from axiomatic.proofs.traces import reporting_faults
@@ -57,7 +67,7 @@ def portfolio_for(program: Program, model: Model, options: Options) -> "Portfoli
         known = ", ".join(["unroll", *offered])
         raise InputError(f"error: the method {options.method} does not apply to {model.name}; it has {known}")
     for name, argument in offered.items():
-        if options.method in (None, name):
+        if options.method in (None, name) and name in only:
             task = getattr(import_module(f".{argument.module}", __package__), name)(portfolio, options)
             portfolio.add(reporting_faults(program, model, task), argument.share(profile))
     return portfolio
