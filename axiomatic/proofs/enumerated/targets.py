@@ -95,8 +95,9 @@ class Targets:
             # A thread goes on after a failed assertion, but only its first failure means anything.
             if (error := error_in(self.program, self.model, finding)) and not error.witness.failed_assertions:
                 self.rank, self.best = _FAULT, error
-        elif (rank := self.race if finding.kind == "race" else _ASSERTION) < self.rank:
-            if found := rerun(self.program, self.model, finding.run):
+        else:
+            rank = self.race if finding.kind == "race" else _ASSERTION
+            if rank < self.rank and (found := rerun(self.program, self.model, finding.run)):
                 self._keep(rank, "undefined" if finding.kind == "race" else "reachable", found)
 
     def _keep(self, rank: float, verdict: Verdict, witness: Witness, claim: Property | None = None) -> None:
