@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 Origin: TypeAlias = tuple[int, ...]  # What objects with the same layout have in common.
+Place: TypeAlias = tuple[int | None, tuple[int, ...]]  # A site, with the calls that lead to it.
 
 
 class RestartError(Exception):
@@ -22,6 +23,8 @@ class Assumptions:
     symmetric: bool = True
     # Nothing has gone wrong after a thread's end that stood for several ways of reading and ending.
     idle_endings: bool = True
+    # Where void rounds have been found to start, and whether no thread has yet seen into one.
+    polls: dict[Place, bool] = field(default_factory=dict)
     # No dropped iteration has been suspected of a race, or of a write that another thread can see.
     harmless_spins: bool = True
 

@@ -44,8 +44,8 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "calls", "cell", "child", "fault", "following", "hidden", "kind", "kinds", "op", "outcome",
-        "outcomes", "resume", "state", "thread", "twin", "value", "what",
+        "calls", "cell", "child", "fault", "following", "has_waited", "hidden", "kind", "kinds", "op",
+        "outcome", "outcomes", "resume", "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
@@ -53,6 +53,7 @@ class Action:
         self.state: object = self  # The same for actions that differ only in how near they are to the bound.
         self.kind: Kind  # Of a WRITE or FENCE.
         self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
+        self.has_waited = False
         self.hidden = False  # It writes to an object of which no other thread can know yet.
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
         self.outcome: Callable[[Any], Outcome]

@@ -51,6 +51,7 @@ class Rules:
         self._ordering, _ = self._recurrences.handed_on(ORDERED, RACING)
         hiding, self._within_cells = self._recurrences.handed_on(HIDING_READ, HIDING_WRITE, ORDERED, RACING)
         self._hiding = hiding - self._ordering
+        self.read_views = self._recurrences.read_from_sources() - {self._recurrences.itself}
         self._views_tell_all = self.cycles is None and self.exact and self.has_co
         self.kind = cache(self._kind)
         self.may_race = cache(self._may_race)

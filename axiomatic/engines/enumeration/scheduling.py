@@ -15,6 +15,7 @@ from axiomatic.engines.enumeration.blocks import Block
 from axiomatic.engines.enumeration.findings import Finding, Progress
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event, extend, retract
 from axiomatic.engines.enumeration.hangs import find_hangs
+from axiomatic.engines.enumeration.polling import Polling
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.support.clock import LimitError, tick
@@ -35,6 +36,11 @@ class Scheduling:
         self.followers = followers  # Each starts once its twin has done something that shows.
         self.conflicts = 0  # The watchers that some write has not known of,
         self.culpable: dict[int, int] = defaultdict(int)  # and the same for each thread's writes.
+        self.branches: list[list[int]] = []  # For each block with a choice: its ways so far, and in all.
+        self.unknown = 0  # The watchers after which the search was cut short.
+        policy = block.policy
+        polls = policy.drops_detours and policy.drops_writes and policy.drops_reads and not policy.seeks_hangs
+        self.polling = Polling(block.rules) if polls else None
 
     def findings(self) -> Stream[Finding]:
         ready = sum(1 << n for n in self.threads if n not in self.followers.values())
@@ -52,11 +58,22 @@ class Scheduling:
                 if len(self.events) > MAX_TOTAL_EVENTS:
                     self.reporter.refuse_stale()
                     raise LimitError(f"an execution has more than {MAX_TOTAL_EVENTS:,} events")
+                if self.polling:
+                    self.polling.discover(self.threads)
                 self.progress.cut |= self.block.cut
+                self.progress.share = self._share()
                 yield from (*found, None)
                 found.clear()
         self.progress.cut |= self.block.cut
         yield from (*found, *self.reporter.listed)
+
+    def _share(self) -> float:
+        """How much is done, if each way leads to as much work as its siblings (Knuth's estimate)."""
+        done, part = 0.0, 1.0
+        for taken, ways in self.branches:
+            part /= ways
+            done += taken * part
+        return done
 
     def _schedule(self, ready: int, current: int) -> Steps:
         # A thread goes on for as long as it can, so that those who wait for it are seldom woken.
@@ -73,6 +90,8 @@ class Scheduling:
         at, base = threads[thread], len(events)
         culprits = _ANYONE if found.must_wait else 0
         watches = footprint and not culprits
+        if branch := [0, len(found.ways) + bool(culprits or at.action.has_waited)] if footprint else None:
+            self.branches.append(branch)
         for chain, place, following, choices, _ in reversed(found.ways):
             last, woken = chain[-1] if chain else at.last, ready
             extend(events, chain, place)
@@ -89,10 +108,13 @@ class Scheduling:
                 last.dropped = dropped, base
             if watches:
                 self.conflicts &= ~bit
+                self.unknown &= ~bit
                 for cell in footprint:
                     cell.watchers |= bit
             threads[thread] = Position(following, last, at.choices + choices)
-            if following.what >= SPAWN or thread in self.followers:
+            if self.polling and self.polling.places:
+                yield from self._poll(self.polling, thread, chain, woken)
+            elif following.what >= SPAWN or thread in self.followers:
                 yield from self._go_on(thread, following, chain, woken)
             else:
                 yield woken, thread
@@ -101,11 +123,15 @@ class Scheduling:
                 for cell in footprint:
                     cell.watchers ^= bit
                 if self.conflicts & bit:
-                    culprits = self._culprits(bit, thread, ready)
+                    culprits = _ANYONE if self.unknown & bit else self._culprits(bit, thread, ready)
             self.safety.haunted = haunted
             retract(events, chain, place)
+            if branch:
+                branch[0] += 1
         if culprits:
-            me = 1 << thread
+            me, at.action.has_waited = 1 << thread, True
+            if branch:
+                branch[1] = branch[0] + 1
             threads[thread] = Position(at.action, at.last, at.choices, base, culprits, found)
             cells = [cell for cell in footprint if not cell.waiters & me]
             for cell in cells:
@@ -115,6 +141,8 @@ class Scheduling:
             for cell in cells:
                 cell.waiters ^= me
         threads[thread] = at
+        if branch:
+            self.branches.pop()
 
     def _culprits(self, watcher: int, thread: int, ready: int) -> int:
         """The threads that may be the first to give this one a new way; none, if they all wait for it."""
@@ -137,6 +165,17 @@ class Scheduling:
             needed = needed ^ 1 << other | at.culprits & ~awaited & ~(1 << thread)
             awaited |= at.culprits
         return 0
+
+    def _poll(self, polling: Polling, thread: int, chain: list[Event], ready: int) -> Steps:
+        following = self.threads[thread].action
+        rounds = polling.enter(chain, following)
+        if len(rounds) == 2:  # Nobody knows what would have followed, so every block since then must wait.
+            self.conflicts |= -rounds[0].first.bit
+            self.unknown |= -rounds[0].first.bit
+        else:
+            polling.rounds += rounds
+            yield from self._go_on(thread, following, chain, ready)
+            del polling.rounds[len(polling.rounds) - len(rounds) :]
 
     def _go_on(self, thread: int, following: Action, chain: list[Event], ready: int) -> Steps:
         """After a block that may start or end a thread."""

@@ -118,6 +118,7 @@ class Recurrences:
         for term in reached(lambda term: term.operands, self.terms):
             if term.operator == "at" and term.operands[0] not in self.terms:
                 self.terms.append(term.operands[0])
+        self.itself = self.terms.index(ITSELF) if ITSELF in self.terms else None
         self.zeros = (0,) * len(self.terms)
 
     def handed_on(self, *wanted: int) -> tuple[set[int], list[Term]]:
@@ -127,6 +128,12 @@ class Recurrences:
         links = [(term.detail, term.operands[0]) for term in terms if term.operator == "at"]
         by_thread = {self.terms.index(term) for link, term in links if link in (_PREVIOUS, _FIRST_HALF)}
         return by_thread, [term.operands[0] for link, term in links if link == _SAME_CELL]
+
+    def read_from_sources(self) -> set[int]:
+        """The views of a write on which those of its readers depend."""
+        links = (term for term in reached(lambda term: term.operands, self.terms) if term.operator == "at")
+        sourced = (_SOURCE, _EXTERNAL, _INTERNAL)
+        return {self.terms.index(term.operands[0]) for term in links if term.detail in sourced}
 
     def is_empty(self, term: Term, tags: Tags) -> bool:
         return _Writer(self.terms, tags, reads="R" in tags).value(term) == "0"
