@@ -218,6 +218,8 @@ Service: TypeAlias = Literal[
     "stack",  # (size): the address of an object that lasts until the function returns.
     "heap",  # (size, zeroed): the address of an object that lasts until it is freed.
     "free",  # (address), which is not null.
+    "protect",  # (hazard pointer, address): this thread may now access that object, even if it is retired.
+    "retire",  # (address): as "free", except for protected accesses.
     "size",  # (address): the size of the heap object that starts there.
     "copy",  # (to, from, size), as memmove. Uninitialised bytes stay so.
     "fill",  # (to, byte, size), as memset.

@@ -31,7 +31,7 @@ int thrd_join(struct thread *thread, int *result)
 void thrd_exit(int result) { pthread_exit((void *)(long)result); }
 ALIAS(thrd_current, pthread_self);
 ALIAS(thrd_equal, pthread_equal);
-ALIAS(thrd_detach, nothing);
+ALIAS(thrd_detach, pthread_detach);
 ALIAS(thrd_sleep, nothing);
 ALIAS(thrd_yield, nothing);
 ALIAS(call_once, pthread_once);

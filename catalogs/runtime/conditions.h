@@ -98,7 +98,7 @@ int pthread_cond_destroy(word *condition)
 	return 0;
 }
 
-ALIAS(pthread_condattr_init, nothing);
+ALIAS(pthread_condattr_init, pthread_mutexattr_init);
 ALIAS(pthread_condattr_destroy, nothing);
-ALIAS(pthread_condattr_setclock, nothing);
-ALIAS(pthread_condattr_setpshared, nothing);
+ATTRIBUTE(condattr, clock, 0, 11)
+ATTRIBUTE(condattr, pshared, 1, 1)

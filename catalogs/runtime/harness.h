@@ -37,6 +37,30 @@ int __genmc_nondet_int(void)
 	return state >> 33;
 }
 
+ALIAS(__genmc_optional, __VERIFIER_nondet_bool);
+
+/* A hazard pointer is known by its address. Protection takes no event, and orders nothing. */
+void *__VERIFIER_hp_alloc(void) { return __axiomatic_heap(1, 0); }
+void __VERIFIER_hp_clear(void *hazard) { __axiomatic_protect(hazard, NULL); }
+
+void *__genmc_protect(void *hazard, void *object)
+{
+	__axiomatic_protect(hazard, object);
+	return object;
+}
+
+void __VERIFIER_hp_free(void *hazard)
+{
+	__axiomatic_protect(hazard, NULL);
+	__axiomatic_free(hazard);
+}
+
+void __VERIFIER_hp_retire(void *object)
+{
+	if (object)
+		__axiomatic_retire(object);
+}
+
 /* Atomic sections exclude each other, but not the code outside them. */
 static word atomic_section = RECURSIVE;
 void __VERIFIER_atomic_begin(void) { lock(&atomic_section); }

@@ -1,12 +1,18 @@
-/* The heap. Allocation never fails, and every object is aligned enough. */
+/* The heap. Only an impossible allocation fails, and every object is aligned enough. */
 
-void *malloc(size_t size) { return __axiomatic_heap(size, 0); }
-void *aligned_alloc(size_t alignment, size_t size) { return __axiomatic_heap(size, 0); }
+#define IMPOSSIBLE(size) ((long)(size) < 0)
+
+void *malloc(size_t size) { return IMPOSSIBLE(size) ? NULL : __axiomatic_heap(size, 0); }
+
+void *aligned_alloc(size_t alignment, size_t size)
+{
+	return alignment & (alignment - 1) || IMPOSSIBLE(size) ? NULL : __axiomatic_heap(size, 0);
+}
 ALIAS(memalign, aligned_alloc);
 
 void *calloc(size_t count, size_t size)
 {
-	return size && count > -1ul / size ? NULL : __axiomatic_heap(count * size, 1);
+	return size && count > (-1ul >> 1) / size ? NULL : __axiomatic_heap(count * size, 1);
 }
 
 int posix_memalign(void **result, size_t alignment, size_t size)
@@ -44,7 +50,12 @@ ALIAS(memcpy, memmove);
 
 int memcpy_s(void *to, size_t room, const void *from, size_t size)
 {
-	REQUIRE(to && from && size <= room, "memcpy_s is given a null pointer, or too little room");
+	if (!to || IMPOSSIBLE(room))
+		return EINVAL;
+	if (!from || size > room || (word)to - (word)from < size || (word)from - (word)to < size) {
+		__axiomatic_fill(to, 0, room);
+		return EINVAL;
+	}
 	__axiomatic_copy(to, from, size);
 	return 0;
 }

@@ -59,7 +59,7 @@ INLINE int unlock(word *mutex)
 /* The store is plain, so it races with any use that it is not ordered with. */
 int pthread_mutex_init(word *mutex, const unsigned *attributes)
 {
-	*mutex = attributes ? *attributes : NORMAL;
+	*mutex = attributes ? *attributes & KIND : NORMAL;
 	return 0;
 }
 
@@ -79,23 +79,27 @@ int pthread_mutex_trylock(word *mutex) { return try_lock(mutex) ? EBUSY : 0; }
 INLINE int timed(int error) { return error == EBUSY ? ETIMEDOUT : error; }
 int pthread_mutex_timedlock(word *mutex) { return timed(try_lock(mutex)); }
 
-int pthread_mutexattr_init(unsigned *attributes) { return *attributes = NORMAL; }
+/* A setting is a byte of the attributes. Threads have no priorities, so only a mutex's kind has any effect. */
+#define ATTRIBUTE(object, name, byte, highest) \
+	int pthread_##object##_set##name(unsigned *attributes, unsigned value) \
+	{ \
+		if (value > highest) \
+			return EINVAL; \
+		*attributes = (*attributes & ~(0xff << 8 * byte)) | value << 8 * byte; \
+		return 0; \
+	} \
+	int pthread_##object##_get##name(const unsigned *attributes, int *value) \
+	{ \
+		*value = *attributes >> 8 * byte & 0xff; \
+		return 0; \
+	}
+
+int pthread_mutexattr_init(unsigned *attributes) { return *attributes = 0; }
 ALIAS(pthread_mutexattr_destroy, nothing);
-ALIAS(pthread_mutexattr_setpshared, nothing);
-
-int pthread_mutexattr_settype(unsigned *attributes, unsigned kind)
-{
-	if (kind > ERRORCHECK)
-		return EINVAL;
-	*attributes = kind;
-	return 0;
-}
-
-int pthread_mutexattr_gettype(const unsigned *attributes, int *kind)
-{
-	*kind = *attributes;
-	return 0;
-}
+ATTRIBUTE(mutexattr, type, 0, ERRORCHECK)
+ATTRIBUTE(mutexattr, pshared, 1, 1)
+ATTRIBUTE(mutexattr, protocol, 2, 2)
+ATTRIBUTE(mutexattr, prioceiling, 3, 99)
 
 /* A spin lock has 32 bits. These bits of a control block's address tell it from all others. */
 #define SPINNER ((int)(SELF >> 23))

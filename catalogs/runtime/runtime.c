@@ -7,6 +7,7 @@
 
 #include "memory.h"
 #include "strings.h"
+#include "formats.h"
 #include "process.h"
 #include "keys.h"
 #include "threads.h"

@@ -11,8 +11,9 @@ INLINE word rw_usable(word state)
 }
 
 int pthread_rwlock_init(word *lock) { return *lock = 0; }
-ALIAS(pthread_rwlockattr_init, nothing);
+ALIAS(pthread_rwlockattr_init, pthread_mutexattr_init);
 ALIAS(pthread_rwlockattr_destroy, nothing);
+ATTRIBUTE(rwlockattr, pshared, 0, 1)
 
 int pthread_rwlock_rdlock(word *lock)
 {

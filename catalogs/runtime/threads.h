@@ -4,6 +4,7 @@ struct thread {
 	word started;
 	word done; /* 0 while it runs. */
 	void *result;
+	word claimed; /* By a join or a detach. Only a program that can detach keeps it. */
 };
 enum { WITHOUT_RESULT = 1, WITH_RESULT };
 
@@ -39,9 +40,21 @@ INLINE struct thread *spawn(void *runner, void *function, void *argument)
 	return child;
 }
 
+/* Of two claims, one sees the other in some execution. An update would be a fence under some models. */
+static int claim(struct thread *thread)
+{
+	REQUIRE(thread != NULL, "this thread was never created");
+	REQUIRE(!LOAD(&thread->claimed, RELAXED), "this thread has been joined or detached already");
+	STORE(&thread->claimed, 1, RELAXED);
+	return 0;
+}
+
 INLINE word await_end(struct thread *thread)
 {
 	REQUIRE(thread != NULL, "this thread was never created");
+	REQUIRE(thread != __axiomatic_self(), "a thread joins itself");
+	if (USES(pthread_detach) || USES(thrd_detach) || USES(pthread_attr_setdetachstate))
+		claim(thread);
 	word done;
 	while (!(done = LOAD(&thread->done, ACQUIRE)))
 		;
@@ -55,8 +68,10 @@ INLINE void *join_for_result(struct thread *thread)
 	return await_end(thread) == WITH_RESULT ? thread->result : NULL;
 }
 
-int pthread_create(struct thread **thread, const void *attributes, void *function, void *argument)
+int pthread_create(struct thread **thread, const int *detached, void *function, void *argument)
 {
+	if (USES(pthread_attr_setdetachstate) && detached && *detached)
+		claim(__axiomatic_child());
 	*thread = spawn(run, function, argument);
 	return 0;
 }
@@ -86,17 +101,23 @@ struct thread *pthread_self(void)
 
 int pthread_equal(struct thread *one, struct thread *other) { return one == other; }
 
+int pthread_detach(struct thread *thread) { return claim(thread); }
+
+/* Of a thread's attributes, only the first word is kept: whether it starts detached. */
+int pthread_attr_init(int *detached) { return *detached = 0; }
+int pthread_attr_setdetachstate(int *detached, unsigned state) { return state > 1 ? EINVAL : (*detached = state, 0); }
+int pthread_attr_getdetachstate(const int *detached, int *state) { return *state = *detached, 0; }
+
 /* None of these changes what a thread can do. */
-ALIAS(pthread_detach, nothing);
 ALIAS(pthread_yield, nothing);
 ALIAS(pthread_setname_np, nothing);
 ALIAS(pthread_setaffinity_np, nothing);
-ALIAS(pthread_attr_init, nothing);
 ALIAS(pthread_attr_destroy, nothing);
-ALIAS(pthread_attr_setdetachstate, nothing);
 ALIAS(pthread_attr_setstacksize, nothing);
 ALIAS(pthread_attr_setguardsize, nothing);
 ALIAS(pthread_attr_setscope, nothing);
+ALIAS(pthread_attr_setaffinity_np, nothing);
+ALIAS(sched_setaffinity, nothing);
 
 enum { ONCE_NEW, ONCE_DONE, ONCE_RUNNING };
 

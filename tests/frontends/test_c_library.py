@@ -58,6 +58,14 @@ SPECIFIC = (
     "assert(!pthread_getspecific(k)); pthread_setspecific(k, (void *)%d); assert(pthread_getspecific(k));"
 )
 START = "pthread_t t; void *r; pthread_create(&t, 0, f, &data);"
+PROTECT = "__VERIFIER_hp_t *h = __VERIFIER_hp_alloc(); int *p = __VERIFIER_hp_protect(h, &shared);"
+USE = "if (p) data = *p;"
+
+
+def hazardous(reader, reclaim="__VERIFIER_hp_retire"):
+    remover = f"{reclaim}(atomic_exchange(&shared, 0));"
+    return c("int *_Atomic shared, *none;", reader, remover, before="shared = calloc(1, 4);")
+
 
 CASES = {
     "create and join order": ("none", c("", "data++;", before="data = 1;", after="assert(data == 2);")),
@@ -259,6 +267,77 @@ CASES = {
     "a division that clang folds": ("arithmetic", alone("data = 1 / (2 - 2);")),
     "a shift that clang folds": ("arithmetic", alone("data = data ? 1 : 1 << 40;")),
     "one that is not reached": ("none", alone("data = data ? 1 << 40 : 1; if (!data) data = 1 / 0;")),
+    "joining twice": ("misuse", c("", "", after="pthread_join(t0, 0);")),
+    "joining oneself": ("misuse", c("", "pthread_join(pthread_self(), 0);")),
+    "joining a detached thread": ("misuse", c("", "pthread_detach(pthread_self());")),
+    "detaching one and joining another": (
+        "none",
+        c("void *f(void *p) { return p; }", "", before=f"{START} pthread_detach(t);"),
+    ),
+    "joining one that started detached": (
+        "misuse",
+        alone(
+            "pthread_attr_t a; pthread_attr_init(&a);"
+            "pthread_attr_setdetachstate(&a, PTHREAD_CREATE_DETACHED);"
+            "pthread_t t; pthread_create(&t, &a, f, 0); pthread_join(t, 0);",
+            "void *f(void *p) { return p; }",
+        ),
+    ),
+    "attributes are kept apart": (
+        "none",
+        alone(
+            f"{KIND % 'RECURSIVE'} pthread_mutexattr_setprotocol(&a, PTHREAD_PRIO_INHERIT);"
+            "pthread_mutexattr_getprotocol(&a, &data); assert(data == PTHREAD_PRIO_INHERIT);"
+            f"pthread_mutex_init(&m, &a); {LOCK} {LOCK} {UNLOCK} {UNLOCK}",
+            M,
+        ),
+    ),
+    "a protected object outlasts its retirement": ("none", hazardous(f"{PROTECT} {USE}")),
+    "an unprotected one does not": ("memory", hazardous(f"int *p = shared; {USE}")),
+    "nor one whose protection is cleared": ("memory", hazardous(f"{PROTECT} __VERIFIER_hp_clear(h); {USE}")),
+    "or has moved on": ("memory", hazardous(f"{PROTECT} __VERIFIER_hp_protect(h, &none); {USE}")),
+    "protection is no use against free": ("memory", hazardous(f"{PROTECT} {USE}", "free")),
+    "retiring twice": ("memory", hazardous(f"{PROTECT} __VERIFIER_hp_retire(p);")),
+    "optional code may be skipped": ("assertion", alone("__VERIFIER_optional(data = 1); assert(data);")),
+    "or run": ("assertion", alone("__VERIFIER_optional(abort());")),
+    "annotations take statements": (
+        "none",
+        alone("__VERIFIER_helped_CAS(flag = 1;); assert(__VERIFIER_confirming_read(flag) == 1);"),
+    ),
+    "impossible allocations": ("none", alone("assert(!malloc(-2) && !aligned_alloc(3, 9));")),
+    "memcpy_s clears what it cannot fill": (
+        "none",
+        alone(
+            "long wide = 1; data = 1; assert(memcpy_s(&data, 4, &wide, 8) && !data);"
+            "assert(!memcpy_s(&data, 4, &wide, 4) && data == 1);",
+            "int memcpy_s(void *, size_t, const void *, size_t);",
+        ),
+    ),
+    "parsing and searching": (
+        "none",
+        alone(
+            'char *s = " -0x1fz", *end; assert(strtol(s, &end, 0) == -31 && end == strstr(s, "z"));'
+            'assert(!strtoul(s + 6, &end, 10) && end == s + 6 && !strstr(s, "fy") && ffs(data + 12) == 3);'
+        ),
+    ),
+    "qsort": (
+        "none",
+        alone(
+            "int a[] = {3, 1, 4, 2}; qsort(a, 4, sizeof *a, order);"
+            "for (int i = 0; i < 4; i++) assert(a[i] == i + 1);",
+            "int order(const void *a, const void *b) { return *(int *)a - *(int *)b; }",
+        ),
+    ),
+    "formatting": (
+        "none",
+        alone(
+            'char s[64]; sprintf(s, "%-3d|%+04d|%.2s|%*c|%lX|%hhu|%.3o|%%",'
+            '-1, 7, "abc", 2, 122, 255L << 32, 257, 8);'
+            'assert(!strcmp(s, "-1 |+007|ab| z|FF00000000|1|010|%"));'
+            'assert(snprintf(s, 3, "%u", 1000) == 4 && !strcmp(s, "10"));'
+        ),
+    ),
+    "sprintf overflows": ("memory", alone('char s[2]; sprintf(s, "%d", 10);')),
     "exit is no failure": ("none", alone("exit(1); abort();")),
     "atexit": ("assertion", alone("atexit(abort);")),
     "assume": ("none", c("", "flag = 1;", "int seen = flag; __VERIFIER_assume(seen); assert(seen);")),
@@ -292,6 +371,7 @@ def test_a_verdict_says_that_genmcs_random_numbers_are_fixed():
     ("source", "message"),
     [
         (alone("fork();"), "fork"),
+        (alone('char s[9]; sprintf(s, "%f", 1.0);'), "conversions"),
         (alone("big = big;", "_Atomic struct { long words[3]; } big;"), "more than 8 bytes"),
         (("test.cpp", "int main() { throw 1; }"), "exception"),
     ],

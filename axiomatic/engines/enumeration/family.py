@@ -51,9 +51,15 @@ class Threads:
             twins = (*(group for group in twins if group != older), older | {thread})
         return Family(family.children + 1, (start, thread), twins, family.joined), twin
 
-    def after_joining(self, family: Family, block: int) -> Family:
+    def _owner(self, block: int) -> int:
         found = self.memory.object_at(block)
-        thread = self.number(found.allocation.thread) if found else 0
+        return self.number(found.allocation.thread) if found else 0
+
+    def has_joined(self, family: Family, block: int) -> bool:
+        return self._owner(block) in family.joined
+
+    def after_joining(self, family: Family, block: int) -> Family:
+        thread = self._owner(block)
         if thread in self._twins and not any(thread in group for group in family.twins):
             self.tell_apart()
         return family._replace(joined=family.joined | {thread}, last=None)

@@ -45,7 +45,7 @@ class Action:
 
     __slots__ = (
         "calls", "cell", "child", "fault", "following", "has_waited", "hidden", "kind", "kinds", "op",
-        "outcome", "outcomes", "resume", "state", "thread", "twin", "value", "what",
+        "outcome", "outcomes", "protected", "resume", "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
@@ -55,6 +55,7 @@ class Action:
         self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
         self.has_waited = False
         self.hidden = False  # It writes to an object of which no other thread can know yet.
+        self.protected = False  # A hazard pointer of its thread points to the object.
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
         self.outcome: Callable[[Any], Outcome]
         self.outcomes: dict[Any, Outcome] = {}

@@ -94,6 +94,7 @@ class Process(Running):
         self.family = Family()
         # The mutex and the state at its last wait for a condition, until it writes anything else.
         self.waited: tuple[int, Hashable] | None = None
+        self.hazards: frozenset[tuple[int, int]] = frozenset()  # Each with the number of its object.
 
     def copy(self) -> Running:
         state: Any = super().copy()
@@ -102,7 +103,7 @@ class Process(Running):
 
     def key(self) -> Hashable:
         own = self.caller, self.stack, tuple(self.private.items()), self.made, self.transfer, self.family
-        return super().key(), own, self.waited
+        return super().key(), own, self.waited, self.hazards
 
     def counts_as_work(self, cell: Cell) -> bool:
         return bool(self.name or self.family.children) and not cell.is_control
@@ -120,7 +121,7 @@ class Process(Running):
         if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
             self.waited = None
         if not (self.unpublished and then and (updates or what in _PUBLISHING)):
-            return super().act(what, cell, then)
+            return self._marked(super().act(what, cell, then))
 
         def publishing(state: Process, value: Any) -> None:
             if not updates or acted[0].outcome(value).written is not None:
@@ -129,6 +130,12 @@ class Process(Running):
             then(state, value)
 
         acted: tuple[Action, bool] = super().act(what, cell, publishing)
+        return self._marked(acted)
+
+    def _marked(self, acted: tuple[Action, bool]) -> tuple[Action, bool]:
+        action = acted[0]
+        if self.hazards and action.cell.life and action.cell.allocation:
+            action.protected = any(action.cell.allocation.number == number for _, number in self.hazards)
         return acted
 
     def execute(self, op: ops.Op) -> Action | None:
@@ -242,7 +249,7 @@ class Process(Running):
         if not hidden:
             return self.write(cell, tags, value, then)
         self.waited = None
-        action, new = super().act(actions.WRITE, cell, then)
+        action, new = self._marked(super().act(actions.WRITE, cell, then))
         if new:
             action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
             self.memory.rules.note(cell, action.kind)
@@ -382,6 +389,13 @@ class Process(Running):
         assert life
         return self.write(life, self.linked.plain_write, 0, Running.skip)
 
+    _retire = _free
+
+    def _protect(self, op: ops.Request, hazard: int, address: int) -> Action | None:
+        others = frozenset(pair for pair in self.hazards if pair[0] != hazard)
+        self.hazards = others | {(hazard, object_number(address))} if address else others
+        return self._done()
+
     def _size(self, op: ops.Request, address: int) -> Action | None:
         return self._done(op.target, self._on_heap(address).allocation.size)
 
@@ -425,6 +439,8 @@ class Process(Running):
         return action
 
     def _joined(self, op: ops.Request, block: int) -> Action | None:
+        if self.linked.threads.has_joined(self.family, block):
+            raise FaultError(ops.Fault("misuse", "this thread has been joined already"))
         self.family = self.linked.threads.after_joining(self.family, block)
         return self._done()
 

@@ -3,7 +3,9 @@
 from axiomatic.engines.enumeration.graph import HIDING_WRITE, INITIAL, ORDERED, RACING, THREAD, Event, among
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.snapshots import Reporter
-from axiomatic.program.ops import Fault
+from axiomatic.program.ops import Fault, Request
+
+_UNBORN = "an access is not ordered after the allocation"
 
 
 class Safety:
@@ -47,17 +49,27 @@ class Safety:
         on_heap = life.allocation.storage == "heap"
         history = tuple(write for write in life.writes[1:] if write is not event)
         late = "use after free" if on_heap else "use of a local variable after its function has returned"
+        if len(history) > 1 and _retires(history[-1]) and event.action.protected:
+            if history[0].bit & views[ORDERED]:
+                return None
+            return _UNBORN, history[:1]
         if len(history) > 1:
             return "double free" if life is event.cell else late, history
         if not life.alive & views[ORDERED]:
-            return "an access is not ordered after the allocation", history
+            return _UNBORN, history
         # Where the model has no happens-before, a write may still be on its way to memory.
         arrived = -1 if self.rules.defines_order else views[HIDING_WRITE] | views[THREAD]
         for part in life.parts:
             for access in among(self.events, part.accesses & ~INITIAL & ~(views[ORDERED] & arrived)):
+                if access.action.protected and _retires(event):
+                    continue
                 if access.kind.writes or not access.bit & views[ORDERED]:
                     return f"{late}: an access is not ordered before the end of the object", (
                         *history,
                         access,
                     )
         return None
+
+
+def _retires(event: Event) -> bool:
+    return isinstance(event.action.op, Request) and event.action.op.service == "retire"
