@@ -89,7 +89,7 @@ class Deepening(Generic[S]):
 
     def _turn(self) -> float:
         alone = self._alone_until - monotonic()
-        if alone > 0 and not self.rival:
+        if alone > 0 and not (self.rival and self.rival().is_working):
             return alone
         portfolio = self.rival() if alone > 0 and self.rival else self.portfolio
         if answer := portfolio.turn(_RIVAL_SHARE if alone > 0 else 1):

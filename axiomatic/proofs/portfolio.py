@@ -27,6 +27,10 @@ class Portfolio:
         self._arguments = Scheduler[Conclusion](_QUANTUM)
         self._rested = monotonic() - first_turn
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self._arguments)
+
     def add(self, argument: Task[Conclusion], share: float = 1) -> None:
         """It raises UnsupportedError to give up."""
         self._arguments.add_task(argument, share)
