@@ -46,7 +46,7 @@ Options:
   -nshow N, -suffix TEXT  The most pictures for a test, and an ending for their file's name.
   -exit true              Stop at the first test that is refused.
   -j N                    Processes. Default: all cores.
-  -engine auto|table|sat  Default: auto.
+  -engine NAME            auto, table, sat or enumerate. Default: auto.
   -libdir, -version, -help
 
 herd7's options for the layout of pictures are accepted and ignored.

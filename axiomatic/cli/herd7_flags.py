@@ -35,7 +35,7 @@ _UNSUPPORTED = {
 }
 _CHOICES = {
     "checkfilter": ("true", "false"),
-    "engine": ("auto", "table", "sat"),
+    "engine": ("auto", "table", "sat", "enumerate"),
     "exit": ("false", "true"),
     "show": ("none", "prop", "neg", "all", "cond", "wit"),
     "showone": ("false", "true"),

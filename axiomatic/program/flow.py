@@ -33,6 +33,10 @@ def solve(code: ops.Code, bottom: F, end: F, transfer: Callable[[int, F], F]) ->
     return facts
 
 
+def may_end(code: ops.Code) -> bool:
+    return bool(solve(code, 0, 1, lambda _, ends: ends)[0])
+
+
 def live_registers(
     code: ops.Code, always: frozenset[Register], at_end: frozenset[Register], assertions: bool
 ) -> list[frozenset[Register]]:

@@ -93,7 +93,7 @@ class Livelocks:
             if at.action.what == actions.SPAWN:
                 threads[at.action.child.thread] = Position(at.action.child, memory.nothing)
             if at.action.what != actions.DIVERGES:
-                choices = at.choices if option is None else (*at.choices, option)
+                choices = at.choices if option is None else (at.choices, (option,))
                 threads[thread] = Position(*step(memory.rules.events, at.action, at.last, option), choices)
 
 

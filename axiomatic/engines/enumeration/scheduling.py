@@ -111,7 +111,7 @@ class Scheduling:
                 self.unknown &= ~bit
                 for cell in footprint:
                     cell.watchers |= bit
-            threads[thread] = Position(following, last, at.choices + choices)
+            threads[thread] = Position(following, last, (at.choices, choices) if choices else at.choices)
             if self.polling and self.polling.places:
                 yield from self._poll(self.polling, thread, chain, woken)
             elif following.what >= SPAWN or thread in self.followers:

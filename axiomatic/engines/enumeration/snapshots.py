@@ -9,7 +9,7 @@ from axiomatic.engines.enumeration.findings import Aim, Finding, Occurrence, Run
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.plain import Watch, states
-from axiomatic.engines.enumeration.ways import Position, Spin
+from axiomatic.engines.enumeration.ways import Position, Spin, in_order
 from axiomatic.program.ops import Fault, site_of
 
 _ALL = -1
@@ -45,7 +45,7 @@ class Reporter:
         threads = dict(self.threads)
         for n, spin in spins.items():
             at = threads[n]
-            threads[n] = Position(spin.following, [at.last, *spin.events][-1], at.choices + spin.choices)
+            threads[n] = Position(spin.following, [at.last, *spin.events][-1], (at.choices, spin.choices))
         cycles = {n: spin.cycle for n, spin in spins.items()}
         self.found.append(Finding("hang", self._run(threads, _ALL, cycles=cycles)[0]))
 
@@ -66,7 +66,7 @@ class Reporter:
         thread, prefix = action.thread, last.views[PREFIX]
         for event in about:
             prefix |= event.views[PREFIX]
-        at = Position(action, last, self.threads[thread].choices + self.choices)
+        at = Position(action, last, (self.threads[thread].choices, self.choices))
         run, index = self._run(self.threads | {thread: at}, prefix, None if kind == "race" else thread)
         events = tuple(index[event] for event in about)
         self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault))
@@ -110,7 +110,7 @@ class Reporter:
             ended = action.what in (END, HALT)
             return ThreadRun(
                 self.names[thread],
-                at.choices,
+                in_order(at.choices),
                 "failed"
                 if thread == failed
                 else "spins"

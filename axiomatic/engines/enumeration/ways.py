@@ -39,6 +39,18 @@ class Ways:
         return bool(self.spins or self.futile)
 
 
+# The earlier choices, and the latest ones. Copying them all at each step would take quadratic memory.
+Chosen: TypeAlias = "tuple[Chosen, tuple[int, ...]] | None"
+
+
+def in_order(chosen: Chosen) -> tuple[int, ...]:
+    backwards: list[int] = []
+    while chosen:
+        chosen, latest = chosen
+        backwards += reversed(latest)
+    return tuple(reversed(backwards))
+
+
 class Position:
     """Where a thread is: its next action, its last event, and what it has chosen."""
 
@@ -48,7 +60,7 @@ class Position:
         self,
         action: Action,
         last: Event,
-        choices: tuple[int, ...] = (),
+        choices: Chosen = None,
         since: int = 0,
         culprits: int = 0,
         found: Ways | None = None,
