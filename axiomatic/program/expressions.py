@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 from zlib import crc32
 
 from axiomatic.program.floats import FLOAT_OPERATORS
+from axiomatic.program.wide import WIDE_OPERATORS
 
 
 class Address(NamedTuple):
@@ -99,6 +100,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "*overflows": lambda a, b, bits: int(signed(a * b, bits) != a * b),
     "u*overflows": lambda a, b, bits: int(unsigned(a, bits) * unsigned(b, bits) >> bits != 0),
     **FLOAT_OPERATORS,
+    **WIDE_OPERATORS,
 }
 
 

@@ -372,7 +372,7 @@ def test_a_verdict_says_that_genmcs_random_numbers_are_fixed():
     [
         (alone("fork();"), "fork"),
         (alone('char s[9]; sprintf(s, "%f", 1.0);'), "conversions"),
-        (alone("big = big;", "_Atomic struct { long words[3]; } big;"), "more than 8 bytes"),
+        (alone("big = big;", "_Atomic struct { long words[3]; } big;"), "more than 16 bytes"),
         (("test.cpp", "int main() { throw 1; }"), "exception"),
     ],
 )

@@ -297,7 +297,7 @@ def test_virtual_calls_and_static_objects():
     ("name", "rest", "body", "message"),
     [
         ("t.c", "", '__asm__("mfence");', "mfence"),
-        ("t.c", "__int128 x;", "x++;", "128-bit"),
+        ("t.c", "__int128 x; double y;", "y = x;", "128-bit"),
         ("t.c", "long double x;", "x += 1;", "long double"),
         ("t.c", "int __attribute__((vector_size(16))) v;", "v += v;", "vector"),
         ("t.c", "extern int far;", "return far;", "variable 'far'"),

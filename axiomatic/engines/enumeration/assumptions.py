@@ -19,6 +19,8 @@ class Assumptions:
     escaping: set[int] = field(default_factory=set)
     # The offsets at which a write has begun or ended inside a cell.
     cuts: dict[Origin, set[int]] = field(default_factory=dict)
+    # The offsets of the double words that have been accessed atomically. Other cells have at most one word.
+    doubles: dict[Origin, set[int]] = field(default_factory=dict)
     # No thread has been able to tell equal threads apart.
     symmetric: bool = True
     # Nothing has gone wrong after a thread's end that stood for several ways of reading and ending.

@@ -1,14 +1,15 @@
 """The program's objects, and their division into cells.
 
 Cells are made as they are first accessed. A read may take a part of a cell, but a write covers whole ones:
-one that would not cuts the cell, in every object of the same origin.
+one that would not cuts the cell, in every object of the same origin. A double word that is accessed
+atomically is one cell, which is never cut.
 """
 
 from collections.abc import Hashable
 from itertools import count, pairwise
 
 from axiomatic.engines.enumeration.actions import END
-from axiomatic.engines.enumeration.assumptions import Origin
+from axiomatic.engines.enumeration.assumptions import Origin, RestartError
 from axiomatic.engines.enumeration.findings import Content, Partial
 from axiomatic.engines.enumeration.graph import INITIAL, Action, Cell, Event
 from axiomatic.engines.enumeration.rules import Rules
@@ -17,7 +18,7 @@ from axiomatic.program.image import FIRST_DYNAMIC, Allocation, address_of_object
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
 
-_WORD = 8  # The most bytes in a cell.
+WORD = 8  # The most bytes in a cell, other than a double word.
 
 
 class FaultError(Exception):
@@ -113,16 +114,26 @@ class Memory:
         cell = inside.cells.get(start)
         if cell is None:
             cuts, end = self.assumptions.cuts.get(inside.origin, ()), start + 1
-            limit = start + size if size <= _WORD else start - start % _WORD + _WORD
+            limit = start + size if size <= WORD else start - start % WORD + WORD
             while end < limit and end not in cuts and end not in inside.cells:
                 end += 1
+            if (double := start - start % (2 * WORD)) in self.assumptions.doubles.get(inside.origin, ()):
+                start, end = double, double + 2 * WORD
             initial = inside.allocation.initial
             bits, known = (0, 0) if initial is None else (initial >> 8 * start, -1)
             return self._part(inside, start, end, bits, known)
-        if writes and (cell.address != address or cell.size > size):
+        if writes and cell.size <= WORD and (cell.address != address or cell.size > size):
             self._cut(inside, cell, {start, start + size})
             return inside.cells[start]
         return cell
+
+    def make_double(self, inside: Object, address: int) -> None:
+        start, doubles = address - inside.base, self.assumptions.doubles.setdefault(inside.origin, set())
+        if start % (2 * WORD):
+            raise memory_fault("a 16-byte atomic access is not aligned")
+        if start not in doubles:
+            doubles.add(start)
+            raise RestartError
 
     def _cut(self, inside: Object, cell: Cell, offsets: set[int]) -> None:
         assert isinstance(cell.address, int)

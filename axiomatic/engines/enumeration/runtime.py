@@ -10,6 +10,7 @@ from axiomatic.engines.enumeration.family import Family, Threads
 from axiomatic.engines.enumeration.findings import Content, Progress
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import (
+    WORD,
     FaultError,
     Memory,
     Object,
@@ -72,6 +73,7 @@ class Transfer(NamedTuple):
     bits: int = 0
     known: int = 0
     scattered: int = 0
+    around: Content | None = None  # The double word of which a part is being written.
 
 
 _NO_TRANSFER = Transfer()
@@ -182,6 +184,8 @@ class Process(Running):
             return super().execute(op)
         inside = self.memory.accessed(address, size)
         self._share(inside, writes=True)  # Even a private update is a fence under some models.
+        if size > WORD:
+            self.memory.make_double(inside, address)
         cell = self.memory.cell_at(inside, address, size, writes=True)
         if cell.size != size:
             raise FaultError(_MIXED)
@@ -208,6 +212,8 @@ class Process(Running):
             self.transfer = Transfer(size, bits >> shift & mask, known >> shift & mask)
             return None
         self._share(inside, writes=False)
+        if size > WORD and tags != self.linked.plain_read:
+            self.memory.make_double(inside, address)
         cell = self.memory.cell_at(inside, address + done, size - done, writes=False)
         skipped = address + done - cell.address  # type: ignore[operator]
         taken = min(cell.size - skipped, size - done)
@@ -216,7 +222,7 @@ class Process(Running):
         return self.read(cell, tags, partial(Process._gathered, skipped=skipped, taken=taken))
 
     def _gathered(self, value: Content, skipped: int, taken: int) -> None:
-        done, bits, known, _ = self.transfer
+        done, bits, known, *_ = self.transfer
         more, more_known = ((part >> 8 * skipped & ones(taken)) << 8 * done for part in bits_of(value))
         self.transfer = Transfer(done + taken, bits | more, known | more_known)
 
@@ -237,11 +243,33 @@ class Process(Running):
             if inside not in self.unpublished:
                 return None
         self._share(inside, writes=True)
+        if size > WORD and tags != self.linked.plain_write:
+            self.memory.make_double(inside, address)
         cell = self.memory.cell_at(inside, address + done, size - done, writes=True)
+        if cell.size > size - done or cell.address != address + done:
+            alone = inside in self.unpublished or not (self.name or self.family.children)
+            if not alone or tags != self.linked.plain_write:
+                raise FaultError(_MIXED)
+            return self._patch(cell, address + done, size - done, bits >> 8 * done, known >> 8 * done, hidden)
         if cell.size < size and tags != self.linked.plain_write:
             raise FaultError(_MIXED)
         value = content(bits >> 8 * done, known >> 8 * done, cell.size)
         return self._write(cell, tags, value, partial(Process._scattered, size=cell.size), hidden)
+
+    def _patch(self, cell: Cell, address: int, size: int, bits: int, known: int, hidden: bool) -> Action:
+        """Writes a part of a double word by rewriting it all. No other thread may know of it yet."""
+        if self.transfer.around is None:
+            return self.read(cell, self.linked.plain_read, Process._surrounded)
+        skipped = address - cell.address  # type: ignore[operator]
+        size = min(size, cell.size - skipped)
+        mask = ones(size) << 8 * skipped
+        pairs = zip(bits_of(self.transfer.around), (bits, known), strict=True)
+        bits, known = (old & ~mask | new << 8 * skipped & mask for old, new in pairs)
+        then = partial(Process._scattered, size=size)
+        return self._write(cell, self.linked.plain_write, content(bits, known, cell.size), then, hidden)
+
+    def _surrounded(self, value: Content) -> None:
+        self.transfer = self.transfer._replace(around=value)
 
     def _write(
         self, cell: Cell, tags: ops.Tags, value: Content, then: Callable[[Any, Any], None], hidden: bool
@@ -256,7 +284,7 @@ class Process(Running):
         return action
 
     def _scattered(self, _: None, size: int) -> None:
-        self.transfer = self.transfer._replace(scattered=self.transfer.scattered + size)
+        self.transfer = self.transfer._replace(scattered=self.transfer.scattered + size, around=None)
 
     def _share(self, accessed: Object, writes: bool) -> None:
         """Makes sure that accesses to the object are events."""
@@ -270,7 +298,7 @@ class Process(Running):
     def _copy(self, op: ops.Request, to: int, origin: int, size: int) -> Action | None:
         if action := self._gather(origin, size, self.linked.plain_read):
             return action
-        _, bits, known, _ = self.transfer
+        _, bits, known, *_ = self.transfer
         return self._scatter(to, size, bits, known, self.linked.plain_write) or self._done()
 
     def _fill(self, op: ops.Request, to: int, byte: int, size: int) -> Action | None:

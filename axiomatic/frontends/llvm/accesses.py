@@ -5,7 +5,7 @@ from functools import cache
 from axiomatic.frontends.llvm.arithmetic import add, as_unsigned, low_bits, modified, wrap
 from axiomatic.frontends.llvm.emitter import Emitter
 from axiomatic.frontends.llvm.instructions import Instruction
-from axiomatic.frontends.llvm.types import UnmodelledError, leaves, number_width, round_up
+from axiomatic.frontends.llvm.types import UnmodelledError, leaves, number_width, operand_width, round_up
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import (
     MAY_SUCCEED,
@@ -77,7 +77,7 @@ def fence(code: Emitter, it: Instruction) -> None:
 
 
 def atomicrmw(code: Emitter, it: Instruction) -> None:
-    (operation, order), bits = it.detail, number_width(it.type)
+    (operation, order), bits = it.detail, operand_width(it.type)
     address, operand = map(code.value, it.operands)
     old = code.result()
     new = modified(operation, old, operand, bits)
@@ -88,7 +88,7 @@ def atomicrmw(code: Emitter, it: Instruction) -> None:
 
 
 def cmpxchg(code: Emitter, it: Instruction) -> None:
-    (weak, order, failure), bits = it.detail, number_width(it.operands[1].type)
+    (weak, order, failure), bits = it.detail, operand_width(it.operands[1].type)
     address, expected, new = map(code.value, it.operands)
     old = code.fresh()
     when = equal = apply("==", old, code.simple(expected))

@@ -3,9 +3,10 @@
 An iN is held sign-extended, and an i1 as 0 or 1. No rule here drops a register, so dependencies survive.
 """
 
-from axiomatic.frontends.llvm.types import Type, number_width, width
+from axiomatic.frontends.llvm.types import Type, number_width, operand_width, width
 from axiomatic.program.expressions import Apply, Expr, apply
 from axiomatic.program.floats import EQUAL, GREATER, LESS, UNORDERED
+from axiomatic.program.wide import WIDE
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": "<=", "<=": "<", "u<": "u<=", "u<=": "u<"}
 _TRUTHS = {*_OPPOSITES, "!", "&&", "||", "f?"}
@@ -110,6 +111,8 @@ def displace(base: Expr, offset: int, scaled: list[tuple[Expr, int]]) -> Expr:
 
 def binary(opcode: str, a: Expr, b: Expr, bits: int) -> Expr:
     """Division and shifts must have been checked."""
+    if bits == WIDE:
+        return apply(f"wide {opcode}", a, b)
     if opcode in _WRAPPING:
         a, b = low_bits(a, bits), low_bits(b, bits)
         return wrap(add(a, b) if opcode == "add" else apply(_WRAPPING[opcode], a, b), bits)
@@ -135,6 +138,8 @@ def compare(predicate: str, a: Expr, b: Expr, bits: int) -> Expr:
     operator, swapped = INTEGER_PREDICATES[predicate]
     if b == 0 and operator in ("==", "!=") and _magnitude(a) <= 1:
         return a if operator == "!=" else negate(a)
+    if predicate[0] == "u" and bits == WIDE:
+        operator = f"wide {operator}"
     if predicate[0] == "s":
         a, b = as_signed(a, bits), as_signed(b, bits)
     return apply(operator, b, a) if swapped else apply(operator, a, b)
@@ -144,6 +149,11 @@ def cast(opcode: str, value: Expr, source: Type, target: Type) -> Expr:
     if opcode in ("bitcast", "addrspacecast"):
         width(target)
         return value
+    if opcode == "trunc" and operand_width(source) == WIDE:
+        return wrap(apply("wide trunc", value, 64), number_width(target))
+    if opcode in ("zext", "sext", "ptrtoint") and operand_width(target) == WIDE:
+        old = number_width(source)
+        return as_signed(value, old) if opcode == "sext" else apply("wide zext", value, old)
     old, new = number_width(source), number_width(target)
     if opcode in ("fptrunc", "fpext"):
         return apply("float-of-float", value, old, new)
@@ -175,6 +185,8 @@ def modified(operation: str, old: Expr, operand: Expr, bits: int) -> Expr | None
         return extreme(operation if operation[0] == "u" else f"s{operation}", old, operand, bits)
     if operation in ("fmin", "fmax"):
         return apply(operation, old, operand, bits)
+    if bits == WIDE:
+        return None
     below, less = apply("u<", old, operand), apply("-", old, operand)
     before = apply("-", old, 1)
     return {

@@ -3,7 +3,7 @@
 from axiomatic.frontends.llvm import arithmetic
 from axiomatic.frontends.llvm.emitter import Emitter
 from axiomatic.frontends.llvm.instructions import Instruction
-from axiomatic.frontends.llvm.types import leaves, number_width
+from axiomatic.frontends.llvm.types import leaves, number_width, operand_width
 from axiomatic.program.expressions import apply
 from axiomatic.program.ops import Fault
 
@@ -13,12 +13,12 @@ _TOO_LARGE = Fault("arithmetic", "a floating-point value does not fit in the int
 
 
 def binary(code: Emitter, it: Instruction) -> None:
-    bits = number_width(it.type)
+    bits = operand_width(it.type)
     a, b = map(code.value, it.operands)
     if it.opcode in arithmetic.SHIFTS:
         b = code.simple(b)
         fault = Fault("arithmetic", f"a shift of a {bits}-bit value by less than 0 or more than {bits - 1}")
-        code.require(apply("u<", b, bits), fault)
+        code.require(arithmetic.compare("ult", b, bits, bits), fault)
     elif it.opcode in arithmetic.DIVISIONS:
         b = code.simple(b)
         code.require(b, _BY_ZERO)
@@ -29,7 +29,7 @@ def binary(code: Emitter, it: Instruction) -> None:
 
 
 def compare(code: Emitter, it: Instruction) -> None:
-    bits = number_width(it.operands[0].type)
+    bits = operand_width(it.operands[0].type)
     a, b = map(code.value, it.operands)
     if it.opcode == "icmp":
         code.define(arithmetic.compare(it.detail, a, b, bits))

@@ -9,7 +9,7 @@ from axiomatic.frontends.llvm.instructions import Instruction
 from axiomatic.frontends.llvm.intrinsics import Lowering, intrinsic
 from axiomatic.frontends.llvm.primitives import PREFIX, PRIMITIVES
 from axiomatic.frontends.llvm.symbols import undefined
-from axiomatic.frontends.llvm.types import Type, UnmodelledError, width
+from axiomatic.frontends.llvm.types import Type, UnmodelledError, number_width, width
 from axiomatic.program.expressions import Expr
 from axiomatic.program.ops import Call, Load
 
@@ -60,7 +60,10 @@ def _arguments(code: Emitter, it: Instruction) -> list[Expr]:
     arguments: list[Expr] = []
     for index, (operand, attributes) in enumerate(zip(it.operands, it.detail.attributes, strict=False)):
         copied = attributes.get("byval")
-        if copied and it.detail.fixed is not None and index >= it.detail.fixed:
+        is_further = it.detail.fixed is not None and index >= it.detail.fixed
+        if is_further and operand.type.bits > 64:
+            number_width(operand.type)  # Each takes one word.
+        if copied and is_further:
             arguments += _words(code, code.simple(code.value(operand)), copied)
         else:
             arguments += code.parts(operand)

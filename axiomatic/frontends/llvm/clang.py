@@ -38,7 +38,7 @@ _DROPPED = r"(?m)^(.*): warning: ((?:success )?memory order argument .* is inval
 _CPP_DEFAULTS = ("-std=gnu++20", "-fignore-exceptions", *(f"-D_LIBCPP_{item}" for item in _LIBCPP.split()))
 _RULE = "axiomatic-read"  # The target of the make rule that lists the headers, after the module.
 _FIXED = (
-    *("-target", _TARGET, "-nostdinc", "-O0", "-fno-discard-value-names", "-fno-stack-protector"),
+    *("-target", _TARGET, "-nostdinc", "-O0", "-mcx16", "-fno-discard-value-names", "-fno-stack-protector"),
     *("-fdebug-compilation-dir=.", "-fno-color-diagnostics", "-MF", "-", "-MT", _RULE),
 )
 _COMPILE, _LIST = ("-S", "-emit-llvm", "-o", "-", "-MD"), ("-M", "-MG")

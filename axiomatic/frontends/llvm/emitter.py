@@ -73,7 +73,7 @@ class Emitter:
         packed = self.value(operand)
         if not isinstance(packed, int):
             raise self.error(f"'{operand.value}' has another type")
-        return [wrap(signed(packed >> 8 * offset), bits) for offset, bits in layout]
+        return [wrap(signed(packed >> 8 * offset, max(bits, 64)), bits) for offset, bits in layout]
 
     def simple(self, value: Expr) -> Expr:
         """A value that costs nothing to mention twice in one instruction."""

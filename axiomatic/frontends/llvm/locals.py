@@ -62,6 +62,8 @@ class Locals:
         if load.detail != "NA":  # An atomic struct is loaded as an integer, and stored in a local.
             to = self._alloca_at(users[0].operands[-1].value) if len(users) == 1 else None
             return bool(to and users[0].opcode == "store" and _has_padding(to.detail))
+        if load.type.bits > 64 and [user.opcode for user in users] == ["cmpxchg"]:
+            return True  # Such a struct is often a pointer, a short tag and padding.
         if load.target.startswith("%bf.load") or load.type.is_aggregate:
             return True
         if isinstance(address, str) and address.startswith(_COPIES):

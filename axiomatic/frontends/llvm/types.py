@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
+from axiomatic.program.wide import WIDE
+
 _MAX_LEAVES = 256
 
 
@@ -79,20 +81,27 @@ NAMED = {
 
 def width(of: Type) -> int:
     """The bits of a value that can be moved in one register."""
-    if not 0 < of.bits <= 64:
+    if not 0 < of.bits <= 64 and of != integer(WIDE):
         raise _unmodelled(of)
     return of.bits
 
 
 def number_width(of: Type) -> int:
     """The bits of a value that can be calculated with."""
-    if of.kind == "vector" or (of.kind == "float" and of.bits < 32):
+    if of.kind == "vector" or of.bits > 64 or (of.kind == "float" and of.bits < 32):
         raise _unmodelled(of)
     return width(of)
 
 
+def operand_width(of: Type) -> int:
+    """As `number_width`, for the basic operations, which 128-bit integers have too."""
+    return WIDE if of == integer(WIDE) else number_width(of)
+
+
 def _unmodelled(of: Type) -> UnmodelledError:
-    known = {"x86_fp80": "long double", "i128": "128-bit integer"}
+    if of == integer(WIDE):
+        return UnmodelledError("this operation on a 128-bit integer is not modelled")
+    known = {"x86_fp80": "long double"}
     name = "vector" if of.kind == "vector" else known.get(of.name, of.name)
     return UnmodelledError(f"{name} values are not modelled")
 

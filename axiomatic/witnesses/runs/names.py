@@ -16,6 +16,7 @@ _INSIDES = re.compile(r"\._[_A-Z].*")
 # The library's functions that synchronise. What they access is their own affair.
 _ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|call_once$")
 _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
+_STEP = re.compile(r"[.[]")
 _WORD = re.compile(r"\w+")
 
 
@@ -101,7 +102,8 @@ class Names:
     def _objects(self) -> dict[int, str]:
         """Those on the heap, and any that share a name, are numbered as the run first meets them."""
         values = (value for e in self.run.events for value in (e.address, e.read, e.written))
-        met = (self.allocation(value % (1 << _TAG_BITS)) for value in values if isinstance(value, int))
+        words = (word for value in values if isinstance(value, int) for word in (value, value >> 64))
+        met = (self.allocation(word % (1 << _TAG_BITS)) for word in words)
         allocations = {allocation.number: allocation for allocation in met if allocation}
         stems = {number: self._stem(allocation) for number, allocation in allocations.items()}
         totals, seen, names = Counter(stems.values()), Counter[str](), {}
@@ -136,6 +138,9 @@ class Names:
             )
         if not isinstance(content, int):
             return None if content is None else content.name
+        if size > _POINTER:
+            words = (self.value(content >> 64 * n & (1 << 64) - 1, _POINTER) for n in range(size // _POINTER))
+            return "{" + ", ".join(map(str, words)) + "}"
         if size == _POINTER and (pointer := self._pointer(content)):
             return pointer
         return signed(content, 8 * size) if size >= 4 else content  # Narrow integers are mostly unsigned.
@@ -149,6 +154,9 @@ class Names:
         if offset % 4 or not 0 <= offset < max(allocation.size, 1):  # It has tag bits, or is past the end.
             name += f"{offset:+}"
         elif offset:
-            name = self.cell(address, min(offset & -offset, _POINTER))
+            # Of the parts that begin here, the outermost: the first that lacks the byte before.
+            inner, before = self.cell(address, min(offset & -offset, _POINTER)), self.cell(address - 1, 1)
+            parts = (inner[: step.start()] for step in _STEP.finditer(inner))
+            name = next((part for part in parts if not before.startswith(part)), inner)
         prefix = "" if allocation.storage == "control" else "&"
         return prefix + name + (f" | {tag:#x} << {_TAG_BITS}" if tag else "")
