@@ -209,8 +209,10 @@ class Process(Running):
         if is_private or inside.allocation.storage == "constant":
             bits, known = self.private.get(inside) or (inside.allocation.initial or 0, -1)
             shift, mask = 8 * (address - inside.base), ones(size)
-            self.transfer = Transfer(size, bits >> shift & mask, known >> shift & mask)
-            return None
+            # An uninitialised read of the heap is an event, so that a witness can name the place.
+            if known >> shift & mask == mask or inside not in self.unpublished:
+                self.transfer = Transfer(size, bits >> shift & mask, known >> shift & mask)
+                return None
         self._share(inside, writes=False)
         if size > WORD and tags != self.linked.plain_read:
             self.memory.make_double(inside, address)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from axiomatic.engines.enumeration.findings import Content, Occurrence, Partial, Run, ThreadRun
 from axiomatic.program.expressions import Address, Value, signed
-from axiomatic.program.image import Allocation, Image, address_of_object, object_number
+from axiomatic.program.image import FIRST_DYNAMIC, Allocation, Image, address_of_object, object_number
 from axiomatic.witnesses.witness import Frame
 
 _POINTER = 8  # Bytes.
@@ -85,7 +85,9 @@ class Names:
         if not isinstance(address, int):
             return None
         number = object_number(address)
-        return self.run.allocations.get(number) if number >= 0 else None
+        if number in self.run.allocations or not 0 <= number < FIRST_DYNAMIC:
+            return self.run.allocations.get(number)
+        return self.image.allocation(number)  # It is only pointed to.
 
     def owner(self, event: Occurrence) -> int | None:
         """The thread whose control block an event accesses."""
