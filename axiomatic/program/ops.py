@@ -227,6 +227,7 @@ Service: TypeAlias = Literal[
     "self",  # The address of this thread's control block.
     "child",  # The address of the control block of the next thread that this one will spawn.
     "spawn",  # (function, argument, argument): starts that thread. It orders nothing.
+    "joining",  # (control block): comes before a wait for that thread's end. If it gives 1, skip the wait.
     "joined",  # (control block): says that this thread has waited for that one's end.
     "identify",  # Says that the program can tell equal threads apart.
     "exit",  # Ends this thread, and frees its stack.

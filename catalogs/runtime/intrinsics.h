@@ -13,6 +13,7 @@ void __axiomatic_fill(void *to, int byte, size_t size);
 struct thread *__axiomatic_self(void);
 struct thread *__axiomatic_child(void);
 void __axiomatic_spawn(void *function, void *first, void *second);
+int __axiomatic_joining(struct thread *thread);
 void __axiomatic_joined(struct thread *thread);
 void __axiomatic_identify(void);
 void __axiomatic_exit(void);

@@ -53,11 +53,13 @@ INLINE word await_end(struct thread *thread)
 {
 	REQUIRE(thread != NULL, "this thread was never created");
 	REQUIRE(thread != __axiomatic_self(), "a thread joins itself");
-	if (USES(pthread_detach) || USES(thrd_detach) || USES(pthread_attr_setdetachstate))
-		claim(thread);
-	word done;
-	while (!(done = LOAD(&thread->done, ACQUIRE)))
-		;
+	word done = WITHOUT_RESULT;
+	if (!__axiomatic_joining(thread)) {
+		if (USES(pthread_detach) || USES(thrd_detach) || USES(pthread_attr_setdetachstate))
+			claim(thread);
+		while (!(done = LOAD(&thread->done, ACQUIRE)))
+			;
+	}
 	__axiomatic_joined(thread);
 	return done;
 }

@@ -14,9 +14,7 @@ from axiomatic.engines.enumeration.graph import (
     PREFIX,
     RACING,
     Action,
-    Cell,
     Event,
-    Kind,
     event_of,
     extend,
     retract,
@@ -89,7 +87,7 @@ class Block:
         if start is not None and self.policy.drops_reads and (not self.careful or state in self._twice):
             self._spin(action, last, start, stale)
         elif self.drops_detours and self._is_detour(action, last, stale):
-            self.found.dropped.append(last)
+            self._drop(last)
         elif what == WRITE and not action.hidden:
             self._write(action, last, fresh, stale)
         elif what > CHOOSE:
@@ -199,9 +197,7 @@ class Block:
             self.events.append(ghost)
             self._spin(action.after(), ghost, start, stale)
             self.events.pop()
-        elif fresh or (
-            cell.repeated is action.kind and self.found.footprint and cell.writes[-1].bit >= self.since
-        ):
+        elif fresh or (cell.repeated and self._was_dropped(action)):
             self._place(event_of(self.events, action.kind, action, last, None, action.value), 0, True, stale)
 
     def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
@@ -236,38 +232,45 @@ class Block:
         following = action.following.get(read) or action.after(read)
         # A careful search keeps the first of the updates that write what they read.
         silent = read == write.value and (not self.careful or self.first.action.state is action.state)
-        if silent and self.policy.drops_writes and (start := self._returns(following)) is not None:
-            self._note_rewrite(cell, write.kind)
+        silent = silent and self.policy.drops_writes
+        if silent and (start := self._returns(following)) is not None:
+            self.rules.note_rewrite(cell, write.kind)
             self._spin(following, write, start, stale)
-        elif fresh:
+        elif fresh or (silent and self._was_dropped(following)):
             self._keep(following, place, True, stale)
 
-    def _may_skip(self, write: Action) -> bool:
-        """Whether the cell's last write is from this very state, and another would add nothing."""
-        repeats = write.cell.writes[-1].action.state is write.state
+    def _may_skip(self, write: Action, known: int = -1) -> bool:
+        """Whether the cell's last `known` write is from this very state, and another would add nothing."""
+        writes = write.cell.writes
+        last = writes[-1] if known < 0 else next(other for other in reversed(writes) if other.bit & known)
+        repeats = last.action.state is write.state
         return repeats and self.policy.drops_writes and self.rules.orders_writes and not self.careful
 
-    def _returns(self, action: Action) -> int | None:
-        """Where the cycle starts that an action closes, by fences and by writing what is there."""
+    def _way_back(self, action: Action, known: int = -1) -> list[Action] | None:
+        """From an action up to a state of this way, by fences and by writing what is there."""
         skipped: list[Action] = []
         while action.state not in self._trail:
-            if action in skipped or not (
-                action.what in (FENCE, actions.FUTILE) or (action.what == WRITE and self._may_skip(action))
-            ):
+            idle = action.what in (FENCE, actions.FUTILE)
+            if action in skipped or not (idle or (action.what == WRITE and self._may_skip(action, known))):
                 return None
             skipped.append(action)
             action = action.after()
-        for write in (write for write in skipped if write.what == WRITE):
-            self.found.footprint.add(write.cell)
-            self._note_rewrite(write.cell, write.kind)
-            self.found.dropped.append(event_of(self.events, write.kind, write, self.first, None, write.value))
-        return self._trail[action.state]
+        return [*skipped, action]
 
-    def _note_rewrite(self, cell: Cell, kind: Kind) -> None:
-        if cell.repeated is None or (cell.repeated.is_update and not kind.is_update):
-            cell.repeated = kind
-            if kind.is_update and self.rules.rivals_a_read(cell):
-                self.rules.assumptions.distrust_spins()
+    def _was_dropped(self, action: Action) -> bool:
+        """Whether it led back when the thread began to wait. If it no longer does, the way is new."""
+        return self._way_back(action, self.since - 1) is not None
+
+    def _returns(self, action: Action) -> int | None:
+        """Where the cycle starts that an action closes. The writes on the way back are dropped."""
+        way = self._way_back(action)
+        if way is None:
+            return None
+        for write in (write for write in way[:-1] if write.what == WRITE):
+            self.found.footprint.add(write.cell)
+            self.rules.note_rewrite(write.cell, write.kind)
+            self.found.dropped.append(event_of(self.events, write.kind, write, self.first, None, write.value))
+        return self._trail[way[-1].state]
 
     def _stop(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         what = action.what
@@ -278,6 +281,7 @@ class Block:
         elif what == actions.FUTILE and self._returns(action) is not None:
             self._visit(action.after(), last, fresh, stale)
         elif what == actions.FAILED:
+            tick()
             if fresh:
                 self.reporter.failure(
                     "fault" if action.fault else "assertion", action, last, (), action.fault
@@ -288,7 +292,7 @@ class Block:
             self.cut |= what == actions.CUT
             if what == actions.FUTILE and self.policy.seeks_hangs:
                 self.found.futile += ((self.events[self.base :], action, self.reporter.choices),)
-            self.found.dropped.append(last)
+            self._drop(last)
 
     def _keep(self, following: Action, place: int, fresh: bool, stale: int) -> None:
         if fresh:
@@ -296,15 +300,22 @@ class Block:
                 (self.events[self.base :], place, following, self.reporter.choices, not stale)
             )
             if not len(self.found.ways) % 1024:
-                tick()
-                if len(self.found.ways) > _MOST_WAYS:
-                    raise LimitError(f"a thread has more than {_MOST_WAYS:,} ways to its next write")
+                _check_limits(len(self.found.ways))
 
-    def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
+    def _drop(self, last: Event) -> None:
         self.found.dropped.append(last)
         if not len(self.found.dropped) % 1024:
-            tick()
+            _check_limits(len(self.found.dropped))
+
+    def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
+        self._drop(last)
         if self.policy.seeks_hangs and not stale >> start:
             self.found.spins += (
                 Spin(self.events[self.base :], len(self.events) - start, action, self.reporter.choices),
             )
+
+
+def _check_limits(ways: int) -> None:
+    tick()
+    if ways > _MOST_WAYS:
+        raise LimitError(f"a thread has more than {_MOST_WAYS:,} ways to its next write")

@@ -22,12 +22,17 @@ class Family(NamedTuple):
     twins: tuple[frozenset[int], ...] = ()
     joined: frozenset[int] = frozenset()
 
+    @property
+    def has_joined_a_part(self) -> bool:
+        return any(group & self.joined and group - self.joined for group in self.twins)
+
 
 class Threads:
     def __init__(self, memory: Memory) -> None:
         self.memory, self.assumptions = memory, memory.assumptions
         self.names: list[tuple[int, ...]] = [()]
         self._twins: set[int] = set()
+        self._joined_by_others: set[int] = set()  # Than their parents.
 
     def number(self, name: tuple[int, ...]) -> int:
         if name not in self.names:
@@ -47,6 +52,7 @@ class Threads:
         twins = family.twins
         if twin is not None:
             self._twins |= {twin, thread}
+            self._refuse_other_joiners()
             older = next((group for group in twins if twin in group), frozenset({twin}))
             twins = (*(group for group in twins if group != older), older | {thread})
         return Family(family.children + 1, (start, thread), twins, family.joined), twin
@@ -58,16 +64,16 @@ class Threads:
     def has_joined(self, family: Family, block: int) -> bool:
         return self._owner(block) in family.joined
 
-    def after_joining(self, family: Family, block: int) -> Family:
+    def after_joining(self, family: Family, joiner: tuple[int, ...], block: int) -> Family:
         thread = self._owner(block)
-        if thread in self._twins and not any(thread in group for group in family.twins):
-            self.tell_apart()
+        if self.names[thread][:-1] != joiner:
+            self._joined_by_others.add(thread)
+            self._refuse_other_joiners()
         return family._replace(joined=family.joined | {thread}, last=None)
 
-    def after_acting(self, family: Family) -> Family:
-        if any(group & family.joined and group - family.joined for group in family.twins):
+    def _refuse_other_joiners(self) -> None:
+        if self._twins & self._joined_by_others:
             self.tell_apart()
-        return family._replace(last=None) if family.last else family
 
     def tell_apart(self) -> None:
         relied_on = self.assumptions.symmetric and self._twins

@@ -123,7 +123,7 @@ class Cell:
 
     __slots__ = (
         "accesses", "address", "alive", "allocation", "is_control", "is_life", "kinds", "life", "parts",
-        "repeated", "size", "waiters", "wary", "watchers", "writes",
+        "repeated", "rewrites", "size", "waiters", "wary", "watchers", "writes",
     )  # fmt: skip
 
     def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
@@ -140,7 +140,8 @@ class Cell:
         self.waiters = 0  # The threads that a write to it wakes.
         self.kinds: set[Kind] = set()  # Those that have ever accessed it.
         self.wary: set[Kind] = set()  # Those of them that could race with an event of a dropped iteration.
-        self.repeated: Kind | None = None  # The kind of a write to it that has been dropped.
+        self.rewrites: set[Kind] = set()  # The kinds of the writes to it that have been dropped,
+        self.repeated = False  # and whether one of them is a store.
 
     @property
     def initial(self) -> Content:

@@ -56,15 +56,31 @@ class Polling:
             for event in chain:
                 reads_inside = event.source and event.source.bit & void.inner
                 if reads_inside or event.overtaken & void.writes:
-                    self.polls[void.place] = False
-                    raise RestartError
+                    self._give_up(void)
         return list(self._void(following, chain[-1])) if chain and _place(following) in self.places else []
+
+    def watch(self, dropped: list[Event]) -> None:
+        """A way that is dropped may have got further by looking into a round, and need yet more rounds."""
+        for void in self.rounds:
+            for end in dropped:
+                last = end.previous if end.kind.is_update and not end.source else end
+                reads = (event.source for event in last.previous.back_to(len(self.events)))
+                if any(source and source.bit & void.inner for source in reads):
+                    self._give_up(void)
+
+    def _give_up(self, void: Round) -> None:
+        self.polls[void.place] = False
+        raise RestartError
 
     def _void(self, following: Action, last: Event) -> Iterator[Round]:
         """Up to two in a row."""
         for _ in range(2):
             written: dict[Cell, list[Event]] = {}
+            reads = (
+                False  # Without a read the thread never waits, so no other would run after its first round.
+            )
             for event in last.back_to(0):
+                reads |= bool(event.source)
                 if event.kind.writes:
                     written.setdefault(event.cell, []).insert(0, event)
                 if event.action.state is following.state and not (event.kind.is_update and not event.source):
@@ -77,7 +93,7 @@ class Polling:
                 other for other in self.events[event.bit.bit_length() :] if other.action.thread != thread
             )
             seen_into = any(other.source and other.source.bit & inner for other in later)
-            if seen_into or not written or not all(map(self._restores, written.values())):
+            if seen_into or not (reads and written) or not all(map(self._restores, written.values())):
                 return
             yield Round(_place(following), event, inner, inner + sum(w[-1].bit for w in written.values()))
             last = event.previous

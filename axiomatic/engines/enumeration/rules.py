@@ -78,12 +78,21 @@ class Rules:
             cell.kinds.add(kind)
             dropped = [other for other in cell.kinds if "R" in other.tags or other.is_update]
             cell.wary = {one for one in cell.kinds if any(self.may_race(one, other) for other in dropped)}
-            if cell.repeated in cell.wary and self.rivals_a_read(cell):
-                self.assumptions.distrust_spins()
+            self._refuse_rivals(cell)
 
-    def rivals_a_read(self, cell: Cell) -> bool:
-        """Whether a dropped write to the cell could race with a read, which may be dropped too."""
-        return any(self.may_race(cell.repeated, kind) for kind in cell.kinds if "R" in kind.tags)
+    def note_rewrite(self, cell: Cell, kind: Kind) -> None:
+        """Records that a write of this kind to the cell has been dropped."""
+        if kind not in cell.rewrites:
+            cell.rewrites.add(kind)
+            cell.repeated |= not kind.is_update
+            self._refuse_rivals(cell)
+
+    def _refuse_rivals(self, cell: Cell) -> None:
+        """A dropped write must not be able to race with a read, which wakes nobody and may be dropped too."""
+        if any(
+            self.may_race(write, kind) for write in cell.rewrites for kind in cell.kinds if "R" in kind.tags
+        ):
+            self.assumptions.distrust_spins()
 
     def _slot(self, term: views.Term) -> int:
         if term not in self._terms:

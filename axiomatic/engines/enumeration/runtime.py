@@ -94,6 +94,7 @@ class Process(Running):
         self.made = 0  # Shared objects.
         self.transfer = _NO_TRANSFER
         self.family = Family()
+        self.rehearses = False  # It only finds out what follows a join. See `_joining`.
         # The mutex and the state at its last wait for a condition, until it writes anything else.
         self.waited: tuple[int, Hashable] | None = None
         self.hazards: frozenset[tuple[int, int]] = frozenset()  # Each with the number of its object.
@@ -113,12 +114,8 @@ class Process(Running):
     def act(
         self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None
     ) -> tuple[Action, bool]:
-        if (
-            self.family.children
-            and what not in (actions.SPAWN, actions.FENCE)
-            and not (cell and cell.is_control)
-        ):
-            self.family = self.linked.threads.after_acting(self.family)
+        if self.family.last and not self._only_spawns(what, cell):
+            self.family = self.family._replace(last=None)
         updates = what == actions.READ and isinstance(self.routine.ops[self.pc], ops.Update)
         if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
             self.waited = None
@@ -133,6 +130,15 @@ class Process(Running):
 
         acted: tuple[Action, bool] = super().act(what, cell, publishing)
         return self._marked(acted)
+
+    def _only_spawns(self, what: int, cell: Cell | None) -> bool:
+        """Whether the threads that are spawned before and after this action can be twins."""
+        if what != actions.FENCE:
+            return what == actions.SPAWN or bool(cell and cell.is_control)
+        # A fence that one of the library's accesses was compiled to counts as that access does.
+        site = ops.site_of(self.routine.ops[self.pc])
+        sites = (op.site for op in self.routine.ops if isinstance(op, ops.Load | ops.Store))
+        return site is not None and site in sites and self.linked.image.is_library(site)
 
     def _marked(self, acted: tuple[Action, bool]) -> tuple[Action, bool]:
         action = acted[0]
@@ -278,7 +284,7 @@ class Process(Running):
     ) -> Action:
         if not hidden:
             return self.write(cell, tags, value, then)
-        self.waited = None
+        self.waited, self.family = None, self.family._replace(last=None)
         action, new = self._marked(super().act(actions.WRITE, cell, then))
         if new:
             action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
@@ -388,7 +394,7 @@ class Process(Running):
     def _on_stack(self, site: int, size: int) -> Object:
         """A private object. It takes the name of the last one in its place, so that a loop can repeat."""
         allocation = Allocation(0, "stack", _checked(size), site=site, calls=self.calls, thread=self.name)
-        made = self.memory.made(("private", len(self.private)), allocation)
+        made = self.memory.made(("private", len(self.stack)), allocation)
         self.private[made], self.stack = (0, 0), (*self.stack, made)
         return made
 
@@ -468,10 +474,25 @@ class Process(Running):
             action.child, action.twin = starts[key], twin
         return action
 
+    def _joining(self, op: ops.Request, block: int) -> Action | None:
+        """Joining only some twins tells them apart, even if the first, as they are ordered, never ends.
+
+        So a copy of the thread goes on at once. It must have joined the rest before its next action.
+        """
+        threads = self.linked.threads
+        if not self.rehearses and threads.after_joining(self.family, self.name, block).has_joined_a_part:
+            ahead: Any = self.copy()
+            ahead.rehearses = True
+            if ahead.run() is not self.memory.nothing.action:
+                threads.tell_apart()
+        return self._done(op.target, int(self.rehearses))
+
     def _joined(self, op: ops.Request, block: int) -> Action | None:
         if self.linked.threads.has_joined(self.family, block):
             raise FaultError(ops.Fault("misuse", "this thread has been joined already"))
-        self.family = self.linked.threads.after_joining(self.family, block)
+        self.family = self.linked.threads.after_joining(self.family, self.name, block)
+        if self.rehearses and not self.family.has_joined_a_part:
+            return self.memory.nothing.action
         return self._done()
 
     def _waiting(self, op: ops.Request, mutex: int) -> Action | None:

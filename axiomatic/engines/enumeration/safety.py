@@ -30,7 +30,7 @@ class Safety:
             self.reporter.failure(
                 "race", event.action, event, (next(among(self.events, views[RACING])), event), None
             )
-        rewrites = cell.repeated and not cell.repeated.is_update and event.kind.writes
+        rewrites = cell.repeated and event.kind.writes
         if self.haunted and (freeing or rewrites or event.kind in cell.wary):
             ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
             for end in among(self.events, self.haunted & ~(ordered | views[THREAD])):

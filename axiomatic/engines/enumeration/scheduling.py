@@ -64,6 +64,7 @@ class Scheduling:
                 self.progress.share = self._share()
                 yield from (*found, None)
                 found.clear()
+        self.reporter.refuse_stale()
         self.progress.cut |= self.block.cut
         yield from (*found, *self.reporter.listed)
 
@@ -83,6 +84,8 @@ class Scheduling:
         if found.contested:
             self.conflicts |= found.contested
             self.culpable[thread] |= found.contested
+        if self.polling and self.polling.rounds:
+            self.polling.watch(found.dropped)
         return self._take(thread, found, ready)
 
     def _take(self, thread: int, found: Ways, ready: int) -> Steps:
@@ -211,24 +214,37 @@ class Scheduling:
         """No thread is ready. Those that have put off their end now come to it."""
         self.reporter.refuse_stale()
         waiting = {n: at for n, at in self.threads.items() if not at.has_ended}
+        for at in waiting.values():
+            # Freeing wakes nobody, but may pull an object from under a way that was dropped or put off.
+            if any(event.cell.is_life and not event.value for event in self.events[at.since :]):
+                self.block.find(at)
         for thread, at in waiting.items():
             if at.found and at.found.ending:
                 return self._end(thread, at.found)
         self.reporter.show(ended=not waiting)
-        if not waiting or any(at.action.what == HALT for at in self.threads.values()):
+        halted = waiting and any(at.action.what == HALT for at in self.threads.values())
+        if not waiting or (halted and not any(map(self._could_go_on, waiting.values()))):
             self.progress.complete += 1
             self.reporter.complete()
             return iter(())
         self.progress.blocked += 1
-        for at in waiting.values():
-            # Freeing wakes nobody, but may pull an object from under a spin.
-            if any(event.cell.is_life and not event.value for event in self.events[at.since :]):
-                self.block.find(at)
-        if self.block.policy.seeks_hangs and all(
-            not at.found or at.found.may_hang for at in waiting.values()
-        ):
+        if halted or not self.block.policy.seeks_hangs:
+            return iter(())
+        if all(not at.found or at.found.may_hang for at in waiting.values()):
+            for twin in self.followers:
+                if self.threads[twin].last.bit:
+                    return self._release(twin)
             find_hangs(self.block, self.reporter, list(waiting))
         return iter(())
+
+    def _could_go_on(self, at: Position) -> bool:
+        return bool(self.block.find(Position(at.action, at.last, at.choices)).ways)
+
+    def _release(self, twin: int) -> Steps:
+        """A thread spins after writing only its own objects. Its follower must get as far, to spin too."""
+        follower = self.followers.pop(twin)
+        yield 1 << follower, follower
+        self.followers[twin] = follower
 
     def _end(self, thread: int, found: Ways) -> Steps:
         """One way without reads stands for all those that only read and end. It may be none of them."""

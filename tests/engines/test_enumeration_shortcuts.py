@@ -1,0 +1,109 @@
+"""C programs at the edge of each shortcut's argument."""
+
+import pytest
+
+import axiomatic
+from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.loading import model_named
+from helpers.real_c import flaw
+
+PRELUDE = """
+#include <assert.h>
+#include <pthread.h>
+#include <stdlib.h>
+#define GET(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define ACQUIRE(x) __atomic_load_n(&(x), __ATOMIC_ACQUIRE)
+#define SET(x, v) __atomic_store_n(&(x), v, __ATOMIC_RELAXED)
+#define RELEASE(x, v) __atomic_store_n(&(x), v, __ATOMIC_RELEASE)
+#define TICKET __atomic_fetch_add(&c, 1, __ATOMIC_RELAXED)
+#define GO(t, f) pthread_t t; pthread_create(&t, 0, f, 0)
+#define JOIN(t) pthread_join(t, 0)
+void __VERIFIER_assume(long);
+int a, b, c, d, *p, many[40];
+_Thread_local int own;
+"""
+
+
+def program(main, f="", g=""):
+    threads = "".join(f"void *{n}(void *arg) {{ {body} return 0; }}\n" for n, body in (("f", f), ("g", g)))
+    return axiomatic.parse(f"{PRELUDE}{threads}int main(void) {{ {main} }}", "edge.c")
+
+
+TWINS = "GO(t, f); GO(u, f);"
+FREES = "while (!ACQUIRE(a)); free(p);"
+CASES = {
+    "a thread is spawned between the joins of twins": (
+        "assertion", f"{TWINS} JOIN(t); GO(v, g); JOIN(u); JOIN(v);",
+        "if (!TICKET) SET(d, 1);", "assert(GET(d));",
+    ),
+    "the first twin never ends": (
+        "assertion", f"{TWINS} JOIN(t); assert(0);", "if (!TICKET) while (!GET(a));",
+    ),
+    "another thread joins the twin that never ends": (
+        "assertion", f"{TWINS} pthread_t v; pthread_create(&v, 0, g, (void *)t);",
+        "if (!TICKET) while (!GET(a));", "JOIN((pthread_t)arg); assert(0);",
+    ),
+    "a fence is between the spawns of twins": (
+        "race", "GO(v, g); while (!GET(a)); GO(t, f); __atomic_thread_fence(__ATOMIC_ACQUIRE); GO(u, f);",
+        "if (TICKET) b = d;", "d = 1; RELEASE(a, 1);",
+    ),
+    "an allocation is between the spawns of twins": (
+        "memory", "GO(t, f); int *q = calloc(1, 4); GO(u, f); SET(p, q);",
+        "int *q; if (TICKET && (q = GET(p))) assert(!*q);",
+    ),
+    "twins spin after a write of their own": (
+        "hang", f"{TWINS} JOIN(t); JOIN(u);", "own = 1; while (!GET(a));",
+    ),
+    "a repeated store races with a read": (
+        "race", "int r = d; GO(t, f); while (!ACQUIRE(a)); r = d; SET(b, 1);",
+        "while (!GET(b)) { d = 1; RELEASE(a, 1); }",
+    ),
+    "the second of two repeated stores is overwritten": (
+        "assertion", "GO(t, f); while (!GET(b)); SET(b, 0); while (!GET(b)); assert(0);",
+        "while (!GET(c)) { SET(a, 1); SET(b, 1); }",
+    ),
+    "a repeated store after an idle update is overwritten": (
+        "assertion", "GO(t, f); while (!GET(b)); SET(b, 0); while (!GET(b)); assert(0);",
+        "while (!__atomic_fetch_or(&c, 0, __ATOMIC_RELAXED)) SET(b, 1);",
+    ),
+    "a spin's object is freed before an exit": (
+        "memory", f"p = calloc(1, 4); GO(t, f); {FREES} exit(0);", "RELEASE(a, 1); while (!GET(*p));",
+    ),
+    "an idle ending's object is freed": (
+        "memory", f"p = calloc(1, 4); GO(u, g); GO(t, f); {FREES} JOIN(t);",
+        "RELEASE(a, 1); GET(*p); __atomic_load_n(&b, __ATOMIC_SEQ_CST);", "SET(b, 1);",
+    ),
+    "a thread only reads its way through many void rounds": (
+        "assertion", "GO(t, f); for (int i = 0; i < 4; i++) { while (!GET(a)); while (GET(a)); } assert(0);",
+        "while (!GET(c)) { SET(a, 1); SET(a, 0); }",
+    ),
+    "void rounds have no read": (
+        "assertion", "GO(t, f); GO(u, g);", "for (;;) { SET(a, 1); SET(a, 0); }", "assert(0);",
+    ),
+    "an object is published between two allocations on the stack": (
+        "none",
+        "int *q[2]; p = 0; malloc(4);"
+        "for (int i = 0; i < 2; i++) { *(q[i] = __builtin_alloca(4)) = i; SET(a, 1); } assert(!*q[0]);",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_flaw_is_found(name):
+    expected, *code = CASES[name]
+    assert flaw(program(*code)) == expected
+
+
+@pytest.mark.parametrize("model", ["rc11", "tso", "pso", "ra"])
+def test_twins_that_are_joined_together_count_once(model):
+    twins = program(f"{TWINS} GO(v, f); JOIN(u); JOIN(t); JOIN(v); assert(c == 3);", "TICKET;")
+    search = Enumeration(twins, model_named(model), "safety")
+    assert not any(search.findings())
+    assert search.progress.complete == 1
+
+
+def test_ways_that_are_all_blocked_stop_at_the_time_limit():
+    each = "for (int i = 0; i < 40; i++)"
+    blocked = program(f"GO(t, f); {each} SET(many[i], 0);", f"{each} GET(many[i]); __VERIFIER_assume(0);")
+    with pytest.raises(axiomatic.LimitError):
+        axiomatic.run(blocked, timeout=0.3)
