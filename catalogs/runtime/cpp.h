@@ -67,6 +67,29 @@ size_t _ZNSt3__112__next_primeEm(size_t number)
 	return number;
 }
 
+/* std::hash of bytes, whose value the standard leaves open. */
+size_t _ZNSt3__113__hash_memoryEPKvm(const unsigned char *bytes, size_t size)
+{
+	size_t hash = size;
+	while (size--)
+		hash = 131 * hash + *bytes++;
+	return hash;
+}
+
+/* std::sort of numbers. */
+#define SORT(type, code) \
+	static int order_##code(const void *a, const void *b) { return *(type *)a > *(type *)b; } \
+	void _ZNSt3__16__sortIRNS_6__lessI##code##code##EEP##code##EEvT0_S5_T_(type *first, type *last) \
+	{ \
+		qsort((char *)first, last - first, sizeof *first, order_##code); \
+	}
+SORT(int, i)
+SORT(unsigned, j)
+SORT(long, l)
+SORT(unsigned long, m)
+SORT(long long, x)
+SORT(unsigned long long, y)
+
 /* std::to_string. A string of up to 22 characters is twice its length in one byte, and then its text. */
 static void unsigned_to_string(char *string, word value, int negative)
 {

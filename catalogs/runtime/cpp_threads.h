@@ -13,7 +13,7 @@ INLINE struct thread *take_handle(struct thread **handle)
 void _ZNSt3__16thread4joinEv(struct thread **handle) { await_end(take_handle(handle)); }
 void _ZNSt3__16thread6detachEv(struct thread **handle) { take_handle(handle); }
 void _ZNSt3__16threadD1Ev(struct thread **handle) { __axiomatic_assert(!*handle); }
-unsigned _ZNSt3__16thread20hardware_concurrencyEv(void) { return SAMPLE(1, 2); }
+unsigned _ZNSt3__16thread20hardware_concurrencyEv(void) { return get_nprocs(); }
 ALIAS(_ZNSt3__115__thread_structC1Ev, nothing);
 ALIAS(_ZNSt3__115__thread_structD1Ev, nothing);
 

@@ -83,6 +83,8 @@ ALIAS(putc, putchar);
 ALIAS(fputc, putchar);
 size_t fwrite(const void *items, size_t size, size_t count) { return count; }
 
+const char *strerror(int error) { return "error"; }
+
 static char streams[3];
 void *const stdin = streams, *const stdout = streams + 1, *const stderr = streams + 2;
 
@@ -92,6 +94,21 @@ void *const stdin = streams, *const stdout = streams + 1, *const stderr = stream
 int rand(void) { return SAMPLE(0, 7); }
 ALIAS(random, rand);
 ALIAS(rand_r, rand);
+
+/* The environment is empty, as the arguments of main are. */
+char *getenv(const char *name) { return NULL; }
+
+enum { SC_PAGESIZE = 30, SC_NPROCESSORS_CONF = 83, SC_NPROCESSORS_ONLN };
+int get_nprocs(void) { return SAMPLE(1, 2); }
+
+long sysconf(int name)
+{
+	if (name == SC_NPROCESSORS_CONF || name == SC_NPROCESSORS_ONLN)
+		return get_nprocs();
+	if (name != SC_PAGESIZE)
+		__axiomatic_refuse("sysconf is supported only for the page size and the number of processors");
+	return 4096;
+}
 
 long time(long *result)
 {

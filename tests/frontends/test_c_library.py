@@ -344,6 +344,8 @@ CASES = {
     "a bool is a choice": ("assertion", alone("assert(__VERIFIER_nondet_bool());")),
     "a sample finds a bug": ("assertion", alone("assert(__VERIFIER_nondet_uint() != 3);")),
     "a sample proves nothing": ("bounded", alone("assert(rand() != 12345);")),
+    "nor does the number of processors": ("bounded", alone("assert(sysconf(_SC_NPROCESSORS_ONLN) < 9);")),
+    "the environment is empty": ("none", alone('assert(!getenv("HOME") && *strerror(EINVAL));')),
     "nor does the clock": ("bounded", alone("assert(time(0) < 1000);")),
     "atomic sections": ("none", c("", *["__VERIFIER_atomic_begin(); data++; __VERIFIER_atomic_end();"] * 2)),
     "the user's own malloc": (

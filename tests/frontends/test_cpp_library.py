@@ -112,6 +112,14 @@ CASES = {
         ),
     ),
     "to_string": ("none", cpp("string", "", 'assert(to_string(-120) + to_string(0u) == "-1200");')),
+    "sort and hash": (
+        "none",
+        cpp(
+            "algorithm string",
+            "long a[] = {3, -1, 2}; hash<string> h;",
+            'sort(a, a + 3); assert(a[0] == -1 && a[2] == 3 && h("ab") == h("a"s + "b"));',
+        ),
+    ),
     "a stop token and a sleep": (
         "none",
         cpp(
