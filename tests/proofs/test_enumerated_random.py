@@ -79,12 +79,31 @@ def test_check(model, random):
     return ours == theirs
 
 
+@pytest.mark.parametrize("model", ["tso", "pso", "ra"])
+@random_cases(6, decided=0.4)
+def test_its_witnesses_lead_to_the_cheapest_fences(model, random):
+    claim = random.choice(
+        ("never (P@here && Q@here);", "never (P.a == 0 && Q@here);", "~exists (P.r && Q.r);")
+    )
+    text = "shared x, y, z;\n"
+    for thread, mine, other in ("Pxy", "Qyx"):
+        noise = [
+            random.choice(("", "", "z = 1;", "r = z * 0;", "await(z < 2);", "faa(z, 0);")) for _ in range(3)
+        ]
+        body = f"{noise[0]} {mine} = 1; {noise[1]} a = {other}; {noise[2]} if (!a) {{ here: r = 1; }}"
+        text += f"thread {thread} {{ local a = 1, r; {body} }}\n"
+    program = axiomatic.parse(text + claim, "a.ax")
+    ours, theirs = (axiomatic.fence(program, model, aim="safety", engine=e) for e in ("enumerate", "sat"))
+    assert (ours.verdict, ours.cost) == (theirs.verdict, theirs.cost), text + claim
+    return bool(ours.cost)
+
+
 @pytest.mark.parametrize("model", MODELS[:-1])
 @random_cases(8, decided=0.4)
 def test_races(model, random):
     case = Case(random, model)
     ours, theirs = case.verdicts(axiomatic.races)
-    assert ours == theirs or "bounded" in (ours, theirs) or {ours, theirs} == {"racy", "error"}, case.text
+    assert ours == theirs or "bounded" in (ours, theirs), case.text
     return ours == theirs
 
 
@@ -93,5 +112,5 @@ def test_races(model, random):
 def test_live(model, random):
     case = Case(random, model)
     ours, theirs = case.verdicts(axiomatic.live, fairness="memory")
-    assert ours == theirs or "bounded" in (ours, theirs) or {ours, theirs} == {"fails", "error"}, case.text
+    assert ours == theirs or "bounded" in (ours, theirs), case.text
     return ours == theirs

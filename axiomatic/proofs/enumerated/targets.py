@@ -1,6 +1,6 @@
 """`check`, `races` and `live` by enumeration, for a program without an image. `bound` may be None."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from math import inf
 
@@ -24,8 +24,6 @@ from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.runs.rerun import rerun, reruns
 from axiomatic.witnesses.witness import Witness
 
-# Pauses for which a search without a bound goes on after a finding, in case there is a worse one.
-_PATIENCE = 200
 _FAULT, _ASSERTION, _CLAIMS = range(3)  # Ranks. The race follows the claims, and the questions follow that.
 
 
@@ -60,7 +58,7 @@ class Targets:
             self.search.watch = lambda state, ended: rank_of(state, ended) < self.rank
 
     def answer(self) -> Task[Conclusion]:
-        patience = _PATIENCE if self.search.bound is None else inf
+        patience = _patience(self.search)
         for finding in self.search.findings():
             if finding:
                 self._consider(finding)
@@ -115,33 +113,40 @@ def races(
     """`asked` is the model with a definition of a race."""
     search = enumeration(program, asked, "safety", bound)
     _refuse_inexact(search)
-    for finding in _without_faults(search):
-        if finding and finding.kind == "race" and (witness := rerun(program, model, finding.run)):
-            return racy(witness)
-        yield
+    if found := (yield from _first(search, "race", model)):
+        return racy(found[1])
     return _without_finding(program, search, "race-free")._replace(model=model)
 
 
 def hangs(program: Program, model: Model, bound: int | None) -> Task[Conclusion]:
     """Under memory fairness."""
     search = enumeration(program, model, "liveness", bound)
-    for finding in _without_faults(search):
-        if finding and finding.kind == "hang" and (witness := rerun(program, model, finding.run)):
-            threads = zip(program.threads, finding.run.threads, strict=True)
-            stuck = [
-                Stuck(thread.name, thread.sites[at.site]) for thread, at in threads if at.state == "spins"
-            ]
-            answer = Conclusion(program, model, "fails", ENUMERATION, witness=witness, refutes=True)
-            return answer._replace(explanation=Liveness("memory", stuck=stuck))
-        yield
-    return _without_finding(program, search, "holds")
+    if not (found := (yield from _first(search, "hang", model))):
+        return _without_finding(program, search, "holds")
+    threads = zip(program.threads, found[0].run.threads, strict=True)
+    stuck = [Stuck(thread.name, thread.sites[at.site]) for thread, at in threads if at.state == "spins"]
+    answer = Conclusion(program, model, "fails", ENUMERATION, witness=found[1], refutes=True)
+    return answer._replace(explanation=Liveness("memory", stuck=stuck))
 
 
-def _without_faults(search: Enumeration) -> Iterator[Finding | None]:
+def _first(search: Enumeration, kind: str, model: Model) -> Task[tuple[Finding, Witness] | None]:
+    """A fault goes before it, as an error."""
+    program, found = search.program, None
+    patience = _patience(search) if may_fault(program) else 0
     for finding in search.findings():
-        if finding and (error := error_in(search.program, search.model, finding)):
+        if finding and (error := error_in(program, model, finding)):
             raise error
-        yield finding
+        if finding and finding.kind == kind and not found and (witness := rerun(program, model, finding.run)):
+            found = finding, witness
+        if found and (patience := patience - 1) < 0:
+            break
+        yield
+    return found
+
+
+def _patience(search: Enumeration) -> float:
+    """The pauses for which it goes on after a finding, in case there is a worse one."""
+    return 200 if search.bound is None else inf
 
 
 def _refuse_inexact(search: Enumeration) -> None:
