@@ -110,21 +110,6 @@ _Bool _ZNSt3__131__arrive_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseE
 ALIAS(_ZNSt3__132__destroy_barrier_algorithm_baseEPNS_24__barrier_algorithm_baseE, free);
 
 /* atomic::wait and notify. A thread sleeps only where hangs matter: see include/__thread/poll_with_backoff.h. */
-enum { QUEUES = 16 };
-static struct queue {
-	word address, mutex, condition, notices;
-} queues[QUEUES];
-
-static struct queue *queue_for(const void *address)
-{
-	for (struct queue *queue = queues; queue < queues + QUEUES; queue++) {
-		word owner = CAS(&queue->address, 0, (word)address, RELAXED);
-		if (!owner || owner == (word)address)
-			return queue;
-	}
-	__axiomatic_refuse("waiting on more than 16 atomic objects is not supported");
-}
-
 INLINE void notify(const void *address, int (*wake)(word *))
 {
 	if (__axiomatic_hangs_matter()) {

@@ -14,6 +14,7 @@
 #include "mutexes.h"
 #include "conditions.h"
 #include "synchronizers.h"
+#include "futexes.h"
 #include "c11.h"
 #include "atomics.h"
 #include "cpp.h"

@@ -60,6 +60,8 @@ SPECIFIC = (
 START = "pthread_t t; void *r; pthread_create(&t, 0, f, &data);"
 PROTECT = "__VERIFIER_hp_t *h = __VERIFIER_hp_alloc(); int *p = __VERIFIER_hp_protect(h, &shared);"
 USE = "if (p) data = *p;"
+FUTEX = "long syscall(long, ...);\n#include <sys/syscall.h>\n#include <linux/futex.h>"
+SLEEP, WAKE = "syscall(SYS_futex, &flag, FUTEX_WAIT, 0, 0);", "syscall(SYS_futex, &flag, FUTEX_WAKE, %d);"
 
 
 def hazardous(reader, reclaim="__VERIFIER_hp_retire"):
@@ -267,6 +269,17 @@ CASES = {
     "a division that clang folds": ("arithmetic", alone("data = 1 / (2 - 2);")),
     "a shift that clang folds": ("arithmetic", alone("data = data ? 1 : 1 << 40;")),
     "one that is not reached": ("none", alone("data = data ? 1 << 40 : 1; if (!data) data = 1 / 0;")),
+    "a futex": ("none", c(FUTEX, f"while (!flag) {SLEEP}", f"flag = 1; {WAKE % 1}")),
+    "a futex that is woken too soon": ("hang", c(FUTEX, f"while (!flag) {SLEEP}", f"{WAKE % 1} flag = 1;")),
+    "a futex may wake for no reason": (
+        "assertion",
+        c(FUTEX, f"{SLEEP} assert(flag);", f"flag = 1; {WAKE % 1}"),
+    ),
+    "a futex wakes only so many": (
+        "hang",
+        c(FUTEX, *[f"while (!flag) {SLEEP}"] * 2, f"flag = 1; {WAKE % 1}"),
+    ),
+    "a futex counts them": ("assertion", c(FUTEX, SLEEP, f"data = {WAKE % 9} assert(!data);")),
     "joining twice": ("misuse", c("", "", after="pthread_join(t0, 0);")),
     "joining oneself": ("misuse", c("", "pthread_join(pthread_self(), 0);")),
     "joining a detached thread": ("misuse", c("", "pthread_detach(pthread_self());")),

@@ -14,7 +14,9 @@ _TAG_BITS = 48  # The bits from here on are the program's to use.
 # A member that only the implementation may name, as inside a mutex or a std::atomic, and all that follows it.
 _INSIDES = re.compile(r"\._[_A-Z].*")
 # The library's functions that synchronise. What they access is their own affair.
-_ROUTINE = re.compile(r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|call_once$")
+_ROUTINE = re.compile(
+    r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|(call_once|syscall)$"
+)
 _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _STEP = re.compile(r"[.[]")
 _WORD = re.compile(r"\w+")
