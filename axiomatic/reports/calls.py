@@ -26,7 +26,7 @@ def call_story(execution: Witness) -> list[str]:
         if step.thread and step.origin and step.span and step.origin.told:
             text = action(step, sources.get(step))
             if step.origin.repeats:
-                text += ", and never returns" if step.origin.folded else ", for ever"
+                text += ", and never returns" if step.origin.waits else ", for ever"
             threads.setdefault(step.thread, []).append((step.origin.stack, step.span, text))
     if mishap := execution.mishap:
         text = "stops here" if mishap.fault else "fails the assertion"

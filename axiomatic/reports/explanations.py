@@ -50,6 +50,8 @@ def _liveness_lines(liveness: Liveness) -> list[str]:
         why = f"Once these writes have reached every thread, no run {goal}."
     else:
         why = "This can go on for ever: a thread that spins reads only the latest writes."
+    if any(one.busy for one in stuck):
+        why = 'This is a livelock: the steps marked "for ever" repeat, and bring memory back to where it was.'
     if _is_deadlock(stuck):
         why = "This is a deadlock: every thread that has not ended is waiting."
     return [why, *(_stuck_line(one, state) for one in stuck), assumption]
@@ -60,7 +62,9 @@ def _is_deadlock(stuck: Sequence[Stuck]) -> bool:
 
 
 def _stuck_line(stuck: Stuck, state: str) -> str:
-    thread, at, routine, subject, holder, in_c = stuck
+    thread, at, routine, subject, holder, in_c, busy = stuck
+    if busy:
+        state = "goes round a loop through"
     if routine:
         wanted = (f" for {subject}" if subject else "") + (f", which {holder} holds," if holder else "")
         state = f"waits in {routine}{wanted} at"
@@ -76,7 +80,7 @@ def _liveness_record(liveness: Liveness) -> Record:
 
 
 def _stuck_record(stuck: Stuck) -> Record:
-    thread, at, routine, subject, holder, in_c = stuck
+    thread, at, routine, subject, holder, in_c, _ = stuck
     more = present(file=in_c and at.file, routine=routine, subject=subject, holder=holder)
     return {"thread": thread, "line": at.line} | more
 

@@ -66,6 +66,7 @@ class Stuck(NamedTuple):
     subject: str | None = None  # and for what.
     holder: str | None = None  # The thread that has that mutex.
     in_c: bool = False  # The span may be in any of several files.
+    busy: bool = False  # It keeps changing memory.
 
 
 class Liveness(NamedTuple):

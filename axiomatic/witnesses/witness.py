@@ -30,6 +30,7 @@ class Origin(NamedTuple):
     folded: bool = False  # The step stands for all the events of a library call, whose name is its kind.
     set_up: bool = False  # It came before the first thread was started.
     repeats: bool = False  # It is part of a spin that goes on for ever.
+    waits: bool = False  # That spin is all within this call of the library.
     culprit: bool = False  # The verdict is about it, as about the two accesses of a race.
 
     @property

@@ -96,6 +96,20 @@ def test_a_deadlock_says_who_holds_what(ask):
     assert "main waits in pthread_join for p#1 at t.c:13" in output
 
 
+def test_a_livelock_says_which_steps_repeat(ask):
+    output = ask("live", LOCKS.format("m", "n").join(("while (!x) {", "}"))).stdout
+    assert "This is a livelock" in output
+    assert "calls pthread_mutex_unlock on m, for ever" in output
+    assert "p#1 goes round a loop through t.c:" in output
+    assert output.count("never returns") == output.count("waits in") == 1  # Of main's join.
+
+
+def test_a_loop_that_tries_a_lock_is_no_deadlock(ask):
+    output = ask("live", "pthread_mutex_lock(&m); while (pthread_mutex_trylock(&m));").stdout
+    assert "calls pthread_mutex_trylock on m, for ever" in output
+    assert "deadlock" not in output
+
+
 def test_a_proof_says_how_much_was_explored(ask):
     assert "  Explored 2 complete executions" in ask("check", *message_passing()).stdout
     assert json.loads(ask("check --json", *message_passing()).stdout)["explored"]["complete"] == 2

@@ -8,7 +8,7 @@ from axiomatic.engines.enumeration.findings import Finding
 from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
-from axiomatic.witnesses.runs.folding import spinning
+from axiomatic.witnesses.runs.folding import spinning, waits_in_a_call
 from axiomatic.witnesses.runs.handovers import Path, closest_path
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
@@ -136,11 +136,15 @@ class Evidence:
     def _stuck(self, thread: int) -> Stuck:
         names, at, events = self.names, self.run.threads[thread], self.run.events
         stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], in_c=True)
-        if routine := names.routine(at):
-            stuck = stuck._replace(routine=names.called(at, routine))
-        last = max((n for n in spinning(names) if events[n].thread == thread), default=None)
-        if not (routine and self.witness) or last is None:
+        cycle = [n for n in spinning(names) if events[n].thread == thread]
+        routine = names.routine(at)
+        if not (routine and waits_in_a_call(names, thread)):
+            written = {(events[n].address, events[n].written) for n in cycle if "W" in events[n].tags}
+            return stuck._replace(busy=len(written) > len(dict(written)))
+        stuck = stuck._replace(routine=names.called(at, routine))
+        if not (cycle and self.witness):
             return stuck
+        last = max(cycle)
         source = events[last].source if _LOCKING.search(routine) else None
         holder = None if source is None else names.threads[events[source].thread]
         return stuck._replace(subject=self.witness.step(last).location, holder=holder)

@@ -9,6 +9,7 @@ from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, set_up_le
 from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Origin, Step, kind_and_tags
 
 _ABOUT_A_THREAD = re.compile(r"(pthread|thrd|__VERIFIER)_(create|spawn|join)")
+_GIVES_UP = re.compile(r"try|timed|clock")
 
 
 def spinning(names: Names) -> set[int]:
@@ -20,11 +21,24 @@ def spinning(names: Names) -> set[int]:
     return found
 
 
+def waits_in_a_call(names: Names, thread: int) -> bool:
+    """Whether all that a thread repeats is reading, within a call of the library that has no way to give up."""
+    cycle = [event for n in spinning(names) if (event := names.run.events[n]).thread == thread]
+    at = names.run.threads[thread]
+    routine = names.routine(at)
+    if routine is None or _GIVES_UP.search(routine):
+        return False
+    return all(
+        "W" not in e.tags and (names.routine(e), names.site(e)) == (routine, names.site(at)) for e in cycle
+    )
+
+
 def steps_of(names: Names, selection: Selection, apart: Collection[int], first_id: int) -> dict[int, Step]:
     """The step of each selected event, thread by thread. The events in `apart` are not folded."""
     events, kept, repeated = names.run.events, set(selection.events), spinning(names)
     start, steps, number = set_up_length(names), {}, first_id
     for thread in sorted({events[n].thread for n in kept}, key=lambda t: names.run.threads[t].name):
+        waits = bool(repeated) and waits_in_a_call(names, thread)
         for call in _calls(names, thread):
             if kept.isdisjoint(call):
                 continue
@@ -34,7 +48,10 @@ def steps_of(names: Names, selection: Selection, apart: Collection[int], first_i
                     steps[n], step = _single(names, events[n], n in selection.only_writing), None
                     steps[n] = _placed(steps[n], number, n < start, n in repeated, n in apart)
                 elif step is None:
-                    step = steps[n] = _placed(folded, number, call[-1] < start, not repeated.isdisjoint(call))
+                    repeats = not repeated.isdisjoint(call)
+                    step = steps[n] = _placed(
+                        folded, number, call[-1] < start, repeats, waits=repeats and waits
+                    )
                 else:
                     steps[n] = step
                     continue
@@ -42,10 +59,12 @@ def steps_of(names: Names, selection: Selection, apart: Collection[int], first_i
     return steps
 
 
-def _placed(step: Step, number: int, set_up: bool, repeats: bool, culprit: bool = False) -> Step:
+def _placed(
+    step: Step, number: int, set_up: bool, repeats: bool, culprit: bool = False, waits: bool = False
+) -> Step:
     assert step.origin
     return step._replace(
-        id=number, origin=step.origin._replace(set_up=set_up, repeats=repeats, culprit=culprit)
+        id=number, origin=step.origin._replace(set_up=set_up, repeats=repeats, waits=waits, culprit=culprit)
     )
 
 
