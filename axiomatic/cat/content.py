@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
+from axiomatic.graphs.events import DEPENDENCIES
 
 _numbers: dict[Hashable, int] = {}
 
@@ -15,6 +16,10 @@ def sets_used(model: Model) -> frozenset[str]:
     """The primitives that its verdicts depend on. One that only a flag mentions is not among them."""
     roots = [*(check.relation for check in (*model.axioms, *model.undefined)), *model.choices]
     return frozenset(node.detail for node in nodes.descendants(roots) if node.operator == "primitive")
+
+
+def sees_dependencies(model: Model) -> bool:
+    return not sets_used(model).isdisjoint(DEPENDENCIES)
 
 
 def same_content(a: Model, b: Model) -> bool:

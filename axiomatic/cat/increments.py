@@ -15,14 +15,21 @@ from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import CO, EMPTY, IDENTITY, LOC, PO, RF, Node
 from axiomatic.cat.patterns import relates
 from axiomatic.cat.spellings import ends, respelled
+from axiomatic.graphs.events import DEPENDENCIES
 
 FR, RMW = nodes.from_read(RF, CO), nodes.primitive("rmw")
+AMO, DATA = nodes.primitive("amo"), nodes.primitive("data")
+DEPENDENT = tuple(map(nodes.primitive, DEPENDENCIES))
 PO_LOC = (nodes.intersection(PO, LOC), nodes.intersection(LOC, PO))
 CHAINS = ("sequence", "from", "to")
 _HALVES = ("external", "internal")
 _W, _IW = nodes.primitive("W"), nodes.primitive("IW")
 _UPDATES = nodes.intersection(nodes.primitive("R"), _W)
 _OVER_THE_INITIAL = (_IW, nodes.difference(_W, _IW), LOC)
+_DATA_BETWEEN_INSTRUCTIONS = nodes.difference(DATA, AMO)
+_LOCAL_READ_SUCCESSOR = nodes.difference(
+    nodes.sequence(_W, PO_LOC[0], nodes.primitive("R")), nodes.sequence(PO_LOC[0], _W, PO_LOC[0])
+)
 
 
 class WayBack(NamedTuple):
@@ -56,6 +63,8 @@ def increments_of(model: Model, absent: frozenset[str]) -> Increments:
         elif not hidden and (hidden := paths.hiding(axiom)):
             axioms.remove(axiom)
     ways = [way for axiom in axioms for way in paths.ways_back(axiom)]
+    if facts.coherent and not facts.causal:  # The writes that the newest event precedes are other threads'.
+        ways = [_widened(way) for way in ways if way.step.operator != "internal"]
     whole = [way for way in ways if way.step in (CO, FR) and regular(way.relation) is way.relation]
     others = [way for way in ways if way not in whole]
     # A part of another way back only saves time, and seldom adds to a whole one.
@@ -71,6 +80,10 @@ def increments_of(model: Model, absent: frozenset[str]) -> Increments:
     return Increments(after_fr, after_co, tuple(others), exclusive, exact)
 
 
+def _widened(way: WayBack) -> WayBack:
+    return way._replace(step=way.step.operands[0]) if way.step.operator == "external" else way
+
+
 def is_step(r: Node) -> bool:
     return r in (CO, FR) or (r.operator in _HALVES and r.operands[0] in (CO, FR))
 
@@ -83,8 +96,12 @@ def is_causal(r: Node) -> bool:
 
 @cache
 def regular(r: Node) -> Node:
-    """Of a result of `Paths`: the part that is a regular expression over po, po-loc, rf, rmw and sets."""
-    if r.diagonal or r in (PO, RF, RMW, *PO_LOC) or (r.operator in _HALVES and r.operands[0] is RF):
+    """Of a result of `Paths`: the part that is a regular expression over po, po-loc, rf, rmw, dependencies and sets."""
+    if (
+        r.diagonal
+        or r in (PO, RF, RMW, *PO_LOC, *DEPENDENT)
+        or (r.operator in _HALVES and r.operands[0] is RF)
+    ):
         return r
     parts = tuple(map(regular, r.operands))
     if r.operator not in ("union", "plus", *CHAINS):
@@ -171,6 +188,12 @@ class Paths:
             return self._lost()
         if r in (PO, RF, RMW) or (self.has_co and is_step(r)):
             return EMPTY if r.detail in self.absent else r
+        if r in DEPENDENT or r is _DATA_BETWEEN_INSTRUCTIONS:
+            self.exact = False  # An event knows only some of its dependencies, and none within an update.
+            return r if r in DEPENDENT else DATA
+        if r is _LOCAL_READ_SUCCESSOR and self.facts.coherent:
+            self.exact = False
+            return nodes.intersection(RF, nodes.INT)
         if r.operator in CHAINS:
             return self._chain(list(_steps(r)))
         if r.operator in ("union", "plus"):

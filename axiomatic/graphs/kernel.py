@@ -13,23 +13,23 @@ LOCK_STEPS = frozenset({LOCK_READ, LOCK_WRITE, UNLOCK})
 LOCK_TESTS = frozenset({"LF", "RL", "RU"})  # A failed attempt, and a look that finds it locked or unlocked.
 KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
 WAITS = frozenset({LOCK_READ, "'sync-rcu", "'sync-srcu"})  # Where a thread may be held up.
-_ENTER, _LEAVE = "'rcu-lock", "'rcu-unlock"
+ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
 _ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 
 def has_sections(code: Code) -> bool:
-    return any(isinstance(op, Effect | Load) and op.tags & {_ENTER, _ENTER_SRCU} for op in code.ops)
+    return any(isinstance(op, Effect | Load) and op.tags & {ENTER, _ENTER_SRCU} for op in code.ops)
 
 
 def has_whole_sections(events: Sequence[Event]) -> bool:
     """Whether each section begins and ends among them. Leaving one for a moment lets a grace period end."""
     entered = []
     for event in events:
-        if _ENTER in event.tags:
+        if ENTER in event.tags:
             entered.append(event.path)
-        elif _LEAVE in event.tags and (not entered or entered.pop() != event.path):
+        elif LEAVE in event.tags and (not entered or entered.pop() != event.path):
             return False
     return not entered
 
@@ -73,12 +73,12 @@ def _rcu_exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect, Pa
     terms, entries = path.terms, []
     depth: Term = 0
     for event in events:
-        if path.before >> event.index & 1 and (_ENTER in event.tags or _LEAVE in event.tags):
-            depth = terms.apply("+" if _ENTER in event.tags else "-", depth, _passed(event, path))
-            entries += [event] if _ENTER in event.tags else []
+        if path.before >> event.index & 1 and (ENTER in event.tags or LEAVE in event.tags):
+            depth = terms.apply("+" if ENTER in event.tags else "-", depth, _passed(event, path))
+            entries += [event] if ENTER in event.tags else []
     for level, entry in enumerate(entries):
         inside = path.given(terms.apply("<", level, depth))
         if inside is None:
             return
-        yield Effect(frozenset({"F", _LEAVE, UNFINISHED}), entry.site), inside
+        yield Effect(frozenset({"F", LEAVE, UNFINISHED}), entry.site), inside
         path = inside

@@ -32,6 +32,7 @@ Kind: TypeAlias = Literal[
     "thin air",
     "fairness",
     "no load buffering",
+    "some load buffering",
     "no rejected prefixes",
     "no dependencies",
     "no blocked races",

@@ -232,12 +232,16 @@ class Block:
         following = action.following.get(read) or action.after(read)
         # A careful search keeps the first of the updates that write what they read.
         silent = read == write.value and (not self.careful or self.first.action.state is action.state)
-        silent = silent and self.policy.drops_writes
+        silent = silent and self.policy.drops_writes and self._may_drop(write, following)
         if silent and (start := self._returns(following)) is not None:
             self.rules.note_rewrite(cell, write.kind)
             self._spin(following, write, start, stale)
         elif fresh or (silent and self._was_dropped(following)):
             self._keep(following, place, True, stale)
+
+    def _may_drop(self, write: Event, following: Action) -> bool:
+        """Whether an execution stays allowed without this update, which writes what it reads."""
+        return True
 
     def _may_skip(self, write: Action, known: int = -1) -> bool:
         """Whether the cell's last `known` write is from this very state, and another would add nothing."""

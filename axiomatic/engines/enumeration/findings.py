@@ -23,6 +23,11 @@ class Partial(NamedTuple):
 Content: TypeAlias = Value | Partial  # With an image, an integer is the cell's bytes, without a sign.
 
 
+# For each relation, the events that surely lead to one, and those that may, with a bit for each index.
+Dependencies: TypeAlias = dict[str, tuple[int, int]]
+PROMISED = -1  # Within the engine, the source of a read whose write is yet to be chosen.
+
+
 class Occurrence(NamedTuple):
     """An event. Allocating and freeing are writes of 1 and 0 to a cell of size 0, just before the object."""
 
@@ -36,6 +41,7 @@ class Occurrence(NamedTuple):
     written: Content | None
     source: int | None  # The index of the write that it reads; None for the initial one.
     completes: bool  # It is the write of an update whose read is the thread's previous event.
+    dependencies: Dependencies | None = None  # With amo, if the model sees any.
 
 
 class ThreadRun(NamedTuple):
@@ -50,13 +56,33 @@ class ThreadRun(NamedTuple):
 
 
 class Run(NamedTuple):
-    """An execution, closed under po and rf. Its events are in an order that agrees with both."""
+    """An execution, closed under po and rf. Its events are in an order that agrees with both, if there is one."""
 
     threads: tuple[ThreadRun, ...]
     events: tuple[Occurrence, ...]
     coherence: Mapping[Value, tuple[int, ...]]  # For each cell's address, its writes but the initial one.
     initial: Mapping[Value, Content]
     allocations: Mapping[int, Allocation]  # By number: at least those that an address or value points to.
+
+
+def has_unsure_dependencies(run: Run) -> bool:
+    masks = (pair for event in run.events for pair in (event.dependencies or {}).values())
+    return any(sure != possible for sure, possible in masks)
+
+
+def overtaken(run: Run, access: int, free: int) -> Run:
+    """The run in which a free writes to the cell of an access, and comes just before it."""
+    events, late = list(run.events), run.events[access]
+    assert late.address is not None
+    events[free] = events[free]._replace(address=late.address, size=late.size)
+    order = list(run.coherence[late.address])
+    read = access - 1 if late.completes else access
+    own = next((n for n in order if n >= access and events[n].thread == late.thread), None)
+    order.insert(len(order) if own is None else order.index(own), free)
+    if events[read].read is not None:
+        events[read] = events[read]._replace(source=free)
+    others = {cell: tuple(n for n in writes if n != free) for cell, writes in run.coherence.items()}
+    return run._replace(events=tuple(events), coherence=others | {late.address: tuple(order)})
 
 
 class Finding(NamedTuple):
@@ -67,6 +93,8 @@ class Finding(NamedTuple):
     thread: int | None = None  # The one that fails or errs.
     events: tuple[int, ...] = ()  # The two that race, or those that a fault is about, such as a free.
     fault: Fault | None = None
+    # The fault is real only if the model lets the access, the last but one of `events`, come after the free.
+    overtakes: bool = False
 
 
 @dataclass
@@ -74,6 +102,7 @@ class Progress:
     complete: int = 0  # Executions in which every thread ended.
     blocked: int = 0  # Those in which some thread waits or is cut.
     cut: bool = False  # A thread has reached the loop bound, so the search is not exhaustive.
-    sampled: bool = False  # Nor is it if only some values of a random number or a clock were tried.
+    buffering: bool = False  # Nor is it if some load buffering was left out,
+    sampled: bool = False  # or if only some values of a random number or a clock were tried.
     seeded: bool = False  # The program takes its random numbers from one fixed sequence.
     share: float = 0  # A guess at how much of the search is done, from 0 to 1.

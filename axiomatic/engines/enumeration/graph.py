@@ -21,14 +21,24 @@ RACING = 5
 INITIAL = 1  # The bit that all initial writes share.
 
 
-class Kind:
-    """What events with the same tags have in common."""
+class Dependency(NamedTuple):
+    """On the thread's latest read of a cell or, unless it is `sure`, on some of its reads."""
 
-    __slots__ = ("floor", "is_update", "tags", "views", "writes")
+    relation: str
+    cell: "Cell"
+    sure: bool
+    onward: bool  # The thread's later events have it too.
+
+
+class Kind:
+    """What events with the same tags and dependencies have in common."""
+
+    __slots__ = ("dependencies", "floor", "is_update", "tags", "views", "writes")
 
     def __init__(self, tags: Tags, views: Callable[..., Views], floor: Callable[..., int], is_update: bool):
         self.tags, self.writes, self.is_update = tags, "W" in tags, is_update
         self.views = views
+        self.dependencies: frozenset[Dependency] = frozenset()
         self.floor = floor  # HIDING_READ, as far as it is the same for every source.
 
 
@@ -44,7 +54,7 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "calls", "cell", "child", "fault", "following", "has_waited", "hidden", "kind", "kinds", "op",
+        "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited", "hidden", "kind", "kinds", "op",
         "outcome", "outcomes", "protected", "resume", "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
@@ -59,6 +69,9 @@ class Action:
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
         self.outcome: Callable[[Any], Outcome]
         self.outcomes: dict[Any, Outcome] = {}
+        # Under a model with dependencies: the cells whose reads it still uses, and those it has branched on.
+        self.carried: frozenset[Cell]
+        self.controls: frozenset[Dependency]
         self.fault: Fault | None = None
         self.child: Action  # The first action of the thread that it spawns,
         self.twin: int | None = None  # and the thread before it that is its equal.

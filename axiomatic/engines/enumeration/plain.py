@@ -4,12 +4,13 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import product
 from typing import Any, TypeAlias
 
+from axiomatic.cat.weakening import SECOND_HALF
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.findings import Aim
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.threads import Routine, Running, Trips
-from axiomatic.engines.enumeration.views import SECOND_HALF
+from axiomatic.engines.enumeration.tracking import Tracking
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.graphs.graph import unrolled
 from axiomatic.graphs.unroll import Spins, Unrolling, loops_of
@@ -35,7 +36,9 @@ def first_actions(memory: Memory, aim: Aim, bound: int | None) -> Iterator[Actio
     for n, thread in enumerate(program.threads):
         observed = (o.of for o in program.observables.values() if o.thread == n)
         routine = Routine(thread.code, frozenset(r for of in observed for r in registers_of(of)))
-        state = _Thread(memory, bound, n, routine, dict(thread.registers))
+        state = (_TrackingThread if memory.rules.tracks else _Thread)(
+            memory, bound, n, routine, dict(thread.registers)
+        )
         state.loops, state.spins, state.aim = loops_of(thread.code), spins is Spins.DROP, aim
         state.constant = runs[n].followed_loops - runs[n].cut_loops if runs else set()
         yield state.run()
@@ -109,3 +112,7 @@ class _Thread(Running):
         label = self.routine.ops[start]
         assert isinstance(label, ops.Label)
         return dict(self.trips.counts).get((self.calls, label.name), 0)
+
+
+class _TrackingThread(_Thread, Tracking):
+    pass

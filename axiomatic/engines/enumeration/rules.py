@@ -1,14 +1,18 @@
 """A model, as the rules by which one event is added to a graph."""
 
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
 from axiomatic.cat import nodes
+from axiomatic.cat.content import sees_dependencies
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.increments import Paths, contains, increments_of, is_by_tags
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import relates
+from axiomatic.cat.weakening import FIRST_HALF, SECOND_HALF, is_the_kernels, weakening_of
 from axiomatic.engines.enumeration import views
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.cycles import Cycles
@@ -19,20 +23,29 @@ from axiomatic.engines.enumeration.graph import (
     ORDERED,
     RACING,
     Cell,
+    Dependency,
     Event,
     Kind,
     among,
 )
-from axiomatic.engines.enumeration.views import SECOND_HALF
 from axiomatic.program.ops import Tags
 from axiomatic.support.errors import UnsupportedError
+from axiomatic.targets.profiles import profile_of
 
 _INITIAL_WRITE = frozenset({"M", "W", "IW"})
+
+
+def finds_buffering(model: Model) -> bool:
+    """Whether the model allows load buffering, and is known to allow none without a load-buffering race."""
+    return not facts_of(model).causal and (profile_of(model).orders_dependencies or is_the_kernels(model))
 
 
 class Rules:
     def __init__(self, model: Model, assumptions: Assumptions, events: list[Event]) -> None:
         self.model, self.assumptions = model, assumptions
+        self.tracks, self.buffers = sees_dependencies(model), finds_buffering(model)
+        model, order = weakening_of(model, assumptions.absent) if self.buffers else (model, nodes.EMPTY)
+        self._followed = model
         increments = increments_of(model, assumptions.absent)
         self.has_co, self.atomic = bool(model.ordered), facts_of(model).atomic
         self.exclusive = increments.exclusive
@@ -41,8 +54,15 @@ class Rules:
         prefix = views.image(nodes.optional(nodes.CAUSALITY))
         self._terms = [prefix, views.image(increments.after_fr), views.image(increments.after_co)]
         self._terms += [self._ordered() or prefix, racing]
+        if (
+            self.buffers
+        ):  # The places of two more views: what no write before an event can give to, and all reads.
+            self.order, self.reads = map(
+                self._slot, (views.image(order), views.members(nodes.primitive("R")))
+            )
         self.cycles = Cycles(increments.others, events, self._slot) if increments.others else None
-        self.exact = increments.exact and len(self.races) == len(model.undefined)
+        self.suspects_every_race = len(self.races) == len(model.undefined)
+        self.exact = increments.exact and self.suspects_every_race and not self.tracks
         # Whatever is ordered after a write's successor in po cannot come before that write in co.
         self.orders_writes = self.defines_order or relates(increments.after_co, "a W a, a po z, z W z")
         self._recurrences = views.Recurrences(self._terms)
@@ -53,12 +73,15 @@ class Rules:
         self._hiding = hiding - self._ordering
         self.read_views = self._recurrences.read_from_sources() - {self._recurrences.itself}
         self._views_tell_all = self.cycles is None and self.exact and self.has_co
-        self.kind = cache(self._kind)
+        self.kind, self._function = cache(self._kind), cache(self._recurrences.function)
         self.may_race = cache(self._may_race)
         self.initial = self.kind(_INITIAL_WRITE)
 
     def constrains_less(self, one: Event, other: Event, base: int) -> bool:
         """Whether all that can follow the reads and fences from `base` up to `other` can follow `one` too."""
+        if self.tracks:
+            longer = other.back_to(base)
+            return all(any(_stands_for(event, its) for its in longer) for event in one.back_to(base))
         if not self._views_tell_all:
             rest = ((event.kind, event.source) for event in other.back_to(base))
             return all((event.kind, event.source) in rest for event in one.back_to(base))
@@ -100,13 +123,13 @@ class Rules:
         return 1 + self._terms.index(term)
 
     def _exactly(self, r: Node) -> Node | None:
-        paths = Paths(self.model, self.assumptions.absent)
+        paths = Paths(self._followed, self.assumptions.absent)
         kept = paths.kept(r)
         return kept if paths.exact else None
 
     def _racing(self) -> views.Term:
         terms = []
-        for check in self.model.undefined:
+        for check in self._followed.undefined:
             with suppress(UnsupportedError):
                 if check.asks_for_an_edge:
                     terms += [views.neighbours(check.relation, way, self._exactly) for way in (True, False)]
@@ -120,18 +143,39 @@ class Rules:
         self.defines_order = True
         return views.either(views.THREAD, views.neighbours(self.races[0].operands[1], True, self._exactly))
 
-    def _kind(self, tags: Tags) -> Kind:
+    def _kind(self, tags: Tags, dependencies: frozenset[Dependency] = frozenset()) -> Kind:
         if tags & self.assumptions.absent:
             self.assumptions.absent -= tags
             raise RestartError
         if "W" not in tags:
             self._views_tell_all &= all(self._recurrences.is_empty(term, tags) for term in self._within_cells)
-        function = self._recurrences.function
-        floor = function(tags, only=HIDING_READ) if "R" in tags else int
-        return Kind(tags - {SECOND_HALF}, function(tags), floor, SECOND_HALF in tags or tags >= {"R", "W"})
+        sure = sorted((d for d in dependencies if d.sure), key=lambda d: (d.relation, d.onward))
+        links, cells = tuple((d.relation, d.onward) for d in sure), [d.cell for d in sure]
+
+        def function(only: int | None) -> Callable[..., Any]:
+            found = self._function(tags, only, links)
+            return partial(found, cells) if links else found
+
+        floor, is_update = (
+            function(HIDING_READ) if "R" in tags else int,
+            SECOND_HALF in tags or tags >= {"R", "W"},
+        )
+        kind = Kind(tags - {FIRST_HALF, SECOND_HALF}, function(None), floor, is_update)
+        kind.dependencies = dependencies
+        return kind
 
     def _may_race(self, a: Kind, b: Kind) -> bool:
         return any(_may_relate(r, x.tags, y.tags) for r in self.races for x, y in ((a, b), (b, a)))
+
+
+def _stands_for(event: Event, other: Event) -> bool:
+    mine, its = event.kind, other.kind
+    return (
+        event.source is other.source
+        and event.cell is other.cell
+        and mine.tags == its.tags
+        and mine.dependencies <= its.dependencies
+    )
 
 
 def _is_overwritten(write: Event, by: int) -> bool:

@@ -45,7 +45,7 @@ class Linked:
         accesses = compiled(ops.Code([ops.Load("", 0, plain, 0), ops.Store(0, 0, plain, 0)])).ops
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
         # Whoever learns of an object has seen all that was written to it before, or has gone wrong.
-        self.hides = memory.rules.orders_writes and memory.rules.has_co
+        self.hides = memory.rules.orders_writes and memory.rules.has_co and not memory.rules.tracks
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
 
@@ -369,7 +369,7 @@ class Process(Running):
             last = self.stack[-1]
             if self.private.pop(last, None) is None:
                 assert last.life
-                return self.write(last.life, self.linked.plain_write, 0, Process._popped)
+                return self.write(last.life, self.linked.plain_write, 0, type(self)._popped)
             self._popped()
         return None
 
@@ -468,7 +468,7 @@ class Process(Running):
         if new:
             starts, key = self.linked.starts, (thread, address, arguments)
             if key not in starts:
-                child = Process(self.linked, self.routines, self.bound, thread)
+                child = type(self)(self.linked, self.routines, self.bound, thread)
                 child._enter(function, code, list(arguments), op.site)
                 starts[key] = child.run()
             action.child, action.twin = starts[key], twin

@@ -1,11 +1,23 @@
 """Checks each new event for races and for misuse of memory."""
 
-from axiomatic.engines.enumeration.graph import HIDING_WRITE, INITIAL, ORDERED, RACING, THREAD, Event, among
+from itertools import islice
+
+from axiomatic.engines.enumeration.graph import (
+    HIDING_WRITE,
+    INITIAL,
+    ORDERED,
+    RACING,
+    THREAD,
+    Cell,
+    Event,
+    among,
+)
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.program.ops import Fault, Request
 
 _UNBORN = "an access is not ordered after the allocation"
+_UNENDED = "an access is not ordered before the end of the object"
 
 
 class Safety:
@@ -26,10 +38,12 @@ class Safety:
         if (freeing or unborn_or_dead) and (fault := self._fault(event)):
             self.reporter.failure("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
             return False
+        if freeing and self.rules.buffers:
+            self._doubt(event)
         if views[RACING]:
-            self.reporter.failure(
-                "race", event.action, event, (next(among(self.events, views[RACING])), event), None
-            )
+            # If the model may reject one race, it has to see the others.
+            for other in islice(among(self.events, views[RACING]), 1 if self.rules.exact else None):
+                self.reporter.failure("race", event.action, event, (other, event), None)
         rewrites = cell.repeated and event.kind.writes
         if self.haunted and (freeing or rewrites or event.kind in cell.wary):
             ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
@@ -38,6 +52,17 @@ class Safety:
                     self.rules.assumptions.distrust_spins()
         return True
 
+    def _doubt(self, free: Event) -> None:
+        """The accesses that lead to a free in po | rf may yet come after it. Only the whole model can tell."""
+        views, life = free.views, free.cell
+        ordered = views[self.rules.order] | views[HIDING_WRITE] | views[THREAD] | INITIAL
+        for access in (
+            access for part in life.parts for access in among(self.events, part.accesses & ~ordered)
+        ):
+            if not (access.action.protected and _retires(free)):
+                fault = Fault("memory", f"{_too_late(life)}: {_UNENDED}")
+                self.reporter.failure("fault", free.action, free, (life.writes[1], access, free), fault, True)
+
     def _disturbs(self, event: Event, ghost: Event) -> bool:
         rewrite = ghost.kind.writes and not ghost.kind.is_update
         return (rewrite and event.kind.writes) or self.rules.may_race(event.kind, ghost.kind)
@@ -45,10 +70,8 @@ class Safety:
     def _fault(self, event: Event) -> tuple[str, tuple[Event, ...]] | None:
         """What is wrong with accessing or freeing a stack or heap object, and the other events."""
         life, views = event.cell.life or event.cell, event.views
-        assert life.allocation
-        on_heap = life.allocation.storage == "heap"
         history = tuple(write for write in life.writes[1:] if write is not event)
-        late = "use after free" if on_heap else "use of a local variable after its function has returned"
+        late = _too_late(life)
         if len(history) > 1 and _retires(history[-1]) and event.action.protected:
             if history[0].bit & views[ORDERED]:
                 return None
@@ -58,17 +81,21 @@ class Safety:
         if not life.alive & views[ORDERED]:
             return _UNBORN, history
         # Where the model has no happens-before, a write may still be on its way to memory.
-        arrived = -1 if self.rules.defines_order else views[HIDING_WRITE] | views[THREAD]
+        arrived = (
+            -1 if self.rules.defines_order or self.rules.buffers else views[HIDING_WRITE] | views[THREAD]
+        )
         for part in life.parts:
             for access in among(self.events, part.accesses & ~INITIAL & ~(views[ORDERED] & arrived)):
                 if access.action.protected and _retires(event):
                     continue
                 if access.kind.writes or not access.bit & views[ORDERED]:
-                    return f"{late}: an access is not ordered before the end of the object", (
-                        *history,
-                        access,
-                    )
+                    return f"{late}: {_UNENDED}", (*history, access)
         return None
+
+
+def _too_late(life: Cell) -> str:
+    on_heap = life.allocation and life.allocation.storage == "heap"
+    return "use after free" if on_heap else "use of a local variable after its function has returned"
 
 
 def _retires(event: Event) -> bool:

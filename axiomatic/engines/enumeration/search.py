@@ -8,15 +8,19 @@ from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.enumeration import plain
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.blocks import Block, Policy
+from axiomatic.engines.enumeration.buffering import BufferingBlock
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
 from axiomatic.engines.enumeration.livelocks import Livelocks
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.engines.enumeration.rules import Rules
+from axiomatic.engines.enumeration.promises import Promising, kept
+from axiomatic.engines.enumeration.rounds import rounds
+from axiomatic.engines.enumeration.rules import Rules, finds_buffering
 from axiomatic.engines.enumeration.runtime import Linked, Process
 from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.scheduling import Scheduling
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.engines.enumeration.threads import Routine
+from axiomatic.engines.enumeration.tracking import TrackingProcess
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.program import ops
 from axiomatic.program.program import Program
@@ -38,9 +42,12 @@ class Enumeration:
         self._source = program
         self._routine = cache(lambda code: Routine(self._compiled(code)))
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
-        self.assumptions = Assumptions(symmetric=decides, idle_endings=decides)
+        self.buffers = finds_buffering(model)
+        self.assumptions = Assumptions(symmetric=decides, idle_endings=decides and not self.buffers)
         idles = profile.extends or allows_fewer_spins(model)
-        self.policy = Policy(idles, profile.stutters, decides, aim in ("liveness", "livelocks"))
+        self.policy = Policy(
+            idles, profile.stutters or self.buffers, decides, aim in ("liveness", "livelocks")
+        )
         if not program.image:
             self.assumptions.absent -= plain.tags_in(self.program)
             if bound is not None and not decides and not self.policy.seeks_hangs:
@@ -48,29 +55,36 @@ class Enumeration:
                 self.policy = self.policy._replace(drops_reads=False, drops_writes=False)
                 self.assumptions.harmless_spins = False
         self.progress = Progress()
-        self.exact = Rules(model, Assumptions(absent=frozenset()), []).exact
+        rules = Rules(model, Assumptions(absent=frozenset()), [])
+        self.exact = rules.exact
+        self.finds_races = rules.exact or (self.buffers and rules.suspects_every_race)
 
     def findings(self) -> Stream[Finding]:
         """A listing is given only at the end, since the search may have to start again."""
         reported: set[object] | None = set() if self.exact else None
         while True:
             self.progress.complete = self.progress.blocked = 0
-            reporter = Reporter(
+            reporter = (Promising if self.buffers else Reporter)(
                 Memory(self.program, Rules(self.model, self.assumptions, [])), self.aim, reported
             )
             try:
                 yield from self._attempt(reporter)
                 return
             except RestartError:
-                yield from (*reporter.found, None)
+                yield from (*(whole for found in reporter.found for whole in kept(found)), None)
 
     def _attempt(self, reporter: Reporter) -> Stream[Finding]:
         memory = reporter.memory
         followers = self._start(memory, reporter)
         if self.aim == "livelocks":
             return Livelocks(reporter).findings()
-        block = Block(memory.rules, self.policy, Safety(memory.rules, reporter))
-        return Scheduling(block, reporter, followers, self.progress).findings()
+        safety = Safety(memory.rules, reporter)
+        if self.buffers:
+            proves = profile_of(self.model).orders_dependencies
+            return rounds(BufferingBlock(memory.rules, self.policy, safety), followers, self.progress, proves)
+        return Scheduling(
+            Block(memory.rules, self.policy, safety), reporter, followers, self.progress
+        ).findings()
 
     def _start(self, memory: Memory, reporter: Reporter) -> dict[int, int]:
         """Adds the first threads. Gives the twin that follows each."""
@@ -78,7 +92,8 @@ class Enumeration:
         if program.image:
             linked = Linked(memory, self._compiled, self.policy.seeks_hangs, self.progress)
             reporter.names = linked.threads.names
-            reporter.threads[0] = Position(Process(linked, self._routine, self.bound, 0).run(), nothing)
+            process = TrackingProcess if memory.rules.tracks else Process
+            reporter.threads[0] = Position(process(linked, self._routine, self.bound, 0).run(), nothing)
             return {}
         reporter.watch = self.watch
         for n, first in enumerate(plain.first_actions(memory, self.aim, self.bound)):

@@ -1,15 +1,26 @@
 """Turns what a search meets into findings, each with a copy of the graph."""
 
 from collections.abc import Mapping
+from itertools import repeat
 from typing import Literal
 
 from axiomatic.engines.enumeration.actions import END, HALT
 from axiomatic.engines.enumeration.assumptions import RestartError
-from axiomatic.engines.enumeration.findings import Aim, Finding, Occurrence, Run, ThreadRun
+from axiomatic.engines.enumeration.findings import (
+    PROMISED,
+    Aim,
+    Dependencies,
+    Finding,
+    Occurrence,
+    Run,
+    ThreadRun,
+)
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.plain import Watch, states
 from axiomatic.engines.enumeration.ways import Position, Spin, in_order
+from axiomatic.engines.enumeration.provenance import dependencies_of, is_second_half
+from axiomatic.engines.enumeration.ways import Position, Spin
 from axiomatic.program.ops import Fault, site_of
 
 _ALL = -1
@@ -24,6 +35,7 @@ class Reporter:
         self.names: list[tuple[int, ...]] = []
         self.choices: tuple[int, ...] = ()  # Those of the way that is being followed.
         self.guesses = 0  # The events that stand for ways which may not be possible.
+        self.also = 0  # The events that a failure is shown with, besides its prefix.
         self.watch: Watch | None = None
         self.found: list[Finding] = []
         self.listed: list[Finding] = []
@@ -56,6 +68,7 @@ class Reporter:
         last: Event,
         about: tuple[Event, ...] = (),
         fault: Fault | None = None,
+        overtakes: bool = False,
     ) -> None:
         """A thread has gone wrong at an action, after its `last` event."""
         self.refuse_stale()
@@ -63,13 +76,13 @@ class Reporter:
         is_error = fault and (fault.violation is None or not self.memory.program.image)
         if (self.aim == "liveness" and not is_error) or key in (self.reported or ()):
             return
-        thread, prefix = action.thread, last.views[PREFIX]
+        thread, prefix = action.thread, last.views[PREFIX] | self.also
         for event in about:
             prefix |= event.views[PREFIX]
         at = Position(action, last, (self.threads[thread].choices, self.choices))
         run, index = self._run(self.threads | {thread: at}, prefix, None if kind == "race" else thread)
         events = tuple(index[event] for event in about)
-        self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault))
+        self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault, overtakes))
         if self.reported is not None:
             self.reported.add(key)
 
@@ -88,7 +101,7 @@ class Reporter:
         numbers = {thread: n for n, thread in enumerate(threads)}
         cells = {event.cell: None for event in index if "M" in event.kind.tags}
 
-        def occurrence(event: Event) -> Occurrence:
+        def occurrence(event: Event, dependencies: Dependencies | None) -> Occurrence:
             cell, source = event.cell, event.source
             return Occurrence(
                 numbers[event.action.thread],
@@ -99,8 +112,9 @@ class Reporter:
                 cell.size,
                 source.value if source else None,
                 event.value,
-                index.get(source) if source else None,
-                event.kind.is_update and not source,
+                (index.get(source) if source.bit else PROMISED) if source else None,
+                is_second_half(event),
+                dependencies,
             )
 
         def thread_run(thread: int, at: Position) -> ThreadRun:
@@ -126,7 +140,9 @@ class Reporter:
 
         run = Run(
             tuple(thread_run(*item) for item in threads.items()),
-            tuple(map(occurrence, index)),
+            tuple(
+                map(occurrence, index, dependencies_of(index) if self.memory.rules.tracks else repeat(None))
+            ),
             {cell.address: tuple(index[write] for write in cell.writes if write in index) for cell in cells},
             {cell.address: cell.initial for cell in cells},
             {number: found.allocation for number, found in self.memory.objects.items()},

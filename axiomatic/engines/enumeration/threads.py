@@ -6,10 +6,10 @@ from functools import partial
 from itertools import repeat
 from typing import Any, NamedTuple
 
+from axiomatic.cat.weakening import SECOND_HALF
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.graph import Action, Cell, Outcome
+from axiomatic.engines.enumeration.graph import Action, Cell, Kind, Outcome
 from axiomatic.engines.enumeration.memory import FaultError, Memory, memory_fault
-from axiomatic.engines.enumeration.views import SECOND_HALF
 from axiomatic.program import ops
 from axiomatic.program.expressions import Register, Value, evaluate
 from axiomatic.program.flow import live_registers
@@ -24,7 +24,7 @@ class Routine:
     """Code that is compiled for the model."""
 
     def __init__(self, code: ops.Code, observed: frozenset[Register] = frozenset()) -> None:
-        self.ops, self.labels = code.ops, code.labels
+        self.code, self.ops, self.labels = code, code.ops, code.labels
         jumps = ((pc, op.label) for pc, op in enumerate(code.ops) if isinstance(op, ops.Jump))
         self.loops = {label for pc, label in jumps if code.labels[label] <= pc}
         self.live = live_registers(code, frozenset(), observed, assertions=True)
@@ -39,6 +39,8 @@ class Trips(NamedTuple):
 
 class Running:
     """A thread's state. It changes until the next action, which keeps it; resuming takes a copy."""
+
+    tracks = False  # Whether `track` is to see each operation.
 
     def __init__(
         self,
@@ -66,9 +68,11 @@ class Running:
             return action
 
     def _run(self) -> Action:
-        jumps, earlier = 0, None
+        jumps, earlier, tracks = 0, None, self.tracks
         while self.pc < len(self.routine.ops):
             op = self.routine.ops[self.pc]
+            if tracks:
+                self.track(op)
             if type(op) is ops.Assign:
                 self.registers[op.target] = evaluate(op.value, self.registers)
                 self.pc += 1
@@ -108,7 +112,7 @@ class Running:
             case ops.Effect() if op.address is None:
                 action, new = self.act(actions.FENCE, None, Running.skip)
                 if new:
-                    action.kind = self.memory.rules.kind(op.tags)
+                    action.kind = self.kind(op.tags)
                 return action
             case ops.Choose():
                 action, _ = self.act(actions.CHOOSE, None, partial(Running.receive, op.target))
@@ -136,7 +140,7 @@ class Running:
     def read(self, cell: Cell, tags: ops.Tags, then: Callable[[Any, Any], None]) -> Action:
         action, new = self.act(actions.READ, cell, then)
         if new:
-            outcome = Outcome(self.memory.rules.kind(tags | {"M", "R"}))
+            outcome = Outcome(self.kind(tags | {"M", "R"}))
             action.kinds, action.outcome = (outcome.kind,), lambda _: outcome
             self.memory.rules.note(cell, outcome.kind)
         return action
@@ -144,7 +148,7 @@ class Running:
     def write(self, cell: Cell, tags: ops.Tags, value: Any, then: Callable[[Any, Any], None]) -> Action:
         action, new = self.act(actions.WRITE, cell, then)
         if new:
-            action.kind, action.value = self.memory.rules.kind(tags | {"M", "W"}), value
+            action.kind, action.value = self.kind(tags | {"M", "W"}), value
             self.memory.rules.note(cell, action.kind)
         return action
 
@@ -159,8 +163,8 @@ class Running:
             return action
         rules = self.memory.rules
         (first, *second), *fails = ops.outcomes(op)
-        success, failure = rules.kind(first), rules.kind(op.failure_tags | {"M", "R"})
-        half = rules.kind(second[0] | {SECOND_HALF}) if second else None
+        success, half = self.halves(first, *second) if second else (self.kind(first), None)
+        failure = self.kind(op.failure_tags | {"M", "R"})
 
         def outcome(value: Any) -> Outcome:
             try:
@@ -173,6 +177,15 @@ class Running:
         for kind in (success, failure, half or success):
             rules.note(cell, kind)
         return action
+
+    def kind(self, tags: ops.Tags) -> Kind:
+        return self.memory.rules.kind(tags)
+
+    def halves(self, first: ops.Tags, second: ops.Tags) -> tuple[Kind, Kind]:
+        return self.kind(first), self.kind(second | {SECOND_HALF})
+
+    def track(self, op: ops.Op) -> None:
+        """Is told of an operation before it runs."""
 
     def stop(self, what: int) -> Action:
         return self.act(what, None, None)[0]

@@ -11,12 +11,14 @@ from typing import Any, TypeAlias
 from axiomatic.cat import nodes
 from axiomatic.cat.increments import CHAINS, PO_LOC, RMW, contains, is_by_tags, regular
 from axiomatic.cat.nodes import Node
+from axiomatic.cat.weakening import SECOND_HALF
+from axiomatic.graphs.events import DEPENDENCIES
 from axiomatic.program.ops import Tags
 from axiomatic.support.digraphs import reached
 from axiomatic.support.errors import UnsupportedError
 
 Views: TypeAlias = tuple[int, ...]
-SECOND_HALF = "rmw"  # In the tags of a kind: it is the write of an update that is two events.
+Link: TypeAlias = tuple[str, bool]  # A relation of dependency, and whether later events have it too.
 # The events from which views are taken, as the generated code names their views.
 _PREVIOUS, _TOP, _SOURCE, _SAME_CELL = "p", "t", "s", "c"
 _EXTERNAL, _INTERNAL, _FIRST_HALF = "x", "i", "h"
@@ -67,6 +69,9 @@ def image(r: Node, term: Term = ITSELF) -> Term:
         closure = Term("any")
         closure.operands = (image(r.operands[0], either(term, closure)),)
         return closure
+    if r.detail in DEPENDENCIES:
+        onward = _accumulated(_PREVIOUS, _term("at", (r.detail, True), term))
+        return either(_term("at", (r.detail, False), term), *([onward] if r.detail.endswith("ctrl") else []))
     links = {"external": _EXTERNAL, "internal": _INTERNAL, "primitive": _FIRST_HALF if r is RMW else _SOURCE}
     return _term("at", links[r.operator], term)
 
@@ -138,21 +143,34 @@ class Recurrences:
     def is_empty(self, term: Term, tags: Tags) -> bool:
         return _Writer(self.terms, tags, reads="R" in tags).value(term) == "0"
 
-    def function(self, tags: Tags, only: int | None = None) -> Callable[..., Any]:
+    def function(
+        self, tags: Tags, only: int | None = None, links: tuple[Link, ...] = ()
+    ) -> Callable[..., Any]:
         """From (bit, previous, source, cell, events) to the views of a new event with these tags.
 
-        With `only`, to that one view, less all that depends on the source.
+        With `only`, to that one view, less all that depends on the source. With `links`, a first argument
+        has the cell that each leads to.
         """
         writer = _Writer(self.terms, tags, reads="R" in tags and only is None)
+        writer.dependencies = links
         if only is None:
             result = f"({', '.join(map(writer.value, self.terms))},)"
         else:
             result = writer.value(self.terms[only])
-        lines = ["def views(bit, previous, source, cell, events):", *writer.lines, f"return {result}"]
-        scope: dict[str, Any] = {"zeros": self.zeros}
+        lines = [f"def views({'cells, ' if links else ''}bit, previous, source, cell, events):"]
+        lines += [*writer.lines, f"return {result}"]
+        scope: dict[str, Any] = {"zeros": self.zeros, "latest": _latest_read}
         exec("\n    ".join(lines), scope)  # The text is made of the names above, and of numbers.
         function: Callable[..., Any] = scope["views"]
         return function
+
+
+def _latest_read(cell: Any, last: Any, events: list[Any]) -> Views:
+    accesses = cell.accesses & last.views[0]
+    while not (event := events[accesses.bit_length() - 1]).source:
+        accesses ^= event.bit
+    views: Views = event.views
+    return views
 
 
 class _Writer:
@@ -162,6 +180,7 @@ class _Writer:
         self.links |= {_SOURCE, _EXTERNAL, _INTERNAL} if reads else set()
         self.links |= {_SAME_CELL} if "M" in tags else set()
         self.links |= {_FIRST_HALF} if SECOND_HALF in tags else set()
+        self.dependencies: tuple[Link, ...] = ()
         self.lines: list[str] = []
         self._names: dict[str, str] = {}
         self._unions: dict[frozenset[str], str] = {}
@@ -188,6 +207,11 @@ class _Writer:
                 return ["cell.accesses", "bit"] if "M" in self.tags else []
             case "at" if term.detail in self.links:
                 return [f"{self._named(_LINKS[term.detail])}[{self.terms.index(term.operands[0])}]"]
+            case "at" if term.detail in self.dependencies:
+                last = "previous.previous" if SECOND_HALF in self.tags else "previous"
+                linked = (n for n, link in enumerate(self.dependencies) if link == term.detail)
+                index = self.terms.index(term.operands[0])
+                return [f"{self._named(f'latest(cells[{n}], {last}, events)')}[{index}]" for n in linked]
             case "both" | "without":
                 a = self.value(term.operands[0])
                 b = "0" if a == "0" else self.value(term.operands[1])

@@ -41,7 +41,7 @@ def _counted(exploration: Exploration, trusted: bool) -> Count:
                 settled.add(kind)
     progress = exploration.search.progress
     total = progress.complete if trusted else executions
-    exhaustive = not (progress.sampled or blind_spot(exploration.model))
+    exhaustive = not (progress.sampled or progress.buffering or blind_spot(exploration.model))
     return Count(total, flags, "assertion" in settled, progress.cut, exhaustive)
 
 

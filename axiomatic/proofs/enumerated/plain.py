@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from axiomatic.cat.content import sees_dependencies
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
@@ -18,7 +19,6 @@ from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.scheduler import Task, to_the_end
 from axiomatic.targets.lock import has_lock
-from axiomatic.witnesses.runs.projection import sees_dependencies
 from axiomatic.witnesses.runs.rerun import rerun
 from axiomatic.witnesses.witness import Witness
 

@@ -7,6 +7,7 @@ from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.enumeration.findings import Aim
+from axiomatic.engines.enumeration.rules import finds_buffering
 from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
@@ -16,7 +17,6 @@ from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.progress import announce
 from axiomatic.support.scheduler import Scheduler, Stream, Task
 from axiomatic.witnesses.runs.findings import Evidence
-from axiomatic.witnesses.runs.projection import sees_dependencies
 
 ENUMERATION = by("named", "enumeration")
 _QUANTUM = 0.05  # Seconds.
@@ -58,11 +58,11 @@ class Exploration:
 
 def blind_spot(model: Model) -> Kind | None:
     """Why the model may allow executions of a C program that an enumeration misses."""
+    if finds_buffering(model):
+        return None
     if not facts_of(model).causal:
         return "no load buffering"
-    if not allows_prefixes(model):
-        return "no rejected prefixes"
-    return "no dependencies" if sees_dependencies(model) else None
+    return None if allows_prefixes(model) else "no rejected prefixes"
 
 
 def refuse_engines(program: Program, options: Options) -> None:
@@ -118,7 +118,11 @@ class Decision:
         return exploration
 
     def _may_miss_races(self, exploration: Exploration) -> bool:
-        return self.question.aim == "safety" and bool(self.model.undefined) and not exploration.search.exact
+        return (
+            self.question.aim == "safety"
+            and bool(self.model.undefined)
+            and not exploration.search.finds_races
+        )
 
     def _deepen(self) -> Stream[Conclusion]:
         for bound in bounds(self.options):
@@ -133,11 +137,13 @@ class Decision:
             yield self.question.counterexample(evidence) if evidence else None
 
     def _search(self, exploration: Exploration) -> Task[Conclusion]:
+        doubt = False
         for evidence in exploration.evidence():
             if evidence and (found := self.question.counterexample(evidence)):
                 return found
+            doubt = doubt or bool(evidence and evidence.is_in_doubt())
             yield
-        gap = self._gap(exploration)
+        gap: Kind | None = self._gap(exploration) or ("no dependencies" if doubt else None)
         method = by("seeded", ENUMERATION) if exploration.search.progress.seeded else ENUMERATION
         method = by(gap, method) if gap else method
         answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored())
@@ -151,4 +157,6 @@ class Decision:
         progress = exploration.search.progress
         if progress.blocked and self._may_miss_races(exploration):
             return blind_spot(self.model) or "no blocked races"
+        if progress.buffering:
+            return "some load buffering"
         return blind_spot(self.model) or ("sampled" if progress.sampled else None)

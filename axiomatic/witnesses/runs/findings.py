@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from axiomatic.cat.model import Model
-from axiomatic.engines.enumeration.findings import Finding
+from axiomatic.engines.enumeration.findings import Finding, has_unsure_dependencies, overtaken
 from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
@@ -31,7 +31,7 @@ class Evidence:
     def witness(self) -> Projection | None:
         """None if the model rejects the run."""
         whole = None if self.exact else self.whole
-        if not (self.exact or whole):
+        if not (self.exact or (whole and (not self.finding.overtakes or self._allowed(surely=False)))):
             return None
         selection = shrunk(self.names, self._focus(), None if self.finding.kind == "complete" else _MOST)
         # A model that asks for edges may reject a part of what it allows.
@@ -51,6 +51,20 @@ class Evidence:
     @cached_property
     def whole(self) -> Projection | None:
         return projected(self.program, self.model, self.names, Selection(list(range(len(self.run.events)))))
+
+    def is_in_doubt(self) -> bool:
+        """Whether the verdict on the run may rest on a dependency that it does not surely have."""
+        if not has_unsure_dependencies(self.run):
+            return False
+        if self.finding.kind != "race":
+            return not self.witness and bool(self._allowed(surely=True))
+        weakest = None if self.race() else self._allowed(surely=True)
+        return bool(weakest and any(map(weakest.evaluator.holds, self.model.undefined)))
+
+    def _allowed(self, surely: bool) -> Projection | None:
+        run = overtaken(self.run, *self.finding.events[-2:]) if self.finding.overtakes else self.run
+        everything = Selection(list(range(len(run.events))))
+        return projected(self.program, self.model, Names(self.names.image, run), everything, surely)
 
     def race(self) -> "Evidence | None":
         """The evidence for a race in this run, if the model sees one."""
@@ -98,7 +112,7 @@ class Evidence:
         return focus
 
     def _mishap(self) -> Mishap | None:
-        kind, run, thread, _, fault = self.finding
+        kind, run, thread, _, fault, _ = self.finding
         if kind not in ("assertion", "fault") or thread is None:
             return None
         names, at = self.names, run.threads[thread]

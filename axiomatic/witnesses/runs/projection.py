@@ -4,19 +4,20 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Content, Partial
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import Relation
-from axiomatic.graphs.events import DEPENDENCIES, Event, UnrolledThread
+from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.kernel import ENTER, LEAVE
 from axiomatic.graphs.terms import Symbol
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.ops import Code, Fault
 from axiomatic.program.program import Program, Thread, Variable
 from axiomatic.support.clock import ticking
+from axiomatic.support.digraphs import members
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.concrete import allowed, refuse_length
 from axiomatic.witnesses.runs.folding import steps_of
@@ -84,9 +85,6 @@ class Projection(Witness):
     def failed_assertions(self) -> list[Span]:
         return [self.mishap.span] if self.mishap and not self.mishap.fault else []
 
-    def primitive(self, name: str) -> list[tuple[Step, Step]]:
-        return [] if name in DEPENDENCIES else super().primitive(name)
-
     def edges(self, r: Relation) -> list[tuple[Step, Step]]:
         steps = self.steps
         pairs = ((x, y) for x, row in r.items() if x in steps for y in row if y in steps)
@@ -98,15 +96,10 @@ class Projection(Witness):
         return [by_id[key] for key in sorted(by_id)]
 
 
-def sees_dependencies(model: Model) -> bool:
-    return not sets_used(model).isdisjoint(DEPENDENCIES)
-
-
-def projected(program: Program, model: Model, names: Names, selection: Selection) -> Projection | None:
-    """None if the model rejects it.
-
-    A run has no dependencies, so the model must allow it with all that it could have.
-    """
+def projected(
+    program: Program, model: Model, names: Names, selection: Selection, surely: bool = False
+) -> Projection | None:
+    """None if the model rejects it, with every dependency that it may have or, if `surely`, that it must."""
     run, made = names.run, dict[int, Event]()
     numbers = sorted(
         {run.events[n].thread for n in selection.events} or {0}, key=lambda t: run.threads[t].name
@@ -117,8 +110,10 @@ def projected(program: Program, model: Model, names: Names, selection: Selection
     for number, thread in enumerate(threads):
         for n in ticking(own[number]):
             made[n] = _added(thread, number, names, n, selection)
-        if sees_dependencies(model):
-            _depend_on_everything(thread)
+            for name, (sure, possible) in (run.events[n].dependencies or {}).items():
+                origins = (made[m] for m in members(sure if surely else possible) if m in made)
+                made[n].incoming[name] = dict.fromkeys(origins, 1)
+        _end_sections(thread)
     cells = {address for n in made if (address := run.events[n].address) is not None}
     straight = program._replace(
         threads=tuple(Thread(names.threads[t], Code(()), (), names.image.sites) for t in numbers),
@@ -150,18 +145,20 @@ def _added(thread: UnrolledThread, number: int, names: Names, n: int, selection:
     event.read = Symbol("read", event) if "R" in tags and told.address is not None else None
     previous = thread.events[-1] if index and told.completes and n not in selection.only_writing else None
     if previous and previous.read and previous.address == event.address:
-        event.incoming |= {name: {previous: 1} for name in ("half", "rmw", "amo")}
+        event.incoming |= {
+            name: {previous: 1} for name in ("half", "rmw", "amo")[: 3 if told.dependencies is None else 2]
+        }
     thread.events.append(event)
     return event
 
 
-def _depend_on_everything(thread: UnrolledThread) -> None:
-    reads: list[Event] = []
-    for event in ticking(thread.events):
-        for name in DEPENDENCIES:
-            if name.endswith("ctrl") or ("W" if name.endswith("data") else "M") in event.tags:
-                event.incoming[name] = dict.fromkeys(reads, 1)
-        reads += [event] if event.read else []
+def _end_sections(thread: UnrolledThread) -> None:
+    """A run may stop inside a critical section of RCU, which the kernel's model sees only if it ends."""
+    depth = sum((ENTER in event.tags) - (LEAVE in event.tags) for event in thread.events)
+    for index in range(len(thread.events), len(thread.events) + depth):
+        last = thread.events[-1]
+        thread.events.append(Event(last.thread, index, last.site, {"F": 1, LEAVE: 1}))
+        thread.events[-1].before = (1 << index) - 1
 
 
 def _cell(address: Value) -> Address:

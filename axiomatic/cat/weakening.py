@@ -1,0 +1,120 @@
+"""What an enumeration follows of a model that allows load buffering. The whole model judges each finding."""
+
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from axiomatic.cat import nodes
+from axiomatic.cat.axioms import COHERENCE
+from axiomatic.cat.facts import acyclic_relations, facts_of
+from axiomatic.cat.increments import FR, RMW, Paths, regular
+from axiomatic.cat.model import DATA_RACE, Axiom, Model
+from axiomatic.cat.nodes import CO, EMPTY, EXT, LOC, RF, Node, intersection, sequence, union
+from axiomatic.cat.patterns import relates
+from axiomatic.graphs.kernel import KERNEL_SETS
+
+FIRST_HALF, SECOND_HALF = "rmw-read", "rmw"  # As tags: the events of an update that has two.
+_R, _W = nodes.primitive("R"), nodes.primitive("W")
+_KERNEL_AXIOMS = {"happens-before": "hb", "propagation": "pb"}
+_KERNEL_NAMES = ("prop", "ppo", "Marked", "Plain", "pre-race", "ww-vis", "wr-vis", "rw-xbstar", "ww-nonrace")
+_KERNEL_ABSENT = KERNEL_SETS | {"'srcu-lock", "'srcu-unlock", "'sync-srcu"}  # The enumeration has no locks.
+
+
+class Weakening(NamedTuple):
+    model: Model  # It allows all that the original does, and has all of its races.
+    # Made of po, rf and dependencies. No read takes a write that it precedes in this.
+    order: Node
+
+
+@lru_cache(maxsize=64)
+def weakening_of(model: Model, absent: frozenset[str]) -> Weakening:
+    if is_the_kernels(model):
+        return _kernel(model, absent)
+    orders = [r for r in acyclic_relations(model) if relates(r, "a rf z, a ext z")]
+    kept = (regular(Paths(model, absent).kept(r)) for r in orders)
+    # Coherence has such a relation too, but only within a location.
+    return Weakening(model, next((r for r in kept if _orders_data(r)), EMPTY))
+
+
+def _orders_data(r: Node) -> bool:
+    return nodes.primitive("data") in nodes.descendants([r])
+
+
+def is_the_kernels(model: Model) -> bool:
+    """Whether it has the relations and checks of Linux's model, which `_kernel` relies on by name."""
+    named, checks = model.definitions, {axiom.name: axiom for axiom in model.axioms}
+    return (
+        all(name in named for name in _KERNEL_NAMES)
+        and all(
+            name in checks and checks[name].relation is named.get(r) for name, r in _KERNEL_AXIOMS.items()
+        )
+        and "plain-coherence" in checks
+        and facts_of(model).atomic
+    )
+
+
+def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
+    def named(name: str) -> Node:
+        return _without_locks(model.definitions[name])
+
+    def fixed(name: str) -> Node:
+        return regular(Paths(model, absent).kept(named(name)))
+
+    def at_a_plain_access(step: Node) -> Node:
+        step = intersection(step, EXT)
+        return union(sequence(named("Plain"), step), sequence(step, named("Plain")))
+
+    def check(test: str, r: Node) -> Axiom:
+        return COHERENCE._replace(name="derived", test=test, relation=r)  # type: ignore[arg-type]
+
+    marked, ww, wr, rw = named("Marked"), fixed("ww-vis"), fixed("wr-vis"), fixed("rw-xbstar")
+    axioms = (
+        COHERENCE,
+        check("empty", intersection(RMW, sequence(intersection(FR, EXT), intersection(CO, EXT)))),
+        check("acyclic", named("hb")),
+        # hb has the edges of prop within a thread, and this cycle has just one.
+        check("irreflexive", sequence(named("prop"), nodes.plus(sequence(marked, fixed("ppo"), marked)))),
+        check("acyclic", named("pb")),
+        check("irreflexive", union(sequence(at_a_plain_access(FR), wr), sequence(at_a_plain_access(CO), ww))),
+    )
+    # By plain-coherence, two accesses that are ordered like this communicate in no other direction.
+    ordered = union(
+        sequence(_W, intersection(ww, intersection(wr, rw)), _W), sequence(_W, wr, _R), sequence(_R, rw, _W)
+    )
+    conflicts = intersection(intersection(LOC, named("pre-race")), _conflicting())
+    race = intersection(nodes.difference(conflicts, ordered), EXT)
+    flags = ((DATA_RACE, check("empty", race)._replace(negated=True)),) if model.undefined else ()
+    weaker = replace(model, axioms=axioms, flags=flags, choices=(), ordered=frozenset({"W"}), original=None)
+    return Weakening(weaker, union(nodes.plus(fixed("hb")), rw))
+
+
+def _conflicting() -> Node:
+    return union(nodes.product(_W, union(_R, _W)), nodes.product(_R, _W))
+
+
+@cache
+def _without_locks(r: Node) -> Node:
+    """An equal relation, in executions that have none of the kernel's locks and no update of one event."""
+    if r.operator == "primitive":
+        return EMPTY if r.detail in _KERNEL_ABSENT else r
+    parts = [_without_locks(operand) for operand in r.operands]
+    match r.operator, parts:
+        case "union", _:
+            return union(*parts)
+        case "sequence" | "from" | "to", _:
+            return FR if parts == [nodes.inverse(RF), CO] else sequence(*parts)
+        case "intersection" | "difference" | "product", [a, b]:
+            return getattr(nodes, r.operator)(a, b)  # type: ignore[no-any-return]
+        case "internal", [a] if a.local:
+            return a
+        case "external" | "internal", [a]:
+            return intersection(a, EXT if r.operator == "external" else nodes.INT)
+        case "domain", [a] if a in (RMW, nodes.inverse(RMW)):
+            return nodes.tagged(FIRST_HALF if a is RMW else SECOND_HALF)
+        case "plus", [a] if a is CO:
+            return a
+        case "plus" | "inverse" | "domain", [a]:
+            return getattr(nodes, r.operator)(a)  # type: ignore[no-any-return]
+        case "each", [a, _] if a is EMPTY:
+            return a
+    return r

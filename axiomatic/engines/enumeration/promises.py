@@ -1,0 +1,63 @@
+"""Findings in a graph with promises. Each is reported once for every way in which writes can keep them."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import Literal
+
+from axiomatic.engines.enumeration.findings import PROMISED, Finding, Run
+from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
+from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.program.ops import Fault
+
+
+class Promising(Reporter):
+    """A failure that rests on a promise waits until no thread can go on, and is then shown with all events."""
+
+    has_promises = False
+    is_settled = False
+    deferred = False  # Such a failure has been met.
+    misses = False  # Some load buffering may have been left out.
+
+    def failure(
+        self,
+        kind: Literal["assertion", "fault", "race"],
+        action: Action,
+        last: Event,
+        about: tuple[Event, ...] = (),
+        fault: Fault | None = None,
+        overtakes: bool = False,
+    ) -> None:
+        events = self.memory.rules.events
+        prefixes = (event.views[PREFIX] for event in (last, *about)) if self.has_promises else ()
+        if not any(e.bit & prefix and e.source and not e.source.bit for prefix in prefixes for e in events):
+            if not self.is_settled:
+                super().failure(kind, action, last, about, fault, overtakes)
+        elif self.is_settled:
+            self.also = -1
+            super().failure(kind, action, last, about, fault, overtakes)
+            self.also = 0
+        else:
+            self.deferred = True
+            # Such a thread goes on, and its later writes may be needed.
+            self.misses |= kind == "race" or overtakes or (not about and action.resume is not None)
+
+
+def kept(finding: Finding) -> Iterator[Finding]:
+    run = finding.run
+    reads = [n for n, event in enumerate(run.events) if event.source == PROMISED]
+    for writes in product(*(_keepers(run, read) for read in reads)):
+        events = list(run.events)
+        for read, write in zip(reads, writes, strict=True):
+            events[read] = events[read]._replace(source=write)
+        yield finding._replace(run=run._replace(events=tuple(events)))
+
+
+def _keepers(run: Run, read: int) -> list[int]:
+    event = run.events[read]
+    assert event.address is not None
+    writes = run.coherence[event.address]
+    if (own := read if event.written is not None else read + 1) in writes and (
+        own == read or run.events[own].completes
+    ):
+        writes = writes[: writes.index(own)][-1:]
+    return [n for n in writes if run.events[n].written == event.read and run.events[n].thread != event.thread]
