@@ -96,7 +96,7 @@ def is_causal(r: Node) -> bool:
 
 @cache
 def regular(r: Node) -> Node:
-    """Of a result of `Paths`: the part that is a regular expression over po, po-loc, rf, rmw, dependencies and sets."""
+    """Of a result of `Paths`: the part that is a regular expression over sets and parts of po and rf."""
     if (
         r.diagonal
         or r in (PO, RF, RMW, *PO_LOC, *DEPENDENT)
@@ -163,7 +163,7 @@ class Paths:
 
     def hiding(self, axiom: Axiom) -> tuple[Node, Node] | None:
         """B and C, if the axiom is `irreflexive ([W]; C & loc; [W] | [IW]; loc; [W \\ IW]); B; rf^-1`."""
-        steps = list(_steps(axiom.relation))
+        steps = list(steps_of(axiom.relation))
         if (
             axiom.negated
             or axiom.test != "irreflexive"
@@ -188,14 +188,13 @@ class Paths:
             return self._lost()
         if r in (PO, RF, RMW) or (self.has_co and is_step(r)):
             return EMPTY if r.detail in self.absent else r
-        if r in DEPENDENT or r is _DATA_BETWEEN_INSTRUCTIONS:
-            self.exact = False  # An event knows only some of its dependencies, and none within an update.
+        if r in DEPENDENT or r is _DATA_BETWEEN_INSTRUCTIONS:  # An event is told of none within an update.
             return r if r in DEPENDENT else DATA
         if r is _LOCAL_READ_SUCCESSOR and self.facts.coherent:
             self.exact = False
             return nodes.intersection(RF, nodes.INT)
         if r.operator in CHAINS:
-            return self._chain(list(_steps(r)))
+            return self._chain(list(steps_of(r)))
         if r.operator in ("union", "plus"):
             return _rebuilt(r, tuple(map(self.kept, r.operands)))
         if r.operator in _HALVES:
@@ -232,17 +231,17 @@ def _half(r: Node) -> Node:
     return nodes.EXT if r.operator == "external" else nodes.INT
 
 
-def _steps(r: Node) -> Iterator[Node]:
+def steps_of(r: Node) -> Iterator[Node]:
     if r.operator in CHAINS and not r.diagonal:
         for operand in r.operands:
-            yield from _steps(operand)
+            yield from steps_of(operand)
     else:
         yield r
 
 
 def _rotated(r: Node) -> list[Node]:
     """A cycle can start anywhere, which may bring rf^-1 and co together."""
-    steps = list(_steps(r))
+    steps = list(steps_of(r))
     return [steps[-1], *steps[:-1]] if steps[-1] is nodes.inverse(RF) else steps
 
 
@@ -284,7 +283,7 @@ def _forbids_shared_sources(axiom: Axiom) -> bool:
     if axiom.negated or axiom.test != "empty" or r.operator != "difference" or r.operands[1] is not IDENTITY:
         return False
     updates = {_UPDATES, nodes.domain(RMW)}
-    steps = [set(nodes.alternatives(step)) for step in _steps(r.operands[0])]
+    steps = [set(nodes.alternatives(step)) for step in steps_of(r.operands[0])]
     return steps == [updates, {nodes.inverse(RF)}, {RF}, updates]
 
 
@@ -299,5 +298,6 @@ def _is_atomicity(r: Node) -> bool:
         return all(p is RMW or p.diagonal for p in nodes.alternatives(part))
 
     return r.operator == "intersection" and any(
-        only_updates(a) and list(map(whole, _steps(b))) == [FR, CO] for a, b in (r.operands, r.operands[::-1])
+        only_updates(a) and list(map(whole, steps_of(b))) == [FR, CO]
+        for a, b in (r.operands, r.operands[::-1])
     )

@@ -7,17 +7,26 @@ from typing import NamedTuple
 from axiomatic.cat import nodes
 from axiomatic.cat.axioms import COHERENCE
 from axiomatic.cat.facts import acyclic_relations, facts_of
-from axiomatic.cat.increments import FR, RMW, Paths, regular
-from axiomatic.cat.model import DATA_RACE, Axiom, Model
+from axiomatic.cat.increments import FR, PO_LOC, RMW, Paths, regular
+from axiomatic.cat.model import DATA_RACE, Axiom, Model, Test
 from axiomatic.cat.nodes import CO, EMPTY, EXT, LOC, RF, Node, intersection, sequence, union
 from axiomatic.cat.patterns import relates
 from axiomatic.graphs.kernel import KERNEL_SETS
 
 FIRST_HALF, SECOND_HALF = "rmw-read", "rmw"  # As tags: the events of an update that has two.
 _R, _W = nodes.primitive("R"), nodes.primitive("W")
+_POWER_NAMES = ("ii", "ctrlisync", "strong", "fence", "communication")
 _KERNEL_AXIOMS = {"happens-before": "hb", "propagation": "pb"}
 _KERNEL_NAMES = ("prop", "ppo", "Marked", "Plain", "pre-race", "ww-vis", "wr-vis", "rw-xbstar", "ww-nonrace")
 _KERNEL_ABSENT = KERNEL_SETS | {"'srcu-lock", "'srcu-unlock", "'sync-srcu"}  # The enumeration has no locks.
+
+
+def _check(test: Test, r: Node) -> Axiom:
+    return COHERENCE._replace(name="derived", test=test, relation=r)
+
+
+_FRE, _RFE = intersection(FR, EXT), intersection(RF, EXT)
+_PER_LOCATION = COHERENCE, _check("empty", intersection(RMW, sequence(_FRE, intersection(CO, EXT))))
 
 
 class Weakening(NamedTuple):
@@ -30,6 +39,8 @@ class Weakening(NamedTuple):
 def weakening_of(model: Model, absent: frozenset[str]) -> Weakening:
     if is_the_kernels(model):
         return _kernel(model, absent)
+    if all(name in model.definitions for name in _POWER_NAMES):
+        model = _power(model)
     orders = [r for r in acyclic_relations(model) if relates(r, "a rf z, a ext z")]
     kept = (regular(Paths(model, absent).kept(r)) for r in orders)
     # Coherence has such a relation too, but only within a location.
@@ -38,6 +49,27 @@ def weakening_of(model: Model, absent: frozenset[str]) -> Weakening:
 
 def _orders_data(r: Node) -> bool:
     return nodes.primitive("data") in nodes.descendants([r])
+
+
+def _power(model: Model) -> Model:
+    """Each copy of Power's ppo costs many views. This has its single steps, and says prop more briefly."""
+    addr, data, ctrl = map(nodes.primitive, ("addr", "data", "ctrl"))
+    _, ctrlisync, strong, fence, communication = (model.definitions[name] for name in _POWER_NAMES)
+    to_reads = union(addr, ctrlisync, sequence(data, intersection(RF, nodes.INT)))
+    to_writes = union(data, ctrl, PO_LOC[0], sequence(addr, nodes.optional(nodes.PO)))
+    hb = union(sequence(_R, union(sequence(to_reads, _R), sequence(to_writes, _W))), fence, _RFE)
+    onward = nodes.optional(nodes.plus(hb))
+    base = sequence(nodes.optional(_RFE), fence, onward)
+    cumulative = sequence(nodes.optional(communication), nodes.optional(base), strong, onward)
+    axioms = (
+        *_PER_LOCATION,
+        _check("acyclic", hb),
+        # If no write follows the fence, then this is a cycle of coherence.
+        _check("irreflexive", sequence(_FRE, _W, base)),
+        _check("acyclic", union(CO, sequence(_W, base, _W), cumulative)),
+        *(axiom for axiom in model.axioms if axiom.name == "exclusives-order"),
+    )
+    return replace(model, axioms=axioms, original=None)
 
 
 def is_the_kernels(model: Model) -> bool:
@@ -64,18 +96,16 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
         step = intersection(step, EXT)
         return union(sequence(named("Plain"), step), sequence(step, named("Plain")))
 
-    def check(test: str, r: Node) -> Axiom:
-        return COHERENCE._replace(name="derived", test=test, relation=r)  # type: ignore[arg-type]
-
     marked, ww, wr, rw = named("Marked"), fixed("ww-vis"), fixed("wr-vis"), fixed("rw-xbstar")
     axioms = (
-        COHERENCE,
-        check("empty", intersection(RMW, sequence(intersection(FR, EXT), intersection(CO, EXT)))),
-        check("acyclic", named("hb")),
+        *_PER_LOCATION,
+        _check("acyclic", named("hb")),
         # hb has the edges of prop within a thread, and this cycle has just one.
-        check("irreflexive", sequence(named("prop"), nodes.plus(sequence(marked, fixed("ppo"), marked)))),
-        check("acyclic", named("pb")),
-        check("irreflexive", union(sequence(at_a_plain_access(FR), wr), sequence(at_a_plain_access(CO), ww))),
+        _check("irreflexive", sequence(named("prop"), nodes.plus(sequence(marked, fixed("ppo"), marked)))),
+        _check("acyclic", named("pb")),
+        _check(
+            "irreflexive", union(sequence(at_a_plain_access(FR), wr), sequence(at_a_plain_access(CO), ww))
+        ),
     )
     # By plain-coherence, two accesses that are ordered like this communicate in no other direction.
     ordered = union(
@@ -83,7 +113,7 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
     )
     conflicts = intersection(intersection(LOC, named("pre-race")), _conflicting())
     race = intersection(nodes.difference(conflicts, ordered), EXT)
-    flags = ((DATA_RACE, check("empty", race)._replace(negated=True)),) if model.undefined else ()
+    flags = ((DATA_RACE, _check("empty", race)._replace(negated=True)),) if model.undefined else ()
     weaker = replace(model, axioms=axioms, flags=flags, choices=(), ordered=frozenset({"W"}), original=None)
     return Weakening(weaker, union(nodes.plus(fixed("hb")), rw))
 
@@ -105,10 +135,11 @@ def _without_locks(r: Node) -> Node:
             return FR if parts == [nodes.inverse(RF), CO] else sequence(*parts)
         case "intersection" | "difference" | "product", [a, b]:
             return getattr(nodes, r.operator)(a, b)  # type: ignore[no-any-return]
-        case "internal", [a] if a.local:
-            return a
-        case "external" | "internal", [a]:
-            return intersection(a, EXT if r.operator == "external" else nodes.INT)
+        case "internal", [a]:
+            halves = (part if part.local else intersection(part, nodes.INT) for part in nodes.alternatives(a))
+            return union(*halves)
+        case "external", [a]:
+            return intersection(a, EXT)
         case "domain", [a] if a in (RMW, nodes.inverse(RMW)):
             return nodes.tagged(FIRST_HALF if a is RMW else SECOND_HALF)
         case "plus", [a] if a is CO:

@@ -1,9 +1,9 @@
 """Load buffering: a read takes its value from a write that follows it in po | rf.
 
 A *race* is a read, and a write to its cell that follows it in po | rf but not in the model's order. The read
-is *loose* if a later write of its own thread does not follow it in that order either. Without a race at a loose
-read, no allowed execution has a po | rf cycle. With one, the search runs again, and there the read may also
-take that value as a *promise*, which some write has to keep. docs/enumeration.md has the argument.
+is *loose* if a later write of its own thread does not follow it in that order either. Without a race at a
+loose read, no allowed execution has a po | rf cycle. With one, the search runs again, and there the read may
+also take that value as a *promise*, which some write has to keep. docs/enumeration.md has the argument.
 """
 
 from collections import defaultdict

@@ -56,7 +56,7 @@ class ThreadRun(NamedTuple):
 
 
 class Run(NamedTuple):
-    """An execution, closed under po and rf. Its events are in an order that agrees with both, if there is one."""
+    """An execution, closed under po and rf. Its events are in the order of both, but for load buffering."""
 
     threads: tuple[ThreadRun, ...]
     events: tuple[Occurrence, ...]

@@ -54,8 +54,9 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited", "hidden", "kind", "kinds", "op",
-        "outcome", "outcomes", "protected", "resume", "state", "thread", "twin", "value", "what",
+        "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited", "hidden",
+        "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state", "thread", "twin",
+        "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:

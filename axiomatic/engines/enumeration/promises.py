@@ -11,7 +11,7 @@ from axiomatic.program.ops import Fault
 
 
 class Promising(Reporter):
-    """A failure that rests on a promise waits until no thread can go on, and is then shown with all events."""
+    """A failure that rests on a promise waits until no thread can go on, and then comes with all events."""
 
     has_promises = False
     is_settled = False

@@ -30,6 +30,7 @@ from axiomatic.engines.enumeration.graph import (
 )
 from axiomatic.program.ops import Tags
 from axiomatic.support.errors import UnsupportedError
+from axiomatic.targets.families import architecture_of
 from axiomatic.targets.profiles import profile_of
 
 _INITIAL_WRITE = frozenset({"M", "W", "IW"})
@@ -38,6 +39,14 @@ _INITIAL_WRITE = frozenset({"M", "W", "IW"})
 def finds_buffering(model: Model) -> bool:
     """Whether the model allows load buffering, and is known to allow none without a load-buffering race."""
     return not facts_of(model).causal and (profile_of(model).orders_dependencies or is_the_kernels(model))
+
+
+def fence_tags(model: Model) -> frozenset[str]:
+    """Those that neither an acquire nor a release needs."""
+    architecture = architecture_of(model)
+    recipes = architecture.scheme.loads["ACQ"], architecture.scheme.stores["REL"]
+    usual = (tag for recipe in recipes for part in recipe for tag in part)
+    return (architecture.sets | model.annotations).difference(usual, ("'once",))
 
 
 class Rules:
@@ -62,7 +71,7 @@ class Rules:
             )
         self.cycles = Cycles(increments.others, events, self._slot) if increments.others else None
         self.suspects_every_race = len(self.races) == len(model.undefined)
-        self.exact = increments.exact and self.suspects_every_race and not self.tracks
+        self.exact = increments.exact and self.suspects_every_race and not (self.tracks or self.buffers)
         # Whatever is ordered after a write's successor in po cannot come before that write in co.
         self.orders_writes = self.defines_order or relates(increments.after_co, "a W a, a po z, z W z")
         self._recurrences = views.Recurrences(self._terms)

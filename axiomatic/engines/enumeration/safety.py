@@ -53,7 +53,7 @@ class Safety:
         return True
 
     def _doubt(self, free: Event) -> None:
-        """The accesses that lead to a free in po | rf may yet come after it. Only the whole model can tell."""
+        """An access that leads to a free in po | rf may yet come after it. Only the whole model can tell."""
         views, life = free.views, free.cell
         ordered = views[self.rules.order] | views[HIDING_WRITE] | views[THREAD] | INITIAL
         for access in (

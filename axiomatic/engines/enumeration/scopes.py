@@ -1,4 +1,4 @@
-"""How far a control dependency reaches in a C function, for a model of the source and not of its machine code.
+"""How far a control dependency reaches in a C function, for a model of the source, not of machine code.
 
 It ends where the branches meet again. But it lasts if one of them may never get there, as at the exit of a
 loop: no compiler can move a later store above that.

@@ -14,7 +14,7 @@ from axiomatic.engines.enumeration.livelocks import Livelocks
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.promises import Promising, kept
 from axiomatic.engines.enumeration.rounds import rounds
-from axiomatic.engines.enumeration.rules import Rules, finds_buffering
+from axiomatic.engines.enumeration.rules import Rules, fence_tags, finds_buffering
 from axiomatic.engines.enumeration.runtime import Linked, Process
 from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.scheduling import Scheduling
@@ -44,6 +44,8 @@ class Enumeration:
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
         self.buffers = finds_buffering(model)
         self.assumptions = Assumptions(symmetric=decides, idle_endings=decides and not self.buffers)
+        if self.buffers:  # These models have many kinds of fence, and each costs views.
+            self.assumptions.absent |= fence_tags(model)
         idles = profile.extends or allows_fewer_spins(model)
         self.policy = Policy(
             idles, profile.stutters or self.buffers, decides, aim in ("liveness", "livelocks")
@@ -55,7 +57,7 @@ class Enumeration:
                 self.policy = self.policy._replace(drops_reads=False, drops_writes=False)
                 self.assumptions.harmless_spins = False
         self.progress = Progress()
-        rules = Rules(model, Assumptions(absent=frozenset()), [])
+        rules = Rules(model, Assumptions(absent=fence_tags(model) if self.buffers else frozenset()), [])
         self.exact = rules.exact
         self.finds_races = rules.exact or (self.buffers and rules.suspects_every_race)
 

@@ -18,9 +18,8 @@ from axiomatic.engines.enumeration.findings import (
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.plain import Watch, states
-from axiomatic.engines.enumeration.ways import Position, Spin, in_order
 from axiomatic.engines.enumeration.provenance import dependencies_of, is_second_half
-from axiomatic.engines.enumeration.ways import Position, Spin
+from axiomatic.engines.enumeration.ways import Position, Spin, in_order
 from axiomatic.program.ops import Fault, site_of
 
 _ALL = -1

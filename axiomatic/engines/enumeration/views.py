@@ -9,10 +9,9 @@ from functools import cache
 from typing import Any, TypeAlias
 
 from axiomatic.cat import nodes
-from axiomatic.cat.increments import CHAINS, PO_LOC, RMW, contains, is_by_tags, regular
+from axiomatic.cat.increments import CHAINS, DEPENDENT, PO_LOC, RMW, contains, is_by_tags, regular, steps_of
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.weakening import SECOND_HALF
-from axiomatic.graphs.events import DEPENDENCIES
 from axiomatic.program.ops import Tags
 from axiomatic.support.digraphs import reached
 from axiomatic.support.errors import UnsupportedError
@@ -61,6 +60,8 @@ def image(r: Node, term: Term = ITSELF) -> Term:
         return term if r is nodes.IDENTITY else _term("if", r, term)
     if r is nodes.PO or r in PO_LOC:
         return _accumulated(_PREVIOUS if r is nodes.PO else _SAME_CELL, term).operands[1]
+    if r.operator == "union" and any(part in DEPENDENT for part in nodes.descendants([r])):
+        return _image_of_paths(_paths(r), term)  # Such relations are large. For small ones this costs views.
     if r.operator == "union":
         return either(*(image(part, term) for part in r.operands))
     if r.operator in CHAINS:
@@ -69,11 +70,28 @@ def image(r: Node, term: Term = ITSELF) -> Term:
         closure = Term("any")
         closure.operands = (image(r.operands[0], either(term, closure)),)
         return closure
-    if r.detail in DEPENDENCIES:
+    if r in DEPENDENT:
         onward = _accumulated(_PREVIOUS, _term("at", (r.detail, True), term))
         return either(_term("at", (r.detail, False), term), *([onward] if r.detail.endswith("ctrl") else []))
     links = {"external": _EXTERNAL, "internal": _INTERNAL, "primitive": _FIRST_HALF if r is RMW else _SOURCE}
     return _term("at", links[r.operator], term)
+
+
+def _paths(r: Node) -> tuple[tuple[Node, ...], ...]:
+    return tuple(tuple(steps_of(part)) for part in nodes.alternatives(r))
+
+
+@cache
+def _image_of_paths(paths: tuple[tuple[Node, ...], ...], term: Term) -> Term:
+    """Paths that end alike share the views of their last step."""
+    leads: dict[Node, list[tuple[Node, ...]]] = {}
+    for path in paths:
+        leads.setdefault(path[-1] if path else nodes.IDENTITY, []).append(path[:-1])
+    parts = [
+        image(last, _image_of_paths(tuple(before), term) if any(before) else term)
+        for last, before in leads.items()
+    ]
+    return either(*parts) if len(parts) > 1 else parts[0]
 
 
 @cache
@@ -120,8 +138,10 @@ class Recurrences:
 
     def __init__(self, wanted: list[Term]) -> None:
         self.terms = [THREAD, *wanted]
+        self.places = {term: n for n, term in reversed(list(enumerate(self.terms)))}
         for term in reached(lambda term: term.operands, self.terms):
-            if term.operator == "at" and term.operands[0] not in self.terms:
+            if term.operator == "at" and term.operands[0] not in self.places:
+                self.places[term.operands[0]] = len(self.terms)
                 self.terms.append(term.operands[0])
         self.itself = self.terms.index(ITSELF) if ITSELF in self.terms else None
         self.zeros = (0,) * len(self.terms)
@@ -141,7 +161,7 @@ class Recurrences:
         return {self.terms.index(term.operands[0]) for term in links if term.detail in sourced}
 
     def is_empty(self, term: Term, tags: Tags) -> bool:
-        return _Writer(self.terms, tags, reads="R" in tags).value(term) == "0"
+        return _Writer(self.places, tags, reads="R" in tags).value(term) == "0"
 
     def function(
         self, tags: Tags, only: int | None = None, links: tuple[Link, ...] = ()
@@ -151,7 +171,7 @@ class Recurrences:
         With `only`, to that one view, less all that depends on the source. With `links`, a first argument
         has the cell that each leads to.
         """
-        writer = _Writer(self.terms, tags, reads="R" in tags and only is None)
+        writer = _Writer(self.places, tags, reads="R" in tags and only is None)
         writer.dependencies = links
         if only is None:
             result = f"({', '.join(map(writer.value, self.terms))},)"
@@ -174,8 +194,8 @@ def _latest_read(cell: Any, last: Any, events: list[Any]) -> Views:
 
 
 class _Writer:
-    def __init__(self, terms: list[Term], tags: Tags, reads: bool) -> None:
-        self.terms, self.tags = terms, tags
+    def __init__(self, places: dict[Term, int], tags: Tags, reads: bool) -> None:
+        self.places, self.tags = places, tags
         self.links = {_PREVIOUS, _TOP}
         self.links |= {_SOURCE, _EXTERNAL, _INTERNAL} if reads else set()
         self.links |= {_SAME_CELL} if "M" in tags else set()
@@ -206,11 +226,11 @@ class _Writer:
             case "cell":
                 return ["cell.accesses", "bit"] if "M" in self.tags else []
             case "at" if term.detail in self.links:
-                return [f"{self._named(_LINKS[term.detail])}[{self.terms.index(term.operands[0])}]"]
+                return [f"{self._named(_LINKS[term.detail])}[{self.places[term.operands[0]]}]"]
             case "at" if term.detail in self.dependencies:
                 last = "previous.previous" if SECOND_HALF in self.tags else "previous"
                 linked = (n for n, link in enumerate(self.dependencies) if link == term.detail)
-                index = self.terms.index(term.operands[0])
+                index = self.places[term.operands[0]]
                 return [f"{self._named(f'latest(cells[{n}], {last}, events)')}[{index}]" for n in linked]
             case "both" | "without":
                 a = self.value(term.operands[0])
