@@ -119,7 +119,8 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
 
 
 def _conflicting() -> Node:
-    return union(nodes.product(_W, union(_R, _W)), nodes.product(_R, _W))
+    writes = nodes.difference(_W, nodes.primitive("IW"))
+    return union(nodes.product(writes, union(_R, writes)), nodes.product(_R, writes))
 
 
 @cache
