@@ -27,6 +27,7 @@ class Assumptions:
     idle_endings: bool = True
     # Where void rounds have been found to start, and whether no thread has yet seen into one.
     polls: dict[Place, bool] = field(default_factory=dict)
+    merges: bool = True  # It never fails, but can be turned off with the others.
     # No dropped iteration has been suspected of a race, or of a write that another thread can see.
     harmless_spins: bool = True
 

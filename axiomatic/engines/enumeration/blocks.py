@@ -49,15 +49,25 @@ class Block:
         self.drops_detours = policy.drops_detours and policy.drops_reads and not self.careful
         self.cycles, self.atomic, self.has_co = rules.cycles, rules.atomic, rules.has_co
         self.cut = False
+        self.records = False  # Whether what it reads is noted, for merging.
+        self.vouched = 0  # When a way last came to a futile mark: hangs beyond it are not recorded.
+        self.now = 0  # The steps of the search so far.
         self._trail: dict[object, int] = {}  # The states on this way, each with the events before it.
         self._twice: set[object] = set()  # Those that a careful search has come to again.
 
     def find(self, at: Position) -> Ways:
         self.base, self.first, self.since = len(self.events), at.last, 1 << at.since
-        self.found = found = Ways()
+        self.found, self.now = (found := Ways()), self.now + 1
         self._arrivals: dict[Action, list[Event]] = {}
         self._ending: Action | None = None
         self._visit(at.action, at.last, not at.since, 0)
+        if self.records:
+            for cell in found.footprint:
+                cell.uses[at.action.thread].time = self.now
+            at.passed_over = self.now if found.passed_over else at.passed_over
+            self.vouched = self.now if found.futile else self.vouched
+        if len(found.ways) > 1 and found.dropped and self.drops_detours:
+            self._drop_early_detours()
         if self._ending and len(endings := self._arrivals.get(self._ending, ())) > 1:
             found.ending = self._ending
             found.dropped += endings
@@ -70,6 +80,22 @@ class Block:
             chain, _, _, _, newest = found.ways[-1]
             found.must_wait = not chain or not (self.cycles is None or (newest and self.atomic))
         return found
+
+    def _drop_early_detours(self) -> None:
+        """Those that were found before the way that they are a detour from."""
+        kept: dict[tuple[object, ...], list[Event]] = {}
+        ways, self.found.ways = self.found.ways, []
+        for way in reversed(ways):
+            chain, place, following, _, _ = way
+            last = chain[-1] if chain else self.first
+            others = kept.setdefault(
+                (following, place, last.action, last.value) if place else (following,), []
+            )
+            if any(self.rules.constrains_less(other, last, self.base) for other in others):
+                self.found.dropped.append(last)
+            else:
+                others.append(last)
+                self.found.ways.insert(0, way)
 
     def ending(self, at: Position, found: Ways) -> Ways:
         """The way that ends a thread at once."""
@@ -135,6 +161,11 @@ class Block:
             while place and not writes[place].bit & floor:
                 later |= writes[place].bit
                 place -= 1
+            if later:
+                writes[place].exposed = cell.uses[action.thread].stale[action] = self.now
+        if self.records:
+            visible = later | writes[place].bit
+            cell.uses[action.thread].read(self.now, visible & -visible)
         for source in writes[place:]:
             value, later, place = source.value, later & ~source.bit, place + 1
             kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
@@ -199,6 +230,8 @@ class Block:
             self.events.pop()
         elif fresh or (cell.repeated and self._was_dropped(action)):
             self._place(event_of(self.events, action.kind, action, last, None, action.value), 0, True, stale)
+        else:
+            self.found.passed_over = True
 
     def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
         """Tries each place in coherence order. An update is given the one that follows its source."""
@@ -210,6 +243,8 @@ class Block:
             if later & hiding:
                 places = [] if pinned else places
                 break
+            if not pinned:
+                writes[place - 1].exposed = cell.uses[write.action.thread].stale[write.action] = self.now
             if not (self.atomic and writes[place].kind.is_update):
                 places.append((place, later))
         self.events.append(write)
@@ -236,8 +271,8 @@ class Block:
         if silent and (start := self._returns(following)) is not None:
             self.rules.note_rewrite(cell, write.kind)
             self._spin(following, write, start, stale)
-        elif fresh or (silent and self._was_dropped(following)):
-            self._keep(following, place, True, stale)
+        else:
+            self._keep(following, place, fresh or (silent and self._was_dropped(following)), stale)
 
     def _may_drop(self, write: Event, following: Action) -> bool:
         """Whether an execution stays allowed without this update, which writes what it reads."""
@@ -299,7 +334,9 @@ class Block:
             self._drop(last)
 
     def _keep(self, following: Action, place: int, fresh: bool, stale: int) -> None:
-        if fresh:
+        if not fresh:
+            self.found.passed_over = True
+        else:
             self.found.ways.append(
                 (self.events[self.base :], place, following, self.reporter.choices, not stale)
             )

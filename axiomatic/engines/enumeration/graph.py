@@ -3,6 +3,7 @@
 Each event comes from an *action*: a thread's state just before a step that concerns memory.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -54,9 +55,9 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited", "hidden",
-        "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state", "thread", "twin",
-        "value", "what",
+        "branches", "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited",
+        "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state", "thread",
+        "twin", "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
@@ -64,7 +65,7 @@ class Action:
         self.state: object = self  # The same for actions that differ only in how near they are to the bound.
         self.kind: Kind  # Of a WRITE or FENCE.
         self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
-        self.has_waited = False
+        self.has_waited = self.branches = False
         self.hidden = False  # It writes to an object of which no other thread can know yet.
         self.protected = False  # A hazard pointer of its thread points to the object.
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
@@ -90,8 +91,8 @@ class Action:
 
 class Event:
     __slots__ = (
-        "action", "bit", "cell", "dropped", "kind", "later", "overtaken", "previous", "source", "value",
-        "views",
+        "action", "bit", "cell", "dropped", "exposed", "kind", "later", "overtaken", "previous", "source",
+        "value", "views",
     )  # fmt: skip
 
     def __init__(
@@ -111,11 +112,12 @@ class Event:
         self.source, self.value = source, value  # The value is the one that it writes.
         # The writes that it preceded when it was added: in fr, and in co.
         self.later, self.overtaken = later, 0
+        self.exposed = 0  # When an action last saw back to this write.
         # If it ends a block: the last events of the ways that were dropped, and where it starts.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
 
-    def ghosts_at(self, cell: "Cell") -> list["Event"]:
-        """The events of those ways in a cell or, for a `life`, in its object. Its own states are left out."""
+    def ghosts(self) -> dict["Cell | None", list["Event"]]:
+        """The events of those ways, by their cell and by its `life`. Its own states are left out."""
         if isinstance(self.dropped, tuple):
             (ends, base), self.dropped = self.dropped, {}
             own = {(event.action.state, event.kind) for event in self.back_to(base)}
@@ -123,7 +125,7 @@ class Event:
                 if (ghost.action.state, ghost.kind) not in own and not ghost.action.hidden:
                     for place in ghost.cell, ghost.cell.life:
                         self.dropped.setdefault(place, []).append(ghost)
-        return self.dropped.get(cell, [])
+        return self.dropped
 
     def back_to(self, place: int) -> Iterator["Event"]:
         event = self
@@ -137,7 +139,7 @@ class Cell:
 
     __slots__ = (
         "accesses", "address", "alive", "allocation", "is_control", "is_life", "kinds", "life", "parts",
-        "repeated", "rewrites", "size", "waiters", "wary", "watchers", "writes",
+        "repeated", "rewrites", "size", "uses", "waiters", "wary", "watchers", "writes",
     )  # fmt: skip
 
     def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
@@ -152,6 +154,7 @@ class Cell:
         self.parts: list[Cell] = []
         self.watchers = 0  # The last events of the blocks that ask whether another thread writes it.
         self.waiters = 0  # The threads that a write to it wakes.
+        self.uses: dict[int, Use] = {}  # By thread.
         self.kinds: set[Kind] = set()  # Those that have ever accessed it.
         self.wary: set[Kind] = set()  # Those of them that could race with an event of a dropped iteration.
         self.rewrites: set[Kind] = set()  # The kinds of the writes to it that have been dropped,
@@ -161,6 +164,41 @@ class Cell:
     def initial(self) -> Content:
         content: Content = self.writes[0].value
         return content
+
+
+class Use:
+    """What a thread does to a cell, and when it last did, in steps of the search."""
+
+    __slots__ = ("cell", "kinds", "reads", "stale", "thread", "time", "writes")
+
+    def __init__(self, cell: Cell, thread: int) -> None:
+        self.cell, self.thread, self.time = cell, thread, 0
+        self.kinds: set[Kind] = set()
+        self.stale: dict[Action, int] = {}  # Those that have seen more than the last write.
+        # Times, each with the bit of the oldest write that it could read then or later.
+        self.reads: list[tuple[int, int]] = []
+        self.writes: list[tuple[int, int]] = []  # The time and the prefix of each.
+
+    def read(self, now: int, oldest: int) -> None:
+        reads = self.reads
+        while reads and reads[-1][1] >= oldest:
+            reads.pop()
+        reads.append((now, oldest))
+
+    def has_read(self, since: int, below: int) -> bool:
+        first = bisect_left(self.reads, (since, 0))
+        return first < len(self.reads) and self.reads[first][1] < below
+
+    def has_written(self, since: int) -> bool:
+        return bool(self.writes) and self.writes[-1][0] >= since
+
+    def common_prefix(self, since: int) -> int:
+        """What all the writes since a time have followed. They become one."""
+        time, common = self.writes[-1]
+        while self.has_written(since):
+            common &= self.writes.pop()[1]
+        self.writes.append((time, common))
+        return common
 
 
 def among(events: list[Event], mask: int) -> Iterator[Event]:

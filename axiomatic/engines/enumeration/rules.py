@@ -22,10 +22,12 @@ from axiomatic.engines.enumeration.graph import (
     INITIAL,
     ORDERED,
     RACING,
+    Action,
     Cell,
     Dependency,
     Event,
     Kind,
+    Use,
     among,
 )
 from axiomatic.program.ops import Tags
@@ -59,7 +61,7 @@ class Rules:
         self.has_co, self.atomic = bool(model.ordered), facts_of(model).atomic
         self.exclusive = increments.exclusive
         self.races: list[Node] = []  # The relations for undefined behaviour that RACING follows.
-        racing, self.defines_order = self._racing(), False
+        racing, self.defines_order, self.order_is_transitive = self._racing(), False, False
         prefix = views.image(nodes.optional(nodes.CAUSALITY))
         self._terms = [prefix, views.image(increments.after_fr), views.image(increments.after_co)]
         self._terms += [self._ordered() or prefix, racing]
@@ -77,10 +79,17 @@ class Rules:
         self._recurrences = views.Recurrences(self._terms)
         self.zeros = self._recurrences.zeros
         self.events = events
-        self._ordering, _ = self._recurrences.handed_on(ORDERED, RACING)
-        hiding, self._within_cells = self._recurrences.handed_on(HIDING_READ, HIDING_WRITE, ORDERED, RACING)
-        self._hiding = hiding - self._ordering
-        self.read_views = self._recurrences.read_from_sources() - {self._recurrences.itself}
+        self._kinds: list[Kind] = []
+        self._rivals: dict[frozenset[Kind], frozenset[Kind]] = {}
+        self.uses: list[Use] = []
+        # The views that later events inherit from a thread's last event, its last in a cell, and a source.
+        inherited = self._recurrences.inherited(HIDING_READ, HIDING_WRITE, ORDERED, RACING)
+        self.thread_views, self.cell_views, self.message_views = map(sorted, inherited)
+        self._ordering = self._recurrences.inherited(ORDERED, RACING)[0]
+        self._hiding = inherited[0] - self._ordering
+        self._within_cells = [self._recurrences.terms[index].operands[0] for index in self.cell_views]
+        every_view = range(len(self.zeros))
+        self.read_views = self._recurrences.inherited(*every_view)[2] - {self._recurrences.itself}
         self._views_tell_all = self.cycles is None and self.exact and self.has_co
         self.kind, self._function = cache(self._kind), cache(self._recurrences.function)
         self.may_race = cache(self._may_race)
@@ -104,8 +113,13 @@ class Rules:
                     return False
         return True
 
-    def note(self, cell: Cell, kind: Kind) -> None:
-        """Records that an event of this kind may access the cell."""
+    def note(self, action: Action, kind: Kind) -> None:
+        """Records that an event of this kind may come from the action."""
+        cell = action.cell
+        if action.thread not in cell.uses:
+            cell.uses[action.thread] = Use(cell, action.thread)
+            self.uses.append(cell.uses[action.thread])
+        cell.uses[action.thread].kinds.add(kind)
         if kind not in cell.kinds:
             cell.kinds.add(kind)
             dropped = [other for other in cell.kinds if "R" in other.tags or other.is_update]
@@ -125,6 +139,17 @@ class Rules:
             self.may_race(write, kind) for write in cell.rewrites for kind in cell.kinds if "R" in kind.tags
         ):
             self.assumptions.distrust_spins()
+
+    def rivals(self, kinds: frozenset[Kind]) -> frozenset[Kind]:
+        """The kinds that could race with one of these."""
+        if kinds not in self._rivals:
+            self._rivals[kinds] = frozenset(a for a in self._kinds if any(self.may_race(a, b) for b in kinds))
+        return self._rivals[kinds]
+
+    def is_ordered_by_writes(self, cell: Cell) -> bool:
+        """Whether a read that has no race with its source can have none with an access before that."""
+        pairs = [self.may_race(a, b) for a in cell.kinds for b in cell.kinds if a.writes]
+        return not any(pairs) or (all(pairs) and self.order_is_transitive)
 
     def _slot(self, term: views.Term) -> int:
         if term not in self._terms:
@@ -150,6 +175,10 @@ class Rules:
         if len(self.races) != 1 or self.races[0].operator != "difference":
             return None
         self.defines_order = True
+        orders = {
+            part for part in nodes.alternatives(self.races[0].operands[1]) if part.operator != "inverse"
+        }
+        self.order_is_transitive = len(orders) == 1 and orders.pop().operator == "plus"
         return views.either(views.THREAD, views.neighbours(self.races[0].operands[1], True, self._exactly))
 
     def _kind(self, tags: Tags, dependencies: frozenset[Dependency] = frozenset()) -> Kind:
@@ -171,6 +200,8 @@ class Rules:
         )
         kind = Kind(tags - {FIRST_HALF, SECOND_HALF}, function(None), floor, is_update)
         kind.dependencies = dependencies
+        self._kinds.append(kind)
+        self._rivals.clear()
         return kind
 
     def _may_race(self, a: Kind, b: Kind) -> bool:

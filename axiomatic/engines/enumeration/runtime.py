@@ -288,7 +288,7 @@ class Process(Running):
         action, new = self._marked(super().act(actions.WRITE, cell, then))
         if new:
             action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
-            self.memory.rules.note(cell, action.kind)
+            self.memory.rules.note(action, action.kind)
         return action
 
     def _scattered(self, _: None, size: int) -> None:

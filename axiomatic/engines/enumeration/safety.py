@@ -48,7 +48,7 @@ class Safety:
         if self.haunted and (freeing or rewrites or event.kind in cell.wary):
             ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
             for end in among(self.events, self.haunted & ~(ordered | views[THREAD])):
-                if any(freeing or self._disturbs(event, ghost) for ghost in end.ghosts_at(cell)):
+                if any(freeing or self._disturbs(event, ghost) for ghost in end.ghosts().get(cell, ())):
                     self.rules.assumptions.distrust_spins()
         return True
 

@@ -7,7 +7,7 @@ docs/enumeration.md has the argument.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
 from axiomatic.engines.enumeration.actions import END, HALT, SPAWN
@@ -15,6 +15,7 @@ from axiomatic.engines.enumeration.blocks import Block
 from axiomatic.engines.enumeration.findings import Finding, Progress
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event, extend, retract
 from axiomatic.engines.enumeration.hangs import find_hangs
+from axiomatic.engines.enumeration.merging import Merging
 from axiomatic.engines.enumeration.polling import Polling
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Ways
@@ -37,10 +38,16 @@ class Scheduling:
         self.conflicts = 0  # The watchers that some write has not known of,
         self.culpable: dict[int, int] = defaultdict(int)  # and the same for each thread's writes.
         self.branches: list[list[int]] = []  # For each block with a choice: its ways so far, and in all.
+        self.waited = False
         self.unknown = 0  # The watchers after which the search was cut short.
         policy = block.policy
         polls = policy.drops_detours and policy.drops_writes and policy.drops_reads and not policy.seeks_hangs
         self.polling = Polling(block.rules) if polls else None
+        rules = block.rules
+        merges = rules.assumptions.merges and rules.exact and rules.atomic and block.drops_detours
+        self.merging = (
+            Merging(block, self.threads, followers) if merges and not rules.assumptions.polls else None
+        )
 
     def findings(self) -> Stream[Finding]:
         ready = sum(1 << n for n in self.threads if n not in self.followers.values())
@@ -80,13 +87,36 @@ class Scheduling:
         # A thread goes on for as long as it can, so that those who wait for it are seldom woken.
         rest = ready >> current << current or ready
         thread = (rest & -rest).bit_length() - 1
-        found = self.block.find(self.threads[thread])
+        # Just after a thread has begun to wait, the graph is one that could not be merged.
+        may_merge = self.threads[thread].action.branches and not self.waited
+        self.waited = False
+        if self.merging and may_merge and (key := self.merging.key(ready)):
+            return self._unless_merged(self.merging, key, thread, ready)
+        return self._take(thread, self._ways(thread), ready)
+
+    def _unless_merged(self, merging: Merging, key: Hashable, thread: int, ready: int) -> Steps:
+        self.block.now += 1
+        since, saved, failures = self.block.now, merging.saved, self.reporter.failures
+        if (conflicts := merging.merged(key)) is not None:
+            for culprit, watchers in conflicts:
+                self.conflicts |= watchers
+                self.culpable[culprit] |= watchers
+            return
+        yield from self._take(thread, self._ways(thread), ready)
+        if self.reporter.failures == failures:
+            merging.keep(key, since, saved)
+
+    def _ways(self, thread: int) -> Ways:
+        at = self.threads[thread]
+        found = self.block.find(at)
         if found.contested:
             self.conflicts |= found.contested
             self.culpable[thread] |= found.contested
         if self.polling and self.polling.rounds:
             self.polling.watch(found.dropped)
-        return self._take(thread, found, ready)
+        if len(found.ways) > 1:
+            at.action.branches = True
+        return found
 
     def _take(self, thread: int, found: Ways, ready: int) -> Steps:
         events, threads, footprint, dropped = self.events, self.threads, found.footprint, found.dropped
@@ -102,6 +132,8 @@ class Scheduling:
             if place:
                 cell = last.cell
                 woken |= cell.waiters
+                if self.merging:
+                    self.merging.wrote(thread, last)
                 if unknown := cell.watchers & ~last.views[PREFIX]:
                     self.conflicts |= unknown
                     self.culpable[thread] |= unknown
@@ -133,6 +165,7 @@ class Scheduling:
                 branch[0] += 1
         if culprits:
             me, at.action.has_waited = 1 << thread, True
+            at.action.branches |= bool(found.ways)
             if branch:
                 branch[1] = branch[0] + 1
             threads[thread] = Position(at.action, at.last, at.choices, base, culprits, found)
@@ -140,6 +173,7 @@ class Scheduling:
             for cell in cells:
                 cell.waiters |= me
             first = culprits & ready & ~me if culprits != _ANYONE else 0
+            self.waited = ready != me
             yield ready & ~me, (first & -first).bit_length() - 1 if first else thread
             for cell in cells:
                 cell.waiters ^= me

@@ -36,6 +36,7 @@ class Reporter:
         self.guesses = 0  # The events that stand for ways which may not be possible.
         self.also = 0  # The events that a failure is shown with, besides its prefix.
         self.watch: Watch | None = None
+        self.failures = 0  # With those that were not worth reporting again.
         self.found: list[Finding] = []
         self.listed: list[Finding] = []
 
@@ -71,6 +72,7 @@ class Reporter:
     ) -> None:
         """A thread has gone wrong at an action, after its `last` event."""
         self.refuse_stale()
+        self.failures += 1
         key = kind, _site(action), *(_site(event.action) for event in about)
         is_error = fault and (fault.violation is None or not self.memory.program.image)
         if (self.aim == "liveness" and not is_error) or key in (self.reported or ()):
@@ -93,6 +95,7 @@ class Reporter:
         cycles: Mapping[int, int] = {},
     ) -> tuple[Run, dict[Event, int]]:
         """With the events in the set `kept`, and the index of each."""
+        self.failures += 1
         if kept & self.guesses:
             self.memory.assumptions.idle_endings = False
             raise RestartError

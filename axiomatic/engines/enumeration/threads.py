@@ -142,14 +142,14 @@ class Running:
         if new:
             outcome = Outcome(self.kind(tags | {"M", "R"}))
             action.kinds, action.outcome = (outcome.kind,), lambda _: outcome
-            self.memory.rules.note(cell, outcome.kind)
+            self.memory.rules.note(action, outcome.kind)
         return action
 
     def write(self, cell: Cell, tags: ops.Tags, value: Any, then: Callable[[Any, Any], None]) -> Action:
         action, new = self.act(actions.WRITE, cell, then)
         if new:
             action.kind, action.value = self.kind(tags | {"M", "W"}), value
-            self.memory.rules.note(cell, action.kind)
+            self.memory.rules.note(action, action.kind)
         return action
 
     def update(
@@ -175,7 +175,7 @@ class Running:
 
         action.kinds, action.outcome = (success, failure) if fails else (success,), outcome
         for kind in (success, failure, half or success):
-            rules.note(cell, kind)
+            rules.note(action, kind)
         return action
 
     def kind(self, tags: ops.Tags) -> Kind:

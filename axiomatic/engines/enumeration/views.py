@@ -146,19 +146,16 @@ class Recurrences:
         self.itself = self.terms.index(ITSELF) if ITSELF in self.terms else None
         self.zeros = (0,) * len(self.terms)
 
-    def handed_on(self, *wanted: int) -> tuple[set[int], list[Term]]:
-        """The views of a thread's last event on which these of later events depend, and what a thread hands
-        on within one cell instead."""
+    def inherited(self, *wanted: int) -> tuple[set[int], set[int], set[int]]:
+        """The views on which these depend: of the previous event, of that in the cell, and of the source."""
         terms = reached(lambda term: term.operands, [self.terms[index] for index in wanted])
-        links = [(term.detail, term.operands[0]) for term in terms if term.operator == "at"]
-        by_thread = {self.terms.index(term) for link, term in links if link in (_PREVIOUS, _FIRST_HALF)}
-        return by_thread, [term.operands[0] for link, term in links if link == _SAME_CELL]
 
-    def read_from_sources(self) -> set[int]:
-        """The views of a write on which those of its readers depend."""
-        links = (term for term in reached(lambda term: term.operands, self.terms) if term.operator == "at")
-        sourced = (_SOURCE, _EXTERNAL, _INTERNAL)
-        return {self.terms.index(term.operands[0]) for term in links if term.detail in sourced}
+        def by(*links: str) -> set[int]:
+            return {
+                self.terms.index(t.operands[0]) for t in terms if t.operator == "at" and t.detail in links
+            }
+
+        return by(_PREVIOUS, _FIRST_HALF) | {0}, by(_SAME_CELL), by(_SOURCE, _EXTERNAL, _INTERNAL)
 
     def is_empty(self, term: Term, tags: Tags) -> bool:
         return _Writer(self.places, tags, reads="R" in tags).value(term) == "0"

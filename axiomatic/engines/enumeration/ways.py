@@ -22,13 +22,16 @@ class Spin(NamedTuple):
 class Ways:
     """What a thread can do next."""
 
-    __slots__ = ("contested", "dropped", "ending", "footprint", "futile", "must_wait", "spins", "ways")
+    __slots__ = (
+        "contested", "dropped", "ending", "footprint", "futile", "must_wait", "passed_over", "spins", "ways",
+    )  # fmt: skip
 
     def __init__(self) -> None:
         self.ways: list[Way] = []  # The one that reads the newest writes comes last.
         self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
         self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
         self.contested = 0  # The updates, unknown to it, that have taken a source which it could have.
+        self.passed_over = False  # It has a way that is not new.
         self.must_wait = False  # Otherwise only if there is a culprit.
         self.ending: Action | None = None  # The write that ends the thread, if it is put off.
         self.spins: tuple[Spin, ...] = ()
@@ -54,7 +57,9 @@ def in_order(chosen: Chosen) -> tuple[int, ...]:
 class Position:
     """Where a thread is: its next action, its last event, and what it has chosen."""
 
-    __slots__ = ("action", "choices", "culprits", "found", "last", "since")
+    __slots__ = (
+        "action", "choices", "culprits", "found", "last", "passed_over", "since",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -69,6 +74,7 @@ class Position:
         # If it waits: the first place on the stack that it has not been able to read, the threads that can
         # be the first to give it a new way, and the ways that it had.
         self.since, self.culprits, self.found = since, culprits, found
+        self.passed_over = 0  # When it last passed over a way that was not new.
 
     @property
     def has_ended(self) -> bool:
