@@ -14,6 +14,8 @@ from axiomatic.graphs.candidates import Threads
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.kernel import LOCK_WRITE
 
+PAIRED = "(paired)"  # The reads that are sure to have an rmw edge.
+
 
 class Pattern(Threads):
     """A few events of an execution, of which little is known."""
@@ -113,10 +115,11 @@ class _Kinds(Pattern):
 class Summary(PatternEvaluator):
     """Which kinds of event a relation may relate, in any execution.
 
-    A kind says, for each set and for rmw, whether its events are in it.
+    A kind says, for each set and for rmw, whether its events are in it. PAIRED is one of the sets.
     """
 
     def __init__(self, kinds: Sequence[Callable[[str], Bit]]) -> None:
+        self.base: _Kinds
         super().__init__(_Kinds(kinds))
         self.kinds = self.base.events
 
@@ -125,6 +128,11 @@ class Summary(PatternEvaluator):
         if not node.diagonal:
             b = nodes.union(*(part for part in nodes.alternatives(b) if part.operator == "product"))
         return super()._difference(node, scope, a, b)
+
+    def _domain(self, node: Node, scope: Scope | None, r: Node) -> Relation:
+        kinds = self.base.is_in.items() if nodes.primitive("rmw") in nodes.alternatives(r) else ()
+        paired = algebra.diagonal({x: TRUE for x, is_in in kinds if is_in(PAIRED) == TRUE})
+        return algebra.union([super()._domain(node, scope, r), paired])
 
     def _each(self, node: Node, scope: Scope | None, domain: Node, body: Node) -> Relation:
         [variable] = node.detail[0]

@@ -32,8 +32,14 @@ class Change(NamedTuple):
 class _Removal:
     """`between(a, b)`: whether an event that goes can join an edge of a to one of b, whose ends stay."""
 
-    def __init__(self, between: Callable[[Node, Node], bool], steady: Collection[Node | None] = ()) -> None:
-        self.between, self.steady = between, steady
+    def __init__(
+        self,
+        between: Callable[[Node, Node], bool],
+        steady: Collection[Node | None] = (),
+        shrinking: Collection[str] = (),
+    ) -> None:
+        """`shrinking` names the primitives that lose edges between the events that stay."""
+        self.between, self.steady, self.shrinking = between, steady, shrinking
         self.change = cache(self._change)
 
     def keeps(self, model: Model) -> bool:
@@ -48,6 +54,8 @@ class _Removal:
         parts = [self.change(operand) for operand in node.operands]
         loses, gains = any(part.loses for part in parts), any(part.gains for part in parts)
         match node.operator:
+            case "primitive":
+                return Change(node.detail in self.shrinking)
             case "difference":
                 return Change(parts[0].loses or parts[1].gains, parts[0].gains or parts[1].loses)
             case "sequence":
@@ -89,6 +97,12 @@ def _runs(r: Node, forward: bool) -> bool:
         case "union" | "sequence" | "plus" | "from" | "to" | "external" | "internal":
             return all(_runs(operand, forward) for operand in r.operands)
     return False
+
+
+def allows_fewer_dependencies(model: Model, kinds: Collection[str], flags: Collection[Axiom]) -> bool:
+    """Whether an execution stays allowed without some dependencies of these kinds, and keeps these flags."""
+    removal = _Removal(lambda a, b: False, [model.definitions.get(name) for name in _KERNEL_PAIRINGS], kinds)
+    return removal.keeps(model) and not any(removal.change(flag.relation).loses for flag in flags)
 
 
 class _Idling(_Removal):

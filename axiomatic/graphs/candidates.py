@@ -159,6 +159,8 @@ class Candidates(_Whole):
         if event not in self.graph.places:
             return super().places(event)
         tick()
+        if tests := self.graph.indexed.get(event):
+            return {cell: bit for cell, test in tests.items() if (bit := self.truth(test))}
         possible = set(self.graph.places[event])
         cells = ((self.graph.cell(address), bit) for address, bit in self.values.value(event.address).items())
         return mixture((bit, {cell: TRUE}) for cell, bit in cells if cell in possible)

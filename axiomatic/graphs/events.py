@@ -112,6 +112,11 @@ class UnrolledThread:
         return [event for event in self.events if isinstance(event.address, Symbol)]
 
     @cached_property
+    def computed_with(self) -> set[Term | None]:
+        """The terms that it writes, ends with or makes other terms of."""
+        return {*self.terms.operands(), *self.registers.values(), *(event.value for event in self.events)}
+
+    @cached_property
     def computes(self) -> bool:
         """Whether it writes a value that it computed from a read."""
         return any(event.inputs for event in self.events)

@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
-from axiomatic.graphs.possible import PossibleValues
+from axiomatic.graphs.possible import FEW_VALUES, PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
 from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
-from axiomatic.graphs.values import TooManyValuesError, dataflow
+from axiomatic.graphs.values import MAX_VALUES, TooManyValuesError, dataflow
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
@@ -44,6 +44,8 @@ class Graph:
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
         self.observed = {name: self._observe(name) for name in program.observables}
         self.places: dict[Event, list[Value]] = {}  # The cells that each computed address may name.
+        # For an index with too many values to list: when it names each of those cells.
+        self.indexed: dict[Event, dict[Value, Term]] = {}
         self.faults = [
             PossibleFault(
                 failure.guard, program.threads[thread].sites[failure.site], failure.fault, thread, n
@@ -145,28 +147,57 @@ class Graph:
         self.__dict__.pop("events", None)
 
     def _resolve_addresses(self) -> None:
-        """Addresses decide what can be read, and reads decide addresses, so both grow together."""
         indirect = [event for run in self.runs for event in run.indirect]
+        try:
+            addresses = self._settle_places(indirect, FEW_VALUES)
+        except TooManyValuesError:
+            self.indexed = {}
+            addresses = self._settle_places(indirect, MAX_VALUES)
+        for event in ticking(indirect):
+            assert event.address is not None
+            if event in self.indexed:
+                name = _array_and_index(event.address)[0].name
+                self._fault(event, self.indexed[event][NOWHERE], f"an index that is outside {name}")
+            for address in addresses.get(event, ()):
+                if self.cell(address) is NOWHERE and address != THIN_AIR:
+                    self._invalid(event, self.terms.apply("==", event.address, address), address)
+
+    def _settle_places(self, indirect: list[Event], most: int) -> dict[Event, list[Value]]:
+        """Addresses decide what can be read, and reads decide addresses, so both grow together."""
         self.places = {event: self._cells_near(event) for event in ticking(indirect)}
         while True:
             self._lay_out()
-            possible = PossibleValues(self.sources(), thin_air=False)
-            if any(possible.is_wide(event.address) for event in indirect):
-                raise TooManyValuesError
-            addresses = {event: list(possible.value(event.address)) for event in indirect}
+            possible = PossibleValues(self.sources(), thin_air=False, most=most)
+            addresses: dict[Event, list[Value]] = {}
+            for event in (event for event in indirect if event not in self.indexed):
+                if tests := self._index_tests(event, possible):
+                    self.indexed[event] = tests
+                elif possible.is_wide(event.address):
+                    raise TooManyValuesError
+                else:
+                    addresses[event] = list(possible.value(event.address))
             needed = {
-                event: list(dict.fromkeys(map(self.cell, addresses[event]))) for event in ticking(indirect)
+                event: list(self.indexed.get(event) or dict.fromkeys(map(self.cell, addresses[event])))
+                for event in ticking(indirect)
             }
             if all(set(needed[event]) <= set(self.places[event]) for event in ticking(indirect)):
                 break
             self.places = {e: list(dict.fromkeys(self.places[e] + needed[e])) for e in ticking(indirect)}
         self.places = needed
         self._lay_out()
-        for event in ticking(indirect):
-            assert event.address is not None
-            for address in addresses[event]:
-                if self.cell(address) is NOWHERE and address != THIN_AIR:
-                    self._invalid(event, self.terms.apply("==", event.address, address), address)
+        return addresses
+
+    def _index_tests(self, event: Event, possible: PossibleValues) -> dict[Value, Term] | None:
+        """When it accesses each cell, if its index has more values than are listed, and its array has not."""
+        array, index = _array_and_index(event.address)
+        if array.name not in self.program.variables or not possible.is_wide(index):
+            return None
+        cells, apply = self.program.cells(array.name), self.terms.apply
+        if len(cells) > possible.most or event.address in self.runs[event.thread].computed_with:
+            return None  # A pointer that is used as a value must be listed after all.
+        tests: dict[Value, Term] = {cell: apply("==", index, cell.offset - array.offset) for cell in cells}
+        is_number = apply("u<=", index, -1)  # A value out of thin air is none, and makes no address.
+        return tests | {NOWHERE: apply("&&", is_number, apply("!", self.terms.some(tests.values())))}
 
     def _cells_near(self, event: Event) -> list[Value]:
         """The variables named in an address. Starting from them admits indices that justify themselves."""
@@ -177,8 +208,11 @@ class Graph:
         return NOWHERE if self.program.initial(address) is None else address
 
     def _invalid(self, event: Event, when: Term, address: Value) -> None:
-        tick()
         what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
+        self._fault(event, when, what)
+
+    def _fault(self, event: Event, when: Term, what: str) -> None:
+        tick()
         guard = self.terms.apply("&&", event.guard, when)
         earlier = sum(failure.position <= event.index for failure in self.runs[event.thread].failures)
         fault = Fault("memory", f"access through {what}")
@@ -226,6 +260,13 @@ def unrolled(program: Program, hows: Sequence[Unrolling]) -> list[UnrolledThread
             )
         runs.append(run)
     return runs
+
+
+def _array_and_index(address: Term | None) -> tuple[Address, Term]:
+    """The two parts of a constant pointer plus an offset. Any other address has NOWHERE as its array."""
+    if isinstance(address, Symbol) and address.operator == "+" and isinstance(address.operands[1], Address):
+        return address.operands[1], address.operands[0]
+    return NOWHERE, 0
 
 
 def is_half(write: Event, read: Event) -> bool:

@@ -10,6 +10,7 @@ from axiomatic.program.expressions import Address, Value
 from axiomatic.support.clock import tick
 
 WIDE = Address("(any integer)")  # The one member of a set that is too large to list.
+FEW_VALUES = 128  # Beyond this, a word is a smaller encoding than a Bit for each value.
 
 
 class PossibleValues(Values):

@@ -49,6 +49,9 @@ class Terms:
             self._known[operator, operands] = term
         return term
 
+    def operands(self) -> Iterator[Term]:
+        return (operand for _, operands in self._known for operand in operands)
+
     def test(self, term: Term) -> Term:
         """1 if `term` is not 0, else 0."""
         return term if isinstance(term, Symbol) and term.boolean else self.apply("!=", term, 0)

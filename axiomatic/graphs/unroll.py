@@ -316,19 +316,22 @@ class _Unroller:
             if path.read(r) != head.read(r) or not still_tainted:
                 return False
         events = [e for e in self.run.events[iteration.first_event :] if path.before >> e.index & 1]
-        return kernel.has_whole_sections(events) and not any(_changes_memory(event, path) for event in events)
+        return kernel.has_whole_sections(events) and not any(changes_memory(event, path) for event in events)
 
     @cached_property
     def _live(self) -> list[frozenset[Register]]:
-        written = {register for op in self.code.ops if (register := ops.target_of(op))}
-        live = live_registers(self.code, self.how.watched, frozenset(r for r in written if r[0] != "$"), True)
-        reserved = live_registers(
-            ops.Code(map(_on_reservation, self.code.ops)), frozenset(), frozenset(), False
-        )
-        return [
-            now.union(RESERVATION) if RESERVATION[0] in held else now
-            for now, held in zip(live, reserved, strict=True)
-        ]
+        return live_in(self.code, self.how.watched)
+
+
+def live_in(code: ops.Code, watched: frozenset[Register] = frozenset()) -> list[frozenset[Register]]:
+    """The registers that matter before each operation. At the end, all of the user's do."""
+    written = {register for op in code.ops if (register := ops.target_of(op))}
+    live = live_registers(code, watched, frozenset(r for r in written if r[0] != "$"), True)
+    reserved = live_registers(ops.Code(map(_on_reservation, code.ops)), frozenset(), frozenset(), False)
+    return [
+        now.union(RESERVATION) if RESERVATION[0] in held else now
+        for now, held in zip(live, reserved, strict=True)
+    ]
 
 
 def _on_reservation(op: ops.Op) -> ops.Op:
@@ -338,7 +341,7 @@ def _on_reservation(op: ops.Op) -> ops.Op:
     return ops.Assign(RESERVATION[0], 1) if isinstance(op, ops.Load) and op.reserves else op
 
 
-def _changes_memory(event: Event, path: Path) -> bool:
+def changes_memory(event: Event, path: Path) -> bool:
     if event.tags.keys() & {"F", *kernel.LOCK_TESTS}:
         return False
     writes = event.tags.get("W", 0 if event.read else 1)

@@ -113,12 +113,12 @@ def with_claims(reached: Conclusion, claims: Conclusion) -> Conclusion:
     return claims if claims.witness else reached
 
 
-def bounds(options: Options) -> Iterator[int]:
+def bounds(options: Options, first: int = 1) -> Iterator[int]:
     """The loop bounds to try, growing so that all the earlier ones cost little beside the last."""
     if options.unroll is not None:
         yield options.unroll
         return
-    bound = 1
+    bound = first
     while True:
         yield bound
         bound += 1 + bound // 3

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Generic
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, bounds, unknown
+from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, ProgramError, bounds, unknown
+from axiomatic.proofs.methods import by
 from axiomatic.proofs.thin_air import S, with_thin_air
 from axiomatic.support.clock import LimitError, OutOfTimeError, Turns, remaining, tick
 
@@ -29,6 +30,7 @@ class Deepening(Generic[S]):
     """`proofs` is called only when they are needed, because the explorers take time to import.
 
     They wait while the unrolling cuts no loop, and so is sure to decide. Only a `rival` gets some time then.
+    `looser` may give a program with fewer loops and more executions, whose proofs hold of this one too.
     """
 
     def __init__(
@@ -39,10 +41,12 @@ class Deepening(Generic[S]):
         at_bound: Callable[[int, Program], S],
         proofs: "Callable[[], Portfolio] | None" = None,
         rival: "Callable[[], Portfolio] | None" = None,
+        looser: Callable[[], Program | None] | None = None,
     ) -> None:
         self.program, self.model, self.options, self.at_bound = program, model, options, at_bound
         self.proofs = proofs if options.unroll is None and options.engine == "auto" else None
         self.rival = cache(rival) if rival and self.proofs else None
+        self.looser = cache(looser) if looser and options.unroll is None and program.has_loops else None
         self._alone_until = 0.0
         self.decisive: S | None = None  # The search that gave the answer, if one did.
         self._so_far: Conclusion | None = None  # For the deepest bound that was searched to its end.
@@ -71,21 +75,41 @@ class Deepening(Generic[S]):
         loops = self.proofs and self.program.has_loops
         self._alone_until = 0 if loops else inf
         with Turns(self._turn, _HEAD_START) as turns:
-            for bound in bounds(self.options):
-                search = self.at_bound(bound, self.program)
-                if loops and search.graph.cut == 0:
-                    self._alone_until = monotonic() + min(_PATIENCE, remaining() / 3)
-                answer, decisive = with_thin_air(search, self.program, partial(self.at_bound, bound))
+            for bound in bounds(self.options, first=0):
+                if bound and (proof := self._proof_by_looser(bound)):
+                    return proof
+                answer, decisive = self._search(bound, self.program)
                 if "unroll" not in (answer.bound or ()) or self.options.unroll is not None:
                     self.decisive = decisive
                     break
                 self._so_far = answer
-                del search, decisive  # Its solver is about as large as the next.
+                del decisive  # Its solver is about as large as the next.
                 if loops and bound == _SHALLOW:
-                    self._alone_until = 0
                     turns.next_in(0)
                 tick()
         return answer
+
+    def _search(self, bound: int, program: Program) -> tuple[Conclusion, S | None]:
+        search = self.at_bound(bound, program)
+        if self._alone_until < inf:
+            self._alone_until = monotonic() + min(_PATIENCE, remaining() / 3) if search.graph.cut == 0 else 0
+        return with_thin_air(search, program, partial(self.at_bound, bound))
+
+    def _proof_by_looser(self, bound: int) -> Conclusion | None:
+        if not (self.looser and (program := self.looser())):
+            return None
+        try:
+            answer, search = self._search(bound, program)
+            if search and answer.verdict == search.proved:
+                return answer._replace(program=self.program, method=by("last retries", answer.method))
+            if "unroll" in (answer.bound or ()):
+                return None
+        except OutOfTimeError:
+            raise
+        except (LimitError, ProgramError):  # Neither need be true of the program itself.
+            pass
+        self.looser = None
+        return None
 
     def _turn(self) -> float:
         alone = self._alone_until - monotonic()

@@ -23,6 +23,7 @@ Kind: TypeAlias = Literal[
     # These build on other methods.
     "together",
     "only spins",
+    "last retries",
     "causal by fences",
     "no write race",
     "robust and safe",

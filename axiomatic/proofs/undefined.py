@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from axiomatic.cat.model import Axiom, Model
-from axiomatic.cat.patterns import Summary
+from axiomatic.cat.patterns import PAIRED, Summary
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, some
 from axiomatic.program import ops
@@ -30,7 +30,12 @@ def possible_checks(program: Program, model: Model) -> list[Axiom]:
 
 @lru_cache(maxsize=4096)
 def _kinds(code: ops.Code) -> frozenset[ops.Tags]:
-    return frozenset(tags for op in code.ops for events in ops.outcomes(op) for tags in events)
+    outcomes = {events for op in code.ops for events in ops.outcomes(op)}
+    return frozenset(
+        tags | {PAIRED} if n + 1 < len(events) else tags
+        for events in outcomes
+        for n, tags in enumerate(events)
+    )
 
 
 @lru_cache(maxsize=256)

@@ -93,8 +93,13 @@ class Check:
         def at_bound(bound: int, program: Program) -> Reachability:
             return Reachability(program, model, bound, options.engine)
 
+        def looser() -> Program | None:
+            from axiomatic.proofs.last_retries import with_last_retries
+
+            return with_last_retries(program, model)
+
         def unrolled(proofs: "Callable[[], Portfolio] | None") -> tuple[Conclusion, Reachability | None]:
-            deepening = Deepening(program, model, options, at_bound, proofs, rival)
+            deepening = Deepening(program, model, options, at_bound, proofs, rival, looser)
             return deepening.answer(), deepening.decisive
 
         if options.engine == "enumerate":

@@ -18,6 +18,7 @@ _WORDS: dict[Kind, str] = {
     "found under weaker": "found under {}, and allowed",
     "found under stronger": "reachable under the stronger {}",
     "only spins": "{}; further iterations only spin",
+    "last retries": "{}; earlier retries change nothing",
     "causal by fences": "its fences make it release/acquire; {}",
     "no write race": "{}, and no write-write race",
     "robust and safe": "robust by {}, and safe under sc",

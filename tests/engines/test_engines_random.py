@@ -10,6 +10,7 @@ from axiomatic.engines.sat import bounds
 from axiomatic.engines.table.search import Table
 from axiomatic.explorers.queries.reachability import search_forward
 from axiomatic.explorers.results import FaultError, Proved, Reachable
+from axiomatic.graphs import graph
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.loading import model_named
@@ -110,7 +111,8 @@ def small_case(random: Random, monkeypatch, models: list[str]) -> tuple[Case, st
     model = random.choice([m for m in models if not assembly or m in ("sc", "riscv", *_OWN_MODELS)])
     monkeypatch.undo()
     if random.random() < 0.5:  # Words stand in for all but the smallest sets of values.
-        monkeypatch.setattr(bounds, "_MOST_VALUES", random.choice((2, 3, 5)))
+        monkeypatch.setattr(bounds, "FEW_VALUES", few := random.choice((2, 3, 5)))
+        monkeypatch.setattr(graph, "FEW_VALUES", few)
     while not (case := Case(random, assembly)).is_small(model):
         pass
     return case, model

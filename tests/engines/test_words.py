@@ -37,6 +37,6 @@ def test_words_give_the_same_states_as_value_sets(model, monkeypatch):
         "a.ax",
     )
     listed = axiomatic.run(program, model, engine="table")
-    monkeypatch.setattr(bounds, "_MOST_VALUES", 2)
+    monkeypatch.setattr(bounds, "FEW_VALUES", 2)
     assert axiomatic.run(program, model, engine="sat") == listed
     assert axiomatic.run(program, model, engine="sat", count=False).values == listed.values

@@ -203,8 +203,17 @@ def test_logic_on_numbers_with_many_values(value, engine):
     assert verdict(text, engine=engine) == "reachable"
 
 
+@engines
+@pytest.mark.parametrize(("shift", "expected"), [(7, "reachable"), (8, "unreachable"), (6, "undefined")])
+@pytest.mark.parametrize("cell", ["a[r >> {}]", "*(&a[0] + (r >> {}))"])
+def test_an_index_with_many_values(cell, shift, expected, engine):
+    text = f"""shared x, a[2]; thread A {{ x = any(0, 255); }}
+    thread B {{ local r = x; {cell.format(shift)} = 1; }} exists (a[1] == 1);"""
+    assert verdict(text, engine=engine) == expected
+
+
 def test_a_read_keeps_a_source_that_has_more_values_than_itself(monkeypatch):
-    monkeypatch.setattr(bounds, "_MOST_VALUES", 5)
+    monkeypatch.setattr(bounds, "FEW_VALUES", 5)
     text = "shared x; thread T(i in 1..2) { local r = x; x = r * 7 + i + any(0, 1); } exists (T1.r == 3);"
     assert verdict(text, engine="sat") == "reachable"
 

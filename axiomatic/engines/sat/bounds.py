@@ -9,14 +9,12 @@ from axiomatic.cat.facts import Facts
 from axiomatic.graphs.algebra import TRUE
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.possible import WIDE, PossibleValues
+from axiomatic.graphs.possible import FEW_VALUES, WIDE, PossibleValues
 from axiomatic.graphs.terms import Symbol, Term, subterms
 from axiomatic.graphs.values import MAX_VALUES, Partition, TooManyValuesError, Values
 from axiomatic.program.expressions import Value
 from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import members, reachable
-
-_MOST_VALUES = 128  # Beyond this, a word is a smaller encoding than a Bit for each value.
 
 
 class Bounds:
@@ -57,8 +55,9 @@ class Bounds:
             PossibleValues, self.sources, not self.facts.causal, limits=self.limits, writers=self.writers
         )
         with suppress(TooManyValuesError):
-            possible = within(_MOST_VALUES)
-            if not any(possible.is_wide(event.address) for event in self.graph.places):
+            possible = within(FEW_VALUES)
+            listed = self.graph.places.keys() - self.graph.indexed
+            if not any(possible.is_wide(event.address) for event in listed):
                 return possible
         return within(MAX_VALUES)  # Pointers have no encoding as words.
 
