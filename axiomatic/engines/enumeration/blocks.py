@@ -4,6 +4,7 @@ Other threads cannot notice reads and fences, so those are added together with t
 *block*. A way is dropped if it comes to a state that another has reached having seen no more. Spins are such.
 """
 
+from operator import itemgetter
 from typing import NamedTuple
 
 from axiomatic.engines.enumeration import actions, unordered
@@ -48,6 +49,8 @@ class Block:
         self.careful = not rules.assumptions.harmless_spins
         self.drops_detours = policy.drops_detours and policy.drops_reads and not self.careful
         self.cycles, self.atomic, self.has_co = rules.cycles, rules.atomic, rules.has_co
+        # A way that stands for others should be found first: it has seen less, or else it has fewer reads.
+        self.newest_first = self.drops_detours and bool(rules.cycles)
         self.cut = False
         self.records = False  # Whether what it reads is noted, for merging.
         self.vouched = 0  # When a way last came to a futile mark: hangs beyond it are not recorded.
@@ -66,7 +69,9 @@ class Block:
                 cell.uses[at.action.thread].time = self.now
             at.passed_over = self.now if found.passed_over else at.passed_over
             self.vouched = self.now if found.futile else self.vouched
-        if len(found.ways) > 1 and found.dropped and self.drops_detours:
+        if len(found.ways) > 1 and self.newest_first:
+            found.ways.sort(key=itemgetter(-1))
+        elif len(found.ways) > 1 and found.dropped and self.drops_detours:
             self._drop_early_detours()
         if self._ending and len(endings := self._arrivals.get(self._ending, ())) > 1:
             found.ending = self._ending
@@ -95,7 +100,8 @@ class Block:
                 self.found.dropped.append(last)
             else:
                 others.append(last)
-                self.found.ways.insert(0, way)
+                self.found.ways.append(way)
+        self.found.ways.reverse()
 
     def ending(self, at: Position, found: Ways) -> Ways:
         """The way that ends a thread at once."""
@@ -166,8 +172,14 @@ class Block:
         if self.records:
             visible = later | writes[place].bit
             cell.uses[action.thread].read(self.now, visible & -visible)
-        for source in writes[place:]:
-            value, later, place = source.value, later & ~source.bit, place + 1
+        sources = [(place + 1, writes[place], later)]
+        if place + 1 < len(writes):
+            for after, source in enumerate(writes[place + 1 :], place + 2):
+                sources.append((after, source, later := later & ~source.bit))
+            if self.newest_first:
+                sources.reverse()
+        for place, source, later in sources:
+            value = source.value
             kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
             if not self.has_co:
                 later = unordered.overwriting(source, writes[place:])

@@ -21,6 +21,7 @@ from axiomatic.engines.enumeration.graph import (
     HIDING_WRITE,
     INITIAL,
     ORDERED,
+    PREFIX,
     RACING,
     Action,
     Cell,
@@ -101,6 +102,8 @@ class Rules:
             longer = other.back_to(base)
             return all(any(_stands_for(event, its) for its in longer) for event in one.back_to(base))
         if not self._views_tell_all:
+            if one.views[PREFIX] & ~other.views[PREFIX] & (1 << base) - 1:
+                return False
             rest = ((event.kind, event.source) for event in other.back_to(base))
             return all((event.kind, event.source) in rest for event in one.back_to(base))
         mine, its, earlier = one.views, other.views, (1 << base) - 1 - INITIAL
