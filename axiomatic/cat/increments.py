@@ -84,6 +84,14 @@ def _widened(way: WayBack) -> WayBack:
     return way._replace(step=way.step.operands[0]) if way.step.operator == "external" else way
 
 
+@lru_cache(maxsize=64)
+def ways_back_of(model: Model, absent: frozenset[str]) -> tuple[WayBack, ...] | None:
+    """All those by which it rejects a graph whose updates are atomic. None if it has other reasons."""
+    paths = Paths(model, absent)
+    ways = tuple(way for axiom in model.axioms for way in paths.ways_back(axiom))
+    return ways if paths.exact and not model.choices and model.ordered == {"W"} else None
+
+
 def is_step(r: Node) -> bool:
     return r in (CO, FR) or (r.operator in _HALVES and r.operands[0] in (CO, FR))
 

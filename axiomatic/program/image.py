@@ -3,6 +3,7 @@
 A pointer is a plain integer that holds an object's number and an offset, so it survives casts and tag bits.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
@@ -14,6 +15,10 @@ MAX_OBJECT = 1 << 23  # Bytes. An object starts in the middle of a range twice a
 FIRST_DYNAMIC = 1 << 20  # Globals and functions have the numbers below this.
 CONTROL_BLOCK = 64  # The bytes, zero at first, in which the library keeps what it knows of a thread.
 _LOWEST = 1 << 46  # Programs may use the top 16 bits of a pointer, and small integers are no pointers.
+# The library's functions that synchronise. What they access is their own affair.
+ROUTINE = re.compile(
+    r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|(call_once|syscall)$"
+)
 
 
 def address_of_object(number: int) -> int:
@@ -79,3 +84,13 @@ class Image(Protocol):
 
     def place(self, allocation: Allocation, offset: int, size: int) -> tuple[str, str]:
         """The name of an object's variable or type, and of its part: such as `queue` and `.slots[2]`."""
+
+
+def library_sites(image: Image, sites: tuple[int, ...]) -> tuple[int, ...]:
+    """Of a stack of calls, those that follow the innermost of the user's."""
+    return sites[max((n + 1 for n, site in enumerate(sites) if not image.is_library(site)), default=0) :]
+
+
+def routine_in(image: Image, sites: tuple[int, ...]) -> str | None:
+    """The function, such as pthread_mutex_lock, in which the library synchronises for the user."""
+    return next(filter(ROUTINE.match, map(image.function_name, library_sites(image, sites))), None)

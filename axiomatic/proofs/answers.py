@@ -87,7 +87,7 @@ def unknown(program: Program, model: Model, limit: Exception | None) -> Conclusi
 def refuse_image(program: Program, what: str) -> None:
     """For what works on threads' code, of which a C program has next to none outside its image."""
     if program.image:
-        message = f"{what} is not for C programs; check, live, races, run, graph and compare are"
+        message = f"{what} is not for C programs"
         raise SourceError(program.source.span(0), message)
 
 

@@ -26,6 +26,7 @@ Kind: TypeAlias = Literal[
     "last retries",
     "causal by fences",
     "no write race",
+    "robust against sc",
     "robust and safe",
     "robust and live",
     "claims open",

@@ -35,7 +35,12 @@ def robust(
     computation: bool = False,
 ) -> Conclusion:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
-    refuse_image(program, "robust")
+    if program.image:
+        from axiomatic.proofs.enumerated.robustness import robustness
+
+        if degree is not None or computation:
+            refuse_image(program, "--degree" if degree else "--computation")
+        return robustness(program, model, against or built_in("sc"), options)
     if (degree is not None or computation) and profile_of(model).architecture is not POWER:
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
     question = question_for(program, model, against or built_in("sc"), options)

@@ -21,6 +21,7 @@ _WORDS: dict[Kind, str] = {
     "last retries": "{}; earlier retries change nothing",
     "causal by fences": "its fences make it release/acquire; {}",
     "no write race": "{}, and no write-write race",
+    "robust against sc": "{}; even against sc",
     "robust and safe": "robust by {}, and safe under sc",
     "robust and live": "robust by {}, and as under sc",
     "claims open": "{}; the claims are {}: {}",

@@ -96,12 +96,18 @@ class Block:
             others = kept.setdefault(
                 (following, place, last.action, last.value) if place else (following,), []
             )
-            if any(self.rules.constrains_less(other, last, self.base) for other in others):
+            if any(self._stands_for(other, last) for other in others):
                 self.found.dropped.append(last)
             else:
                 others.append(last)
                 self.found.ways.append(way)
         self.found.ways.reverse()
+
+    def _stands_for(self, other: Event, last: Event) -> bool:
+        return self.rules.constrains_less(other, last, self.base)
+
+    def settle(self) -> None:
+        """No thread is ready."""
 
     def ending(self, at: Position, found: Ways) -> Ways:
         """The way that ends a thread at once."""
@@ -285,6 +291,10 @@ class Block:
             self._spin(following, write, start, stale)
         else:
             self._keep(following, place, fresh or (silent and self._was_dropped(following)), stale)
+
+    def _may_drop(self, write: Event, following: Action) -> bool:
+        """Whether an execution stays allowed without this update, which writes what it reads."""
+        return True
 
     def _may_drop(self, write: Event, following: Action) -> bool:
         """Whether an execution stays allowed without this update, which writes what it reads."""

@@ -130,8 +130,11 @@ class BufferingBlock(Block):
     def _note_dropped(self, action: Action, last: Event, start: int, kept: set[Point]) -> None:
         reads = [e for e in last.back_to(start) if e.source and e.cell in action.carried]
         if reads := [read for read in reads if _point(read.action) not in kept]:
-            held = self._held(action, last)
-            self._ghosts.update(_point(read.action) for read in reads if not read.bit & held)
+            self._note_ghosts(reads, action, last)
+
+    def _note_ghosts(self, reads: list[Event], action: Action, last: Event) -> None:
+        held = self._held(action, last)
+        self._ghosts.update(_point(read.action) for read in reads if not read.bit & held)
 
     def _note_block(self, action: Action, last: Event) -> None:
         """An assumption orders nothing, so the writes behind it may be what would let it pass."""

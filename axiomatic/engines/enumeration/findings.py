@@ -8,9 +8,9 @@ from axiomatic.program.expressions import Register, Value
 from axiomatic.program.image import Allocation
 from axiomatic.program.ops import Fault, Tags
 
-# `liveness` seeks hangs, `livelocks` only some in which threads write for ever, and the others
-# failures and races. The last two go through every execution.
-Aim: TypeAlias = Literal["safety", "liveness", "livelocks", "counting", "listing"]
+# `liveness` seeks hangs, `livelocks` only some in which threads write for ever, `robustness` the cycles
+# that another model forbids, and the others failures and races. The last two go through every execution.
+Aim: TypeAlias = Literal["safety", "liveness", "livelocks", "robustness", "counting", "listing"]
 
 
 class Partial(NamedTuple):
@@ -88,10 +88,10 @@ def overtaken(run: Run, access: int, free: int) -> Run:
 class Finding(NamedTuple):
     """Unless the enumeration is `exact`, the model may yet reject the run."""
 
-    kind: Literal["complete", "assertion", "fault", "race", "hang"]
+    kind: Literal["complete", "assertion", "fault", "race", "hang", "cycle"]
     run: Run
     thread: int | None = None  # The one that fails or errs.
-    events: tuple[int, ...] = ()  # The two that race, or those that a fault is about, such as a free.
+    events: tuple[int, ...] = ()  # Those of a race or a cycle, or that a fault is about, such as a free.
     fault: Fault | None = None
     # The fault is real only if the model lets the access, the last but one of `events`, come after the free.
     overtakes: bool = False

@@ -20,7 +20,7 @@ class Promising(Reporter):
 
     def failure(
         self,
-        kind: Literal["assertion", "fault", "race"],
+        kind: Literal["assertion", "fault", "race", "cycle"],
         action: Action,
         last: Event,
         about: tuple[Event, ...] = (),

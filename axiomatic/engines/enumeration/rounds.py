@@ -24,7 +24,7 @@ def rounds(
             assumptions.symmetric = False
             raise RestartError
         # An execution can come from several sets of promises, so they are not for counting.
-        if reporter.aim not in ("safety", "liveness") or not block.learn():
+        if reporter.aim not in ("safety", "liveness", "robustness") or not block.learn():
             progress.buffering = True
             return
         progress.complete = progress.blocked = 0

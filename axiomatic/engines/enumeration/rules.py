@@ -8,7 +8,7 @@ from typing import Any
 from axiomatic.cat import nodes
 from axiomatic.cat.content import sees_dependencies
 from axiomatic.cat.facts import facts_of
-from axiomatic.cat.increments import Paths, contains, increments_of, is_by_tags
+from axiomatic.cat.increments import Paths, contains, increments_of, is_by_tags, ways_back_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import relates
@@ -53,8 +53,10 @@ def fence_tags(model: Model) -> frozenset[str]:
 
 
 class Rules:
-    def __init__(self, model: Model, assumptions: Assumptions, events: list[Event]) -> None:
-        self.model, self.assumptions = model, assumptions
+    def __init__(
+        self, model: Model, assumptions: Assumptions, events: list[Event], against: Model | None = None
+    ) -> None:
+        self.model, self.assumptions, self.against = model, assumptions, against
         self.tracks, self.buffers = sees_dependencies(model), finds_buffering(model)
         model, order = weakening_of(model, assumptions.absent) if self.buffers else (model, nodes.EMPTY)
         self._followed = model
@@ -77,6 +79,8 @@ class Rules:
         self.exact = increments.exact and self.suspects_every_race and not (self.tracks or self.buffers)
         # Whatever is ordered after a write's successor in po cannot come before that write in co.
         self.orders_writes = self.defines_order or relates(increments.after_co, "a W a, a po z, z W z")
+        forbidden = ways_back_of(against, assumptions.absent) if against else None
+        self.stricter = None if forbidden is None else Cycles(forbidden, events, self._slot)
         self._recurrences = views.Recurrences(self._terms)
         self.zeros = self._recurrences.zeros
         self.events = events

@@ -247,6 +247,7 @@ class Scheduling:
     def _settle(self) -> Steps:
         """No thread is ready. Those that have put off their end now come to it."""
         self.reporter.refuse_stale()
+        self.block.settle()
         waiting = {n: at for n, at in self.threads.items() if not at.has_ended}
         for at in waiting.values():
             # Freeing wakes nobody, but may pull an object from under a way that was dropped or put off.

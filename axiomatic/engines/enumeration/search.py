@@ -13,6 +13,7 @@ from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
 from axiomatic.engines.enumeration.livelocks import Livelocks
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.promises import Promising, kept
+from axiomatic.engines.enumeration.robustness import RobustBlock, RobustBufferingBlock
 from axiomatic.engines.enumeration.rounds import rounds
 from axiomatic.engines.enumeration.rules import Rules, fence_tags, finds_buffering
 from axiomatic.engines.enumeration.runtime import Linked, Process
@@ -27,16 +28,28 @@ from axiomatic.program.program import Program
 from axiomatic.program.symmetry import equal_threads
 from axiomatic.support.scheduler import Stream
 from axiomatic.targets.compile import compile_for
+from axiomatic.targets.families import is_neutral
 from axiomatic.targets.profiles import profile_of
 
 
 class Enumeration:
-    """`bound` limits the iterations of each loop that have an action. Spins need none."""
+    """`bound` limits the iterations of each loop that have an action. Spins need none.
+
+    With the aim `robustness`, a finding is what `against` forbids.
+    """
 
     def __init__(
-        self, program: Program, model: Model, aim: Aim, bound: int | None = None, compiled: bool = False
+        self,
+        program: Program,
+        model: Model,
+        aim: Aim,
+        bound: int | None = None,
+        compiled: bool = False,
+        against: Model | None = None,
     ) -> None:
-        self.program = program if compiled else compile_for(program, model)
+        self.against = against
+        self._models = (model, against) if against and not is_neutral(against) else (model,)
+        self.program = program if compiled else compile_for(program, *self._models)
         self.model, self.aim, self.bound = model, aim, bound
         self.watch: plain.Watch | None = None
         self._source = program
@@ -50,9 +63,12 @@ class Enumeration:
         self.policy = Policy(
             idles, profile.stutters or self.buffers, decides, aim in ("liveness", "livelocks")
         )
+        if against:  # Races are not sought, so a dropped iteration need not be suspected of one.
+            self.assumptions.symmetric, self.assumptions.harmless_spins = True, False
+            self.assumptions.merges = False  # Equal states may differ in the cycles that they can close.
         if not program.image:
             self.assumptions.absent -= plain.tags_in(self.program)
-            if bound is not None and not decides and not self.policy.seeks_hangs:
+            if bound is not None and not (decides or against or self.policy.seeks_hangs):
                 # As in an unrolling, each iteration counts. Nothing is assumed, so there is no restart.
                 self.policy = self.policy._replace(drops_reads=False, drops_writes=False)
                 self.assumptions.harmless_spins = False
@@ -67,7 +83,9 @@ class Enumeration:
         while True:
             self.progress.complete = self.progress.blocked = 0
             reporter = (Promising if self.buffers else Reporter)(
-                Memory(self.program, Rules(self.model, self.assumptions, [])), self.aim, reported
+                Memory(self.program, Rules(self.model, self.assumptions, [], self.against)),
+                self.aim,
+                reported,
             )
             try:
                 yield from self._attempt(reporter)
@@ -82,11 +100,13 @@ class Enumeration:
             return Livelocks(reporter).findings()
         safety = Safety(memory.rules, reporter)
         if self.buffers:
-            proves = profile_of(self.model).orders_dependencies
-            return rounds(BufferingBlock(memory.rules, self.policy, safety), followers, self.progress, proves)
-        return Scheduling(
-            Block(memory.rules, self.policy, safety), reporter, followers, self.progress
-        ).findings()
+            proves = profile_of(self.model).orders_dependencies and not self.against
+            buffering = (RobustBufferingBlock if self.against else BufferingBlock)(
+                memory.rules, self.policy, safety
+            )
+            return rounds(buffering, followers, self.progress, proves)
+        block = (RobustBlock if self.against else Block)(memory.rules, self.policy, safety)
+        return Scheduling(block, reporter, followers, self.progress).findings()
 
     def _start(self, memory: Memory, reporter: Reporter) -> dict[int, int]:
         """Adds the first threads. Gives the twin that follows each."""
@@ -107,4 +127,4 @@ class Enumeration:
 
     def _compiled(self, code: ops.Code) -> ops.Code:
         program = self._source._replace(threads=(self._source.threads[0]._replace(code=code),))
-        return compile_for(program, self.model).threads[0].code
+        return compile_for(program, *self._models).threads[0].code

@@ -63,7 +63,7 @@ class Reporter:
 
     def failure(
         self,
-        kind: Literal["assertion", "fault", "race"],
+        kind: Literal["assertion", "fault", "race", "cycle"],
         action: Action,
         last: Event,
         about: tuple[Event, ...] = (),
@@ -81,7 +81,9 @@ class Reporter:
         for event in about:
             prefix |= event.views[PREFIX]
         at = Position(action, last, (self.threads[thread].choices, self.choices))
-        run, index = self._run(self.threads | {thread: at}, prefix, None if kind == "race" else thread)
+        run, index = self._run(
+            self.threads | {thread: at}, prefix, None if kind in ("race", "cycle") else thread
+        )
         events = tuple(index[event] for event in about)
         self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault, overtakes))
         if self.reported is not None:

@@ -27,10 +27,12 @@ _BOUNDED_SHARE = 0.15
 class Exploration:
     """An enumeration whose findings come with their evidence, and whose refusals are the user's errors."""
 
-    def __init__(self, program: Program, model: Model, aim: Aim, bound: int | None) -> None:
+    def __init__(
+        self, program: Program, model: Model, aim: Aim, bound: int | None, against: Model | None = None
+    ) -> None:
         self.program, self.model, self.bound = program, model, bound
         try:
-            self.search = Enumeration(program, model, aim, bound)
+            self.search = Enumeration(program, model, aim, bound, against=against)
         except UnsupportedError as error:
             raise self._refusal(error) from None
 
@@ -82,6 +84,7 @@ class Question(NamedTuple):
     aim: Aim
     proved: Verdict  # If there is no counterexample.
     counterexample: Callable[[Evidence], Conclusion | None]
+    against: Model | None = None
 
 
 class Decision:
@@ -112,7 +115,7 @@ class Decision:
         return answer._replace(explored=first.explored(limit))
 
     def _exploration(self, bound: int | None) -> Exploration:
-        exploration = Exploration(self.program, self.model, self.question.aim, bound)
+        exploration = Exploration(self.program, self.model, self.question.aim, bound, self.question.against)
         if self._may_miss_races(exploration):  # The model must see every execution.
             return Exploration(self.program, self.model, "listing", bound)
         return exploration

@@ -89,7 +89,7 @@ class Evidence:
     @cached_property
     def _pair(self) -> tuple[int, int] | None:
         """The two events that should have been ordered, if C's memory orders can say how."""
-        if len(self.finding.events) < 2:
+        if len(self.finding.events) < 2 or self.finding.kind == "cycle":
             return None
         first, second = sorted(self.finding.events[-2:])
         earlier, later = self.run.events[first], self.run.events[second]

@@ -6,17 +6,22 @@ from functools import cached_property
 
 from axiomatic.engines.enumeration.findings import Content, Occurrence, Partial, Run, ThreadRun
 from axiomatic.program.expressions import Address, Value, signed
-from axiomatic.program.image import FIRST_DYNAMIC, Allocation, Image, address_of_object, object_number
+from axiomatic.program.image import (
+    FIRST_DYNAMIC,
+    ROUTINE,
+    Allocation,
+    Image,
+    address_of_object,
+    library_sites,
+    object_number,
+    routine_in,
+)
 from axiomatic.witnesses.witness import Frame
 
 _POINTER = 8  # Bytes.
 _TAG_BITS = 48  # The bits from here on are the program's to use.
 # A member that only the implementation may name, as inside a mutex or a std::atomic, and all that follows it.
 _INSIDES = re.compile(r"\._[_A-Z].*")
-# The library's functions that synchronise. What they access is their own affair.
-_ROUTINE = re.compile(
-    r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|(call_once|syscall)$"
-)
 _ARGUMENTS = re.compile(r"(?<=\w)(?<!operator)<[^<>]*>")
 _STEP = re.compile(r"[.[]")
 _WORD = re.compile(r"\w+")
@@ -45,14 +50,10 @@ class Names:
         return (self.user_sites(at) or [at.site])[-1]
 
     def library_sites(self, at: Occurrence | ThreadRun) -> tuple[int, ...]:
-        """Those that follow the innermost of the user's."""
-        sites = (*at.calls, at.site)
-        start = max((n + 1 for n, site in enumerate(sites) if not self.image.is_library(site)), default=0)
-        return sites[start:]
+        return library_sites(self.image, (*at.calls, at.site))
 
     def routine(self, at: Occurrence | ThreadRun) -> str | None:
-        """The function, such as pthread_mutex_lock, in which the library synchronises for the user."""
-        return next(filter(_ROUTINE.match, map(self.image.function_name, self.library_sites(at))), None)
+        return routine_in(self.image, (*at.calls, at.site))
 
     def called(self, at: Occurrence | ThreadRun, routine: str) -> str:
         """The user may know a routine by another name, such as mtx_lock or std::mutex::lock."""
@@ -61,7 +62,7 @@ class Names:
         written = _WORD.match(call.text, call.column - 1)
         return (
             written[0]
-            if written and _ROUTINE.match(written[0])
+            if written and ROUTINE.match(written[0])
             else outermost
             if "::" in outermost
             else routine
