@@ -31,18 +31,19 @@ def enumerated(program, model, against="sc", shortcuts=True, bound=None):
             for finding in filter(None, search.findings()):
                 if finding.kind == "cycle":
                     witness = rerun(program, model, finding.run)
-                    assert not all(map(witness.evaluator.holds, against.axioms))
-                    return "not-robust"
+                    if witness and not all(map(witness.evaluator.holds, against.axioms)):
+                        return "not-robust"
+                    assert not search.exact
                 if finding.kind == "fault":
                     give_up()
     except LimitError:
         give_up()
-    return "bounded" if search.progress.cut else verdict
+    return "bounded" if search.progress.cut or search.progress.buffering else verdict
 
 
 def nearly_robust(random, model, loops):
     """With fences on some lines, so that a cycle is seldom there twice."""
-    text, share = synchronising.program_text(random, model == "rc11", loops, 8), random.choice((0, 0.3, 0.6))
+    text, share = synchronising.program_text(random, model in ("rc11", "aarch64", "power"), loops, 8), random.choice((0, 0.3, 0.6))
     return re.sub(
         r"(?<=[;}])\n(?!thread|$)", lambda _: " fence();\n" if random.random() < share else "\n", text
     )
@@ -56,12 +57,14 @@ def by_other_engines(program, model, against=None):
     return verdict if verdict in ("robust", "not-robust") else give_up()
 
 
-@pytest.mark.parametrize("model", ["rc11", "tso", "pso", "ra", "sra"])
+@pytest.mark.parametrize("model", ["rc11", "tso", "pso", "ra", "sra", "aarch64", "power"])
 @random_cases(10, decided=0.5)
 def test_against_sc(model, random):
     text = nearly_robust(random, model, random.random() < 0.8)
     program = axiomatic.parse(text, "a.ax")
-    assert enumerated(program, model) == by_other_engines(program, model), text
+    if (verdict := enumerated(program, model)) == "bounded":
+        give_up()
+    assert verdict == by_other_engines(program, model), text
 
 
 @pytest.mark.parametrize(

@@ -102,9 +102,10 @@ class RobustBlock(Block):
             if not source.bit:  # A promise.
                 if all(event.source is not source for event in other.back_to(self.base)):
                     return False
-            elif source.bit < 1 << self.base:
-                if not any(write.bit & known for write in writes[writes.index(source) :]):
-                    return False
+            elif source.bit >> self.base:  # The way's own write to a new object.
+                continue
+            elif not any(write.bit & known for write in writes[writes.index(source) :]):
+                return False
         return True
 
     def _may_skip(self, write: Action, known: int = -1) -> bool:
