@@ -16,6 +16,7 @@ from axiomatic.engines.enumeration.graph import (
     RACING,
     Action,
     Event,
+    Use,
     event_of,
     extend,
     retract,
@@ -54,6 +55,7 @@ class Block:
         self.cut = False
         self.records = False  # Whether what it reads is noted, for merging.
         self.vouched = 0  # When a way last came to a futile mark: hangs beyond it are not recorded.
+        self.rejections = Use(rules.events[0].cell, -1)  # How far back the cycles found have reached.
         self.now = 0  # The steps of the search so far.
         self._trail: dict[object, int] = {}  # The states on this way, each with the events before it.
         self._twice: set[object] = set()  # Those that a careful search has come to again.
@@ -68,6 +70,9 @@ class Block:
             for cell in found.footprint:
                 cell.uses[at.action.thread].time = self.now
             at.passed_over = self.now if found.passed_over else at.passed_over
+            if self.cycles and (reach := self.cycles.reach):
+                self.rejections.read(self.now, reach & -reach)
+                self.cycles.reach = 0
             self.vouched = self.now if found.futile else self.vouched
         if len(found.ways) > 1 and self.newest_first:
             found.ways.sort(key=itemgetter(-1))

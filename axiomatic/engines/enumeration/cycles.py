@@ -19,6 +19,7 @@ class Cycles:
 
     def __init__(self, ways: tuple[WayBack, ...], events: list[Event], slot: Callable[[views.Term], int]):
         self.events, self.slot = events, slot
+        self.reach = 0  # The events that the cycles found may pass through, until it is reset.
         self.image = cache(self._image)
         self.ways = [(way.step, self.image(way.relation)) for way in ways]
 
@@ -33,6 +34,7 @@ class Cycles:
                 if image not in returning:
                     returning[image] = image(event.bit, window)
                 if later & returning[image]:
+                    self.reach |= window
                     return True
         return False
 

@@ -125,8 +125,9 @@ class Merging:
         uses = [use for use in self.rules.uses if use.time >= since]
         self.saved -= 2 * len(uses) // _PARTS_A_STEP + 4
         shape = shape_of(uses, since, self.threads, self._observed, self.rules, self._skimming)
-        # A dropped store depends on where the last one came from. A way back can lead anywhere in the graph.
-        if any(part.cell.repeated or (self.rules.cycles and part.depth > 1) for part in shape.parts):
+        # A dropped store depends on where the last one came from, and a cycle on all the graph that it crosses.
+        crossed = self.block.rejections.has_read(since, 1 << len(self.rules.events))
+        if any(part.cell.repeated or (crossed and part.depth > 1) for part in shape.parts):
             return
         if shape not in shapes and len(shapes) == _MOST_SHAPES:
             del shapes[next(iter(shapes))]

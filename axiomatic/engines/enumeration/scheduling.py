@@ -37,7 +37,7 @@ class Scheduling:
         self.followers = followers  # Each starts once its twin has done something that shows.
         self.conflicts = 0  # The watchers that some write has not known of,
         self.culpable: dict[int, int] = defaultdict(int)  # and the same for each thread's writes.
-        self.branches: list[list[int]] = []  # For each block with a choice: its ways so far, and in all.
+        self.branches: list[list[int]] = []  # For each block with a choice: the work done, in all, and now.
         self.waited = False
         self.unknown = 0  # The watchers after which the search was cut short.
         policy = block.policy
@@ -76,11 +76,11 @@ class Scheduling:
         yield from (*found, *self.reporter.listed)
 
     def _share(self) -> float:
-        """How much is done, if each way leads to as much work as its siblings (Knuth's estimate)."""
+        """How much is done, if each way, and each thread that could go first, leads to as much work."""
         done, part = 0.0, 1.0
-        for taken, ways in self.branches:
+        for taken, ways, current in self.branches:
             part /= ways
-            done += taken * part
+            done, part = done + taken * part, part * current
         return done
 
     def _schedule(self, ready: int, current: int) -> Steps:
@@ -122,8 +122,12 @@ class Scheduling:
         events, threads, footprint, dropped = self.events, self.threads, found.footprint, found.dropped
         at, base = threads[thread], len(events)
         culprits = _ANYONE if found.must_wait else 0
-        watches = footprint and not culprits
-        if branch := [0, len(found.ways) + bool(culprits or at.action.has_waited)] if footprint else None:
+        watches, others = footprint and not culprits, ready.bit_count() - 1 or 1
+        if (
+            branch := [0, len(found.ways) + others * bool(culprits or at.action.has_waited), 1]
+            if footprint
+            else None
+        ):
             self.branches.append(branch)
         for chain, place, following, choices, _ in reversed(found.ways):
             last, woken = chain[-1] if chain else at.last, ready
@@ -167,7 +171,7 @@ class Scheduling:
             me, at.action.has_waited = 1 << thread, True
             at.action.branches |= bool(found.ways)
             if branch:
-                branch[1] = branch[0] + 1
+                branch[1:] = branch[0] + others, others
             threads[thread] = Position(at.action, at.last, at.choices, base, culprits, found)
             cells = [cell for cell in footprint if not cell.waiters & me]
             for cell in cells:
