@@ -112,7 +112,7 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
         sequence(_W, intersection(ww, intersection(wr, rw)), _W), sequence(_W, wr, _R), sequence(_R, rw, _W)
     )
     conflicts = intersection(intersection(LOC, named("pre-race")), _conflicting())
-    race = intersection(nodes.difference(conflicts, ordered), EXT)
+    race = intersection(nodes.difference(conflicts, union(ordered, nodes.inverse(ordered))), EXT)
     flags = ((DATA_RACE, _check("empty", race)._replace(negated=True)),) if model.undefined else ()
     weaker = replace(model, axioms=axioms, flags=flags, choices=(), ordered=frozenset({"W"}), original=None)
     return Weakening(weaker, union(nodes.plus(fixed("hb")), rw))

@@ -54,8 +54,8 @@ def test_the_first_executions_come_without_the_rest():
 @pytest.mark.parametrize(
     ("question", "model", "message"),
     [
-        (axiomatic.check, "power", r"may allow a cycle in po \| rf"),
-        (axiomatic.run, "aarch64", r"may allow a cycle in po \| rf"),
+        (axiomatic.check, "speculative", r"may allow a cycle in po \| rf"),
+        (axiomatic.run, "speculative", r"may allow a cycle in po \| rf"),
         (axiomatic.check, axiomatic.parse_model(f"{USUAL} acyclic po | rf ~empty rf"), "reject a prefix"),
         (axiomatic.robust, "tso", "is for check, run, races and live"),
     ],

@@ -86,6 +86,8 @@ class BufferingBlock(Block):
 
     def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
         self._note(write)
+        if isinstance(write.action.op, ops.Update) and write.action.op.condition != 1:
+            self._note_comparison(write)
         super()._place(write, after_source, fresh, stale)
 
     def _note(self, write: Event) -> int:
@@ -135,6 +137,21 @@ class BufferingBlock(Block):
     def _note_ghosts(self, reads: list[Event], action: Action, last: Event) -> None:
         held = self._held(action, last)
         self._ghosts.update(_point(read.action) for read in reads if not read.bit & held)
+
+    def _note_comparison(self, write: Event) -> None:
+        """With another value to compare, an update may not write. Nothing need be ordered after that."""
+        compared = {d.cell for d in write.kind.dependencies if d.relation == "pick-data"}
+        source = write.source or write.previous.source
+        assert source
+        following = write.action.after(source.value)
+        compared.difference_update(d.cell for d in following.controls if d.onward)
+        if compared:
+            before = write.previous if write.source else write.previous.previous
+            reads = before.views[self.rules.reads] & before.views[THREAD]
+            self.events.append(write)
+            loose = reads & ~self._held(following, write)
+            self.events.pop()
+            self.reporter.misses |= any(cell.accesses & loose for cell in compared)
 
     def _note_block(self, action: Action, last: Event) -> None:
         """An assumption orders nothing, so the writes behind it may be what would let it pass."""

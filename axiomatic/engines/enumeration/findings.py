@@ -104,5 +104,6 @@ class Progress:
     cut: bool = False  # A thread has reached the loop bound, so the search is not exhaustive.
     buffering: bool = False  # Nor is it if some load buffering was left out,
     sampled: bool = False  # or if only some values of a random number or a clock were tried.
+    unsure: bool = False  # A finding has had a dependency on a read that is not known for sure.
     seeded: bool = False  # The program takes its random numbers from one fixed sequence.
     share: float = 0  # A guess at how much of the search is done, from 0 to 1.

@@ -2,7 +2,7 @@
 
 from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.buffering import BufferingBlock
-from axiomatic.engines.enumeration.findings import Finding, Progress
+from axiomatic.engines.enumeration.findings import Finding, Progress, has_unsure_dependencies
 from axiomatic.engines.enumeration.promises import kept
 from axiomatic.engines.enumeration.scheduling import Scheduling, Steps
 from axiomatic.engines.enumeration.ways import Position
@@ -16,6 +16,7 @@ def rounds(
     reporter, assumptions = block.reporter, block.rules.assumptions
     while True:
         for finding in _Scheduling(block, followers, progress).findings():
+            progress.unsure |= bool(finding and has_unsure_dependencies(finding.run))
             yield from kept(finding) if finding and block.promises else (finding,)
         if not any(block.unexplored()):
             progress.buffering = reporter.misses or (bool(block.promises) and not proves)

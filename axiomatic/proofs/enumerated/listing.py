@@ -12,7 +12,7 @@ from axiomatic.program.expressions import Expr, evaluate
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import program_error
-from axiomatic.proofs.enumerated.plain import as_chosen, enumeration, error_in, state_of
+from axiomatic.proofs.enumerated.plain import as_chosen, enumeration, error_in, refuse_gaps, state_of
 from axiomatic.support.errors import Span
 from axiomatic.witnesses.runs.rerun import rerun, reruns
 from axiomatic.witnesses.witness import Witness
@@ -39,6 +39,8 @@ class Listing:
         for finding in self.search.findings():
             if finding and finding.kind == "complete":
                 yield from self._witnesses(finding)
+        with as_chosen(self.program):
+            refuse_gaps(self.search)
 
     def count(self) -> None:
         """Fills in `states`, `flags` and `assertion_fails`."""
@@ -55,6 +57,8 @@ class Listing:
                 self.flags.update(witness.flags)
                 if fault := self._fault_in(state):
                     raise program_error(*fault, witness)
+        with as_chosen(self.program):
+            refuse_gaps(self.search)
 
     def _watch(self, state: State, ended: bool) -> bool:
         if not (ended and self.holds(self.program.filter, state)):

@@ -10,6 +10,9 @@ from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.enumeration.findings import Aim, Finding
 from axiomatic.engines.enumeration.plain import State
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.rules import finds_buffering
+from axiomatic.graphs.kernel import has_sections
+from axiomatic.targets.profiles import profile_of
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
@@ -33,12 +36,15 @@ def enumeration(program: Program, model: Model, aim: Aim, bound: int | None) -> 
     if program.language not in ("ax", "automata"):
         Graph(program, Unrolling(0))  # It refuses accesses of mixed sizes.
     search = Enumeration(program, model, aim, bound, compiled=True)
-    if bound is None and not search.exact:  # What it finds in a prefix may be part of no whole execution.
+    # What it finds in a prefix may be part of no whole execution.
+    if bound is None and not (search.exact or profile_of(model).extends):
         raise UnsupportedError(f"the enumeration follows only some of the axioms of {model.name}")
     return search
 
 
 def _model_lack(program: Program, model: Model) -> str | None:
+    if finds_buffering(model):
+        return _buffering_lack(program, model)
     if not facts_of(model).causal:
         return f"{model.name}, which may allow a cycle in po | rf"
     if model.choices:
@@ -48,6 +54,20 @@ def _model_lack(program: Program, model: Model) -> str | None:
     if program.has_loops and sees_dependencies(model):
         return f"loops under {model.name}, which has dependencies"
     return None
+
+
+def _buffering_lack(program: Program, model: Model) -> str | None:
+    if any(claim.quantifier == "never" for claim in program.properties):
+        return f"`never` under {model.name}, where a thread's later writes can feed its earlier reads"
+    if program.has_loops and not profile_of(model).orders_dependencies:
+        return f"loops under {model.name}, where a loop's exit does not order what follows"
+    return "RCU" if any(has_sections(thread.code) for thread in program.threads) else None
+
+
+def refuse_gaps(search: Enumeration) -> None:
+    """Once the search has ended."""
+    if search.progress.buffering:
+        raise UnsupportedError("the enumeration leaves out some of this program's load buffering")
 
 
 def _program_lack(program: Program) -> str | None:

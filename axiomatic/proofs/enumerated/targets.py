@@ -13,7 +13,7 @@ from axiomatic.program.analysis import may_fault
 from axiomatic.program.expressions import evaluate
 from axiomatic.program.program import Observable, Program, Property
 from axiomatic.proofs.answers import Conclusion, ProgramError, Verdict, only_named
-from axiomatic.proofs.enumerated.plain import enumeration, error_in, refuse_filter, state_of
+from axiomatic.proofs.enumerated.plain import enumeration, error_in, refuse_filter, refuse_gaps, state_of
 from axiomatic.proofs.enumerated.search import ENUMERATION
 from axiomatic.proofs.enumerated.stopping import STOPPED, with_stops
 from axiomatic.proofs.truncation import extends
@@ -95,7 +95,8 @@ class Targets:
                 self.rank, self.best = _FAULT, error
         else:
             rank = self.race if finding.kind == "race" else _ASSERTION
-            if rank < self.rank and (found := rerun(self.program, self.model, finding.run)):
+            found = rerun(self.program, self.model, finding.run) if rank < self.rank else None
+            if found and _confirms(self.search, finding, found):
                 self._keep(rank, "undefined" if finding.kind == "race" else "reachable", found)
 
     def _keep(self, rank: float, verdict: Verdict, witness: Witness, claim: Property | None = None) -> None:
@@ -137,11 +138,16 @@ def _first(search: Enumeration, kind: str, model: Model) -> Task[tuple[Finding, 
         if finding and (error := error_in(program, model, finding)):
             raise error
         if finding and finding.kind == kind and not found and (witness := rerun(program, model, finding.run)):
-            found = finding, witness
+            found = (finding, witness) if _confirms(search, finding, witness) else None
         if found and (patience := patience - 1) < 0:
             break
         yield
     return found
+
+
+def _confirms(search: Enumeration, finding: Finding, witness: Witness) -> bool:
+    """Unless the search is exact, a race is only suspected."""
+    return search.exact or finding.kind != "race" or any(map(witness.evaluator.holds, search.model.undefined))
 
 
 def _patience(search: Enumeration) -> float:
@@ -150,11 +156,14 @@ def _patience(search: Enumeration) -> float:
 
 
 def _refuse_inexact(search: Enumeration) -> None:
-    if not search.exact:
+    if not search.finds_races:
         raise UnsupportedError(f"the enumeration could miss a race under {search.model.name}")
 
 
 def _without_finding(program: Program, search: Enumeration, proved: Verdict) -> Conclusion:
+    refuse_gaps(search)
+    if search.progress.unsure:  # Each was judged with all its dependencies, and may stand for a run with fewer.
+        raise UnsupportedError("the enumeration could not trace a dependency to its read")
     if not search.progress.cut:
         return Conclusion(program, search.model, proved, ENUMERATION)
     assert search.bound is not None

@@ -43,7 +43,7 @@ ARGUMENTS = {
     "robustness": Argument("robustness", lambda p: not p.sequential),
     "weaker": Argument("exploration", lambda p: p.weaker, _short_cut),
     "stronger": Argument("exploration", lambda p: p.stronger, _short_cut),
-    "enumerate": Argument("enumeration", lambda p: not (p.orders_dependencies or p.machine == "speculative")),
+    "enumerate": Argument("enumeration", lambda p: p.machine != "speculative"),
 }
 METHODS = ("unroll", *ARGUMENTS)
 
