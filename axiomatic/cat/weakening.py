@@ -17,7 +17,18 @@ FIRST_HALF, SECOND_HALF = "rmw-read", "rmw"  # As tags: the events of an update 
 _R, _W = nodes.primitive("R"), nodes.primitive("W")
 _POWER_NAMES = ("ii", "ctrlisync", "strong", "fence", "communication")
 _KERNEL_AXIOMS = {"happens-before": "hb", "propagation": "pb"}
-_KERNEL_NAMES = ("prop", "ppo", "Marked", "Plain", "pre-race", "ww-vis", "wr-vis", "rw-xbstar", "ww-nonrace")
+_KERNEL_NAMES = (
+    "prop",
+    "ppo",
+    "strong-fence",
+    "Marked",
+    "Plain",
+    "pre-race",
+    "ww-vis",
+    "wr-vis",
+    "rw-xbstar",
+    "ww-nonrace",
+)
 _KERNEL_ABSENT = KERNEL_SETS | {"'srcu-lock", "'srcu-unlock", "'sync-srcu"}  # The enumeration has no locks.
 
 
@@ -97,12 +108,18 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
         return union(sequence(named("Plain"), step), sequence(step, named("Plain")))
 
     marked, ww, wr, rw = named("Marked"), fixed("ww-vis"), fixed("wr-vis"), fixed("rw-xbstar")
+    overwrite = sequence(marked, union(_FRE, intersection(CO, EXT)))
+    onward = nodes.optional(nodes.plus(fixed("hb")))
+    propagation = sequence(fixed("prop"), fixed("strong-fence"), onward, marked)
     axioms = (
         *_PER_LOCATION,
-        _check("acyclic", named("hb")),
         # hb has the edges of prop within a thread, and this cycle has just one.
-        _check("irreflexive", sequence(named("prop"), nodes.plus(sequence(marked, fixed("ppo"), marked)))),
-        _check("acyclic", named("pb")),
+        _check(
+            "irreflexive",
+            sequence(overwrite, fixed("prop"), nodes.plus(sequence(marked, fixed("ppo"), marked))),
+        ),
+        # Those cycles of pb whose every step starts between threads. The other steps are within hb.
+        _check("acyclic", sequence(overwrite, propagation)),
         _check(
             "irreflexive", union(sequence(at_a_plain_access(FR), wr), sequence(at_a_plain_access(CO), ww))
         ),

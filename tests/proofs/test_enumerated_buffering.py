@@ -43,7 +43,9 @@ def ring_for(random, model, **options):
     ring = Ring(random, **options)
     program = axiomatic.parse(ring.ax(), "a.ax")
     try:
-        weak, strong = (axiomatic.run(program, m, unroll=2, timeout=_SECONDS).states for m in (model_of(model), "rc11"))
+        weak, strong = (
+            axiomatic.run(program, m, unroll=2, timeout=_SECONDS).states for m in (model_of(model), "rc11")
+        )
     except LimitError:
         give_up()
     if (states := sorted(set(weak) - set(strong)) or weak[: random.random() < 0.3]) and random.random() < 0.9:
@@ -74,7 +76,11 @@ def test_threads_that_may_stop_short(model, random):
 @random_cases(15, decided=0.4)
 def test_threads_that_synchronise(model, random):
     text = synchronising.program_text(random, True, random.random() < 0.5, 6)
-    atoms = [f"{t.name}.{r} == {random.choice('0112')}" for t in axiomatic.parse(text, "a.ax").threads for r in "ab"]
+    atoms = [
+        f"{t.name}.{r} == {random.choice('0112')}"
+        for t in axiomatic.parse(text, "a.ax").threads
+        for r in "ab"
+    ]
     agree(f"{text}exists ({' && '.join(random.sample(atoms, 2))});", model, "sat")
 
 

@@ -43,7 +43,10 @@ def enumerated(program, model, against="sc", shortcuts=True, bound=None):
 
 def nearly_robust(random, model, loops):
     """With fences on some lines, so that a cycle is seldom there twice."""
-    text, share = synchronising.program_text(random, model in ("rc11", "aarch64", "power"), loops, 8), random.choice((0, 0.3, 0.6))
+    text, share = (
+        synchronising.program_text(random, model in ("rc11", "aarch64", "power"), loops, 8),
+        random.choice((0, 0.3, 0.6)),
+    )
     return re.sub(
         r"(?<=[;}])\n(?!thread|$)", lambda _: " fence();\n" if random.random() < share else "\n", text
     )

@@ -8,7 +8,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.increments import CHAINS, FR, WayBack, regular
 from axiomatic.cat.nodes import CO, Node
 from axiomatic.engines.enumeration import views
-from axiomatic.engines.enumeration.graph import THREAD, Event
+from axiomatic.engines.enumeration.graph import INITIAL, THREAD, Event, among
 
 # From a set of events to their predecessors, as far as those are in the second set.
 Image: TypeAlias = Callable[[int, int], int]
@@ -109,6 +109,8 @@ class Cycles:
             whole, by = r.operands[::-1] if r.operands[0] is nodes.LOC else r.operands
         if by is nodes.EXT:
             inside, by = not inside, nodes.INT
+        if by is nodes.INT and whole in (CO, FR):
+            return self._overwritten(whole is FR, inside)
         wide = self.image(whole)
 
         def class_of(event: Event) -> int:
@@ -127,6 +129,28 @@ class Cycles:
                 else:
                     found |= sources & alike if inside else sources & ~alike
                 targets &= ~alike
+            return found
+
+        return image
+
+    def _overwritten(self, by_fr: bool, inside: bool) -> Image:
+        """The internal or external half of fr or co."""
+        events, index = self.events, self.slot(views.members(nodes.primitive("W")))
+
+        def image(targets: int, window: int) -> int:
+            found, targets = 0, targets & events[-1].views[index] & ~INITIAL
+            while targets:
+                write = events[targets.bit_length() - 1]
+                targets ^= write.bit
+                cell, thread = write.cell, write.action.thread
+                others = cell.accesses & window & ~(found | write.bit | INITIAL)
+                if others := others if inside else others & ~write.views[THREAD]:
+                    earlier = _before_the_last(cell.writes, write.bit)[1]
+                    for other in among(events, others if by_fr else others & earlier):
+                        if (other.action.thread == thread) == inside and (
+                            not by_fr or (other.source and other.source.bit & earlier)
+                        ):
+                            found |= other.bit
             return found
 
         return image

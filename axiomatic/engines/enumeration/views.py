@@ -60,7 +60,7 @@ def image(r: Node, term: Term = ITSELF) -> Term:
         return term if r is nodes.IDENTITY else _term("if", r, term)
     if r is nodes.PO or r in PO_LOC:
         return _accumulated(_PREVIOUS if r is nodes.PO else _SAME_CELL, term).operands[1]
-    if r.operator == "union" and any(part in DEPENDENT for part in nodes.descendants([r])):
+    if r.operator == "union" and _has_dependencies(r):
         return _image_of_paths(_paths(r), term)  # Such relations are large. For small ones this costs views.
     if r.operator == "union":
         return either(*(image(part, term) for part in r.operands))
@@ -77,6 +77,11 @@ def image(r: Node, term: Term = ITSELF) -> Term:
     return _term("at", links[r.operator], term)
 
 
+@cache
+def _has_dependencies(r: Node) -> bool:
+    return r in DEPENDENT or any(map(_has_dependencies, r.operands))
+
+
 def _paths(r: Node) -> tuple[tuple[Node, ...], ...]:
     return tuple(tuple(steps_of(part)) for part in nodes.alternatives(r))
 
@@ -85,9 +90,13 @@ def _paths(r: Node) -> tuple[tuple[Node, ...], ...]:
 def _image_of_paths(paths: tuple[tuple[Node, ...], ...], term: Term) -> Term:
     """Paths that end alike share the views of their last step."""
     leads: dict[Node, list[tuple[Node, ...]]] = {}
+    parts = []
     for path in paths:
-        leads.setdefault(path[-1] if path else nodes.IDENTITY, []).append(path[:-1])
-    parts = [
+        if term is ITSELF and len(path) == 2 and path[0].diagonal and _has_dependencies(path[1]):
+            parts.append(_term("both", None, members(path[0]), image(path[1])))
+        else:
+            leads.setdefault(path[-1] if path else nodes.IDENTITY, []).append(path[:-1])
+    parts += [
         image(last, _image_of_paths(tuple(before), term) if any(before) else term)
         for last, before in leads.items()
     ]

@@ -9,11 +9,10 @@ from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.enumeration.findings import Aim, Finding
 from axiomatic.engines.enumeration.plain import State
-from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.engines.enumeration.rules import finds_buffering
-from axiomatic.graphs.kernel import has_sections
-from axiomatic.targets.profiles import profile_of
+from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.kernel import has_sections
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
 from axiomatic.program.program import Program
@@ -22,6 +21,7 @@ from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.scheduler import Task, to_the_end
 from axiomatic.targets.lock import has_lock
+from axiomatic.targets.profiles import profile_of
 from axiomatic.witnesses.runs.rerun import rerun
 from axiomatic.witnesses.witness import Witness
 
