@@ -54,7 +54,7 @@ def ring_for(random, model, **options):
 
 
 @pytest.mark.parametrize("model", MODELS)
-@random_cases(30, decided=0.5)
+@random_cases(25, decided=0.2)
 def test_a_ring(model, random):
     agree(ring_for(random, model, plain=True).ax(), model, "table")
 

@@ -15,6 +15,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.kernel import has_sections
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
+from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, ProgramError, bounds, program_error, unknown
 from axiomatic.support.clock import LimitError
@@ -59,8 +60,9 @@ def _model_lack(program: Program, model: Model) -> str | None:
 def _buffering_lack(program: Program, model: Model) -> str | None:
     if any(claim.quantifier == "never" for claim in program.properties):
         return f"`never` under {model.name}, where a thread's later writes can feed its earlier reads"
-    if program.has_loops and not profile_of(model).orders_dependencies:
-        return f"loops under {model.name}, where a loop's exit does not order what follows"
+    tests = (ops.condition_of(op) for op in program.ops if not isinstance(op, ops.Assert))
+    if not profile_of(model).orders_dependencies and any(any(registers_of(test)) for test in tests):
+        return f"branches under {model.name}, which does not order all that they decide"
     return "RCU" if any(has_sections(thread.code) for thread in program.threads) else None
 
 
