@@ -2,15 +2,18 @@
 
 from axiomatic.questions.fence.results import Repair
 from axiomatic.reports.captions import Record, counted
+from axiomatic.reports.story import short_name
 
 
 def repair_record(repair: Repair) -> Record:
     """The keys beyond those of every answer."""
     if repair.text is None:
         return {}
+    in_c = repair.answer.program.image
     fences = [
-        {"thread": ",".join(threads), "line": line, "column": column, "kind": kind}
-        for threads, line, column, kind, _ in repair.fences
+        ({"file": file} if in_c else {"thread": ",".join(threads)})
+        | {"line": line, "column": column, "kind": kind}
+        for threads, line, column, kind, _, file in repair.fences
     ]
     record = {"fences": fences, "count": len(fences), "cost": repair.cost, "diff": repair.diff}
     needless = [{"line": span.line, "column": span.column, "kind": kind} for span, kind in repair.needless]
@@ -30,5 +33,11 @@ def repair_text(repair: Repair) -> str:
         return f"  No fence is needed{'' if proved else ' within the bound'}.\n{needless}"
     summary = f"{counted(count, 'fence', 'fences')}, of cost {repair.cost}. No cheaper set works"
     lines = [f"{summary}." if proved else f"{summary}, but this one is not proved to work beyond the bound."]
-    lines += [f"  {', '.join(fence.threads)} line {fence.line}: {fence.kind}" for fence in repair.fences]
+    for fence in repair.fences:
+        where = (
+            f"{short_name(fence.file)}:"
+            if repair.answer.program.image
+            else f"{', '.join(fence.threads)} line "
+        )
+        lines.append(f"  {where}{fence.line}: {fence.kind}")
     return "".join(f"  {line}\n" for line in lines) + needless + repair.diff

@@ -25,6 +25,14 @@ class Gap(NamedTuple):
     slot: Hashable = None  # Tells apart the gaps before one event, where their order matters.
 
 
+class Apart(NamedTuple):
+    """Two events that are in error unless the relation leads from the first to the second."""
+
+    order: nodes.Node
+    first: Event
+    second: Event
+
+
 class Fenced(Threads):
     def __init__(self, execution: Witness, gaps: list[Gap]) -> None:
         self.execution = execution
@@ -38,15 +46,17 @@ class Fenced(Threads):
         super().__init__([run])
         self._relations: dict[str, Relation] = {}
 
-    def allowed(self, present: Mapping[Gap, int], racy: bool = False) -> int:
+    def allowed(self, present: Mapping[Gap, int], racy: bool = False, apart: Apart | None = None) -> int:
         """The bits in which the model still allows the execution, given those that have each fence.
 
-        With `racy`, only those in which it is still undefined.
+        With `racy`, only those in which it is still undefined; likewise with `apart`.
         """
         self.executed = {fence: present.get(gap, 0) for gap, fence in self.fences.items()}
         evaluator = Evaluator(self, picks=self.execution.evaluator.picks)
         model = self.execution.model
         mask: int = every(map(evaluator.holds, model.axioms))
+        if apart:
+            mask &= ~evaluator.value(apart.order).get(apart.first, {}).get(apart.second, 0)
         return mask & some(map(evaluator.holds, model.undefined)) if racy else mask
 
     def places(self, event: Event) -> Partition:

@@ -37,11 +37,8 @@ def ask(
         result = result._replace(record={**result.record, **repair_record(repair)})
     if output and repair.text is not None:
         repair.write(output)
-    if in_place and repair.verdict == "repaired" and repair.fences:
-        path = program.source.file
-        if files.is_shipped(path) or not os.path.isfile(path):
-            raise InputError(f"{program.name}: error: --in-place needs a file of your own; use -o")
-        repair.write(path)
+    if in_place and repair.verdict == "repaired":
+        repair.replace()
     return result
 
 
@@ -74,8 +71,8 @@ def _refuse_pattern(output: str, source: str) -> None:
     callback=_costs,
     help="Default: 2 for a full fence, 1 for a lighter one.",
 )
-@options.output("-o", "output", help="Write the file with its fences, for one input.")
-@click.option("--in-place", is_flag=True, help="Replace each input that was repaired.")
+@options.output("-o", "output", help="Write one input with its fences, unless a header needs some too.")
+@click.option("--in-place", is_flag=True, help="Replace each input that was repaired, and its headers.")
 def command(**given: Any) -> None:
     """Find the cheapest fences that make a program robust, and print them as a diff.
 
@@ -83,7 +80,7 @@ def command(**given: Any) -> None:
     Examples:
       axiomatic fence SB -m tso
       axiomatic fence lock.ax -m power --cost sync=5 -o fenced.ax
-      axiomatic fence lock.ax -m pso --for safety
+      axiomatic fence queue.c --for safety --in-place
     """
     output = given["output"]
     if output and names_several(given["inputs"]):

@@ -42,6 +42,7 @@ class Occurrence(NamedTuple):
     source: int | None  # The index of the write that it reads; None for the initial one.
     completes: bool  # It is the write of an update whose read is the thread's previous event.
     dependencies: Dependencies | None = None  # With amo, if the model sees any.
+    passed: tuple[int, ...] = ()  # The marked places of the source since the thread's previous event.
 
 
 class ThreadRun(NamedTuple):

@@ -62,6 +62,7 @@ class Memory:
     def __init__(self, program: Program, rules: Rules) -> None:
         self.program, self.rules, self.assumptions = program, rules, rules.assumptions
         # It stands before each thread's first event, and its cell is that of every action without one.
+        self.has_places, self.passed = False, dict[int, None]()  # For passing.py.
         self.nothing = nothing = Event.__new__(Event)
         nowhere = Action(END, -1, None, (), Cell(0, 0, None))
         Event.__init__(nothing, 0, rules.zeros, rules.initial, nowhere, nothing, None, 0, 0)

@@ -500,6 +500,10 @@ class Process(Running):
         self.waited = mutex, self.key()
         return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
 
+    def _passes(self, op: ops.Request, place: int) -> Action | None:
+        self.memory.passed[place], self.memory.has_places = None, True
+        return self._done()
+
     def _sample(self, op: ops.Request) -> Action | None:
         self.linked.progress.sampled = True
         return self._done()

@@ -17,6 +17,7 @@ from axiomatic.engines.enumeration.findings import (
 )
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
+from axiomatic.engines.enumeration.passing import passed_before
 from axiomatic.engines.enumeration.plain import Watch, states
 from axiomatic.engines.enumeration.provenance import dependencies_of, is_second_half
 from axiomatic.engines.enumeration.ways import Position, Spin, in_order
@@ -119,6 +120,7 @@ class Reporter:
                 (index.get(source) if source.bit else PROMISED) if source else None,
                 is_second_half(event),
                 dependencies,
+                passed_before(event, self.memory.passed) if self.memory.has_places else (),
             )
 
         def thread_run(thread: int, at: Position) -> ThreadRun:

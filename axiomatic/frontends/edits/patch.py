@@ -21,6 +21,7 @@ class Slot(NamedTuple):
     offset: int
     inner: bool = False
     after: int = 0  # If it follows a statement instead, that statement's offset.
+    file: int = 0  # Among those of a C program.
 
 
 class Edit(NamedTuple):
@@ -38,6 +39,10 @@ class Editor(ABC):
     @abstractmethod
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         """Those at one offset take effect in the order given."""
+
+    def patches(self, additions: Mapping[Slot, Sequence[str]]) -> list["Patch"]:
+        """One for each file. The input's comes first."""
+        return [Patch(self.program.source, self.edits(additions) if additions else ())]
 
     def can_precede(self, load: int) -> bool:
         """Whether the load at this offset has an inner slot."""

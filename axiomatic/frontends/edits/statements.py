@@ -30,7 +30,7 @@ class StatementEditor(Editor):
 
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         closing, opening = [], []
-        for (offset, inner, _), calls in sorted(additions.items()):
+        for (offset, inner, *_), calls in sorted(additions.items()):
             if inner:
                 opening.append(Edit(offset, f"({', '.join(calls)}, "))
                 closing.append(Edit(self._operand_end(offset), ")"))

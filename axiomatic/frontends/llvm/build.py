@@ -2,11 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from axiomatic.frontends.llvm import clang
 from axiomatic.frontends.llvm.linker import link
+from axiomatic.program.image import Image
 from axiomatic.program.program import Program
 from axiomatic.support import cache, files
 from axiomatic.support.errors import Source
@@ -16,15 +19,42 @@ _LIBRARY_FLAGS = ("-std=gnu17", "-ffreestanding", "-fwrapv", "-gline-tables-only
 _library: list[Source] = []  # Once this process has it.
 
 
+class Build(NamedTuple):
+    """What a program was made from, so that variants of it can be made."""
+
+    sources: Sequence[Source]
+    flags: Sequence[str]
+    units: Sequence[clang.Unit]
+    runtime: Source
+
+    def linked(self, modules: Sequence[Source]) -> Program:
+        read = dict.fromkeys(path for unit in self.units for path in unit.files)
+        program = link(self.sources[0], modules, [self.runtime, _uses(self.runtime, modules)], tuple(read))
+        assert program.image
+        _builds[program.image] = self
+        return program
+
+    def compiled(self, texts: Mapping[str, str], flags: Sequence[str] = ()) -> list[Source]:
+        """Its modules, if some of its files had other texts."""
+        with files.only({**(files.supplied() or {}), **texts}):
+            sources = (source._replace(text=texts.get(source.file, source.text)) for source in self.sources)
+            return [compile_file(source, [*self.flags, *flags]).module for source in sources]
+
+
+_builds: WeakKeyDictionary[Image, Build] = WeakKeyDictionary()
+
+
+def build_of(image: Image) -> Build:
+    return _builds[image]
+
+
 def build(sources: Sequence[Source], flags: Sequence[str]) -> Program:
     """The first source is the input, and the others are linked with it."""
     with ExitStack() as stack:
         library = _start_library(stack)
         units = [compile_file(source, flags) for source in sources]
-        modules = [unit.module for unit in units]
         runtime = library()
-    read = dict.fromkeys(path for unit in units for path in unit.files)
-    return link(sources[0], modules, [runtime, _uses(runtime, modules)], tuple(read))
+    return Build(sources, flags, units, runtime).linked([unit.module for unit in units])
 
 
 def compile_file(source: Source, flags: Sequence[str]) -> clang.Unit:

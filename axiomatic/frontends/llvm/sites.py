@@ -28,13 +28,13 @@ def _real_path(*parts: str) -> str:
     return os.path.realpath(os.path.join(*parts).replace("\0", ""))
 
 
-def _path(place: Node) -> str:
+def path_of(place: Node) -> str:
     file = next((scope["file"] for scope in place.scopes() if scope["file"]), place["file"])
     return _real_path(os.getcwd(), file.string("directory"), file.string("filename"))
 
 
 def is_ours(place: Node) -> bool:
-    return _path(place).startswith(_library_folders())
+    return path_of(place).startswith(_library_folders())
 
 
 class SiteTable(Sequence[Span]):
@@ -93,7 +93,7 @@ class SiteTable(Sequence[Span]):
         line = place.number("line")
         if not line:
             return module.source.span(offset)
-        name, lines = self._file(_path(place))
+        name, lines = self._file(path_of(place))
         text = lines[line - 1] if line <= len(lines) else ""
         # clang counts bytes.
         before = text.encode()[: max(place.number("column") - 1, 0)].decode(errors="ignore") if text else ""

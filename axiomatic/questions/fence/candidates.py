@@ -1,15 +1,16 @@
 """A program with some fences added to its text. What is checked is always the text that users get."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
-from axiomatic.frontends.edits.patch import Editor, Patch, Slot
+from axiomatic.frontends.edits.patch import Editor, Slot
 from axiomatic.graphs.events import Event
 from axiomatic.program.ops import FLUSHES, Load, Statement, Update
 from axiomatic.program.program import Program
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.support.errors import Span
 from axiomatic.targets.schemes import FENCE_CELL
@@ -31,6 +32,10 @@ class Addition(NamedTuple):
 
 
 def editor_for(program: Program) -> Editor:
+    if program.image:
+        from axiomatic.frontends.edits.sources import SourcesEditor
+
+        return SourcesEditor(program)
     if program.language == "ax" and program.asks_about_crashes:
         from axiomatic.frontends.edits.flushes import FlushEditor
 
@@ -52,10 +57,14 @@ class Candidate:
     def __init__(self, editor: Editor, model: Model, additions: Collection[Addition]) -> None:
         self.editor, self.model, self.additions = editor, model, frozenset(additions)
         texts: dict[Slot, list[str]] = {}
-        for slot, kind in sorted(additions):
-            texts.setdefault(slot, []).append(kind.text)
-        self.patch = Patch(editor.program.source, editor.edits(texts) if texts else ())
+        for addition in sorted(additions):
+            texts.setdefault(addition.slot, []).append(self.spelled(addition))
+        self.patches = editor.patches(texts)
+        self.patch = self.patches[0]
         self._origins: dict[Span, int | None] = {}
+
+    def spelled(self, addition: Addition) -> str:
+        return addition.kind.text
 
     @cached_property
     def program(self) -> Program:
@@ -64,6 +73,9 @@ class Candidate:
             return original
         file, defines = original.source.file, dict(original.defines)
         return self._renumbered(loading.parse(self.patch.text, file, defines=defines, model=self.model))
+
+    def decided(self, decide: Callable[[Program], Conclusion]) -> Conclusion:
+        return decide(self.program)
 
     def _renumbered(self, program: Program) -> Program:
         """Witnesses and messages then have the line numbers of the user's file."""

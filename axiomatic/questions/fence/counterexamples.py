@@ -9,7 +9,7 @@ from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
-from axiomatic.witnesses.fenced import Fenced, Gap
+from axiomatic.witnesses.fenced import Apart, Fenced, Gap
 
 
 class Clause(NamedTuple):
@@ -29,6 +29,10 @@ class Counterexample:
         assert execution
         self.racy = answer.violation == "race"
         self.execution, self.found_with, self.blamed = execution, candidate.additions, frozenset(blamed)
+        self.apart: Apart | None = None
+        self.penalties: dict[
+            Addition, int
+        ] = {}  # For the fences that read less well than others in their gap.
         self.gaps: dict[Addition, list[Gap]] = {}
         for slot, event in candidate.slots(execution):
             for addition in (Addition(slot, kind) for kind in kinds):
@@ -70,7 +74,7 @@ class Counterexample:
         return Clause(frozenset(needed), self.blamed)
 
     def _allowed(self, always: Collection[Addition], columns: Sequence[Collection[Addition]]) -> int:
-        return self._fenced.allowed(self.present(self.gaps, always, columns), self.racy)
+        return self._fenced.allowed(self.present(self.gaps, always, columns), self.racy, self.apart)
 
     @staticmethod
     def present(

@@ -34,6 +34,7 @@ class Kind(NamedTuple):
     text: str
     tag: str  # The set that the model sees it in.
     key: str  # What a compilation scheme calls it.
+    order: str | None = None  # That of the fence in C which gives it.
 
 
 _FLUSHES = ("flushopt", "flush")
@@ -55,7 +56,8 @@ def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[
         architecture = HOMES[program.language]
     if architecture is X86 and "NT" in sets_used(model) and any(streams(t.code) for t in program.all_threads):
         architecture = PSO  # Which has sfence too.
-    return _fences(architecture, program.language, model, costs)
+    kinds = _fences(architecture, program.language, model, costs)
+    return [kind for kind in kinds if kind.order or not program.image]
 
 
 def persistent_kinds(program: Program, model: Model, costs: Mapping[str, int]) -> list[Kind]:
@@ -76,7 +78,7 @@ def _fences(architecture: Architecture, language: str, model: Model, costs: Mapp
         [tag] = scheme.fences[key]
         seen = tag == HIDDEN or {"F", tag} & sets_used(model.whole) or needs_no_fences(model)
         if seen and (text := fence_text(language, name, order, kernel)):
-            kinds.append(Kind(name, costs.get(name, cost), text, tag, key))
+            kinds.append(Kind(name, costs.get(name, cost), text, tag, key, order))
     return kinds
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from axiomatic.frontends.edits.patch import Patch
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Candidate
 from axiomatic.support import files
@@ -15,11 +16,12 @@ from axiomatic.support.errors import InputError, Span
 class Fence(NamedTuple):
     """One fence in the source. It goes before what is at `line` and `column` of the original."""
 
-    threads: tuple[str, ...]  # All that run this piece of text.
+    threads: tuple[str, ...]  # All that run this piece of text. Empty for a C program.
     line: int
     column: int
     kind: str
     cost: int
+    file: str
 
 
 class Repair:
@@ -41,10 +43,14 @@ class Repair:
     def fences(self) -> list[Fence]:
         if self.candidate is None:
             return []
-        source, fences = self.answer.program.source, []
-        for slot, kind in sorted(self.candidate.additions):
-            _, line, column, _ = source.span(slot.offset)
-            fences.append(Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost))
+        fences = []
+        for slot, kind in sorted(
+            self.candidate.additions, key=lambda addition: (addition.slot.file, addition)
+        ):
+            file, line, column, _ = self.candidate.patches[slot.file].source.span(slot.offset)
+            fences.append(
+                Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost, file)
+            )
         return fences
 
     @property
@@ -53,21 +59,51 @@ class Repair:
 
     @property
     def text(self) -> str | None:
-        """The source with the fences; None if the verdict is `impossible` or `unknown`."""
+        """The input with its fences; None if the verdict is `impossible` or `unknown`."""
         return self.candidate.patch.text if self.candidate else None
 
     @property
     def diff(self) -> str:
-        return self.candidate.patch.diff() if self.candidate else ""
+        return "".join(patch.diff() for patch in self._changed)
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each file that changes, with its fences. For a C program these may be headers and linked files."""
+        return {patch.source.file: patch.text for patch in self._changed}
+
+    @property
+    def _changed(self) -> list[Patch]:
+        return [patch for patch in self.candidate.patches if patch.edits] if self.candidate else []
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Writes the source with the fences. If it came from a file, every other byte stays as it was."""
+        """Writes the input with its fences. If it came from a file, every other byte stays as it was."""
         source = self.answer.program.source
         if self.candidate is None:
             raise InputError(f"{source.file}: error: there is no repair to write")
-        patch = self.candidate.patch
-        content = Path(source.file).read_bytes() if os.path.isfile(source.file) else None
-        files.write(os.fspath(path), patch.text if content is None else patch.over(content))
+        if others := [name for name in self.texts if name != source.file]:
+            raise InputError(
+                f"{source.file}: error: fences go in {', '.join(others)}, but -o writes only the input; "
+                "use --in-place, or leave out -o and apply the diff"
+            )
+        files.write(os.fspath(path), _content(self.candidate.patch))
+
+    def replace(self) -> None:
+        """Writes each file that changes over its original, once it is clear that all can be written."""
+        contents = {}
+        for patch in self._changed:
+            path = patch.source.file
+            if files.is_shipped(path) or not os.path.isfile(path):
+                name = self.answer.program.name
+                raise InputError(f"{name}: error: --in-place needs a file of your own; use -o")
+            files.require_writable(path)
+            contents[path] = _content(patch)
+        for path, content in contents.items():
+            files.write(path, content)
 
     def __repr__(self) -> str:
         return f"<Repair {self.verdict} {self.fences}>"
+
+
+def _content(patch: Patch) -> str | bytes:
+    path = patch.source.file
+    return patch.over(Path(path).read_bytes()) if os.path.isfile(path) else patch.text

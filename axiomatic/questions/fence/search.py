@@ -3,17 +3,17 @@
 Every repair must stop those executions, so the first set that passes the check is a cheapest one.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion, Options, Verdict, refuse_image, unknown
+from axiomatic.proofs.answers import Conclusion, Options, Verdict, unknown
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
 from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
-from axiomatic.questions.fence.kinds import kinds_for, persistent_kinds
+from axiomatic.questions.fence.kinds import Kind, kinds_for, persistent_kinds
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
@@ -34,21 +34,18 @@ def fence(
     costs: Mapping[str, int] | None = None,
     against: Model | None = None,
 ) -> Repair:
-    refuse_image(program, "fence")
     persistent = aim == "safety" and program.asks_about_crashes
-    kinds, editor = (
-        (persistent_kinds if persistent else kinds_for)(program, model, costs or {}),
-        editor_for(program),
-    )
-    candidate = Candidate(editor, model, ())
+    kinds = (persistent_kinds if persistent else kinds_for)(program, model, costs or {})
+
+    def decide(fenced: Program) -> Conclusion:
+        return check(fenced, model, options) if aim == "safety" else robust(fenced, model, options, against)
+
     known: list[Counterexample] = []
     clauses: list[Clause] = []
     try:
+        candidate = _unchanged(program, model)
         while True:
-            if aim == "safety":
-                answer = check(candidate.program, model, options)
-            else:
-                answer = robust(candidate.program, model, options, against)
+            answer = candidate.decided(decide)
             if answer.witness is None:
                 verdict: Verdict = (
                     "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
@@ -61,16 +58,32 @@ def fence(
             if persistent:
                 known.append(CrashCounterexample(answer, candidate, kinds))
             else:
-                known.append(Counterexample(answer, candidate, kinds, _blamed(answer, candidate)))
+                known.append(_counterexample(answer, candidate, kinds))
             chosen = _next_choice(candidate.additions, known, clauses)
             if chosen is None:
-                race = answer.violation == "race"
+                race = answer.violation == "race" or known[-1].apart is not None
                 obstacle = Obstacle(answer.witness, answer.explanation, race, program.asks_about_crashes)
                 answer = answer._replace(program=program, verdict="impossible", refutes=True)
                 return Repair(answer._replace(explanation=obstacle))
-            candidate = Candidate(editor, model, chosen)
+            candidate = type(candidate)(candidate.editor, model, chosen)
     except LimitError as limit:
         return Repair(unknown(program, model, limit))
+
+
+def _unchanged(program: Program, model: Model) -> Candidate:
+    if program.image:
+        from axiomatic.questions.fence.compiled import CompiledCandidate
+
+        return CompiledCandidate(editor_for(program), model, ())
+    return Candidate(editor_for(program), model, ())
+
+
+def _counterexample(answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind]) -> Counterexample:
+    if answer.program.image:
+        from axiomatic.questions.fence.compiled import CompiledCounterexample
+
+        return CompiledCounterexample(answer, candidate, kinds, _blamed(answer, candidate))
+    return Counterexample(answer, candidate, kinds, _blamed(answer, candidate))
 
 
 def _next_choice(
@@ -79,12 +92,15 @@ def _next_choice(
     """Executions that are already known refute many sets, at far less cost than a new search."""
     from axiomatic.questions.fence.hitting import hitting_set
 
+    penalties: dict[Addition, int] = {}
+    for addition, penalty in (pair for bad in known for pair in bad.penalties.items()):
+        penalties[addition] = min(penalty, penalties.get(addition, penalty))
     chosen: frozenset[Addition] | None = refuted
     while chosen is not None and (
         clause := next(filter(None, (bad.clause(chosen) for bad in known[::-1])), None)
     ):
         clauses.append(clause)
-        chosen = hitting_set(clauses)
+        chosen = hitting_set(clauses, penalties)
     return chosen
 
 

@@ -39,6 +39,7 @@ class Evidence:
         if shown is None:
             raise RuntimeError(f"the enumeration found an execution that {self.model.name} does not allow")
         shown.culprits, shown.mishap = self.finding.events, self._mishap()
+        shown.overtakes = self.finding.overtakes
         if whole:
             shown.known_flags = whole.flags
         elif selection.omitted:  # What was left out may have ordered the rest.

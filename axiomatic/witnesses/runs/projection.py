@@ -50,6 +50,7 @@ class Projection(Witness):
         self.names, self.selection, self._made = names, selection, made
         self.mishap: Mishap | None = None
         self.culprits: Collection[int] = ()  # The events that the verdict is about. Each is a step by itself.
+        self.overtakes = False  # As in the finding.
         self.known_flags: list[str] | None = None  # Those of the whole run, if the selection cannot tell.
 
     @cached_property
@@ -67,6 +68,10 @@ class Projection(Witness):
     def step(self, index: int) -> Step:
         """The step of one of the run's events."""
         return self.steps[self._made[index]]
+
+    def event(self, index: int) -> Event | None:
+        """None if the selection has left it out."""
+        return self._made.get(index)
 
     def indices(self, r: Relation) -> list[tuple[int, int]]:
         """The edges between the run's own events."""

@@ -1,0 +1,143 @@
+"""Finds places of the source in the LLVM text, so that fences can be tried there without the compiler.
+
+The source is compiled once more, with a *mark* at each place: an empty piece of assembly that has its number.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from axiomatic.frontends.llvm.build import Build
+from axiomatic.frontends.llvm.metadata import Metadata
+from axiomatic.frontends.llvm.sites import path_of
+from axiomatic.program.orders import ORDER_NAMES
+from axiomatic.program.program import Program
+from axiomatic.support.errors import InputError, Source
+
+# A mark also tells what the macros of <stdatomic.h> and <atomic> stand for there.
+_MACROS = (
+    "-D__axiomatic_quoted(...)=#__VA_ARGS__",
+    "-D__axiomatic_expanded(...)=__axiomatic_quoted(__VA_ARGS__)",
+    '-D__axiomatic_mark(n)=__asm__("#mark " #n " "'
+    " __axiomatic_expanded(atomic_thread_fence(0) _LIBCPP_ATOMIC))",
+)
+_MARK = re.compile(
+    r'\n *call void asm sideeffect "#mark (\d+) ([^"]*)".*?(, !dbg !\d+)?(?:, !srcloc !\d+)?(?=\n)'
+)
+_BODY = re.compile(r"\ndefine [^\n]*(.*?)\n}", re.DOTALL)
+_NOISE = re.compile(r"[!#]\d+| *; preds = .*")
+_LABEL = re.compile(r"\n([\w.]+):")
+_FORWARDS = re.compile(r"\s*br label %([\w.]+)[^\n]*\s*")
+_LOCATION = re.compile(r"\n(!\d+) = (?:distinct )?!DILocation\(line: (\d+), column: (\d+)")
+
+
+class Insertion(NamedTuple):
+    file: int  # Its index in `Marked.sources`.
+    offset: int
+    text: str
+
+
+def mark(number: int) -> str:
+    return f"__axiomatic_mark({number});"
+
+
+class Marked:
+    """Each place is the insertions that mark it. Those that break the program, or change it, are left out."""
+
+    def __init__(
+        self, build: Build, sources: Sequence[Source], places: Sequence[Sequence[Insertion]]
+    ) -> None:
+        self.build, self.sources = build, sources
+        self._shapes = [_shape(unit.module.text) for unit in build.units]
+        self._insertions: list[Insertion] = []
+        self._modules = [unit.module for unit in build.units]
+        if not self._add(places):
+            if not self._add([]):
+                raise InputError(f"{sources[0].file}: error: it does not compile to the same code twice")
+            self._add_some(places)
+        self._modules = [module._replace(text=self._realigned(module.text)) for module in self._modules]
+        self.macros: dict[int, list[str]] = {}  # For each place that has code, each time it was compiled.
+        for module in self._modules:
+            for number, macros, _ in _MARK.findall(module.text):
+                self.macros.setdefault(int(number), []).append(macros)
+
+    def program(self, orders: Mapping[int, Sequence[str]]) -> Program:
+        """With fences of these orders at some places. Each place tells the engine when it is passed."""
+
+        def replaced(found: re.Match[str]) -> str:
+            fences = (f"fence {ORDER_NAMES[order]}" for order in orders.get(int(found[1]), ()))
+            lines = (f"call void @__axiomatic_passes(i64 {found[1]})", *fences)
+            return "".join(f"\n  {line}{found[3] or ''}" for line in lines)
+
+        declared = "\ndeclare void @__axiomatic_passes(i64)\n"
+        return self.build.linked(
+            [m._replace(text=_MARK.sub(replaced, m.text) + declared) for m in self._modules]
+        )
+
+    def _add_some(self, places: Sequence[Sequence[Insertion]]) -> None:
+        middle = len(places) // 2
+        for half in (places[:middle], places[middle:]) if middle else ():
+            if not self._add(half):
+                self._add_some(half)
+
+    def _add(self, places: Iterable[Sequence[Insertion]]) -> bool:
+        insertions = [*self._insertions, *(insertion for place in places for insertion in place)]
+        insertions.sort(key=lambda insertion: (*insertion[:2], insertion.text != "}"))
+        texts = {
+            source.file: "".join(_pieces(source, n, insertions)) for n, source in enumerate(self.sources)
+        }
+        with suppress(InputError):
+            modules = self.build.compiled(texts, _MACROS)
+            if [_shape(_MARK.sub("", module.text)) for module in modules] == self._shapes:
+                self._insertions, self._modules = insertions, modules
+                return True
+        return False
+
+    def _realigned(self, text: str) -> str:
+        """With the columns that the source has without its marks. The compiler counts bytes."""
+        lines: dict[int, dict[str, list[tuple[int, int]]]] = {}
+        paths = [os.path.realpath(source.file) for source in self.sources]
+        for file, offset, inserted in self._insertions:
+            _, line, column, content = self.sources[file].span(offset)
+            start = len(content[: column - 1].encode()) + 1
+            lines.setdefault(line, {}).setdefault(paths[file], []).append((start, len(inserted)))
+        metadata = Metadata(text)
+
+        def moved(found: re.Match[str]) -> str:
+            column, shifts = int(found[3]), lines.get(int(found[2]))
+            for start, length in shifts.get(path_of(metadata.node(found[1])), ()) if shifts else ():
+                column = max(start, column - length) if column > start else column
+            return found[0].removesuffix(found[3]) + str(column)
+
+        return _LOCATION.sub(moved, text)
+
+
+def _pieces(source: Source, file: int, insertions: Iterable[Insertion]) -> Iterator[str]:
+    copied = 0
+    for _, offset, text in (insertion for insertion in insertions if insertion.file == file):
+        yield from (source.text[copied:offset], text)
+        copied = offset
+    yield source.text[copied:]
+
+
+def _shape(module: str) -> list[list[str]]:
+    """Each function's blocks, without their names, debug information, and those that only jump."""
+    shapes = []
+    for body in _BODY.findall(module):
+        _, *parts = _LABEL.split(_NOISE.sub("", body))
+        blocks = dict(zip(parts[::2], parts[1::2], strict=True))
+        onward = {name: jump[1] for name, code in blocks.items() if (jump := _FORWARDS.fullmatch(code))}
+        numbers = {name: n for n, name in enumerate(name for name in blocks if name not in onward)}
+
+        def number(
+            found: re.Match[str], onward: dict[str, str] = onward, numbers: dict[str, int] = numbers
+        ) -> str:
+            name = found[1]
+            for _ in onward:
+                name = onward.get(name, name)
+            return str(numbers.get(name))
+
+        shapes.append([re.sub(r"label %([\w.]+)", number, blocks[name]).strip() for name in numbers])
+    return shapes
