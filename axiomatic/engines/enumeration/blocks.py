@@ -301,10 +301,6 @@ class Block:
         """Whether an execution stays allowed without this update, which writes what it reads."""
         return True
 
-    def _may_drop(self, write: Event, following: Action) -> bool:
-        """Whether an execution stays allowed without this update, which writes what it reads."""
-        return True
-
     def _may_skip(self, write: Action, known: int = -1) -> bool:
         """Whether the cell's last `known` write is from this very state, and another would add nothing."""
         writes = write.cell.writes

@@ -4,7 +4,7 @@ Macros are not expanded, so this is a guess. The compiler checks each place befo
 """
 
 import re
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 _TOKEN = re.compile(
     r"(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|[^\n])*)"
@@ -30,9 +30,14 @@ class _NoStatementError(Exception):
     pass
 
 
-def places_in(text: str) -> dict[int, int | None]:
-    """Each offset, and the end of the statement there if that is a whole body, which will need braces."""
-    return dict(sorted(_Outline(text).bodies(0, None)))
+class Place(NamedTuple):
+    offset: int
+    body: tuple[int, int] | None = None  # The start and end of a body that it adjoins, which needs braces.
+
+
+def places_in(text: str) -> list[Place]:
+    """Before each statement, and at the end of each block and of each loop's body."""
+    return sorted(_Outline(text).bodies(0, None), key=lambda place: place.offset)
 
 
 def _tokens(text: str) -> list[tuple[str, int]]:
@@ -54,7 +59,7 @@ def _tokens(text: str) -> list[tuple[str, int]]:
     return found
 
 
-_Found: TypeAlias = list[tuple[int, int | None]]
+_Found: TypeAlias = list[Place]
 
 
 class _Outline:
@@ -100,16 +105,16 @@ class _Outline:
         at += 1
         while at < end:
             if (labelled := self._past_labels(at)) != at:
-                found += [] if falls_through else [(self.offsets[at], None)]
+                found += [] if falls_through else [Place(self.offsets[at])]
                 at = labelled
                 continue
             if self.words[at] not in ("{", ";"):
-                found.append((self.offsets[at], None))
+                found.append(Place(self.offsets[at]))
             start, at = at, self._statement(at, found)
             falls_through = any("fallthrough" in word for word in self.words[start:at])
         if at != end:
             raise _NoStatementError
-        found.append((self.offsets[end], None))
+        found.append(Place(self.offsets[end]))
         return end + 1
 
     def _past_labels(self, at: int) -> int:
@@ -120,12 +125,13 @@ class _Outline:
             at = words.index(":", at) + 1
         return at
 
-    def _body(self, at: int, found: _Found) -> int:
+    def _body(self, at: int, found: _Found, loops: bool = False) -> int:
         while self.words[at : at + 2] == ["[", "["]:
             at = self._past(at, "[")
         end = self._statement(self._past_labels(at), found)
         if self.words[at] != "{" and self.words[end - 1] in (";", "}"):
-            found.append((self.offsets[at], self.offsets[end - 1] + 1))
+            body = self.offsets[at], self.offsets[end - 1] + 1
+            found += [Place(offset, body) for offset in body[: 2 if loops and end > at + 1 else 1]]
         return end
 
     def _parentheses(self, at: int, found: _Found) -> int:
@@ -138,10 +144,11 @@ class _Outline:
         if word == "{":
             return self._block(at, found)
         if word in _HEADS:
-            at = self._body(self._parentheses(at + 1 + (words[at + 1] == "constexpr"), found), found)
+            at = self._parentheses(at + 1 + (words[at + 1] == "constexpr"), found)
+            at = self._body(at, found, loops=word in ("while", "for"))
             return self._body(at + 1, found) if (word, words[at]) == ("if", "else") else at
         if word == "do":
-            return self._simple(self._body(at + 1, found), found)
+            return self._simple(self._body(at + 1, found, loops=True), found)
         if word == "try":
             at = self._block(at + 1, found)
             while words[at] == "catch":

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from itertools import takewhile
 
 from axiomatic.frontends.edits.outline import places_in
@@ -18,28 +17,44 @@ _INCLUDES_ATOMIC = re.compile(r"^\s*#\s*include\s*<atomic>", re.MULTILINE)
 
 
 class FileEditor(Editor):
-    @cached_property
-    def places(self) -> dict[int, int | None]:
-        return places_in(self.text)
+    def __init__(self, program: Program, file: int) -> None:
+        super().__init__(program)
+        self.bodies = {  # For each slot, the body that it puts in braces, if any.
+            Slot(offset, after=body[0] if body and offset > body[0] else 0, file=file): body
+            for offset, body in places_in(self.text)
+        }
 
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
-        closing, opening = [], []
+        inside: dict[tuple[int, int], list[str]] = {}  # What comes before and after each body.
+        opening = []
         for slot, calls in sorted(additions.items()):
             offset, statements = slot.offset, [f"{call};" for call in calls]
-            if (end := self.places[offset]) is not None:
-                is_empty = self.text[offset:end] == ";"
-                opening.append(Edit(offset, f"{{ {' '.join(statements)}{'' if is_empty else ' '}", is_empty))
-                closing.append(Edit(end, " }"))
+            if body := self.bodies[slot]:
+                inside.setdefault(body, ["", ""])[bool(slot.after)] = "".join(f" {s}" for s in statements)
             elif self.text[offset] == "}" and (indent := self.indentation(offset)) is not None:
-                inside = self._indentation_before(offset, indent)
-                opening.append(Edit(offset - len(indent), "".join(f"{inside}{s}\n" for s in statements)))
+                deeper = self._indentation_before(offset, indent)
+                opening.append(Edit(offset - len(indent), "".join(f"{deeper}{s}\n" for s in statements)))
             else:
                 opening.append(self.before(offset, statements))
+        closing = []
+        for (start, end), (before, after) in sorted(inside.items(), reverse=True):  # The inner closes first.
+            is_empty = self.text[start:end] == ";"
+            opening.append(Edit(start, f"{{{before}{'' if is_empty else ' '}", is_empty))
+            closing.append(Edit(end, f"{after} }}"))
         return [*closing, *opening]
+
+    def marking(self, slot: Slot, number: int) -> list[Insertion]:
+        if not (body := self.bodies[slot]):
+            return [Insertion(slot.file, slot.offset, 0, mark(number))]
+        before, after = ("", mark(number)) if slot.after else (mark(number), "")
+        return [
+            Insertion(slot.file, body[0], 0, "{" + before),
+            Insertion(slot.file, body[1], -body[0], after + "}"),
+        ]
 
     def _indentation_before(self, brace: int, outside: str) -> str:
         """That of the block's statements: the least, back to a line that is no deeper than the brace."""
-        indents = (self.indentation(place) for place in reversed(self.places) if place < brace)
+        indents = (self.indentation(slot.offset) for slot in reversed(self.bodies) if slot.offset < brace)
         known = (indent for indent in indents if indent is not None)
         inside = takewhile(lambda indent: len(indent) > len(outside), known)
         return min(inside, key=len, default=outside + ("\t" if "\t" in outside else "  "))
@@ -59,19 +74,14 @@ class SourcesEditor(Editor):
             if os.path.realpath(name) not in known:
                 known[os.path.realpath(name)] = files.read(name.removeprefix("./"))
         sources = [source for source in known.values() if not source.file.lower().endswith(".ll")]
-        self.editors = [FileEditor(program._replace(source=source)) for source in sources]
-        self.slots = [Slot(at, file=n) for n, editor in enumerate(self.editors) for at in editor.places]
+        self.editors = [FileEditor(program._replace(source=source), n) for n, source in enumerate(sources)]
+        self.slots = [slot for editor in self.editors for slot in editor.bodies]
         self.numbers = {slot: n for n, slot in enumerate(self.slots)}
-        self.marked = Marked(self.build, sources, [self._marking(*pair) for pair in enumerate(self.slots)])
+        markings = [self.editors[slot.file].marking(slot, n) for slot, n in self.numbers.items()]
+        self.marked = Marked(self.build, sources, markings)
 
     def needs_braces(self, slot: Slot) -> bool:
-        return self.editors[slot.file].places[slot.offset] is not None
-
-    def _marking(self, number: int, slot: Slot) -> list[Insertion]:
-        file, offset = slot.file, slot.offset
-        if (end := self.editors[file].places[offset]) is None:
-            return [Insertion(file, offset, mark(number))]
-        return [Insertion(file, offset, "{" + mark(number)), Insertion(file, end, "}")]
+        return self.editors[slot.file].bodies[slot] is not None
 
     def fence(self, slot: Slot, order: str) -> str:
         """In the words that are declared there, wherever the file is included."""

@@ -36,6 +36,7 @@ _LOCATION = re.compile(r"\n(!\d+) = (?:distinct )?!DILocation\(line: (\d+), colu
 class Insertion(NamedTuple):
     file: int  # Its index in `Marked.sources`.
     offset: int
+    rank: int  # Among those at one offset.
     text: str
 
 
@@ -83,8 +84,7 @@ class Marked:
                 self._add_some(half)
 
     def _add(self, places: Iterable[Sequence[Insertion]]) -> bool:
-        insertions = [*self._insertions, *(insertion for place in places for insertion in place)]
-        insertions.sort(key=lambda insertion: (*insertion[:2], insertion.text != "}"))
+        insertions = sorted([*self._insertions, *(insertion for place in places for insertion in place)])
         texts = {
             source.file: "".join(_pieces(source, n, insertions)) for n, source in enumerate(self.sources)
         }
@@ -99,7 +99,7 @@ class Marked:
         """With the columns that the source has without its marks. The compiler counts bytes."""
         lines: dict[int, dict[str, list[tuple[int, int]]]] = {}
         paths = [os.path.realpath(source.file) for source in self.sources]
-        for file, offset, inserted in self._insertions:
+        for file, offset, _, inserted in self._insertions:
             _, line, column, content = self.sources[file].span(offset)
             start = len(content[: column - 1].encode()) + 1
             lines.setdefault(line, {}).setdefault(paths[file], []).append((start, len(inserted)))
@@ -116,7 +116,7 @@ class Marked:
 
 def _pieces(source: Source, file: int, insertions: Iterable[Insertion]) -> Iterator[str]:
     copied = 0
-    for _, offset, text in (insertion for insertion in insertions if insertion.file == file):
+    for _, offset, _, text in (insertion for insertion in insertions if insertion.file == file):
         yield from (source.text[copied:offset], text)
         copied = offset
     yield source.text[copied:]
