@@ -8,9 +8,21 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs import algebra
-from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, diagonal, mapped, same, some, where
+from axiomatic.graphs.algebra import (
+    FALSE,
+    MAYBE,
+    TRUE,
+    Bit,
+    Relation,
+    Row,
+    diagonal,
+    mapped,
+    same,
+    some,
+    where,
+)
 from axiomatic.graphs.candidates import Threads
-from axiomatic.graphs.events import UnrolledThread
+from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.logic import DIRECT, Logic
 from axiomatic.support.clock import tick
 
@@ -61,6 +73,12 @@ class Evaluator(Generic[T]):
                 result = rule(node, scope if node.free else None, *node.operands)
             memo[node] = result
         return result
+
+    def row(self, node: Node, x: Event, scope: Scope | None = None) -> Row:
+        return self.value(node, scope).get(x, {})
+
+    def edge(self, node: Node, x: Event, y: Event, scope: Scope | None = None) -> Bit:
+        return self.row(node, x, scope).get(y, FALSE)
 
     @cached_property
     def _parts(self) -> list["Evaluator[Threads]"]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
+from axiomatic.cat.large import LargeEvaluator
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, every
 from axiomatic.graphs.candidates import Candidates, Decisions, Outline
@@ -17,6 +18,7 @@ from axiomatic.graphs.values import Values, options_of
 Evaluated: TypeAlias = Evaluator[Candidates]
 # A condition on relations, such as "has a cycle". It must work for any kind of Bit.
 Goal: TypeAlias = Callable[[Evaluated], Bit]
+LONG_THREAD = 64  # From this many events on, a thread's pairs cost more than bit sets.
 
 
 class Batch(NamedTuple):
@@ -61,7 +63,7 @@ class Engine(ABC):
 
     def candidate(self, evaluator: Evaluated, lane: int) -> Evaluated:
         """The one candidate of a batch that the bit `lane` stands for."""
-        return self.evaluate(evaluator.base.decisions.map(lambda bit: -bool(bit & lane)))
+        return self.evaluate_one(evaluator.base.decisions.map(lambda bit: -bool(bit & lane)))
 
     def axioms_used(self) -> list[Axiom]:
         """The axioms on which the answers so far rest, apart from those behind `facts`."""
@@ -76,10 +78,26 @@ class Engine(ABC):
 
     def evaluate(self, decisions: Decisions) -> Evaluated:
         """The model's view of candidates whose Bits are integers."""
+        return Evaluator(self._candidates(decisions), picks=decisions.picks)
+
+    def evaluate_one(self, decisions: Decisions) -> Evaluated:
+        return evaluator_of(self._candidates(decisions))
+
+    def _candidates(self, decisions: Decisions) -> Candidates:
         values = Values(decisions.sources, decisions.picks, decisions.last)
         if self.graph.computes:
             values.settle(thin_air=not self.facts.causal)
-        return Evaluator(Candidates(self.graph, decisions, values, self.model.ordered), picks=decisions.picks)
+        return Candidates(self.graph, decisions, values, self.model.ordered)
+
+
+def is_large(graph: Graph) -> bool:
+    return any(len(run.events) >= LONG_THREAD for run in graph.runs)
+
+
+def evaluator_of(candidate: Candidates) -> Evaluated:
+    """The model's view of a single candidate."""
+    kind = LargeEvaluator if is_large(candidate.graph) else Evaluator
+    return kind(candidate, picks=candidate.decisions.picks)
 
 
 def agreeing_with(found: Evaluated, finals: bool = False) -> Goal:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from axiomatic.cat.large import LargeEvaluator
 from axiomatic.cat.model import Axiom, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.engines.search import Evaluated
@@ -54,12 +55,17 @@ def breach(
     return min(islice(found, _COMPARED), key=lambda breach: length(breach.path), default=blank)
 
 
-def _cycles(why: Derivations, r: Node, blank: Breach) -> Iterator[Breach]:
+def _shortest_cycles(why: Derivations, r: Node) -> list[list[Event]]:
+    if isinstance(why.evaluator, LargeEvaluator):
+        return why.evaluator.cycles(r)
     successors = {x: why.successors(r, x) for x in why.steps}
-    cycles: dict[frozenset[Event], list[Event]] = {}
     inside = {x for group in components(successors) for x in group if len(group) > 1 or x in successors[x]}
-    for x in filter(inside.__contains__, successors):
-        cycle = shortest_path(successors.__getitem__, x, x)
+    return [shortest_path(successors.__getitem__, x, x) for x in successors if x in inside]
+
+
+def _cycles(why: Derivations, r: Node, blank: Breach) -> Iterator[Breach]:
+    cycles: dict[frozenset[Event], list[Event]] = {}
+    for cycle in _shortest_cycles(why, r):
         cycles.setdefault(frozenset(cycle), cycle)
     fewest = min(map(len, cycles.values()), default=0)
     for cycle in (cycle for cycle in cycles.values() if len(cycle) == fewest):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Mapping
 from itertools import product
 
-from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.model import Model
 from axiomatic.engines.choose import search_for
-from axiomatic.engines.search import Evaluated, agreeing_with
+from axiomatic.engines.search import Evaluated, agreeing_with, evaluator_of
 from axiomatic.graphs.algebra import TRUE, total_order
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event, Failure, UnrolledThread
@@ -69,7 +68,7 @@ def each_allowed(
         tick()
         last = {cell: {write: TRUE} for cell, write in zip(graph.finals, ending, strict=True)}
         candidate = Candidates(graph, Decisions(rf, orders, last, {}), Values(rf, {}, last), model.ordered)
-        evaluator = Evaluator(candidate, picks={})
+        evaluator = evaluator_of(candidate)
         if model.choices:  # What a `with … from` picks is still to be found.
             if found := search_for(graph, model, "auto").find(1, agreeing_with(evaluator, finals=True)):
                 yield found

@@ -86,7 +86,7 @@ class Derivations:
         self._rounds: list[_Round] = []
 
     def successors(self, node: Node, x: Event, at: int = -1) -> list[Event]:
-        row = self._value(node, at).get(x, {})
+        row = self.evaluator.row(node, x, self._scope(node, at))
         return [y for y, bit in row.items() if bit & self.lane and y in self.steps]
 
     def path(self, node: Node, x: Event, y: Event, at: int = -1) -> Path | None:
@@ -120,11 +120,11 @@ class Derivations:
     def _is_basic(self, node: Node) -> bool:
         return self.names.get(node) in _BASIC
 
-    def _value(self, node: Node, at: int) -> Relation:
-        return self.evaluator.value(node, self._rounds[at].scope if node.free else None)
+    def _scope(self, node: Node, at: int) -> Scope | None:
+        return self._rounds[at].scope if node.free else None
 
     def _has(self, node: Node, x: Event, y: Event, at: int) -> bool:
-        return self._within(self._value(node, at), x, y)
+        return bool(self.evaluator.edge(node, x, y, self._scope(node, at)) & self.lane)
 
     def _within(self, r: Relation, x: Event, y: Event) -> bool:
         return x in r and bool(r[x].get(y, 0) & self.lane)

@@ -20,7 +20,7 @@ from axiomatic.engines.enumeration.polling import Polling
 from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.support.clock import LimitError, tick
-from axiomatic.support.limits import MAX_TOTAL_EVENTS
+from axiomatic.support.limits import MAX_ENUMERATED_EVENTS
 from axiomatic.support.scheduler import SLICE, Stream
 
 # For each graph to go on from: the set of the threads that are ready, and the one to begin with.
@@ -62,9 +62,9 @@ class Scheduling:
             steps += 1
             if found or not steps % SLICE:
                 tick()
-                if len(self.events) > MAX_TOTAL_EVENTS:
+                if len(self.events) > MAX_ENUMERATED_EVENTS:
                     self.reporter.refuse_stale()
-                    raise LimitError(f"an execution has more than {MAX_TOTAL_EVENTS:,} events")
+                    raise LimitError(f"an execution has more than {MAX_ENUMERATED_EVENTS:,} events")
                 if self.polling:
                     self.polling.discover(self.threads)
                 self.progress.cut |= self.block.cut

@@ -1,20 +1,26 @@
 """Candidate executions as a formula: variables for rf, co and choices, and what makes them well formed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import combinations, pairwise
 
 from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
+from axiomatic.cat.large import LargeEvaluator, MaskAlgebra
+from axiomatic.cat.model import Axiom
 from axiomatic.engines.sat.bounds import Bounds
 from axiomatic.engines.sat.circuit import Circuit
 from axiomatic.engines.sat.gate_values import GateValues
 from axiomatic.engines.sat.gates import Formula
-from axiomatic.engines.search import Engine
+from axiomatic.engines.sat.reasons import Guessing, NoReasonError, Reasons
+from axiomatic.engines.search import Engine, Evaluated, is_large
 from axiomatic.graphs.algebra import TRUE, Bit, Relation, Row, same, some, union
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.terms import Symbol
 from axiomatic.support.clock import tick
+
+_PAIRS_PER_ROUND = 5000  # Encoding an axiom over this many pairs of events costs about one round of refuting.
 
 
 def well_formed(candidates: Candidates) -> Iterator[Bit]:
@@ -66,11 +72,46 @@ class Encoding:
             formula.require(bit)
         formula.require(self.evaluator.well_chosen(model, search.plan))
         self.missing = list(model.axioms)
+        self.refuted = set[Axiom]()  # Those of which some breaches are excluded.
+        pairs = sum(len(run.events) ** 2 for run in graph.runs) if is_large(graph) else 0
+        self.rounds_left = pairs // _PAIRS_PER_ROUND  # Of learning by reasons. Then relations are encoded.
         if bounds.in_turn and search.facts.causal and not model.ordered:
             # With no co to put equal threads in order, some linearisation of po | rf serves.
             causality = self.evaluator.value(nodes.union(nodes.PO, nodes.RF))
             turns = {first: {second: TRUE} for first, second in bounds.in_turn}
             formula.require(~self.evaluator.logic.cyclic(union([causality, turns]), candidates.executed))
+
+    def refutes(self, axiom: Axiom, found: Evaluated) -> bool:
+        """Excludes the reasons why `found` breaks an axiom, unless it is better to encode the whole axiom."""
+        learnt = self._learns(found, lambda masks: [~bit for bit in self._reasons.against(axiom, masks)])
+        self.refuted |= {axiom} if learnt else set()
+        return learnt
+
+    def corrects(self, guessing: Guessing, found: Evaluated) -> bool:
+        """The same, for a solution that met its goal only by wrong guesses."""
+        return self._learns(found, partial(guessing.corrections, self._reasons))
+
+    def _learns(self, found: Evaluated, lessons: Callable[[MaskAlgebra], list[Bit]]) -> bool:
+        if not isinstance(found, LargeEvaluator) or self.rounds_left <= 0:
+            return False
+        try:
+            bits = lessons(found.masks)
+        except NoReasonError:
+            return False
+        for bit in bits:
+            self.formula.require(bit)
+        self.rounds_left -= 1
+        # Left alone, the solver would change one source at a time. Now each round has news of every read.
+        self.formula.prefer(
+            bit if n == self.rounds_left % len(row) else ~bit
+            for row in self.decisions.sources.values()
+            for n, bit in enumerate(row.values())
+        )
+        return bool(bits)
+
+    @cached_property
+    def _reasons(self) -> Reasons:
+        return Reasons(self.evaluator.base)
 
     def _sources(self, read: Event, writes: list[Event]) -> Row:
         tick()

@@ -163,6 +163,11 @@ class Formula:
         self._true = self.solver.true_literals()
         return True
 
+    def prefer(self, bits: Iterable[Bit]) -> None:
+        """Makes the solver try these constants, inputs or negated inputs as true first."""
+        gates = (bit for bit in bits if type(bit) is Gate)
+        self.solver.prefer([-gate.a.variable if gate.kind == NOT else gate.variable for gate in gates])
+
     def holds(self, bit: Bit) -> bool:
         """The value of a constant, an input or its negation in the last solution."""
         if type(bit) is not Gate:

@@ -1,6 +1,7 @@
 """The SAT engine.
 
 It starts with no axioms and adds each when a solution breaks it, so a dear axiom is often never encoded.
+In a large graph it first excludes only the reasons for each breach.
 Every solution is checked by evaluating the whole model on it concretely.
 """
 
@@ -9,6 +10,7 @@ from functools import cached_property
 
 from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.engines.sat.encoding import Encoding, well_formed
+from axiomatic.engines.sat.reasons import Guessing
 from axiomatic.engines.search import Batch, Engine, Evaluated, Goal
 from axiomatic.graphs.algebra import Bit, every
 from axiomatic.graphs.graph import Graph
@@ -44,7 +46,8 @@ class Sat(Engine):
         return encoding, encoding.evaluator.base.truth(target)
 
     def axioms_used(self) -> list[Axiom]:
-        return [a for a in self.model.axioms if any(a not in e.missing for e in self._encodings.values())]
+        encodings = self._encodings.values()
+        return [a for a in self.model.axioms if any(a not in e.missing or a in e.refuted for e in encodings)]
 
     def dimacs(self, target: Term) -> str:
         """The whole formula, with every axiom."""
@@ -85,7 +88,9 @@ class _Query:
         self.encoding, wanted = search.encoding(target, symmetric)
         self.formula = self.encoding.formula
         self.active = self.formula.variable()  # Switches on the clauses that hold for this query alone.
-        self.exclude(~(wanted & goal(self.encoding.evaluator) if goal else wanted))
+        exact = self.encoding.evaluator
+        self.guessing = Guessing(exact, self.formula) if goal and self.encoding.rounds_left > 0 else None
+        self.exclude(~(wanted & goal(self.guessing or exact) if goal else wanted))
 
     def exclude(self, bit: Bit) -> None:
         self.formula.require(~bit, [-self.active])
@@ -93,17 +98,22 @@ class _Query:
     def next(self) -> Evaluated | None:
         search, encoding = self.search, self.encoding
         while self.formula.solve([self.active]):
-            found = search.evaluate(encoding.solution())
+            found = search.evaluate_one(encoding.solution())
             candidates = found.base
             sound = all(well_formed(candidates)) and all(candidates.requirements(search.circular_tests))
             sound = sound and candidates.truth(self.target) and found.well_chosen(search.model, search.plan)
             # Unsound values come from a cycle, which a missing axiom is likely to rule out.
             missing = sorted(encoding.missing, key=_cost)
             if broken := next((axiom for axiom in missing if not (sound and found.holds(axiom))), None):
-                encoding.missing.remove(broken)
-                self.formula.require(encoding.evaluator.holds(broken))
+                if not (sound and encoding.refutes(broken, found)):
+                    encoding.missing.remove(broken)
+                    self.formula.require(encoding.evaluator.holds(broken))
             elif sound and all(map(found.holds, search.model.axioms)) and (not self.goal or self.goal(found)):
                 return found
+            elif self.goal and self.guessing and sound and not self.goal(found):
+                if not encoding.corrects(self.guessing, found):
+                    self.guessing = None
+                    self.exclude(~self.goal(encoding.evaluator))
             else:
                 self.exclude(every(encoding.same_as(candidates)))
         return None

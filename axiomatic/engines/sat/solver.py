@@ -54,6 +54,7 @@ class Solver:
     def __init__(self) -> None:
         self._solver = Backend()
         self.add = self._solver.add_clause
+        self.prefer = self._solver.set_phases
         self.solve = _Slices(self._solver).solve
 
     def true_literals(self) -> set[int]:

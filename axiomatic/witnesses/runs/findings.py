@@ -15,7 +15,7 @@ from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
 from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
 
 _LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
-_MOST = 150  # Events in the witness of a failure. Nobody reads more, and the model takes long over them.
+_MOST = 150  # Events in the witness of a failure. Nobody reads more.
 _LAST_READS = 3  # A thread that fails has most likely done so for these, even if no other thread sees them.
 
 

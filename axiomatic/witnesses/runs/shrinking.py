@@ -1,4 +1,4 @@
-"""Which events of a run are worth showing. A run can have thousands, and evaluating a model is cubic."""
+"""Which events of a run are worth showing. A run can have thousands."""
 
 from collections.abc import Collection
 from typing import NamedTuple
