@@ -32,6 +32,14 @@ def chain(n):
     return _table("PPC", f"chain-{n}", initial, [first, *[middle] * (n - 2), last], condition)
 
 
+def array(n):
+    """Message passing over an array, in our language: many events, and two executions."""
+    return f"""shared data[{n}], ready;
+thread Producer {{ for (k in 0..{n - 1}) store(data[k], 7, nonatomic); store(ready, 1, release); }}
+thread Consumer {{ if (load(ready, acquire)) for (k in 0..{n - 1}) assert(load(data[k], nonatomic) == 7); }}
+"""
+
+
 def _recorded(n, seed, values):
     """A random SC run of n accesses: for each thread, (is a write, location, value)."""
     generator, memory = random.Random(seed), dict.fromkeys("abcd", 0)

@@ -9,6 +9,7 @@ from axiomatic.program.expressions import OPERATORS, Address, Apply, Expr, Regis
 THIN_AIR = Address("S0")
 NARROWING = ("signed", "unsigned")
 _BOOLEAN = frozenset({"==", "<", "<=", "u<", "u<=", "!", "&&", "||"})
+_LONGEST_CHAIN = 32
 _BITS = ((0, 1), (1, 0))
 _OF_EQUALS = {"^": 0, "-": 0, "==": 1, "<": 0, "<=": 1, "u<": 0, "u<=": 1}
 
@@ -60,6 +61,10 @@ class Terms:
         return self._fold("&&", 1, terms)
 
     def some(self, terms: Iterable[Term]) -> Term:
+        terms = list(terms)
+        while len(terms) > _LONGEST_CHAIN:  # Terms are evaluated by recursion.
+            starts = range(0, len(terms), _LONGEST_CHAIN)
+            terms = [self._fold("||", 0, terms[n : n + _LONGEST_CHAIN]) for n in starts]
         return self._fold("||", 0, terms)
 
     def _fold(self, operator: str, result: Term, terms: Iterable[Term]) -> Term:

@@ -21,6 +21,7 @@ ARRAY = """shared a[600], f;
 def as_large(patch, pairs_per_round=1):
     patch.setattr(search, "LONG_THREAD", 0)
     patch.setattr(encoding, "_PAIRS_PER_ROUND", pairs_per_round)
+    patch.setattr(encoding, "_PAIRS_PER_CHOICE", 0)
 
 
 def pairs(r):

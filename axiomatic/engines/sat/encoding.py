@@ -17,10 +17,12 @@ from axiomatic.engines.search import Engine, Evaluated, is_large
 from axiomatic.graphs.algebra import TRUE, Bit, Relation, Row, same, some, union
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event
+from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol
 from axiomatic.support.clock import tick
 
 _PAIRS_PER_ROUND = 5000  # Encoding an axiom over this many pairs of events costs about one round of refuting.
+_PAIRS_PER_CHOICE = 20
 
 
 def well_formed(candidates: Candidates) -> Iterator[Bit]:
@@ -73,13 +75,20 @@ class Encoding:
         formula.require(self.evaluator.well_chosen(model, search.plan))
         self.missing = list(model.axioms)
         self.refuted = set[Axiom]()  # Those of which some breaches are excluded.
-        pairs = sum(len(run.events) ** 2 for run in graph.runs) if is_large(graph) else 0
-        self.rounds_left = pairs // _PAIRS_PER_ROUND  # Of learning by reasons. Then relations are encoded.
+        # Of learning by reasons. After them, relations are encoded.
+        self.rounds_left = self._rounds(graph) if is_large(graph) else 0
         if bounds.in_turn and search.facts.causal and not model.ordered:
             # With no co to put equal threads in order, some linearisation of po | rf serves.
             causality = self.evaluator.value(nodes.union(nodes.PO, nodes.RF))
             turns = {first: {second: TRUE} for first, second in bounds.in_turn}
             formula.require(~self.evaluator.logic.cyclic(union([causality, turns]), candidates.executed))
+
+    def _rounds(self, graph: Graph) -> int:
+        """Reasons win where events are many and choices few. Elsewhere they would be too many themselves."""
+        pairs = sum(len(run.events) ** 2 for run in graph.runs)
+        relations = (self.decisions.sources, *self.decisions.orders.values())
+        choices = sum(bit != TRUE for r in relations for row in r.values() for bit in row.values())
+        return pairs // _PAIRS_PER_ROUND if pairs >= _PAIRS_PER_CHOICE * choices else 0
 
     def refutes(self, axiom: Axiom, found: Evaluated) -> bool:
         """Excludes the reasons why `found` breaks an axiom, unless it is better to encode the whole axiom."""
