@@ -1,6 +1,6 @@
 """A repair as text and as JSON."""
 
-from axiomatic.questions.fence.results import Repair
+from axiomatic.questions.fence.results import Fence, Repair
 from axiomatic.reports.captions import Record, counted
 from axiomatic.reports.story import short_name
 
@@ -9,11 +9,10 @@ def repair_record(repair: Repair) -> Record:
     """The keys beyond those of every answer."""
     if repair.text is None:
         return {}
-    in_c = repair.answer.program.image
     fences = [
-        ({"file": file} if in_c else {"thread": ",".join(threads)})
-        | {"line": line, "column": column, "kind": kind}
-        for threads, line, column, kind, _, file in repair.fences
+        ({"thread": ",".join(fence.threads)} if isinstance(fence, Fence) else {"file": fence.file})
+        | {"line": fence.line, "column": fence.column, "kind": fence.kind}
+        for fence in repair.fences
     ]
     record = {"fences": fences, "count": len(fences), "cost": repair.cost, "diff": repair.diff}
     needless = [{"line": span.line, "column": span.column, "kind": kind} for span, kind in repair.needless]
@@ -35,9 +34,7 @@ def repair_text(repair: Repair) -> str:
     lines = [f"{summary}." if proved else f"{summary}, but this one is not proved to work beyond the bound."]
     for fence in repair.fences:
         where = (
-            f"{short_name(fence.file)}:"
-            if repair.answer.program.image
-            else f"{', '.join(fence.threads)} line "
+            f"{', '.join(fence.threads)} line " if isinstance(fence, Fence) else f"{short_name(fence.file)}:"
         )
         lines.append(f"  {where}{fence.line}: {fence.kind}")
     return "".join(f"  {line}\n" for line in lines) + needless + repair.diff

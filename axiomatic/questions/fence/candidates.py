@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axiomatic import loading
 from axiomatic.cat.model import Model
@@ -10,11 +10,13 @@ from axiomatic.frontends.edits.patch import Editor, Slot
 from axiomatic.graphs.events import Event
 from axiomatic.program.ops import FLUSHES, Load, Statement, Update
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion
+from axiomatic.proofs.answers import Conclusion, Options
 from axiomatic.questions.fence.kinds import Kind
 from axiomatic.support.errors import Span
 from axiomatic.targets.schemes import FENCE_CELL
 from axiomatic.witnesses.witness import Witness
+
+Decide: TypeAlias = Callable[[Program, Options], Conclusion]
 
 
 class Addition(NamedTuple):
@@ -74,8 +76,8 @@ class Candidate:
         file, defines = original.source.file, dict(original.defines)
         return self._renumbered(loading.parse(self.patch.text, file, defines=defines, model=self.model))
 
-    def decided(self, decide: Callable[[Program], Conclusion]) -> Conclusion:
-        return decide(self.program)
+    def decided(self, decide: Decide, options: Options) -> Conclusion:
+        return decide(self.program, options)
 
     def _renumbered(self, program: Program) -> Program:
         """Witnesses and messages then have the line numbers of the user's file."""

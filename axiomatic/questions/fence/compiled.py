@@ -1,6 +1,7 @@
 """Candidates and counterexamples for a C program. Fences are tried in its LLVM text."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from axiomatic.cat import nodes
@@ -13,11 +14,11 @@ from axiomatic.frontends.edits.sources import SourcesEditor
 from axiomatic.graphs.events import Event
 from axiomatic.program.orders import ACQUIRING, ORDER_NAMES, RELEASING
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion
-from axiomatic.questions.fence.candidates import Addition, Candidate
+from axiomatic.proofs.answers import Conclusion, Options
+from axiomatic.questions.fence.candidates import Addition, Candidate, Decide
 from axiomatic.questions.fence.counterexamples import Counterexample
 from axiomatic.questions.fence.kinds import Kind
-from axiomatic.support.clock import TimeLimit, remaining
+from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import SourceError
 from axiomatic.witnesses.fenced import Apart
 from axiomatic.witnesses.runs.names import Names
@@ -26,6 +27,7 @@ from axiomatic.witnesses.runs.shrinking import is_lifetime, shrunk
 from axiomatic.witnesses.witness import Witness
 
 _FAR = 4  # Places between a fence and its access, beyond which none is better than another.
+_GLANCE = 2.0  # Seconds for a first look with short loops: a wrong fence can make the whole search endless.
 _SHARE = 0.9  # Of the time. A search may use up all that it gets, and the compiler has yet to run.
 
 
@@ -44,15 +46,19 @@ class CompiledCandidate(Candidate):
             orders.setdefault(self.editor.numbers[slot], []).append(kind.order)
         return self.editor.marked.program(orders)
 
-    def decided(self, decide: Callable[[Program], Conclusion]) -> Conclusion:
+    def decided(self, decide: Decide, options: Options) -> Conclusion:
         """A proof is repeated for what the compiler makes of the files that users get."""
+        if self.additions and options.unroll is None:
+            with suppress(LimitError), TimeLimit(min(_GLANCE, remaining() / 4)):
+                if (answer := decide(self.program, options._replace(unroll=1))).witness:
+                    return answer
         with TimeLimit(remaining() * (_SHARE if self.additions else 1)):
-            answer = decide(self.program)
+            answer = decide(self.program, options)
         if answer.witness or answer.verdict == "unknown" or not self.additions:
             return answer
         build = self.editor.build
         edited = build.linked(build.compiled({patch.source.file: patch.text for patch in self.patches}))
-        if answer.verdict == "bounded" or (answer := decide(edited)).witness is None:
+        if answer.verdict == "bounded" or (answer := decide(edited, options)).witness is None:
             return answer
         message = "the program depends on its own layout, as by __LINE__, so the fences that were found fail"
         raise SourceError(self.editor.program.source.span(0), message)
@@ -70,9 +76,6 @@ class CompiledCandidate(Candidate):
             if event := execution.event(n):
                 last[told.thread] = event, []
                 yield from [(*earlier, event)] if earlier else []
-
-    def threads_at(self, slot: Slot) -> list[str]:
-        return []
 
 
 class CompiledCounterexample(Counterexample):

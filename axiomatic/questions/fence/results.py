@@ -16,12 +16,21 @@ from axiomatic.support.errors import InputError, Span
 class Fence(NamedTuple):
     """One fence in the source. It goes before what is at `line` and `column` of the original."""
 
-    threads: tuple[str, ...]  # All that run this piece of text. Empty for a C program.
+    threads: tuple[str, ...]  # All that run this piece of text.
     line: int
     column: int
     kind: str
     cost: int
+
+
+class FenceInFile(NamedTuple):
+    """The same for a C program, which may have several files."""
+
     file: str
+    line: int
+    column: int
+    kind: str
+    cost: int
 
 
 class Repair:
@@ -40,17 +49,20 @@ class Repair:
         self.answer, self.verdict, self.candidate = answer, str(answer.verdict), candidate
 
     @cached_property
-    def fences(self) -> list[Fence]:
+    def fences(self) -> list[Fence | FenceInFile]:
         if self.candidate is None:
             return []
-        fences = []
+        fences: list[Fence | FenceInFile] = []
         for slot, kind in sorted(
             self.candidate.additions, key=lambda addition: (addition.slot.file, addition)
         ):
             file, line, column, _ = self.candidate.patches[slot.file].source.span(slot.offset)
-            fences.append(
-                Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost, file)
-            )
+            if self.answer.program.image:
+                fences.append(FenceInFile(file, line, column, kind.name, kind.cost))
+            else:
+                fences.append(
+                    Fence(tuple(self.candidate.threads_at(slot)), line, column, kind.name, kind.cost)
+                )
         return fences
 
     @property

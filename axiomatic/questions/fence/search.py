@@ -37,7 +37,7 @@ def fence(
     persistent = aim == "safety" and program.asks_about_crashes
     kinds = (persistent_kinds if persistent else kinds_for)(program, model, costs or {})
 
-    def decide(fenced: Program) -> Conclusion:
+    def decide(fenced: Program, options: Options) -> Conclusion:
         return check(fenced, model, options) if aim == "safety" else robust(fenced, model, options, against)
 
     known: list[Counterexample] = []
@@ -45,7 +45,7 @@ def fence(
     try:
         candidate = _unchanged(program, model)
         while True:
-            answer = candidate.decided(decide)
+            answer = candidate.decided(decide, options)
             if answer.witness is None:
                 verdict: Verdict = (
                     "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
