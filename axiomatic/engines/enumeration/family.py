@@ -1,6 +1,6 @@
 """The threads of a C program, and which of them are equal.
 
-*Twins* are spawned one after the other, on the same function and argument. Swapping them maps executions to
+*Twins* are spawned with no access between, on one function and argument. Swapping them maps executions to
 executions, as long as none learns who it is, and their parent does nothing between joining one and the rest.
 """
 
@@ -18,7 +18,7 @@ class Family(NamedTuple):
     """What a thread knows of those that it has spawned."""
 
     children: int = 0
-    last: tuple[Hashable, int] | None = None  # The start and number of the newest, until the parent acts.
+    recent: tuple[tuple[Hashable, int], ...] = ()  # The start and number of each, until the parent acts.
     twins: tuple[frozenset[int], ...] = ()
     joined: frozenset[int] = frozenset()
 
@@ -46,16 +46,14 @@ class Threads:
 
     def after_spawning(self, family: Family, thread: int, start: Hashable) -> tuple[Family, int | None]:
         """With the child's twin."""
-        twin = (
-            family.last[1] if self.assumptions.symmetric and family.last and family.last[0] == start else None
-        )
+        twin = dict(family.recent).get(start) if self.assumptions.symmetric else None
         twins = family.twins
         if twin is not None:
             self._twins |= {twin, thread}
             self._refuse_other_joiners()
             older = next((group for group in twins if twin in group), frozenset({twin}))
             twins = (*(group for group in twins if group != older), older | {thread})
-        return Family(family.children + 1, (start, thread), twins, family.joined), twin
+        return Family(family.children + 1, (*family.recent, (start, thread)), twins, family.joined), twin
 
     def _owner(self, block: int) -> int:
         found = self.memory.object_at(block)
@@ -69,7 +67,7 @@ class Threads:
         if self.names[thread][:-1] != joiner:
             self._joined_by_others.add(thread)
             self._refuse_other_joiners()
-        return family._replace(joined=family.joined | {thread}, last=None)
+        return family._replace(joined=family.joined | {thread}, recent=())
 
     def _refuse_other_joiners(self) -> None:
         if self._twins & self._joined_by_others:

@@ -114,8 +114,8 @@ class Process(Running):
     def act(
         self, what: int, cell: Cell | None, then: Callable[[Any, Any], None] | None
     ) -> tuple[Action, bool]:
-        if self.family.last and not self._only_spawns(what, cell):
-            self.family = self.family._replace(last=None)
+        if self.family.recent and not self._only_spawns(what, cell):
+            self.family = self.family._replace(recent=())
         updates = what == actions.READ and isinstance(self.routine.ops[self.pc], ops.Update)
         if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
             self.waited = None
@@ -284,7 +284,7 @@ class Process(Running):
     ) -> Action:
         if not hidden:
             return self.write(cell, tags, value, then)
-        self.waited, self.family = None, self.family._replace(last=None)
+        self.waited, self.family = None, self.family._replace(recent=())
         action, new = self._marked(super().act(actions.WRITE, cell, then))
         if new:
             action.kind, action.value, action.hidden = self.memory.rules.kind(tags | {"M", "W"}), value, True
