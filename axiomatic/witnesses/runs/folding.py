@@ -22,7 +22,7 @@ def spinning(names: Names) -> set[int]:
 
 
 def waits_in_a_call(names: Names, thread: int) -> bool:
-    """Whether all that a thread repeats is reading, within a call of the library that has no way to give up."""
+    """Whether all that a thread repeats is reading, within a library call that cannot give up."""
     cycle = [event for n in spinning(names) if (event := names.run.events[n]).thread == thread]
     at = names.run.threads[thread]
     routine = names.routine(at)
