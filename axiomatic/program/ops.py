@@ -241,6 +241,7 @@ Service: TypeAlias = Literal[
     # state at its last such request, and has written only to the mutex since, then it woke up for nothing:
     # the execution is dropped, as no hang and no cut, since the one in which it slept on does all the same.
     "waiting",
+    "trying",  # (mutex): the thread will not wait for it. It could count such wake-ups, so none is dropped.
 ]
 
 

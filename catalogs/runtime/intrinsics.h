@@ -23,6 +23,7 @@ void __axiomatic_sample(void);
 void __axiomatic_seeded(void);
 int __axiomatic_hangs_matter(void);
 void __axiomatic_waiting(void *mutex);
+void __axiomatic_trying(void *mutex);
 
 void __axiomatic_assert(int condition);
 void __axiomatic_assume(int condition);

@@ -19,6 +19,7 @@ static int try_other_kind(word *mutex, word state)
 
 INLINE int try_lock(word *mutex)
 {
+	__axiomatic_trying(mutex);
 	word state = CAS(mutex, 0, SELF, ACQUIRE);
 	return !state ? 0 : state & KIND ? try_other_kind(mutex, state) : EBUSY;
 }

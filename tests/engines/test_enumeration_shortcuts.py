@@ -21,6 +21,8 @@ PRELUDE = """
 void __VERIFIER_assume(long);
 int a, b, c, d, *p, many[40];
 _Thread_local int own;
+union { long whole; int half[2]; } u;
+pthread_mutex_t m; pthread_cond_t condition;
 """
 
 
@@ -80,6 +82,15 @@ CASES = {
     "void rounds have no read": (
         "assertion", "GO(t, f); GO(u, g);", "for (;;) { SET(a, 1); SET(a, 0); }", "assert(0);",
     ),
+    "a thread counts needless wake-ups by trying the mutex": (
+        "assertion",
+        "GO(t, f); for (int i = 0; i < 3; i++) { __VERIFIER_assume(pthread_mutex_trylock(&m));"
+        "pthread_mutex_lock(&m); pthread_mutex_unlock(&m); } assert(0);",
+        "pthread_mutex_lock(&m); while (!d) pthread_cond_wait(&condition, &m);",
+    ),
+    "half of an atomic word is read first": (
+        "none", "a = u.half[1]; SET(u.whole, -1); assert(!a && GET(u.whole) == -1 && u.half[1] == -1);",
+    ),
     "an object is published between two allocations on the stack": (
         "none",
         "int *q[2]; p = 0; malloc(4);"
@@ -100,6 +111,11 @@ def test_twins_that_are_joined_together_count_once(model):
     search = Enumeration(twins, model_named(model), "safety")
     assert not any(search.findings())
     assert search.progress.complete == 1
+
+
+def test_a_store_is_not_torn_by_an_earlier_read_of_its_half():
+    reads = "a = u.half[0]; GO(t, f); a = u.half[0]; b = u.half[1]; assert(!a || b);"
+    assert axiomatic.check(program(reads, "u.whole = -1;"), "sc").verdict == "unreachable"
 
 
 def test_ways_that_are_all_blocked_stop_at_the_time_limit():

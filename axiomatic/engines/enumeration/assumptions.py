@@ -19,6 +19,8 @@ class Assumptions:
     escaping: set[int] = field(default_factory=set)
     # The offsets at which a write has begun or ended inside a cell.
     cuts: dict[Origin, set[int]] = field(default_factory=dict)
+    # Those at which a load or store has found a border of cells inside itself. Only a cut makes one there.
+    seams: dict[Origin, set[int]] = field(default_factory=dict)
     # The offsets of the double words that have been accessed atomically. Other cells have at most one word.
     doubles: dict[Origin, set[int]] = field(default_factory=dict)
     # No thread has been able to tell equal threads apart.
@@ -27,6 +29,8 @@ class Assumptions:
     idle_endings: bool = True
     # Where void rounds have been found to start, and whether no thread has yet seen into one.
     polls: dict[Place, bool] = field(default_factory=dict)
+    # The mutexes of condition variables, and whether no thread has tried one, and so seen a needless wake-up.
+    unwatched: dict[tuple[Origin, int], bool] = field(default_factory=dict)
     merges: bool = True  # It never fails, but can be turned off with the others.
     # No dropped iteration has been suspected of a race, or of a write that another thread can see.
     harmless_spins: bool = True

@@ -136,6 +136,7 @@ class Block:
         elif what > CHOOSE:
             self._stop(action, last, fresh, stale)
         elif len(self.events) - self.base + len(self.reporter.choices) >= _LONGEST:
+            tick()
             self._keep(action, 0, fresh, stale)
         else:
             trail[state] = len(self.events)

@@ -114,19 +114,40 @@ class Memory:
         start = address - inside.base
         cell = inside.cells.get(start)
         if cell is None:
-            cuts, end = self.assumptions.cuts.get(inside.origin, ()), start + 1
-            limit = start + size if size <= WORD else start - start % WORD + WORD
-            while end < limit and end not in cuts and end not in inside.cells:
-                end += 1
-            if (double := start - start % (2 * WORD)) in self.assumptions.doubles.get(inside.origin, ()):
-                start, end = double, double + 2 * WORD
+            first, end = self._extent(inside, start, size)
             initial = inside.allocation.initial
-            bits, known = (0, 0) if initial is None else (initial >> 8 * start, -1)
-            return self._part(inside, start, end, bits, known)
+            bits, known = (0, 0) if initial is None else (initial >> 8 * first, -1)
+            cell = self._part(inside, first, end, bits, known)
         if writes and cell.size <= WORD and (cell.address != address or cell.size > size):
             self._cut(inside, cell, {start, start + size})
             return inside.cells[start]
         return cell
+
+    def _extent(self, inside: Object, start: int, size: int) -> tuple[int, int]:
+        """Of a new cell."""
+        assumptions, origin = self.assumptions, inside.origin
+        if (double := start - start % (2 * WORD)) in assumptions.doubles.get(origin, ()):
+            return double, double + 2 * WORD
+        cuts, seams, end = assumptions.cuts.get(origin, ()), assumptions.seams.get(origin, ()), start + 1
+        limit, word = start + size if size <= WORD else start - start % WORD + WORD, start - start % WORD
+        while start > word and start in seams and start not in cuts and start - 1 not in inside.cells:
+            start -= 1
+        while (end < limit or (end in seams and end % WORD)) and end not in cuts and end not in inside.cells:
+            end += 1
+        return start, end
+
+    def mend(self, inside: Object, cell: Cell, address: int, size: int) -> None:
+        """A load or store goes on beyond this cell. It must not be torn only for an earlier, smaller read."""
+        assert isinstance(cell.address, int)
+        start, border = address - inside.base, cell.address + cell.size - inside.base
+        seams = self.assumptions.seams.setdefault(inside.origin, set())
+        if (
+            border % WORD
+            and border not in seams
+            and border not in self.assumptions.cuts.get(inside.origin, ())
+        ):
+            seams.update(range(start + 1, start + size))
+            self.stale = True
 
     def make_double(self, inside: Object, address: int) -> None:
         start, doubles = address - inside.base, self.assumptions.doubles.setdefault(inside.origin, set())

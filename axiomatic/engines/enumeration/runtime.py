@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.assumptions import RestartError
+from axiomatic.engines.enumeration.assumptions import Origin, RestartError
 from axiomatic.engines.enumeration.family import Family, Threads
 from axiomatic.engines.enumeration.findings import Content, Progress
 from axiomatic.engines.enumeration.graph import Action, Cell
@@ -192,7 +192,7 @@ class Process(Running):
         self._share(inside, writes=True)  # Even a private update is a fence under some models.
         if size > WORD:
             self.memory.make_double(inside, address)
-        cell = self.memory.cell_at(inside, address, size, writes=True)
+        cell = self._cell(inside, address, size, writes=True)
         if cell.size != size:
             raise FaultError(_MIXED)
 
@@ -202,6 +202,13 @@ class Process(Running):
             return signed(value, 8 * size)
 
         return self.update(op, cell, decode, ones(size).__and__)  # type: ignore[arg-type]
+
+    def _cell(self, inside: Object, address: int, size: int, writes: bool) -> Cell:
+        cell = self.memory.cell_at(inside, address, size, writes)
+        torn = cell.address + cell.size < address + size  # type: ignore[operator]
+        if torn and not isinstance(self.routine.ops[self.pc], ops.Request):
+            self.memory.mend(inside, cell, address, size)
+        return cell
 
     def _gather(self, address: int, size: int, tags: ops.Tags) -> Action | None:
         """The next read towards these bytes, until they are all in `transfer`."""
@@ -222,7 +229,7 @@ class Process(Running):
         self._share(inside, writes=False)
         if size > WORD and tags != self.linked.plain_read:
             self.memory.make_double(inside, address)
-        cell = self.memory.cell_at(inside, address + done, size - done, writes=False)
+        cell = self._cell(inside, address + done, size - done, writes=False)
         skipped = address + done - cell.address  # type: ignore[operator]
         taken = min(cell.size - skipped, size - done)
         if taken < size and tags != self.linked.plain_read:
@@ -253,7 +260,7 @@ class Process(Running):
         self._share(inside, writes=True)
         if size > WORD and tags != self.linked.plain_write:
             self.memory.make_double(inside, address)
-        cell = self.memory.cell_at(inside, address + done, size - done, writes=True)
+        cell = self._cell(inside, address + done, size - done, writes=True)
         if cell.size > size - done or cell.address != address + done:
             alone = inside in self.unpublished or not (self.name or self.family.children)
             if not alone or tags != self.linked.plain_write:
@@ -496,6 +503,8 @@ class Process(Running):
         return self._done()
 
     def _waiting(self, op: ops.Request, mutex: int) -> Action | None:
+        if not self.memory.assumptions.unwatched.setdefault(self._mutex(mutex), True):
+            return self._done()
         earlier, self.waited = self.waited, None
         self.waited = mutex, self.key()
         return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
@@ -503,6 +512,18 @@ class Process(Running):
     def _passes(self, op: ops.Request, place: int) -> Action | None:
         self.memory.passed[place], self.memory.has_places = None, True
         return self._done()
+
+    def _trying(self, op: ops.Request, mutex: int) -> Action | None:
+        unwatched, name = self.memory.assumptions.unwatched, self._mutex(mutex)
+        relied_on, unwatched[name] = unwatched.get(name), False
+        if relied_on:
+            raise RestartError
+        return self._done()
+
+    def _mutex(self, address: int) -> tuple[Origin, int]:
+        """A name that outlasts a restart."""
+        inside = self.memory.accessed(address, WORD)
+        return inside.origin, address - inside.base
 
     def _sample(self, op: ops.Request) -> Action | None:
         self.linked.progress.sampled = True

@@ -27,7 +27,8 @@ from axiomatic.program.ops import (
 PREFIX = "__axiomatic_"
 _OPERANDS: dict[Service, int] = {
     "stack": 1, "heap": 2, "free": 1, "size": 1, "copy": 3, "fill": 3, "thread-local": 1,
-    "spawn": 3, "joining": 1, "joined": 1, "waiting": 1, "passes": 1, "protect": 2, "retire": 1,
+    "spawn": 3, "joining": 1, "joined": 1, "waiting": 1, "trying": 1, "passes": 1,
+    "protect": 2, "retire": 1,
 }  # fmt: skip
 
 
