@@ -18,11 +18,12 @@ PRELUDE = """
 #define TICKET __atomic_fetch_add(&c, 1, __ATOMIC_RELAXED)
 #define GO(t, f) pthread_t t; pthread_create(&t, 0, f, 0)
 #define JOIN(t) pthread_join(t, 0)
-void __VERIFIER_assume(long);
+void __VERIFIER_assume(long); unsigned char __VERIFIER_nondet_uchar(void); _Bool __VERIFIER_nondet_bool(void);
 int a, b, c, d, *p, many[40];
 _Thread_local int own;
 union { long whole; int half[2]; } u;
 pthread_mutex_t m; pthread_cond_t condition;
+void *h(void *arg) { SET(c, 1); return 0; }
 """
 
 
@@ -91,6 +92,22 @@ CASES = {
     "half of an atomic word is read first": (
         "none", "a = u.half[1]; SET(u.whole, -1); assert(!a && GET(u.whole) == -1 && u.half[1] == -1);",
     ),
+    "a detour that reads a newer write races with what follows the old way": (
+        "race", "GO(t, f); GO(u, g);",
+        "if (ACQUIRE(a)) { int r = d; } SET(b, 1);", "RELEASE(a, 1); while (!GET(b)); d = 1;",
+    ),
+    "so does a spin": (
+        "race", "GO(v, h); GO(t, f); GO(u, g);",
+        "while (!GET(c)) if (ACQUIRE(a)) { int r = d; } SET(b, 1);", "RELEASE(a, 1); while (!GET(b)); d = 1;",
+    ),
+    "a write is inert for a spin, but not for a read that knew of a later one": (
+        "assertion",
+        "SET(d, 1); GO(t, f); GO(u, g); int k = __VERIFIER_nondet_uchar();"
+        "if (k) while (!ACQUIRE(a)); else while (!GET(a));"
+        "SET(own, k); SET(b, 1); SET(c, __VERIFIER_nondet_bool()); assert(GET(d) != 1);",
+        "SET(d, 2); RELEASE(a, 1);",
+        "while (!GET(b)); while (GET(d) == 1); for (int i = 0; i < 8; i++) SET(many[i], 1);",
+    ),
     "an object is published between two allocations on the stack": (
         "none",
         "int *q[2]; p = 0; malloc(4);"
@@ -116,6 +133,23 @@ def test_twins_that_are_joined_together_count_once(model):
 def test_a_store_is_not_torn_by_an_earlier_read_of_its_half():
     reads = "a = u.half[0]; GO(t, f); a = u.half[0]; b = u.half[1]; assert(!a || b);"
     assert axiomatic.check(program(reads, "u.whole = -1;"), "sc").verdict == "unreachable"
+
+
+def test_a_way_that_is_taken_again_for_its_ghosts_counts_once():
+    threads = (
+        "while (!GET(c)) if (ACQUIRE(a)) { int r = d; } RELEASE(b, 1);",
+        "RELEASE(a, 1); while (!ACQUIRE(b)); d = 1;",
+    )
+    result = axiomatic.run(program("GO(v, h); GO(t, f); GO(u, g);", *threads))
+    assert (result.positive, list(result.flags)) == (1, [])
+
+
+def test_an_execution_that_exits_counts_once():
+    threads = "if (GET(a)) SET(b, 1); else SET(c, 1);", "if (!GET(b) && GET(c)) SET(a, 1);"
+    counts = {
+        axiomatic.run(program(f"GO(t, f); GO(u, g); {end}", *threads)).positive for end in ("", "exit(0);")
+    }
+    assert counts == {2}
 
 
 def test_ways_that_are_all_blocked_stop_at_the_time_limit():

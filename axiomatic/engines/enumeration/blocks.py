@@ -21,6 +21,7 @@ from axiomatic.engines.enumeration.graph import (
     extend,
     retract,
 )
+from axiomatic.engines.enumeration.revivals import Rejoining, Revivals
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.ways import Position, Spin, Ways
@@ -62,10 +63,11 @@ class Block:
 
     def find(self, at: Position) -> Ways:
         self.base, self.first, self.since = len(self.events), at.last, 1 << at.since
-        self.found, self.now = (found := Ways()), self.now + 1
-        self._arrivals: dict[Action, list[Event]] = {}
-        self._ending: Action | None = None
-        self._visit(at.action, at.last, not at.since, 0)
+        self.now += 1
+        found = self._search(at, None)
+        if found.passed_over and self._rejoinings and not (self.careful or self.policy.seeks_hangs):
+            revivals = Revivals(self._rejoinings, self.base, self.since)
+            found = self._search(at, revivals) if revivals.ghosts else found
         if self.records:
             for cell in found.footprint:
                 cell.uses[at.action.thread].time = self.now
@@ -82,7 +84,12 @@ class Block:
             found.ending = self._ending
             found.dropped += endings
             found.ways = [way for way in found.ways if not way[0] or way[0][-1].action is not found.ending]
-        if not found.ways or found.ending or found.spins or found.futile or (self.careful and found.dropped):
+        if (
+            len(found.ways) <= len(found.revived)
+            or found.ending
+            or found.may_hang
+            or (self.careful and found.dropped)
+        ):
             found.must_wait = True
         elif found.footprint:
             # The first way must stay allowed whatever the others do, or their writes may remain unseen.
@@ -90,6 +97,14 @@ class Block:
             chain, _, _, _, newest = found.ways[-1]
             found.must_wait = not chain or not (self.cycles is None or (newest and self.atomic))
         return found
+
+    def _search(self, at: Position, revivals: Revivals | None) -> Ways:
+        self.found, self._revivals = Ways(), revivals
+        self._arrivals: dict[Action, list[Event]] = {}
+        self._rejoinings: list[Rejoining] = []
+        self._ending: Action | None = None
+        self._visit(at.action, at.last, not at.since, 0)
+        return self.found
 
     def _drop_early_detours(self) -> None:
         """Those that were found before the way that they are a detour from."""
@@ -130,7 +145,7 @@ class Block:
         if start is not None and self.policy.drops_reads and (not self.careful or state in self._twice):
             self._spin(action, last, start, stale)
         elif self.drops_detours and self._is_detour(action, last, stale):
-            self._drop(last)
+            self._drop(last, action)
         elif what == WRITE and not action.hidden:
             self._write(action, last, fresh, stale)
         elif what > CHOOSE:
@@ -181,6 +196,8 @@ class Block:
                 place -= 1
             if later:
                 writes[place].exposed = cell.uses[action.thread].stale[action] = self.now
+            elif self.records:
+                writes[place].rely(action, self.now)
         if self.records:
             visible = later | writes[place].bit
             cell.uses[action.thread].read(self.now, visible & -visible)
@@ -252,8 +269,8 @@ class Block:
             self.events.append(ghost)
             self._spin(action.after(), ghost, start, stale)
             self.events.pop()
-        elif fresh or (cell.repeated and self._was_dropped(action)):
-            self._place(event_of(self.events, action.kind, action, last, None, action.value), 0, True, stale)
+        elif (fresh := fresh or (cell.repeated and self._was_dropped(action))) or self._revivals:
+            self._place(event_of(self.events, action.kind, action, last, None, action.value), 0, fresh, stale)
         else:
             self.found.passed_over = True
 
@@ -266,6 +283,8 @@ class Block:
             later |= writes[place].bit
             if later & hiding:
                 places = [] if pinned else places
+                if self.records and later == writes[place].bit and not after_source:
+                    writes[place].rely(write.action, self.now)
                 break
             if not pinned:
                 writes[place - 1].exposed = cell.uses[write.action.thread].stale[write.action] = self.now
@@ -358,7 +377,7 @@ class Block:
             self._drop(last)
 
     def _keep(self, following: Action, place: int, fresh: bool, stale: int) -> None:
-        if not fresh:
+        if not (fresh or self._revives(following)):
             self.found.passed_over = True
         else:
             self.found.ways.append(
@@ -367,13 +386,25 @@ class Block:
             if not len(self.found.ways) % 1024:
                 _check_limits(len(self.found.ways))
 
-    def _drop(self, last: Event) -> None:
+    def _revives(self, following: Action) -> bool:
+        """An old way without events leaves its thread waiting, where later writes meet its ghosts anyway."""
+        if self._revivals is None or len(self.events) == self.base:
+            return False
+        last = self.events[-1]
+        trail = {last.action.state: len(self.events) - 1, following.state: len(self.events), **self._trail}
+        revives = self._revivals.include(trail, self.events)
+        self.found.revived += (last,) * revives
+        return revives
+
+    def _drop(self, last: Event, junction: Action | None = None) -> None:
+        if junction and self.since > 1:
+            self._rejoinings.append(Rejoining(last, tuple(self._trail), junction.state))
         self.found.dropped.append(last)
         if not len(self.found.dropped) % 1024:
             _check_limits(len(self.found.dropped))
 
     def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
-        self._drop(last)
+        self._drop(last, action)
         if self.policy.seeks_hangs and not stale >> start:
             self.found.spins += (
                 Spin(self.events[self.base :], len(self.events) - start, action, self.reporter.choices),

@@ -91,8 +91,8 @@ class Action:
 
 class Event:
     __slots__ = (
-        "action", "bit", "cell", "dropped", "exposed", "kind", "later", "overtaken", "previous", "source",
-        "value", "views",
+        "action", "bit", "cell", "dropped", "exposed", "kind", "later", "overtaken", "previous", "relied",
+        "source", "value", "views",
     )  # fmt: skip
 
     def __init__(
@@ -113,8 +113,14 @@ class Event:
         # The writes that it preceded when it was added: in fr, and in co.
         self.later, self.overtaken = later, 0
         self.exposed = 0  # When an action last saw back to this write.
+        self.relied: dict[Action, int] | None = None  # When each last knew of it as its cell's last write.
         # If it ends a block: the last events of the ways that were dropped, and where it starts.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
+
+    def rely(self, action: Action, now: int) -> None:
+        if self.relied is None:
+            self.relied = {}
+        self.relied[action] = now
 
     def ghosts(self) -> dict["Cell | None", list["Event"]]:
         """The events of those ways, by their cell and by its `life`. Its own states are left out."""

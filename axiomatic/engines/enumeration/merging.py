@@ -95,6 +95,8 @@ class Merging:
         for use in below.readers:
             use.read(now, INITIAL)
         for part, deepest in zip(shape.parts, description.deepest, strict=True):
+            for action in part.relied:
+                part.cell.writes[-1].rely(action, now)
             if part.skimmers:
                 cell = part.cell
                 cell.writes[deepest].exposed = now

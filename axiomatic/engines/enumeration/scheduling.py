@@ -39,6 +39,7 @@ class Scheduling:
         self.culpable: dict[int, int] = defaultdict(int)  # and the same for each thread's writes.
         self.branches: list[list[int]] = []  # For each block with a choice: the work done, in all, and now.
         self.waited = False
+        self.revived = False  # The graph has a way that is taken again, so it has been counted.
         self.unknown = 0  # The watchers after which the search was cut short.
         policy = block.policy
         polls = policy.drops_detours and policy.drops_writes and policy.drops_reads and not policy.seeks_hangs
@@ -141,7 +142,8 @@ class Scheduling:
                 if unknown := cell.watchers & ~last.views[PREFIX]:
                     self.conflicts |= unknown
                     self.culpable[thread] |= unknown
-            haunted = self.safety.haunted
+            haunted, revived = self.safety.haunted, self.revived
+            self.revived = revived or last in found.revived
             if dropped and chain:
                 self.safety.haunted |= bit
                 last.dropped = dropped, base
@@ -163,7 +165,7 @@ class Scheduling:
                     cell.watchers ^= bit
                 if self.conflicts & bit:
                     culprits = _ANYONE if self.unknown & bit else self._culprits(bit, thread, ready)
-            self.safety.haunted = haunted
+            self.safety.haunted, self.revived = haunted, revived
             retract(events, chain, place)
             if branch:
                 branch[0] += 1
@@ -263,8 +265,9 @@ class Scheduling:
         self.reporter.show(ended=not waiting)
         halted = waiting and any(at.action.what == HALT for at in self.threads.values())
         if not waiting or (halted and not any(map(self._could_go_on, waiting.values()))):
-            self.progress.complete += 1
-            self.reporter.complete()
+            if not self.revived:
+                self.progress.complete += 1
+                self.reporter.complete()
             return iter(())
         self.progress.blocked += 1
         if halted or not self.block.policy.seeks_hangs:

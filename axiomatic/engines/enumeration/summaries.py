@@ -34,14 +34,17 @@ class Skimmers:
         """Whether a write is *inert*: each would spin on the spot, or write, if an update has `taken` it."""
         if (value, taken) in self._inert:
             return True
+        lasts = True  # Two actions may stop being twins when they meet a new value.
         for action in self.actions:
             if action.kinds and action.outcome(value).written is None:
                 following = action.following.get(value)
                 if following is None or not (following.state is action.state or _is_twin(action, following)):
                     return False
+                lasts &= following.state is action.state
             elif not taken:
                 return False
-        self._inert.add((value, taken))
+        if lasts:
+            self._inert.add((value, taken))
         return True
 
     def _takers(self, value: Content) -> set[int]:
@@ -58,6 +61,7 @@ class Part(NamedTuple):
     kinds: frozenset[Kind]
     skimmers: Skimmers | None
     depth: int  # How many of its last writes they could see, apart from the inert ones.
+    relied: tuple[Action, ...]  # The other actions that saw no earlier write only as they knew of the last.
     is_read: bool  # Otherwise it is only overwritten.
     freed: bool  # Its object may be.
 
@@ -96,10 +100,13 @@ def shape_of(
         skimmers = skimming(stale) if stale else None
         oldest = next((write.bit for write in cell.writes if write.exposed >= since), 0) if skimmers else 0
         depth = sum(not later & oldest for _, later in _shown(cell, skimmers)) if oldest else 1
+        relied = tuple(
+            a for a, time in (cell.writes[-1].relied or {}).items() if time >= since and a not in stale
+        )
         audience = _union(reach for thread, reach in audiences.items() if its >> thread & 1)
         kinds = frozenset(kind for use in own for kind in use.kinds)
         is_read = bool(readers or cell.is_life or cell in observed)
-        parts.append(Part(cell, its, audience, kinds, skimmers, depth, is_read, cell.life in freed))
+        parts.append(Part(cell, its, audience, kinds, skimmers, depth, relied, is_read, cell.life in freed))
     picky = tuple(thread for thread, at in threads.items() if at.passed_over >= since)
     return Shape(tuple(parts), tuple(audiences.items()), picky)
 
@@ -181,6 +188,8 @@ class Description:
 
     def _readable(self, part: Part, news: list[int]) -> None:
         cell, left, deepest = part.cell, part.depth, 0
+        if part.skimmers and part.relied:  # What is inert for the skimmers need not be for these.
+            self._columns.append(cell.writes[-1].bit)
         for place, later in _shown(cell, part.skimmers):
             if later:
                 self._columns.append(later)

@@ -23,7 +23,8 @@ class Ways:
     """What a thread can do next."""
 
     __slots__ = (
-        "contested", "dropped", "ending", "footprint", "futile", "must_wait", "passed_over", "spins", "ways",
+        "contested", "dropped", "ending", "footprint", "futile", "must_wait", "passed_over", "revived",
+        "spins", "ways",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -32,6 +33,7 @@ class Ways:
         self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
         self.contested = 0  # The updates, unknown to it, that have taken a source which it could have.
         self.passed_over = False  # It has a way that is not new.
+        self.revived: tuple[Event, ...] = ()  # The last events of those that are taken again all the same.
         self.must_wait = False  # Otherwise only if there is a culprit.
         self.ending: Action | None = None  # The write that ends the thread, if it is put off.
         self.spins: tuple[Spin, ...] = ()
