@@ -27,6 +27,7 @@ void __axiomatic_trying(void *mutex);
 
 void __axiomatic_assert(int condition);
 void __axiomatic_assume(int condition);
+void __axiomatic_guessed(int rightly); /* An assumption about a choice. It is no branch and no wait. */
 long __axiomatic_choose(long low, long high);
 int __axiomatic_may_succeed(void);
 void __axiomatic_require(int condition, const char *violation, const char *message);

@@ -85,7 +85,7 @@ long __LKMM_cmpxchg(void *address, size_t size, long expected, long value, int o
 	/* A failure has no fences, so the outcome is guessed before the first and checked afterwards. */
 	int succeeds = __axiomatic_choose(0, 1);
 	long old = succeeds ? update(address, size, CMPXCHG, value, expected, MB) : __LKMM_load(address, size, ONCE);
-	__axiomatic_assume(succeeds == (old == expected));
+	__axiomatic_guessed(succeeds == (old == expected));
 	return old;
 }
 

@@ -17,6 +17,8 @@ class Assumptions:
     absent: frozenset[str] = frozenset({"F", "SC", "rmw"})
     # The sites whose stack objects a second thread has accessed. The others' are private.
     escaping: set[int] = field(default_factory=set)
+    # Those that are accessed atomically in several sizes. They stay private even if they are updated.
+    mixed: set[int] = field(default_factory=set)
     # The offsets at which a write has begun or ended inside a cell.
     cuts: dict[Origin, set[int]] = field(default_factory=dict)
     # Those at which a load or store has found a border of cells inside itself. Only a cut makes one there.

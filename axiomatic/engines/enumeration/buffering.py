@@ -50,6 +50,7 @@ class BufferingBlock(Block):
         self._ghosts: set[Point] = set()  # The loose reads of dropped ways, whose values are still in use.
         self._written: dict[Cell, set[tuple[int, Any]]] = defaultdict(set)  # Threads and values.
         self._fails = False
+        self.newest_first = self.drops_detours  # So that `_is_detour` sees every way that is dropped.
 
     def unexplored(self) -> Iterator[tuple[Point, Any]]:
         """The promises that the races so far call for, and that have not been made."""

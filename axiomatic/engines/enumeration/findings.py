@@ -25,6 +25,7 @@ Content: TypeAlias = Value | Partial  # With an image, an integer is the cell's 
 
 # For each relation, the events that surely lead to one, and those that may, with a bit for each index.
 Dependencies: TypeAlias = dict[str, tuple[int, int]]
+STAND_IN = "$local"  # Starts the name of a cell whose events only stand for updates of private memory.
 PROMISED = -1  # Within the engine, the source of a read whose write is yet to be chosen.
 
 
@@ -71,8 +72,9 @@ def has_unsure_dependencies(run: Run) -> bool:
     return any(sure != possible for sure, possible in masks)
 
 
-def overtaken(run: Run, access: int, free: int) -> Run:
+def overtaken(run: Run, pair: tuple[int, ...]) -> Run:
     """The run in which a free writes to the cell of an access, and comes just before it."""
+    free, access = sorted(pair, key=lambda n: run.events[n].size)
     events, late = list(run.events), run.events[access]
     assert late.address is not None
     events[free] = events[free]._replace(address=late.address, size=late.size)
@@ -94,7 +96,7 @@ class Finding(NamedTuple):
     thread: int | None = None  # The one that fails or errs.
     events: tuple[int, ...] = ()  # Those of a race or a cycle, or that a fault is about, such as a free.
     fault: Fault | None = None
-    # The fault is real only if the model lets the access, the last but one of `events`, come after the free.
+    # The fault is real only if the model lets the access come after the free. They are the last `events`.
     overtakes: bool = False
 
 

@@ -10,10 +10,10 @@ from itertools import count, pairwise
 
 from axiomatic.engines.enumeration.actions import END
 from axiomatic.engines.enumeration.assumptions import Origin, RestartError
-from axiomatic.engines.enumeration.findings import Content, Partial
+from axiomatic.engines.enumeration.findings import STAND_IN, Content, Partial
 from axiomatic.engines.enumeration.graph import INITIAL, Action, Cell, Event
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.program.expressions import Value
+from axiomatic.program.expressions import Address, Value
 from axiomatic.program.image import FIRST_DYNAMIC, Allocation, address_of_object, object_number
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
@@ -82,6 +82,11 @@ class Memory:
                 return None
             self._variables[address] = self._cell(address, 0, None, initial)
         return self._variables[address]
+
+    def stand_in(self, thread: int, address: int) -> Cell:
+        """A cell of no object, for the events of a thread's updates to a private address."""
+        name = Address(f"{STAND_IN} {thread} {address:x}")
+        return self._variables.get(name) or self._variables.setdefault(name, self._cell(name, 0, None, 0))
 
     def made(self, name: Hashable, allocation: Allocation) -> Object:
         """The object that has this name in every execution."""

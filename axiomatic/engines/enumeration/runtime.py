@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.assumptions import Origin, RestartError
@@ -24,6 +24,7 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Expr, Register, Value, evaluate, signed
 from axiomatic.program.image import MAX_OBJECT, Allocation, Function, object_number
 from axiomatic.program.orders import RELEASING
+from axiomatic.program.stepper import updated
 from axiomatic.support.clock import LimitError, tick
 
 _DEEPEST = 2_000  # Calls.
@@ -189,12 +190,14 @@ class Process(Running):
         if not isinstance(address, int):  # The hidden cell of a fence.
             return super().execute(op)
         inside = self.memory.accessed(address, size)
+        if inside in self.private and inside.allocation.site in self.memory.assumptions.mixed:
+            return self._update_privately(op, address, size)
         self._share(inside, writes=True)  # Even a private update is a fence under some models.
         if size > WORD:
             self.memory.make_double(inside, address)
         cell = self._cell(inside, address, size, writes=True)
         if cell.size != size:
-            raise FaultError(_MIXED)
+            self._refuse_mixed(inside)
 
         def decode(value: Content) -> Value:
             if not isinstance(value, int):
@@ -209,6 +212,27 @@ class Process(Running):
         if torn and not isinstance(self.routine.ops[self.pc], ops.Request):
             self.memory.mend(inside, cell, address, size)
         return cell
+
+    def _update_privately(self, op: ops.Update, address: int, size: int) -> Action:
+        """The bytes change at once. An update of another cell then orders what this one would."""
+        self._gather(address, size, op.tags)
+        if self.transfer.known != ones(size):
+            raise memory_fault(_UNINITIALISED)
+        old = signed(self.transfer.bits, 8 * size)
+        if (written := updated(op, self.registers, old)) is not None:
+            self._scatter(address, size, self._number(written), -1, op.tags)
+        idle = op._replace(value=0, condition=int(written is not None))
+        cell = self.memory.stand_in(self.thread, address)
+        return self.update(idle, cell, int, int, lambda state, _: state._done(op.target, old))  # type: ignore[arg-type]
+
+    def _refuse_mixed(self, inside: Object) -> NoReturn:
+        """Unless the object is on the stack, and perhaps shared only because of an update."""
+        assumptions, site = self.memory.assumptions, inside.allocation.site
+        if inside.allocation.storage != "stack" or site in assumptions.mixed:
+            raise FaultError(_MIXED)
+        assumptions.mixed.add(site)
+        assumptions.escaping.discard(site)
+        raise RestartError
 
     def _gather(self, address: int, size: int, tags: ops.Tags) -> Action | None:
         """The next read towards these bytes, until they are all in `transfer`."""
@@ -233,7 +257,7 @@ class Process(Running):
         skipped = address + done - cell.address  # type: ignore[operator]
         taken = min(cell.size - skipped, size - done)
         if taken < size and tags != self.linked.plain_read:
-            raise FaultError(_MIXED)
+            self._refuse_mixed(inside)
         return self.read(cell, tags, partial(Process._gathered, skipped=skipped, taken=taken))
 
     def _gathered(self, value: Content, skipped: int, taken: int) -> None:
@@ -264,10 +288,10 @@ class Process(Running):
         if cell.size > size - done or cell.address != address + done:
             alone = inside in self.unpublished or not (self.name or self.family.children)
             if not alone or tags != self.linked.plain_write:
-                raise FaultError(_MIXED)
+                self._refuse_mixed(inside)
             return self._patch(cell, address + done, size - done, bits >> 8 * done, known >> 8 * done, hidden)
         if cell.size < size and tags != self.linked.plain_write:
-            raise FaultError(_MIXED)
+            self._refuse_mixed(inside)
         value = content(bits >> 8 * done, known >> 8 * done, cell.size)
         return self._write(cell, tags, value, partial(Process._scattered, size=cell.size), hidden)
 

@@ -36,8 +36,15 @@ class Safety:
         freeing = cell.is_life and not event.value
         unborn_or_dead = cell.life and not cell.life.alive & views[ORDERED]
         if (freeing or unborn_or_dead) and (fault := self._fault(event)):
-            self.reporter.failure("fault", event.action, event, (*fault[1], event), Fault("memory", fault[0]))
-            return False
+            # Under these models a grace period may order what po | rf does not, so the whole model decides.
+            doubtful = self.rules.buffers and fault[0].startswith(_too_late(cell.life or cell))
+            if not (doubtful and freeing):
+                about = (*fault[1], event)
+                self.reporter.failure(
+                    "fault", event.action, event, about, Fault("memory", fault[0]), doubtful
+                )
+            if not doubtful:
+                return False
         if freeing and self.rules.buffers:
             self._doubt(event)
         if views[RACING]:
@@ -53,7 +60,7 @@ class Safety:
         return True
 
     def _doubt(self, free: Event) -> None:
-        """An access that leads to a free in po | rf may yet come after it. Only the whole model can tell."""
+        """The accesses that the rules do not order before a free. Only the whole model can tell."""
         views, life = free.views, free.cell
         ordered = views[self.rules.order] | views[HIDING_WRITE] | views[THREAD] | INITIAL
         for access in (

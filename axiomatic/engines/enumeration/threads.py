@@ -153,11 +153,18 @@ class Running:
         return action
 
     def update(
-        self, op: ops.Update, cell: Cell, decode: Callable[[Any], Value], encode: Callable[[Value], Any]
+        self,
+        op: ops.Update,
+        cell: Cell,
+        decode: Callable[[Any], Value],
+        encode: Callable[[Value], Any],
+        then: Callable[[Any, Any], None] | None = None,
     ) -> Action:
         """`decode` and `encode` convert between the cell's content and a register's value."""
         action, new = self.act(
-            actions.READ, cell, lambda state, value: Running.receive(op.target, state, decode(value))
+            actions.READ,
+            cell,
+            then or (lambda state, value: Running.receive(op.target, state, decode(value))),
         )
         if not new:
             return action

@@ -155,7 +155,7 @@ class TrackingProcess(Tracking, Process):
         return (CLEAN, CLEAN) if op.service in ("heap", "stack") else (first, second)
 
     def _received(self, op: ops.Op) -> None:
-        if isinstance(op, ops.Update):
+        if isinstance(op, ops.Update) and not self.transfer.gathered:  # Or else it is of private bytes.
             self._deliver(op.target)
 
     def _done(self, target: Register | None = None, value: int = 0) -> Action | None:
@@ -175,7 +175,7 @@ class TrackingProcess(Tracking, Process):
         action = super()._scatter(address, size, bits, known, tags)
         if is_first and not action:
             self._forget(address, size)
-            if taint := self._operands(self.routine.ops[self.pc], True)[1]:
+            if taint := self._operands(self.routine.ops[self.pc], True)[1] | self.taints.gathered:
                 self.taints.bytes |= dict.fromkeys(range(address, address + size), taint)
         return action
 

@@ -11,6 +11,7 @@ from axiomatic.frontends.llvm.variables import string_at
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import (
     MAY_SUCCEED,
+    WRONG_GUESS,
     Assume,
     Choose,
     Effect,
@@ -113,6 +114,7 @@ PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     **{name.replace("-", "_"): (_request(name), _OPERANDS.get(name, 0)) for name in get_args(Service)},
     "assert": (lambda code, condition: code.require(condition, None), 1),
     "assume": (lambda code, condition: code.ops.append(Assume(truth(condition), code.site)), 1),
+    "guessed": (lambda code, right: code.ops.append(Assume(truth(right), WRONG_GUESS)), 1),
     "choose": (_choose, 2),
     "may_succeed": (_may_succeed, 0),
     "require": (_require, 3),

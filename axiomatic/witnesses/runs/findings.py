@@ -63,7 +63,7 @@ class Evidence:
         return bool(weakest and any(map(weakest.evaluator.holds, self.model.undefined)))
 
     def _allowed(self, surely: bool) -> Projection | None:
-        run = overtaken(self.run, *self.finding.events[-2:]) if self.finding.overtakes else self.run
+        run = overtaken(self.run, self.finding.events[-2:]) if self.finding.overtakes else self.run
         everything = Selection(list(range(len(run.events))))
         return projected(self.program, self.model, Names(self.names.image, run), everything, surely)
 

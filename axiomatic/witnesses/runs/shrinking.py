@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from axiomatic.engines.enumeration.findings import Occurrence
-from axiomatic.program.expressions import Value
+from axiomatic.engines.enumeration.findings import STAND_IN, Occurrence
+from axiomatic.program.expressions import Address, Value
 from axiomatic.witnesses.runs.names import Names
 
 _ATOMIC = frozenset({"A", "RMW"})
@@ -35,7 +35,7 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
     for event in events:
         users.setdefault(event.address, set()).add(event.thread)
     later = range(set_up_length(names), len(events))
-    accesses = [n for n in later if not is_lifetime(events[n])]
+    accesses = [n for n in later if not (is_lifetime(events[n]) or _stands_in(events[n]))]
     private = {
         address for address, threads in users.items() if isinstance(address, int) and len(threads) == 1
     }
@@ -55,6 +55,10 @@ def shrunk(names: Names, focus: Collection[int], most: int | None) -> Selection:
     kept -= omitted
     sources = {source for n in kept if (source := events[n].source) is not None} - kept
     return Selection(sorted(kept | sources), sources, len(omitted - sources))
+
+
+def _stands_in(event: Occurrence) -> bool:
+    return isinstance(event.address, Address) and event.address.name.startswith(STAND_IN)
 
 
 def is_lifetime(event: Occurrence) -> bool:
