@@ -67,6 +67,10 @@ class Image(Protocol):
     def files(self) -> tuple[str, ...]:
         """The user's files that it was made from, headers included."""
 
+    @property
+    def translated(self) -> tuple[int, ...]:
+        """The functions so far. Another image that is asked for them in this order has the same sites."""
+
     def allocation(self, number: int) -> Allocation | None:
         """The global or function with this number."""
 

@@ -5,7 +5,7 @@ one that would not cuts the cell, in every object of the same origin. A double w
 atomically is one cell, which is never cut.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from itertools import count, pairwise
 
 from axiomatic.engines.enumeration.actions import END
@@ -72,7 +72,8 @@ class Memory:
         # A cell has been cut. The search goes on to the end of an execution, to learn of other cuts.
         self.stale = False
         self._made: dict[Hashable, Object] = {}
-        self._numbers = count(FIRST_DYNAMIC)
+        numbers = count(FIRST_DYNAMIC)
+        self.numbering: Callable[[Hashable, Allocation], int] = lambda *_: next(numbers)
         self._variables: dict[Value, Cell] = {}
 
     def variable(self, address: Value) -> Cell | None:
@@ -92,7 +93,7 @@ class Memory:
         """The object that has this name in every execution."""
         key = name, allocation
         if key not in self._made:
-            self._made[key] = self._add(allocation._replace(number=next(self._numbers)))
+            self._made[key] = self._add(allocation._replace(number=self.numbering(name, allocation)))
         return self._made[key]
 
     def object_at(self, address: int) -> Object | None:

@@ -51,8 +51,7 @@ class Scheduling:
         )
 
     def findings(self) -> Stream[Finding]:
-        ready = sum(1 << n for n in self.threads if n not in self.followers.values())
-        stack: list[Steps] = [iter([(ready, 0)])]
+        stack = [self.root()]
         steps, found = 0, self.reporter.found
         while stack:
             following = next(stack[-1], None)
@@ -62,19 +61,28 @@ class Scheduling:
             stack.append(self._schedule(*following) if following[0] else self._settle())
             steps += 1
             if found or not steps % SLICE:
-                tick()
-                if len(self.events) > MAX_ENUMERATED_EVENTS:
-                    self.reporter.refuse_stale()
-                    raise LimitError(f"an execution has more than {MAX_ENUMERATED_EVENTS:,} events")
-                if self.polling:
-                    self.polling.discover(self.threads)
-                self.progress.cut |= self.block.cut
-                self.progress.share = self._share()
-                yield from (*found, None)
-                found.clear()
+                yield from self.pause()
         self.reporter.refuse_stale()
         self.progress.cut |= self.block.cut
         yield from (*found, *self.reporter.listed)
+
+    def root(self) -> Steps:
+        return iter([(sum(1 << n for n in self.threads if n not in self.followers.values()), 0)])
+
+    def below(self, ready: int, current: int) -> Steps:
+        return self._schedule(ready, current) if ready else self._settle()
+
+    def pause(self) -> Stream[Finding]:
+        tick()
+        if len(self.events) > MAX_ENUMERATED_EVENTS:
+            self.reporter.refuse_stale()
+            raise LimitError(f"an execution has more than {MAX_ENUMERATED_EVENTS:,} events")
+        if self.polling:
+            self.polling.discover(self.threads)
+        self.progress.cut |= self.block.cut
+        self.progress.share = self._share()
+        yield from (*self.reporter.found, None)
+        self.reporter.found.clear()
 
     def _share(self) -> float:
         """How much is done, if each way, and each thread that could go first, leads to as much work."""

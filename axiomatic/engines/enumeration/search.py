@@ -1,5 +1,6 @@
 """The entry to the enumeration: one question, searched again whenever an assumption fails."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
@@ -52,6 +53,7 @@ class Enumeration:
         self.program = program if compiled else compile_for(program, *self._models)
         self.model, self.aim, self.bound = model, aim, bound
         self.watch: plain.Watch | None = None
+        self.drive: Callable[[Scheduling], Stream[Finding]] = Scheduling.findings  # Or it is split.
         self._source = program
         self._routine = cache(lambda code: Routine(self._compiled(code)))
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
@@ -106,7 +108,7 @@ class Enumeration:
             )
             return rounds(buffering, followers, self.progress, proves)
         block = (RobustBlock if self.against else Block)(memory.rules, self.policy, safety)
-        return Scheduling(block, reporter, followers, self.progress).findings()
+        return self.drive(Scheduling(block, reporter, followers, self.progress))
 
     def _start(self, memory: Memory, reporter: Reporter) -> dict[int, int]:
         """Adds the first threads. Gives the twin that follows each."""

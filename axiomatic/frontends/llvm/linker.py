@@ -80,6 +80,10 @@ class LinkedImage:
         body = self.body(main)
         self.start = sites.add(body, Instruction("start", body.head.start, body.head.end))  # Nobody's code.
 
+    @property
+    def translated(self) -> tuple[int, ...]:
+        return tuple(self._functions)
+
     def body(self, symbol: Symbol) -> Body:
         if symbol not in self._bodies:
             self._bodies[symbol] = Body(self._symbols, symbol)
