@@ -131,7 +131,7 @@ class Scheduling:
         events, threads, footprint, dropped = self.events, self.threads, found.footprint, found.dropped
         at, base = threads[thread], len(events)
         culprits = _ANYONE if found.must_wait else 0
-        watches, others = footprint and not culprits, ready.bit_count() - 1 or 1
+        watches, others = footprint and not culprits, max(ready.bit_count() - 1, 1)
         if (
             branch := [0, len(found.ways) + others * bool(culprits or at.action.has_waited), 1]
             if footprint
