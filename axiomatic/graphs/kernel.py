@@ -10,9 +10,14 @@ from axiomatic.program.ops import Code, Effect, Load, Store
 
 LOCK_READ, LOCK_WRITE, UNLOCK = "LKR", "LKW", "UL"
 LOCK_STEPS = frozenset({LOCK_READ, LOCK_WRITE, UNLOCK})
-LOCK_TESTS = frozenset({"LF", "RL", "RU"})  # A failed attempt, and a look that finds it locked or unlocked.
+LOCK_FAILED = "LF"
+LOCK_TESTS = frozenset({LOCK_FAILED, "RL", "RU"})  # The other two find it locked or unlocked.
+# The model raises these for any lock of <linux/spinlock.h>, whose events are also ordinary accesses.
+WORD_LOCK_FLAGS = frozenset({"mixed-lock-accesses", "unpaired-LKR", "unmatched-unlock", "lock-final"})
 KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
-WAITS = frozenset({LOCK_READ, "'sync-rcu", "'sync-srcu"})  # Where a thread may be held up.
+# Where a thread may be held up, each with the tag of the event by which `live` says that it is.
+FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"
+WAITS = {LOCK_READ: FOR_LOCK, "'sync-rcu": FOR_RCU, "'sync-srcu": FOR_SRCU}
 ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
 _ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"

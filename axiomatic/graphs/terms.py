@@ -114,6 +114,8 @@ class Terms:
     def _conditional(self, test: Term, yes: Term, no: Term) -> Term:
         if not isinstance(test, Symbol) or yes == no:
             return no if test == 0 else yes
+        if (yes, no) == (1, 0):  # A later branch on it is then seen to go the same way.
+            return self.test(test)
         return Symbol("?:", self.test(test), yes, no)
 
 

@@ -162,7 +162,7 @@ class _Unroller:
             # Until its first event, the thread is still at its statement, and at that statement's labels.
             path = self._offer_stop([], path) if path.acted else path
             path.acted = True
-        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & kernel.WAITS:
+        elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & kernel.WAITS.keys():
             path = self._offer_stop([], path)
         self.semantics.steps[type(op)](op, path)
         return path

@@ -71,6 +71,10 @@ class Image(Protocol):
     def translated(self) -> tuple[int, ...]:
         """The functions so far. Another image that is asked for them in this order has the same sites."""
 
+    @property
+    def uses_kernel(self) -> bool:
+        """Whether the user's code has one of the kernel's primitives."""
+
     def allocation(self, number: int) -> Allocation | None:
         """The global or function with this number."""
 

@@ -5,16 +5,16 @@ from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
 from axiomatic.explorers.queries.liveness import Visits
-from axiomatic.graphs.kernel import WAITS
-from axiomatic.program.ops import Effect
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, without_conditions
 from axiomatic.proofs.liveness import traps
 from axiomatic.proofs.liveness.retries import with_retries
+from axiomatic.proofs.liveness.waits import has_waits, with_waits
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
+from axiomatic.targets.kernel import with_lock_words
 from axiomatic.targets.profiles import PROFILES, profile_of
 from axiomatic.witnesses.explanations import Liveness
 
@@ -49,8 +49,9 @@ def _decided(
 
         return termination(program, model, options)
     # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
-    program = compile_for(with_retries(without_conditions(program), guesses=fairness == "unified"), model)
-    _refuse_other_waits(program, fairness)
+    program = with_lock_words(without_conditions(program), model)
+    program = compile_for(with_retries(program, guesses=fairness == "unified"), model)
+    _refuse_other_waits(program, model, options, fairness)
     if options.engine == "enumerate":
         from axiomatic.proofs.enumerated.plain import deepened
         from axiomatic.proofs.enumerated.targets import hangs
@@ -61,6 +62,8 @@ def _decided(
         from axiomatic.proofs.liveness.spins import Spinning
 
         at_bound = partial(Spinning, model, options.engine)
+        if has_waits(program):
+            return Deepening(with_waits(program), model, options, at_bound).answer()
         return Deepening(program, model, options, at_bound, partial(_proofs, program, model)).answer()
     return traps.Traps(program, model, None if visits is None else _label(program, visits), size).answer()
 
@@ -92,14 +95,15 @@ def _refuse_conflicts(
         raise InputError("error: --size must be at least 1")
 
 
-def _refuse_other_waits(program: Program, fairness: str) -> None:
+def _refuse_other_waits(program: Program, model: Model, options: Options, fairness: str) -> None:
     """Only loops and assumptions are seen to block, so any other way to wait would pass for progress."""
     if program.language == "automata" and fairness == "memory":
         raise SourceError(program.source.span(0), "thread automata have no spin loops; use unified fairness")
-    for thread in program.threads:
-        for op in thread.code.ops:
-            if isinstance(op, Effect) and op.tags & WAITS:
-                raise SourceError(thread.sites[op.site], "live does not model locks and grace periods")
+    if has_waits(program) and (fairness != "memory" or "rcu-link" not in model.definitions):
+        message = f"live needs the kernel's model for its locks and grace periods, and {model.name} is not it"
+        raise SourceError(program.source.span(0), message)
+    if has_waits(program) and options.engine == "enumerate":
+        raise SourceError(program.source.span(0), "--engine enumerate has no kernel locks or grace periods")
 
 
 def _label(program: Program, visits: str) -> Visits:

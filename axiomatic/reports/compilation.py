@@ -2,7 +2,7 @@
 
 from axiomatic.cat.model import Model
 from axiomatic.program.program import Program
-from axiomatic.targets.compile import compiled_for, has_orders
+from axiomatic.targets.compile import compiled_for, has_orders, port_used
 from axiomatic.targets.families import mappings_of
 
 
@@ -10,7 +10,9 @@ def compilation_record(program: Program, model: Model) -> dict[str, str]:
     target = compiled_for(program, model)
     if target is None:
         return {}
-    return {"compiled_for": target} | ({"mapping": model.mapping or "all"} if mappings_of(model) else {})
+    port = port_used(program, model)
+    record = {"compiled_for": target} | ({"kernel_mapping": port} if port else {})
+    return record | ({"mapping": model.mapping or "all"} if mappings_of(model) else {})
 
 
 def compilation_lines(program: Program, model: Model) -> list[str]:
@@ -18,6 +20,8 @@ def compilation_lines(program: Program, model: Model) -> list[str]:
     target = compiled_for(program, model)
     if target is None or (program.language == "ax" and not any(has_orders(t.code) for t in program.threads)):
         return []
+    if port := port_used(program, model):
+        return [f"Compiled for {target}, with the kernel's primitives as in Linux's arch/{port}."]
     if not mappings_of(model):
         return [f"Compiled for {target}."]
     how = f"by the mapping {model.mapping}" if model.mapping else "by any mapping; --mapping names one"

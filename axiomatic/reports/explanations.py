@@ -62,11 +62,13 @@ def _is_deadlock(stuck: Sequence[Stuck]) -> bool:
 
 
 def _stuck_line(stuck: Stuck, state: str) -> str:
-    thread, at, routine, subject, holder, in_c, busy = stuck
+    thread, at, routine, subject, holder, in_c, busy, reader = stuck
     if busy:
         state = "goes round a loop through"
     if routine:
         wanted = (f" for {subject}" if subject else "") + (f", which {holder} holds," if holder else "")
+        if reader:
+            wanted = f" for {reader} to leave its read-side critical section,"
         state = f"waits in {routine}{wanted} at"
     return f"{thread} {state} {file_and_line(at) if in_c else f'line {at.line}'}: {at.text.strip()}"
 
@@ -80,8 +82,8 @@ def _liveness_record(liveness: Liveness) -> Record:
 
 
 def _stuck_record(stuck: Stuck) -> Record:
-    thread, at, routine, subject, holder, in_c, _ = stuck
-    more = present(file=in_c and at.file, routine=routine, subject=subject, holder=holder)
+    thread, at, routine, subject, holder, in_c, _, reader = stuck
+    more = present(file=in_c and at.file, routine=routine, subject=subject, holder=holder, reader=reader)
     return {"thread": thread, "line": at.line} | more
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDERS
+from axiomatic.targets import ports
 from axiomatic.targets.schemes import BRANCH, HIDDEN, Recipe, Recipes, Scheme, by_order, combined, fences
 
 
@@ -27,6 +28,7 @@ class Architecture(NamedTuple):
     mappings: Mapping[str, Scheme] = {}  # The choices of --mapping, all of which `scheme` covers.
     hosts: tuple[str, ...] = ()  # Languages of other architectures that it gives a meaning to.
     herd_files: tuple[str, ...] = ()  # herd7's files that `model` stands in for, if the user has none.
+    port: ports.Port | None = None  # How Linux implements its own primitives.
 
 
 _X86_FENCES = {"mfence": "MFENCE", "sfence": "SFENCE", "lfence": "LFENCE"}
@@ -50,6 +52,7 @@ X86 = Architecture(
     sets=frozenset({*_X86_FENCES.values(), "NT", "FLUSH", "FLUSHOPT"}),
     full_fences=frozenset({"MFENCE"}),
     herd_files=("x86tso.cat", "x86tso-mixed.cat"),
+    port=ports.X86,
 )
 
 _STBAR = Recipe(before=("SFENCE",))
@@ -111,6 +114,7 @@ POWER = Architecture(
     full_fences=frozenset({"SYNC"}),
     mappings={"isync": _ISYNC, "lwsync": _power("LWSYNC")},
     herd_files=("ppc.cat",),
+    port=ports.POWERPC,
 )
 
 _LDAR, _STLR = Recipe(read=("A",)), Recipe(write=("L",))
@@ -138,6 +142,7 @@ AARCH64 = Architecture(
     full_fences=frozenset({"DMB.SY", "DMB.ISH", "DSB.SY", "DSB.ISH"}),
     ordering=frozenset({"A", "Q", "L"}),  # Elsewhere A only says that an access is atomic.
     mappings={"llsc": _LSE._replace(exclusive=True, comparison="branch"), "lse": _LSE, "rcpc": _RCPC},
+    port=ports.ARM64,
 )
 
 _RISCV_FENCES = {f"{a}.{b}": f"Fence.{a}.{b}" for a in ("r", "w", "rw") for b in ("r", "w", "rw")}
@@ -183,6 +188,7 @@ RISCV = Architecture(
     full_fences=frozenset({"Fence.rw.rw"}),
     ordering=frozenset({"Acq", "Rel", "AcqRel"}),
     mappings={"amo": _AMO, "lrsc": _LRSC, "zalasr": _ZALASR},
+    port=ports.RISCV,
 )
 
 # Every access releases or acquires already, as on x86.

@@ -9,6 +9,7 @@ from axiomatic.program import ops
 from axiomatic.program.orders import ATOMIC_ORDERS, ORDER_NAMES
 from axiomatic.program.program import Program, Variable
 from axiomatic.support.errors import SourceError
+from axiomatic.targets import kernel
 from axiomatic.targets.architectures import HOMES, LINUX
 from axiomatic.targets.families import architecture_of, is_neutral, needs_no_fences
 from axiomatic.targets.lowering import Lowering, RefusalError, Tagged
@@ -33,6 +34,8 @@ def compile_for(program: Program, *models: Model) -> Program:
     threads = list(program.threads)
     for n, thread in enumerate(threads):
         try:
+            if language == "C" and not any(model.annotations or model.macros for model in models):
+                _refuse_primitives(thread.code, models)
             code = _compiled(thread.code, language, models)
             if _refuses_unseen(language, models[0]) and (lost := _unseen(thread.code, language, models[0])):
                 raise RefusalError(*lost[0])
@@ -55,6 +58,15 @@ def compiled_for(program: Program, model: Model) -> str | None:
     if scheme.name == "C" or all(_is_native(t.code, program.language, model) for t in program.threads):
         return None
     return scheme.name
+
+
+def port_used(program: Program, model: Model) -> str | None:
+    """Linux's name for the architecture, if its mapping compiles kernel primitives of the program."""
+    found = kernel.ports_of(model) if program.language == "C" else ()
+    if not found:
+        return None
+    used = program.image.uses_kernel if program.image else any(map(kernel.is_primitive, program.ops))
+    return found[0].scheme.name if used and found[0].scheme.name else None
 
 
 def with_warnings(program: Program, model: Model) -> Program:
@@ -93,8 +105,16 @@ def _is_native(code: ops.Code, language: str, model: Model) -> bool:
 
 @lru_cache(maxsize=4096)
 def _compiled(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.Code:
+    if language == "C" and kernel.ports_of(*models) and kernel.has_primitives(code):
+        words = ops.Code(kernel.lock_words(code))
+        return kernel.for_hardware(_lowered(words, language, models), models)
+    code = kernel.for_linux(code, models) if language == "C" else code
     for model in models:
         _check_tags(code, model)
+    return _lowered(code, language, models)
+
+
+def _lowered(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.Code:
     foreign = [model for model in models if not _is_native(code, language, model)]
     if not foreign:
         return code
@@ -128,6 +148,17 @@ def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]
             name = ORDER_NAMES.get(min(lost), min(lost))
             found.append((op.site, f"no axiom of {model.name} can see this {what} ({name}){hint}"))
     return found
+
+
+def _refuse_primitives(code: ops.Code, models: tuple[Model, ...]) -> None:
+    """For models that come with no annotations and no macros."""
+    if kernel.has_primitives(code) and not kernel.ports_of(*models):
+        name = next(model.name for model in models if not kernel.ports_of(model))
+        raise RefusalError(
+            next(op.site for op in code.ops if isinstance(op, Tagged) and kernel.is_primitive(op)),
+            f"this is a Linux kernel primitive, which {name} does not know: use --conf with the kernel's "
+            "linux-kernel.cfg, or one of the models sc, tso, aarch64, power and riscv",
+        )
 
 
 def _check_tags(code: ops.Code, model: Model) -> None:

@@ -1,6 +1,6 @@
 """Applies the recipes of one or more schemes to a thread's code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import TypeAlias
 
@@ -12,7 +12,7 @@ from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDER_NAMES, ORDE
 from axiomatic.support.digraphs import reached
 from axiomatic.targets.architectures import ARCHITECTURES
 from axiomatic.targets.families import architecture_of
-from axiomatic.targets.schemes import BRANCH, FENCE_CELL, HIDDEN, Recipe, combined
+from axiomatic.targets.schemes import BRANCH, FENCE_CELL, HIDDEN, Recipe, Scheme, combined
 
 _FULL_FENCES = frozenset(tag for architecture in ARCHITECTURES for tag in architecture.full_fences)
 _SOURCE_TAGS = frozenset({*ORDERS.values(), "A", "RMW"})
@@ -24,8 +24,8 @@ class RefusalError(Exception):
     """An operation's site, and why the model has no meaning for it."""
 
 
-def _order(tags: ops.Tags) -> str | None:
-    return next((order for order in ORDERS.values() if order in tags), None)
+def _order(tags: ops.Tags, orders: Iterable[str] = ORDERS.values()) -> str | None:
+    return next((order for order in orders if order in tags), None)
 
 
 def _fence_kind(op: ops.Effect) -> str:
@@ -57,15 +57,20 @@ def _after_acquires(code: ops.Code) -> set[int]:
 class Lowering:
     """With `keep_tags` the source's tags and fences stay, for a model that sees it as it is written."""
 
+    orders: tuple[str, ...] = tuple(ORDERS.values())  # The keys of the recipes.
+
     def __init__(self, models: list[Model], keep_tags: bool) -> None:
         self.models, self.keep_tags = models, keep_tags
-        self.schemes = [architecture_of(model).scheme for model in models]
-        self.hardware = any(scheme.hardware for scheme in self.schemes)
-        self.paired = any(scheme.paired for scheme in self.schemes)
-        self.fails_alike = all(scheme.fails_alike for scheme in self.schemes)
+        self.use([architecture_of(model).scheme for model in models])
         # To AArch64, A means acquire, so beside it C's accesses are not marked A for atomic.
         self.arm = any("A" in architecture_of(model).ordering for model in models)
         self.labels = (f"$lowered{n}" for n in count())
+
+    def use(self, schemes: list[Scheme]) -> None:
+        self.schemes = schemes
+        self.hardware = any(scheme.hardware for scheme in schemes)
+        self.paired = any(scheme.paired for scheme in schemes)
+        self.fails_alike = all(scheme.fails_alike for scheme in schemes)
 
     def lower(self, code: ops.Code) -> ops.Code:
         later = _after_acquires(code)
@@ -123,7 +128,7 @@ class Lowering:
     def _recipe(self, table: str, tags: ops.Tags, after_acquire: bool) -> Recipe:
         recipes = []
         for scheme in self.schemes:
-            recipe = getattr(scheme, table).get(_order(tags), Recipe())
+            recipe = getattr(scheme, table).get(_order(tags, self.orders), Recipe())
             if self.arm and scheme.name == "C":
                 recipe = Recipe(*(tuple(tag for tag in part if tag != "A") for part in recipe))
             recipes += [recipe, Recipe(before=recipe.between)] if after_acquire else [recipe]
@@ -181,7 +186,7 @@ class Lowering:
             failure_tags=failed,
             write_tags=write if paired else None,
             exclusive=any(scheme.exclusive for scheme in self.schemes),
-            controls=any(_order(op.tags) in scheme.controlling for scheme in self.schemes),
+            controls=any(_order(op.tags, self.orders) in scheme.controlling for scheme in self.schemes),
         )
 
 

@@ -67,6 +67,7 @@ class Stuck(NamedTuple):
     holder: str | None = None  # The thread that has that mutex.
     in_c: bool = False  # The span may be in any of several files.
     busy: bool = False  # It keeps changing memory.
+    reader: str | None = None  # A thread whose read-side critical section holds up this grace period.
 
 
 class Liveness(NamedTuple):

@@ -165,7 +165,7 @@ def test_a_macro_is_one_statement() -> None:
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("P0(int *x) { int r; r = »READ_ONCE(*x); }", "use --conf"),
+        ("P0(int *x) { int r; r = »srcu_read_lock(x); }", "use --conf"),
         ("P0(int *x) { »atomic_lod(x); }", "did you mean 'atomic_load'"),
         ("P0(int *x) { »atomic_load_explicit(x); }", "takes 2 arguments"),
         ("P0(int *x) { atomic_load_explicit(x, »memory_order_aquire); }", "memory_order_acquire"),

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.frontends.c import atomics
+from axiomatic.frontends.c import atomics, kernel_api
 from axiomatic.frontends.c.control import widen_scopes
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
-from axiomatic.frontends.c.macros import Macros
+from axiomatic.frontends.c.macros import Macros, expand
 from axiomatic.frontends.c.sequencing import check_sequencing
-from axiomatic.frontends.c.syntax import GRAMMAR
+from axiomatic.frontends.c.syntax import GRAMMAR, Macro
 from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray, Meaning, Place, registers
@@ -24,10 +24,6 @@ from axiomatic.support.parsing import ParseError
 
 Arrays: TypeAlias = frozenset[tuple[str, Type]]  # Those of the initial state, with their elements' types.
 
-_KERNEL_API = re.compile(
-    r"READ_ONCE|WRITE_ONCE|barrier|(smp|rcu|srcu|spin|synchronize)_\w+|(atomic_)?(cmp)?xchg\w*"
-    r"|atomic_(read|set|add|sub|inc|dec|and|or|xor|fetch_inc|fetch_dec)\w*"
-)
 # Text without a match has no assignment inside an operand, which spares most statements a walk.
 _INNER_ASSIGNMENT = re.compile(r"\+\+|--|(?:[(\[]|(?<![=!<>])=(?!=))[^;{(\[]*?(?:<<|>>|(?<![=!<>]))=(?!=)")
 _PUNCTUATION = re.compile(r"[{}]|;(?!\s*(?:else|while)\b)")
@@ -192,9 +188,9 @@ class _Body(Variables):
         return False
 
     def call(self, node: syntax.Call) -> Meaning:
-        if self.macros is not None and node.name in self.macros.definitions:
-            self.spend(self.macros.size(node.name), node.at)
-            body = self.macros.expand(node)
+        if macro := self._macro(node):
+            self.spend(macro.size, node.at)
+            body = expand(macro, node)
             if not isinstance(body, syntax.Block):
                 return self.evaluate(body)
             outer, self.in_macro = self.in_macro, True
@@ -203,14 +199,31 @@ class _Body(Variables):
             return None
         if node.name in atomics.FUNCTIONS:
             return atomics.lower(self, node)
-        if node.name in PRIMITIVES and (self.macros is not None or node.name.startswith("__")):
-            return Kernel(self, node, self.macros is not None and self.macros.lkmmv2).lower()
+        if node.name in PRIMITIVES:
+            return Kernel(self, node, self.macros).lower()
         raise ParseError(node.at, self._unknown(node.name))
 
+    def _macro(self, node: syntax.Call) -> Macro | None:
+        if self.macros is not None and node.name in self.macros.definitions:
+            return self.macros.definitions[node.name]
+        macro = None if node.name.startswith("__") else kernel_api.definition(node.name)
+        if macro and node.name in atomics.FUNCTIONS and not self._points_last(node):
+            return None
+        return macro
+
+    def _points_last(self, node: syntax.Call) -> bool:
+        """C has atomic_fetch_or(p, v), and the kernel atomic_fetch_or(v, p)."""
+        if len(node.arguments) != 2:
+            return False
+        with self.switched_off():
+            value, pointer = self.values(node.arguments)
+        return pointer.type.pointee is not None and value.type.pointee is None
+
     def _unknown(self, name: str) -> str:
+        known = [*atomics.FUNCTIONS, *kernel_api.names()]
         if self.macros is not None:
-            hint = suggest(name, [*self.macros.definitions, *atomics.FUNCTIONS])
+            hint = suggest(name, [*self.macros.definitions, *known])
             return f"unknown macro '{name}': {self.macros.file} does not define it{hint}"
-        if _KERNEL_API.fullmatch(name):
+        if "srcu" in name:
             return f"'{name}' is a Linux kernel primitive: use --conf with the kernel's linux-kernel.cfg"
-        return f"unknown function '{name}'{suggest(name, atomics.FUNCTIONS)}"
+        return f"unknown function '{name}'{suggest(name, known)}"

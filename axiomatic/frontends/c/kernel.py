@@ -3,14 +3,28 @@
 from collections.abc import Callable, Iterable
 
 from axiomatic.frontends.c.atomics import modified, pointee_and_values
+from axiomatic.frontends.c.macros import Macros
+from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
+from axiomatic.frontends.structured.emitter import negate
 from axiomatic.frontends.structured.expressions import check_arity
 from axiomatic.frontends.structured.places import Cell
-from axiomatic.frontends.structured.statements import Statements
 from axiomatic.frontends.structured.syntax import Call
 from axiomatic.frontends.structured.types import BOOL, INT, Typed, calculate, convert
 from axiomatic.program.expressions import Expr, Register, apply
-from axiomatic.program.ops import WRONG_GUESS, Assign, Assume, Choose, Effect, Op, Tags, Update
+from axiomatic.program.ops import (
+    TRIES,
+    WRONG_GUESS,
+    Assert,
+    Assign,
+    Assume,
+    Choose,
+    Effect,
+    Label,
+    Op,
+    Tags,
+    Update,
+)
 from axiomatic.support.parsing import ParseError
 
 # srcu_read_lock() must give a value that no other call gives. Each thread starts this register differently.
@@ -25,8 +39,8 @@ def _tags(annotations: Iterable[str], *sets: str) -> Tags:
 class Kernel:
     """Lowers one call."""
 
-    def __init__(self, code: Statements, call: Call, lkmmv2: bool) -> None:
-        self.code, self.call, self.lkmmv2 = code, call, lkmmv2
+    def __init__(self, code: Variables, call: Call, macros: Macros | None) -> None:
+        self.code, self.call, self.macros = code, call, macros
         self.site = code.site(call.at)
 
     def lower(self) -> Typed | None:
@@ -65,6 +79,44 @@ class Kernel:
         self._update(register, cell, convert(value, cell.type), equal)
         return old
 
+    def try_compare_exchange(self) -> Typed:
+        code, (target, expected, source), at = self.code, self.call.arguments, self.call.at
+        cell, (value,) = pointee_and_values(code, (target, source))
+        if isinstance(expected, syntax.Unary) and expected.operator == "&":  # A local stays a register.
+            place = code.place(expected.operand)
+        else:
+            place = code.dereference(code.value(expected), expected.at)
+        wanted = convert(code.read(place, at), cell.type)
+        register, old = code.receive(cell)
+        self._update(register, cell, convert(value, cell.type), apply("==", old.expr, wanted))
+        succeeded = code.save(apply("==", old.expr, wanted))
+        with code.only_if(negate(succeeded), at):
+            code.write(place, old, at)
+        return Typed(succeeded, BOOL)
+
+    def wait(self) -> Typed:
+        """Loads until the test holds of VAL. No compiler can remove that branch, so its dependency stays."""
+        code, (target, test) = self.code, self.call.arguments
+        cell, head = pointee_and_values(code, (target,))[0], code.fresh("loop")
+        cell = cell._replace(expr=code.save(cell.expr))
+        code.emit(Label(head))
+        value = code.read(cell, self.call.at, _tags(self.call.annotations))
+        with code.naming("VAL", value):
+            code.jump(negate(code.value(test).expr), head, self.call.at)
+        return value
+
+    def marked(self) -> Typed:
+        """The operand's plain accesses get the annotation."""
+        outer, self.code.plain = self.code.plain, _tags(self.call.annotations)
+        value = self.code.value(self.call.arguments[0])
+        self.code.plain = outer
+        return value
+
+    def warn(self) -> Typed:
+        wrong = apply("!=", self.code.value(self.call.arguments[0]).expr, 0)
+        self.code.emit(Assert(apply("!", wrong), self.site))
+        return Typed(wrong, BOOL)
+
     def modify(self) -> Typed | None:
         """__atomic_op gives nothing, __atomic_fetch_op the old value and __atomic_op_return the new."""
         target, operation, operand = self.call.arguments
@@ -87,7 +139,7 @@ class Kernel:
         register, old = self.code.receive(cell)
         adds = apply("!=", old.expr, convert(limit, cell.type))
         self._update(register, cell, modified(old, "+", value), adds)
-        return Typed(adds, BOOL)
+        return old if "fetch" in self.call.name else Typed(adds, BOOL)
 
     def lock(self) -> None:
         self.code.emit(*self._acquisition(self._address()))
@@ -101,7 +153,7 @@ class Kernel:
         choice, result = code.fresh(), code.fresh()
         success: list[Op]
         if self.call.name == "__trylock":
-            success = [*self._acquisition(address), Assign(result, 1)]
+            success = [TRIES, *self._acquisition(address), Assign(result, 1)]
             failure = Effect(frozenset({"LF"}), self.site, address, 0, result)
         else:
             success = [Effect(frozenset({"RL"}), self.site, address, 1, result)]
@@ -135,14 +187,16 @@ class Kernel:
         return [Effect(frozenset({tag}), self.site, address) for tag in ("LKR", "LKW")]
 
     def _update(self, old: Register, cell: Cell, new: Expr, when: Expr = 1) -> None:
-        """A read and a write joined by rmw. Before lkmmv2, 'mb stands for a fence on each side."""
+        """A read and a write joined by rmw. In a .def file before lkmmv2, 'mb is a fence on each side."""
         name, given = self.call.name, self.call.annotations
         read = write = failed = given
         fenced = False
-        if not self.lkmmv2:
+        if not (self.macros and self.macros.lkmmv2):
             read = write = failed = ("once",)
             if name == "__atomic_op":
                 read = ("noreturn",)
+            elif given == ("mb",) and not self.macros:
+                read = write = given
             elif given == ("mb",) or name.endswith("add_unless"):
                 fenced = True
             elif given == ("acquire",):
@@ -181,10 +235,15 @@ PRIMITIVES: dict[str, tuple[Callable[[Kernel], Typed | None], int, int]] = {
     "__atomic_op_return": (Kernel.modify, 3, 3),
     "__atomic_fetch_op": (Kernel.modify, 3, 3),
     "__atomic_add_unless": (Kernel.add_unless, 3, 3),
-    "atomic_add_unless": (Kernel.add_unless, 3, 3),  # Older .def files leave it to herd7.
     "__lock": (Kernel.lock, 1, 1),
     "__unlock": (Kernel.unlock, 1, 1),
     "__trylock": (Kernel.test_lock, 1, 1),
     "__islocked": (Kernel.test_lock, 1, 1),
     "__srcu": (Kernel.srcu, 1, 2),
+    # herd7 lacks the rest.
+    "__atomic_fetch_add_unless": (Kernel.add_unless, 3, 3),
+    "__try_cmpxchg": (Kernel.try_compare_exchange, 3, 3),
+    "__cond_load": (Kernel.wait, 2, 2),
+    "__marked": (Kernel.marked, 1, 1),
+    "__warn": (Kernel.warn, 1, 1),
 }

@@ -5,7 +5,7 @@ from typing import Any
 
 from axiomatic.frontends.c.syntax import GRAMMAR, Macro
 from axiomatic.frontends.structured.expressions import check_arity
-from axiomatic.frontends.structured.syntax import Block, Call, Expression, Name, walk
+from axiomatic.frontends.structured.syntax import Block, Call, Expression, Name
 from axiomatic.support.errors import Source
 from axiomatic.support.limits import MAX_DEPTH
 from axiomatic.support.parsing import ParseError
@@ -14,27 +14,20 @@ from axiomatic.support.parsing import ParseError
 class Macros:
     """The definitions of one file. It hashes by identity, which makes it a cheap key for caches."""
 
-    __slots__ = ("_sizes", "definitions", "file", "lkmmv2")
+    __slots__ = ("definitions", "file", "lkmmv2")
 
     def __init__(self, file: str, definitions: Iterable[Macro], lkmmv2: bool) -> None:
         self.file = file
         self.definitions = {macro.name: macro for macro in definitions}
         self.lkmmv2 = lkmmv2
-        self._sizes: dict[str, int] = {}
 
-    def expand(self, call: Call) -> Expression | Block:
-        """The macro's body, with its arguments in place and all the rest positioned at the call."""
-        macro = self.definitions[call.name]
-        check_arity(call, len(macro.parameters))
-        arguments = dict(zip(macro.parameters, call.arguments, strict=True))
-        body: Expression | Block = _substitute(macro.body, arguments, call.at, 0)
-        return body
 
-    def size(self, name: str) -> int:
-        """The work of one expansion. A body can be large and yet give little to lower."""
-        if name not in self._sizes:
-            self._sizes[name] = sum(hasattr(part, "at") for part in walk(self.definitions[name].body))
-        return self._sizes[name]
+def expand(macro: Macro, call: Call) -> Expression | Block:
+    """The macro's body, with its arguments in place and all the rest positioned at the call."""
+    check_arity(call, len(macro.parameters))
+    arguments = dict(zip(macro.parameters, call.arguments, strict=True))
+    body: Expression | Block = _substitute(macro.body, arguments, call.at, 0)
+    return body
 
 
 def load(source: Source, lkmmv2: bool = False) -> Macros:

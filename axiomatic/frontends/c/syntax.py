@@ -18,6 +18,7 @@ class Macro(NamedTuple):
     name: str
     parameters: tuple[str, ...]
     body: Expression | Block
+    size: int  # The work of one expansion. A body can be large and yet give little to lower.
 
 
 _QUALIFIERS = {"const", "volatile", "register", "_Atomic", "atomic"}
@@ -57,7 +58,8 @@ class _Builder:
     statements = macros = declarator = dimension = tuple
 
     def macro(self, parts: list[Any]) -> Macro:
-        return Macro(parts[0].value, tuple(name.value for name in parts[1:-1]), parts[-1])
+        size = sum(hasattr(part, "at") for part in syntax.walk(parts[-1]))
+        return Macro(parts[0].value, tuple(name.value for name in parts[1:-1]), parts[-1], size)
 
     def parameters(self, parts: list[Any]) -> tuple[Declarator, ...]:
         if parts and isinstance(parts[0], Token):

@@ -67,6 +67,7 @@ class Variables(Statements):
         self.undeclared: dict[str, int] = {}  # Where each such name first occurs.
         self._visible: ChainMap[str, str] = ChainMap()  # The key of each declared name.
         self._assigned: set[str] = set()
+        self._values: Mapping[str, Typed] = {}
         self._repeated: set[str] = set()  # Unset, but read in a loop, where a later assignment counts.
 
     def parameter(self, declarator: syntax.Declarator) -> None:
@@ -85,6 +86,13 @@ class Variables(Statements):
         yield
         self._assigned -= {*self._visible.maps[0].values()} - {*self._visible.parents.values()}
         self._visible = self._visible.parents
+
+    @contextmanager
+    def naming(self, name: str, value: Typed) -> Iterator[None]:
+        """In here, the name stands for that value."""
+        outer, self._values = self._values, {**self._values, name: value}
+        yield
+        self._values = outer
 
     def declare(self, declarator: syntax.Declarator) -> Place | Array:
         assert isinstance(declarator.type, Type)
@@ -109,6 +117,8 @@ class Variables(Statements):
 
     def lookup(self, node: syntax.Name) -> Meaning:
         name = node.name
+        if name in self._values:
+            return self._values[name]
         if key := self._visible.get(name):
             return self._variable(key) if key in self.locals else self.parameters[key]
         if name in _CONSTANTS:

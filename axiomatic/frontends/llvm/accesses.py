@@ -27,6 +27,10 @@ def tags(order: str, *others: str) -> Tags:
     return frozenset({"NA"} if order == "NA" else {"A", order, *others})
 
 
+def _tags_of(code: Emitter, it: Instruction) -> Tags:
+    return code.markings[-1] if code.markings and it.detail == "NA" else tags(it.detail)
+
+
 def alloca(code: Emitter, it: Instruction) -> None:
     if it.target in code.locals.zeroed:
         code.ops.append(Assign(it.target, 0))
@@ -50,7 +54,7 @@ def load(code: Emitter, it: Instruction) -> None:
     ):
         stored = round_up(bits, 8)
         code.ops.append(
-            Load(register, add(address, offset), tags(it.detail), code.site, stored, False, lenient)
+            Load(register, add(address, offset), _tags_of(code, it), code.site, stored, False, lenient)
         )
         if bits != stored:
             code.ops.append(Assign(register, wrap(register, bits)))
@@ -67,7 +71,7 @@ def store(code: Emitter, it: Instruction) -> None:
     for value, (offset, bits) in zip(code.parts(source), layout, strict=False):
         stored = round_up(bits, 8)
         code.ops.append(
-            Store(add(address, offset), low_bits(value, stored), tags(it.detail), code.site, stored)
+            Store(add(address, offset), low_bits(value, stored), _tags_of(code, it), code.site, stored)
         )
 
 

@@ -12,7 +12,7 @@ from axiomatic.frontends.llvm.reader import Operand
 from axiomatic.frontends.llvm.sites import SiteTable
 from axiomatic.frontends.llvm.types import Type, leaves
 from axiomatic.program.expressions import Apply, Expr, Register, registers_of, signed
-from axiomatic.program.ops import Assert, Assign, Fault, Load, Op
+from axiomatic.program.ops import Assert, Assign, Fault, Load, Op, Tags
 from axiomatic.support.errors import SourceError
 
 _MAX_DEPTH = 16  # Of the instructions in one expression, since evaluation is recursive.
@@ -28,6 +28,7 @@ class Emitter:
         self._fragile: dict[str, set[Register]] = {}  # The mutable registers in each value that has any.
         self._depths: dict[str, int] = {}
         self._temporaries = 0
+        self.markings: list[Tags] = []  # Within data_race(), what plain accesses are tagged with.
         self.begin(body.head)
 
     def begin(self, instruction: Instruction) -> None:

@@ -1,6 +1,7 @@
 """Modules of LLVM text, joined into one program."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -83,6 +84,13 @@ class LinkedImage:
     @property
     def translated(self) -> tuple[int, ...]:
         return tuple(self._functions)
+
+    @property
+    def uses_kernel(self) -> bool:
+        own = (module.source.text for module in self._symbols.modules if not module.is_library)
+        return any(
+            re.search(r"@(?:__axiomatic_(?:load|store|update|fence|mark)\(|__LKMM_)", text) for text in own
+        )
 
     def body(self, symbol: Symbol) -> Body:
         if symbol not in self._bodies:

@@ -41,8 +41,13 @@ def _string(code: Emitter, address: Expr) -> str:
 
 
 def _tags(code: Emitter, annotation: Expr, *sets: str) -> Tags:
-    text = _string(code, annotation)
-    return frozenset({f"'{text}", *sets} if text else sets)
+    """The text is an annotation, and then perhaps the names of sets, as in "release UL"."""
+    text, *others = _string(code, annotation).split(" ")
+    return frozenset({f"'{text}", *others, *sets} if text else sets)
+
+
+def _unmark(code: Emitter) -> None:
+    del code.markings[-1:]
 
 
 def _bits(size: Expr) -> int:
@@ -124,4 +129,6 @@ PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     "store": (_store, 4),
     "fence": (lambda code, annotation: code.ops.append(Effect(_tags(code, annotation, "F"), code.site)), 1),
     "update": (_update, 8),
+    "mark": (lambda code, annotation: code.markings.append(_tags(code, annotation)), 1),
+    "unmark": (_unmark, 0),
 }

@@ -73,7 +73,7 @@ def _race(evidence: Evidence) -> Conclusion | None:
 def _hang(evidence: Evidence) -> Conclusion | None:
     if error := error_of(evidence):
         raise error
-    if evidence.finding.kind != "hang" or not evidence.witness:
+    if evidence.finding.kind != "hang" or evidence.waits_for_nobody() or not evidence.witness:
         return None
     stuck = Liveness("memory", stuck=evidence.stuck())
     return _found(evidence, "fails", evidence.witness)._replace(explanation=stuck)

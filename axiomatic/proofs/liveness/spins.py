@@ -18,6 +18,8 @@ from axiomatic.graphs.terms import Term
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, refuse_faults
 from axiomatic.proofs.bounded import BoundedSearch
+from axiomatic.proofs.grace_periods import waiting_for_readers
+from axiomatic.proofs.liveness import waits
 from axiomatic.proofs.truncation import unrolling_for
 from axiomatic.witnesses.explanations import Liveness, Stuck
 from axiomatic.witnesses.witness import Witness
@@ -37,13 +39,16 @@ class Spinning(BoundedSearch):
     def __init__(self, model: Model, engine: EngineName, bound: int, program: Program) -> None:
         super().__init__(Graph(program, unrolling_for(program, model, bound)), model, bound, engine)
         self.later = _later_writes(bool(model.ordered))
+        self.causes = waits.causes(model) if waits.has_waits(program) else None
+        if self.causes:
+            self.later = nodes.union(self.later, self.causes.definitions["outdated"])
 
     def counterexample(self) -> Conclusion | None:
         graph, search, terms = self.graph, self.search, self.graph.terms
         refuse_faults(search)
         unfair = terms.some(term for run in graph.runs for term in self._spurious(run))
         hangs = terms.both(terms.apply("!", term) for term in (graph.done, graph.cut, unfair))
-        if found := search.find(hangs, self._reads_latest, symmetric=True):
+        if found := search.find(hangs, waiting_for_readers(search, self._lasts), symmetric=True):
             witness = Witness(found, search.model)
             stuck = [
                 Stuck(thread.name, thread.sites[halt.site])
@@ -51,6 +56,7 @@ class Spinning(BoundedSearch):
                 for halt in run.halts
                 if witness.holds(halt.guard)
             ]
+            stuck = [waits.explained(one, witness) for one in stuck] if self.causes else stuck
             report = Liveness("memory", stuck=stuck)
             return self.conclude("fails", witness)._replace(explanation=report, refutes=True)
         return None
@@ -61,6 +67,10 @@ class Spinning(BoundedSearch):
             attempts = [c.guard for c in run.choices if c.store and c.store.index in halt.repeated]
             attempts += [guard for guard, index in run.spurious if index in halt.repeated]
             yield self.graph.terms.apply("&&", halt.guard, self.graph.terms.some(attempts))
+
+    def _lasts(self, evaluator: Evaluated) -> Bit:
+        caused = evaluator.holds(self.causes.axioms[0]) if self.causes else TRUE
+        return caused & self._reads_latest(evaluator)
 
     def _reads_latest(self, evaluator: Evaluated) -> Bit:
         later, executed = evaluator.value(self.later), evaluator.base.executed

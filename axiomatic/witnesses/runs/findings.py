@@ -1,10 +1,12 @@
 """What an enumeration found in a C program, as a witness that the model has accepted."""
 
 import re
+from collections import Counter
 from functools import cached_property
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding, has_unsure_dependencies, overtaken
+from axiomatic.graphs.kernel import ENTER, LEAVE
 from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
@@ -16,6 +18,7 @@ from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
 
 _LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
 _MOST = 150  # Events in the witness of a failure. Nobody reads more.
+_GRACE_PERIOD = "synchronize_rcu_wait"  # In <linux/rcupdate.h>.
 _LAST_READS = 3  # A thread that fails has most likely done so for these, even if no other thread sees them.
 
 
@@ -148,11 +151,25 @@ class Evidence:
         threads = sorted(enumerate(self.run.threads), key=lambda pair: pair[1].name)
         return [self._stuck(n) for n, thread in threads if thread.state in ("spins", "blocked")]
 
+    def waits_for_nobody(self) -> bool:
+        """Whether a thread has chosen to stay in a grace period that no reader holds up."""
+        stuck = (thread for thread in self.run.threads if thread.state == "spins")
+        return any(self.names.routine(at) == _GRACE_PERIOD for at in stuck) and not self._reader()
+
+    def _reader(self) -> str | None:
+        """A thread that is left inside a read-side critical section."""
+        depths = Counter[int]()
+        for event in self.run.events:
+            depths[event.thread] += (ENTER in event.tags) - (LEAVE in event.tags)
+        return next((self.names.threads[thread] for thread, depth in depths.items() if depth > 0), None)
+
     def _stuck(self, thread: int) -> Stuck:
         names, at, events = self.names, self.run.threads[thread], self.run.events
         stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], in_c=True)
         cycle = [n for n in spinning(names) if events[n].thread == thread]
         routine = names.routine(at)
+        if routine == _GRACE_PERIOD:
+            return stuck._replace(routine=names.called(at, routine), reader=self._reader())
         if not (routine and waits_in_a_call(names, thread)):
             written = {(events[n].address, events[n].written) for n in cycle if "W" in events[n].tags}
             return stuck._replace(busy=len(written) > len(dict(written)))

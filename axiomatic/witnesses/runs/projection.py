@@ -10,7 +10,7 @@ from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.kernel import ENTER, LEAVE
+from axiomatic.graphs.kernel import ENTER, LEAVE, WORD_LOCK_FLAGS
 from axiomatic.graphs.terms import Symbol
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Address, Value
@@ -84,7 +84,8 @@ class Projection(Witness):
 
     @property
     def flags(self) -> list[str]:
-        return super().flags if self.known_flags is None else self.known_flags
+        flags = super().flags if self.known_flags is None else self.known_flags
+        return [flag for flag in flags if flag not in WORD_LOCK_FLAGS]
 
     @property
     def failed_assertions(self) -> list[Span]:

@@ -1,0 +1,144 @@
+"""C files that use the kernel's primitives, through our headers."""
+
+import pytest
+
+import axiomatic
+from helpers.kernel import HARDWARE, LINUX, model, needs_linux
+
+pytest.importorskip("ziglang")
+
+PRELUDE = """
+#include <pthread.h>
+#include <stdlib.h>
+#include <linux/atomic.h>
+#include <linux/bug.h>
+#include <linux/rcupdate.h>
+#include <linux/spinlock.h>
+int x, y, r0, r1, *p;
+atomic_t v;
+DEFINE_SPINLOCK(a);
+DEFINE_SPINLOCK(b);
+"""
+
+
+def program(*bodies, first="", last=""):
+    """`main` runs `first`, the bodies as threads, and `last`."""
+    numbers = range(len(bodies))
+    threads = "".join(f"void *t{n}(void *_) {{ {body} return 0; }}\n" for n, body in enumerate(bodies))
+    starts = "".join(f"pthread_t h{n}; pthread_create(&h{n}, 0, t{n}, 0);\n" for n in numbers)
+    joins = "".join(f"pthread_join(h{n}, 0);\n" for n in numbers)
+    return axiomatic.parse(f"{PRELUDE}{threads}int main(void) {{ {first}\n{starts}{joins}{last} }}", "test.c")
+
+
+def verdict(name, *bodies, **rest):
+    return axiomatic.check(program(*bodies, **rest), model(name), timeout=30).verdict
+
+
+VALUES = """
+    atomic_t n = ATOMIC_INIT(6); atomic64_t wide = ATOMIC64_INIT(1L << 40); u8 byte = 255; int old = 1;
+    BUG_ON(atomic_fetch_or(1, &n) != 6 || atomic_fetch_andnot_acquire(2, &n) != 7 || atomic_read(&n) != 5);
+    BUG_ON(atomic_try_cmpxchg(&n, &old, 9) || old != 5 || !atomic_try_cmpxchg_release(&n, &old, 1));
+    BUG_ON(atomic_add_unless(&n, 1, 1) || !atomic_dec_and_test(&n) || atomic_inc_not_zero(&n));
+    BUG_ON(atomic64_add_return(1, &wide) != (1L << 40) + 1);
+    BUG_ON(cmpxchg(&byte, 255, 200) != 255 || READ_ONCE(byte) != 200);
+    BUG_ON(xchg(&p, &x) || smp_load_acquire(&p) != &x || WARN_ON_ONCE(unlikely(data_race(*p))));
+    BUG_ON(!spin_trylock(&a) || spin_trylock(&a) || !spin_is_locked(&a));
+"""
+
+
+@pytest.mark.parametrize("name", [LINUX, "sc", "riscv"])
+def test_the_values_of_the_primitives(name):
+    assert verdict(name, last=VALUES) == "unreachable"
+    assert verdict(name, last=f"{VALUES} WARN_ON(atomic_read(&n) == 0);") == "reachable"
+
+
+@pytest.mark.parametrize("name", [LINUX, *HARDWARE])
+def test_publishing_needs_an_acquire(name):
+    sender = "WRITE_ONCE(x, 1); smp_store_release(&y, 1);"
+    receiver = "smp_cond_load_{}(&y, VAL == 1); BUG_ON(!READ_ONCE(x));".format
+    assert verdict(name, sender, receiver("acquire")) == "unreachable"
+    assert verdict(name, sender, receiver("relaxed")) == ("unreachable" if name == "tso" else "reachable")
+
+
+@pytest.mark.parametrize("name", [LINUX, "aarch64", "tso"])
+def test_only_a_cmpxchg_that_succeeds_is_a_barrier_everywhere(name):
+    other, last = "WRITE_ONCE(y, 1); smp_mb(); r1 = READ_ONCE(x);", "BUG_ON(!r0 && !r1);"
+    mine = "WRITE_ONCE(x, 1); atomic_cmpxchg(&v, {}, 2); r0 = READ_ONCE(y);".format
+    assert verdict(name, mine(0), other, last=last) == "unreachable"
+    assert verdict(name, mine(1), other, last=last) == ("unreachable" if name == "tso" else "reachable")
+
+
+@pytest.mark.parametrize("name", [LINUX, *HARDWARE])
+def test_a_lock_excludes(name):
+    body = "spin_lock(&a); x++; spin_unlock(&a);"
+    assert verdict(name, body, body, last="BUG_ON(x != 2);") == "unreachable"
+    assert verdict(name, body, body, last="BUG_ON(x == 2);") == "reachable"
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("barrier", "expected"), [("", "reachable"), ("smp_mb__after_spinlock();", "unreachable")]
+)
+def test_the_barrier_after_a_lock(barrier, expected):
+    mine = f"WRITE_ONCE(x, 1); spin_lock(&a); {barrier} r0 = READ_ONCE(y); spin_unlock(&a);"
+    other = "WRITE_ONCE(y, 1); smp_mb(); r1 = READ_ONCE(x);"
+    assert verdict("linux", mine, other, last="BUG_ON(!r0 && !r1);") == expected
+
+
+@needs_linux
+def test_two_critical_sections_are_ordered_for_a_thread_without_the_lock():
+    mine = (
+        "spin_lock(&a); WRITE_ONCE(x, 1); spin_unlock(&a); spin_lock(&b); WRITE_ONCE(y, 1); spin_unlock(&b);"
+    )
+    assert verdict("linux", mine, "if (smp_load_acquire(&y)) BUG_ON(!READ_ONCE(x));") == "unreachable"
+
+
+@needs_linux
+def test_data_race_excuses_an_access():
+    assert verdict("linux", "WRITE_ONCE(x, 1);", "r0 = x;") == "undefined"
+    assert verdict("linux", "WRITE_ONCE(x, 1);", "r0 = data_race(x);") == "unreachable"
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("wait", "expected"), [("synchronize_rcu();", "unreachable"), ("smp_mb();", "undefined")]
+)
+def test_freeing_needs_a_grace_period(wait, expected):
+    reader = "rcu_read_lock(); int *q = rcu_dereference(p); if (q) r0 = *q; rcu_read_unlock();"
+    updater = f"int *q = p; rcu_assign_pointer(p, NULL); {wait} free(q);"
+    assert verdict("linux", reader, updater, first="p = calloc(1, sizeof *p);") == expected
+
+
+def test_a_grace_period_is_refused_on_hardware():
+    with pytest.raises(axiomatic.InputError, match=r"test.c:12:\d+: error: .* has no grace periods"):
+        verdict("aarch64", "synchronize_rcu();")
+
+
+AB = "spin_lock(&a); spin_lock(&b); spin_unlock(&b); spin_unlock(&a);"
+BA = "spin_lock(&b); spin_lock(&a); spin_unlock(&a); spin_unlock(&b);"
+UPDATE = "WRITE_ONCE(y, 1); synchronize_rcu(); WRITE_ONCE(x, 1);"
+
+
+@pytest.mark.parametrize("name", [LINUX, "aarch64"])
+def test_an_abba_deadlock(name):
+    assert axiomatic.live(program(AB, AB), model(name), timeout=30).verdict == "holds"
+    answer = axiomatic.live(program(AB, BA), model(name), timeout=30)
+    assert answer.verdict == "fails"
+    assert "t0#1 waits in spin_lock for b.held, which t1#1 holds" in str(answer.explanation)
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("inside", "updater", "expected"),
+    [
+        ("synchronize_rcu();", "", "fails"),
+        ("smp_cond_load_acquire(&x, VAL);", UPDATE, "fails"),
+        ("smp_cond_load_acquire(&y, VAL);", UPDATE, "holds"),
+        ("if (READ_ONCE(x) && !READ_ONCE(y)) for (;;);", UPDATE, "holds"),
+    ],
+)
+def test_a_reader_holds_up_a_grace_period(inside, updater, expected):
+    reader = f"rcu_read_lock(); {inside} rcu_read_unlock();"
+    answer = axiomatic.live(program(reader, updater), model("linux"), timeout=30)
+    assert answer.verdict == expected
+    assert ("waits in synchronize_rcu for t0#1 to leave" in str(answer.explanation)) == (expected == "fails")
