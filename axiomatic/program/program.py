@@ -26,6 +26,7 @@ class Variable(NamedTuple):
     initial: tuple[Value, ...] = (0,)
     stride: int = 1
     array: bool = False
+    members: tuple[str, ...] = ()  # Of a struct, the name of each cell.
 
 
 class Observable(NamedTuple):
@@ -116,11 +117,18 @@ class Program(NamedTuple):
         index, misaligned = divmod(address.offset, variable.stride)
         return variable.initial[index] if 0 <= index < len(variable.initial) and not misaligned else None
 
+    def spell_pointer(self, value: Address) -> str:
+        """One to a struct is also one to its first member."""
+        is_struct = not value.offset and self.variables.get(value.name, Variable()).members
+        return value.name if is_struct else self.spell(value)
+
     def spell(self, value: Value) -> str:
         """A value as users write it: 3, x or ring[1]."""
         if not isinstance(value, Address):
             return str(value)
         variable = self.variables.get(value.name, Variable())
+        if 0 <= value.offset < len(variable.members):
+            return f"{value.name}.{variable.members[value.offset]}"
         if variable.array and value.offset % variable.stride == 0:
             return f"{value.name}[{value.offset // variable.stride}]"
         return f"{value.name}{value.offset:+}" if value.offset else value.name

@@ -11,7 +11,7 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Address, Value, unsigned
-from axiomatic.program.program import Program, Property
+from axiomatic.program.program import Program, Property, Variable
 from axiomatic.proofs.answers import (
     Options,
     complete,
@@ -66,8 +66,8 @@ class Outcomes(NamedTuple):
         def spell(value: Value) -> int | str:
             if isinstance(value, int):
                 return value if observable.signed else unsigned(value)
-            if program.language == "ax":
-                return program.spell(value)
+            if program.language == "ax" or program.variables.get(value.name, Variable()).members:
+                return program.spell_pointer(value)
             return f"{value.name}{value.offset:+}" if value.offset else value.name
 
         return {value: f"{before}{spell(value)}{after}" for value in values}

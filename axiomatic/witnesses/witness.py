@@ -122,7 +122,7 @@ class Witness:
 
     def _shown(self, term: Term | None) -> int | str | None:
         value = self.value(term)
-        return value if value is None or isinstance(value, int) else self.program.spell(value)
+        return value if value is None or isinstance(value, int) else self.program.spell_pointer(value)
 
     def _step(self, number: int, event: Event) -> Step:
         kind, tags = kind_and_tags(tuple([tag for tag, when in event.tags.items() if self.holds(when)]))

@@ -10,9 +10,10 @@ from axiomatic.frontends.c import atomics, kernel_api
 from axiomatic.frontends.c.control import widen_scopes
 from axiomatic.frontends.c.kernel import PRIMITIVES, SRCU_COOKIE, Kernel
 from axiomatic.frontends.c.macros import Macros, expand
+from axiomatic.frontends.c.members import Members
 from axiomatic.frontends.c.sequencing import check_sequencing
+from axiomatic.frontends.c.structs import Layouts
 from axiomatic.frontends.c.syntax import GRAMMAR, Macro
-from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.places import Array, Cell, Local, LocalArray, Meaning, Place, registers
 from axiomatic.frontends.structured.types import INT, LONG, VOID, WORD, Type, Typed, promote, wrap
@@ -50,12 +51,15 @@ class Function(NamedTuple):
     undeclared: Mapping[str, int]
     used: frozenset[str]  # The variables that it reads.
     uses: tuple[Use, ...]
+    structs: tuple[tuple[str, str], ...]  # The parameters that point to a defined struct, with its tag.
     uses_srcu: bool
     steps: int
 
 
 @lru_cache(maxsize=4096)
-def compile_function(text: str, macros: Macros | None, arrays: Arrays, extends: bool) -> Function:
+def compile_function(
+    text: str, macros: Macros | None, arrays: Arrays, layouts: Layouts, extends: bool
+) -> Function:
     """`text` runs from the parameters' parenthesis to the last brace, and has no comments.
 
     If it `extends` what it reads, a location may have been written with another sign.
@@ -63,7 +67,7 @@ def compile_function(text: str, macros: Macros | None, arrays: Arrays, extends: 
     unusual: set[str] = set()
     while True:
         tick()
-        body = _Body(macros, arrays, frozenset(unusual), extends)
+        body = _Body(macros, arrays, layouts, frozenset(unusual), extends)
         try:
             body.lower(text)
         except ParseError as error:
@@ -89,14 +93,16 @@ def _pieces(text: str, start: int) -> Iterator[tuple[int, str]]:
     yield start, text[start:-1]
 
 
-class _Body(Variables):
+class _Body(Members):
     least = INT
     plain = frozenset({"NA"})
     unsequenced = True
     scoped = True
 
-    def __init__(self, macros: Macros | None, arrays: Arrays, unusual: frozenset[str], extends: bool) -> None:
-        super().__init__(dict(arrays), unusual)
+    def __init__(
+        self, macros: Macros | None, arrays: Arrays, layouts: Layouts, unusual: frozenset[str], extends: bool
+    ) -> None:
+        super().__init__(dict(arrays), dict(layouts), unusual)
         self.macros, self.extends = macros, extends
         self.uses: dict[tuple[Expr, Type, bool], Use] = {}
 
@@ -133,6 +139,7 @@ class _Body(Variables):
             self.undeclared,
             frozenset(self.used),
             tuple(self.uses.values()),
+            tuple((name, tag) for name, value in self.parameters.items() if (tag := self.pointed_to(value))),
             any(isinstance(op, Assign) and op.target == SRCU_COOKIE for op in self.ops),
             self.steps,
         )

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from axiomatic.frontends.c.function import Use
+from axiomatic.frontends.c.structs import Layout
 from axiomatic.frontends.c.threads import CThreads
 from axiomatic.frontends.structured.types import BOOL, Type
 from axiomatic.program.expressions import Address, Apply, Expr
@@ -64,7 +65,11 @@ def _names(held: Mapping[Hashable, set[str]], thread: int, value: Expr) -> set[s
 
 
 def location_types(
-    source: Source, found: CThreads, variables: Mapping[str, Variable], declared: Mapping[str, Type]
+    source: Source,
+    found: CThreads,
+    variables: Mapping[str, Variable],
+    declared: Mapping[str, Type],
+    structs: Mapping[str, Layout],
 ) -> dict[str, list[Type]]:
     """Each location's integer types, which differ at most in sign. The initial state has `declared` some."""
     points_to = _PointsTo(found.threads, variables)
@@ -73,6 +78,11 @@ def location_types(
     for n, offset, use in uses:
         if not use.moves and use.type.kind != "word":
             for name in points_to.targets(n, use.pointer):
+                if name in structs:
+                    if all(use.type != type for _, type in structs[name].cells):
+                        message = f"this may point into the struct {name}, which has no member of this type"
+                        raise SourceError(source.span(offset + use.at), message)
+                    continue
                 known = types.setdefault(name, [])
                 if use.type not in known:
                     if clash := _clash(use.type, known, declared.get(name), variables[name]):

@@ -23,7 +23,7 @@ class Macro(NamedTuple):
 
 _QUALIFIERS = {"const", "volatile", "register", "_Atomic", "atomic"}
 _LOCK = re.compile(r"\w*(?:lock|mutex|mtx)\w*")
-_ATOMIC = re.compile(r"\b(?:_Atomic|atomic|atomic_(?!t\b|long_t\b)\w+)\b")
+ATOMIC = re.compile(r"\b(?:_Atomic|atomic|atomic_(?!t\b|long_t\b)\w+)\b")
 
 
 @cache
@@ -33,7 +33,9 @@ def _base_type(specifiers: str) -> Type | None:
     if "*" in specifiers:
         pointee = _base_type("".join(specifiers.rsplit("*", 1)))
         return pointee and pointer(pointee)
-    if "struct" in words or (any(map(_LOCK.fullmatch, words)) and "clock_t" not in words):
+    if "struct" in words[:-1]:
+        return WORD._replace(struct=words[words.index("struct") + 1])
+    if any(map(_LOCK.fullmatch, words)) and "clock_t" not in words:
         return WORD
     if "void" in words:
         return VOID
@@ -50,7 +52,7 @@ def _type(specifiers: Token, stars: int) -> Type:
     if type is None:
         raise ParseError(offset(specifiers), f"the type {specifiers.value} is not supported")
     for level in range(stars):
-        type = pointer(type, atomic=level == 0 and bool(_ATOMIC.search(specifiers)))
+        type = pointer(type, atomic=level == 0 and bool(ATOMIC.search(specifiers)))
     return type
 
 
@@ -96,6 +98,12 @@ class _Builder:
         parenthesis, specifiers, stars, operand = parts
         type = None if specifiers == "void" and not stars else _type(specifiers, stars)
         return syntax.Cast(type, operand, offset(parenthesis))
+
+    def member(self, parts: list[Any]) -> syntax.Member:
+        owner, operator, name = parts
+        if operator == "->":
+            owner = syntax.Unary("*", owner, owner.at)
+        return syntax.Member(owner, ".", name.value, owner.at)
 
     def primitive(self, parts: list[Any]) -> syntax.Call:
         name, _, annotations = "".join(parts[0].split()).rstrip("}").partition("{")

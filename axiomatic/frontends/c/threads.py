@@ -8,6 +8,7 @@ from axiomatic.frontends.c.function import Arrays, Function, compile_function
 from axiomatic.frontends.c.kernel import SRCU_COOKIE
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.outline import outline
+from axiomatic.frontends.c.structs import DEFINITION, Layouts
 from axiomatic.frontends.structured.types import initially
 from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.program import Thread, Variable
@@ -30,6 +31,7 @@ def parse_threads(
     macros: Macros | None,
     arrays: Arrays,
     initial: Mapping[int, Iterable[tuple[Register, Value]]],
+    layouts: Layouts = frozenset(),
     extends: bool = False,
 ) -> CThreads:
     """Reads from `start` on. The initial state declares `arrays`, and sets `initial` variables."""
@@ -44,7 +46,7 @@ def parse_threads(
             )
             raise SourceError(source.span(offset), f"{name} {problem}")
         try:
-            function = compile_function(text, macros, arrays, extends)
+            function = compile_function(text, macros, arrays, layouts, extends)
         except ParseError as error:
             raise error.within(source, offset) from None
         if (steps := steps + function.steps) > MAX_STEPS:
@@ -83,6 +85,9 @@ def _functions(source: Source, start: int) -> Iterator[tuple[int, int, str]]:
     position = 0
     for stop in [*ends, None]:
         head = _HEAD.match(text, position)
+        if not head and stop and DEFINITION.fullmatch(text[position:stop].lstrip("; \t\r\n\f\v")):
+            position = stop
+            continue
         if head is None or stop is None:
             rest = text[position:].lstrip("; \t\r\n\f\v")
             if not rest:

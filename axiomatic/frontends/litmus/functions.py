@@ -1,5 +1,7 @@
 """Joins the functions of a C test to its initial state and its conditions."""
 
+from typing import TYPE_CHECKING
+
 from axiomatic.frontends.c.locations import location_types
 from axiomatic.frontends.c.macros import Macros
 from axiomatic.frontends.c.threads import CThreads, parse_threads
@@ -12,8 +14,13 @@ from axiomatic.frontends.structured.types import INT, WORD, Type, initially, int
 from axiomatic.program.program import Variable
 from axiomatic.support.errors import Source, SourceError, suggest
 
+if TYPE_CHECKING:
+    from axiomatic.frontends.litmus.structs import Structs
 
-def read(source: Source, start: int, state: State, macros: Macros | None) -> tuple[CThreads, State]:
+
+def read(
+    source: Source, start: int, state: State, macros: Macros | None, structs: "Structs | None"
+) -> tuple[CThreads, State]:
     """The functions, and the state with the types that only they give."""
     declared = {
         name: WORD if type.opaque else integer(type.bits, type.signed)
@@ -21,11 +28,14 @@ def read(source: Source, start: int, state: State, macros: Macros | None) -> tup
         if thread is None
     }
     arrays = frozenset((name, type) for name, type in declared.items() if state.variables[name].array)
-    found = parse_threads(source, start, macros, arrays, state.registers)
+    layouts = frozenset(structs.layouts.items() if structs else ())
+    found = parse_threads(source, start, macros, arrays, state.registers, layouts)
+    if structs:
+        found, state = structs.folded(found, state)
     variables = {**found.variables, **state.variables}
-    used = location_types(source, found, variables, declared)
+    used = location_types(source, found, variables, declared, structs.instances if structs else {})
     if any(len(types) > 1 for types in used.values()):
-        found = parse_threads(source, start, macros, arrays, state.registers, extends=True)
+        found = parse_threads(source, start, macros, arrays, state.registers, layouts, extends=True)
     given: dict[Key, Type] = {(None, name): types[0] for name, types in used.items()}
     for n, (_, function) in enumerate(found.functions):
         given |= {(n, name): v.type for name, v in function.variables.items() if isinstance(v, Local)}

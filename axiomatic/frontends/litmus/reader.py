@@ -1,5 +1,6 @@
 """Puts the sections of a litmus test together into a program."""
 
+import re
 from collections.abc import Sequence, Set
 from functools import cache
 from importlib import import_module
@@ -19,6 +20,7 @@ from axiomatic.targets.architectures import ASSEMBLIES, HOMES
 if TYPE_CHECKING:
     from axiomatic.frontends.c.macros import Macros
 
+_DEFINES_A_STRUCT = re.compile(r"struct\s+\w+\s*[{/]")
 _WORD = Variable(stride=4)
 _PERSISTENCY = ("CacheLine", "Volatile", "NeverCrashed", "Recover")  # Keys of header lines.
 
@@ -34,12 +36,17 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         sections = split(source.text)
         start, word = sections.architecture
         architecture = instruction_set(word)
+        start, structs = 0, None
+        if architecture is None and _DEFINES_A_STRUCT.search(source.text):
+            from axiomatic.frontends.litmus.structs import Structs
+
+            structs = Structs(source, sections)
         start, text = sections.state
-        state = initial_state(architecture, text)
+        state = initial_state(architecture, structs.rest_of_state if structs else text)
         if architecture is None:
             from axiomatic.frontends.litmus import functions
 
-            found, state = functions.read(source, sections.threads.start, state, macros)
+            found, state = functions.read(source, sections.threads.start, state, macros, structs)
             threads, variables = list(found.threads), dict(found.variables)
             used = [function.locals for _, function in found.functions]
         else:
@@ -49,6 +56,7 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
             raise ParseError(at, f"there is no thread P{last}")
         start, text = sections.ending
         asked = conditions(architecture, text, state.types)
+        asked = structs.asked(asked) if structs else asked
     except ParseError as error:
         raise error.within(source, start) from None
     variables.update(state.variables)

@@ -105,7 +105,7 @@ class Expressions(Emitter, ABC):
             case syntax.Binary():
                 result = self._binary(node)
             case syntax.Index():
-                result = self._index(node)
+                result = self.index(node)
             case syntax.Cast(None):
                 self.perform(node.operand)
                 result = None
@@ -286,7 +286,7 @@ class Expressions(Emitter, ABC):
         start = len(self.ops)
         return self.modify(self.place(node.target), node, start)
 
-    def _index(self, node: syntax.Index) -> Place:
+    def index(self, node: syntax.Index) -> Place:
         start = len(self.ops)
         array = self.evaluate(node.array)
         base = array if isinstance(array, Array) else self.read(array, node.at)

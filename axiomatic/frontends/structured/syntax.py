@@ -60,7 +60,7 @@ class Index(NamedTuple):
 
 
 class Member(NamedTuple):
-    """`P0.r` or `P0@cs`."""
+    """`P0.r` or `P0@cs` in .ax, and `s.next` in C."""
 
     owner: "Expression"
     operator: str

@@ -13,6 +13,7 @@ class Type(NamedTuple):
     kind: Literal["integer", "bool", "word"] = "integer"
     pointee: "Type | None" = None
     atomic: bool = False  # Whether it points to one of C11's atomic types.
+    struct: str = ""  # Its tag, if it is one.
 
     @property
     def bits(self) -> int:
