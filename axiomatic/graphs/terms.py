@@ -114,7 +114,7 @@ class Terms:
     def _conditional(self, test: Term, yes: Term, no: Term) -> Term:
         if not isinstance(test, Symbol) or yes == no:
             return no if test == 0 else yes
-        if (yes, no) == (1, 0):  # A later branch on it is then seen to go the same way.
+        if (yes, no) == (1, 0) and test.operator == "choice":  # A later branch then goes the same way.
             return self.test(test)
         return Symbol("?:", self.test(test), yes, no)
 

@@ -1,0 +1,115 @@
+"""Linux's mappings to hardware, by themselves and against the kernel's own model."""
+
+from pathlib import Path
+
+import pytest
+
+import axiomatic
+from helpers.kernel import HARDWARE, LKMM, litmus, model, needs_linux
+from helpers.sampling import random_cases
+
+_ORDERS = ["", "_relaxed", "_acquire", "_release"]
+_FENCES = ["", "", "smp_mb();", "smp_rmb();", "smp_wmb();"]
+
+
+def _access(random, cell, result, value):
+    order = random.choice(_ORDERS)
+    update = random.choice(
+        [
+            f"{result} = xchg{order}({cell}, {value});",
+            f"{result} = cmpxchg{order}({cell}, {random.randrange(2)}, {value});",
+            f"{result} = atomic_fetch_or{order}(4, {cell});",
+            f"smp_mb__before_atomic(); atomic_inc({cell});",
+            f"atomic_inc({cell}); smp_mb__after_atomic();",
+            f"atomic_inc({cell});",
+        ]
+    )
+    load = random.choice([f"{result} = READ_ONCE(*{cell});", f"{result} = smp_load_acquire({cell});"])
+    store = random.choice([f"WRITE_ONCE(*{cell}, {value});", f"smp_store_release({cell}, {value});"])
+    return random.choice([load, load, store, store, update])
+
+
+def _thread(random, first, second):
+    """Two accesses, with something between them that may order them."""
+    one = _access(random, first, "r0", 1)
+    two = _access(random, second, "r1", random.choice(["2", "2", "r0 + 2"]))
+    lock, other = random.choice("lm"), random.choice("lm")
+    after = random.choice(["", "smp_mb__after_spinlock();", "smp_mb__after_unlock_lock();"])
+    later = f"spin_lock({other}); {after} {two} spin_unlock({other});"
+    shapes = [
+        *(f"{one} {fence} {two}" for fence in _FENCES),
+        f"{one} if (r0) {{ {two} }}",
+        f"{one} spin_lock({lock}); {after} {two} spin_unlock({lock});",
+        f"spin_lock({lock}); {one} spin_unlock({lock}); {later}",
+        f"if (spin_trylock({lock})) {{ {one} spin_unlock({lock}); }} {two}",
+    ]
+    return f"int r0 = 0, r1 = 0; {random.choice(shapes)}"
+
+
+def _check_inclusion(read):
+    """Gives whether the kernel's model allows a state that SC does not, or None if it raises a flag."""
+    allowed = axiomatic.run(read("linux"), model("linux"))
+    if allowed.flags:
+        return None
+    sequential = set(axiomatic.run(read("sc"), "sc").states)
+    for name in HARDWARE:
+        assert sequential <= set(axiomatic.run(read(name), name).states) <= set(allowed.states), name
+    return sequential != set(allowed.states)
+
+
+@needs_linux
+@random_cases(60, decided=0.15)
+def test_no_hardware_allows_more_than_the_model_on_random_cycles(random):
+    cells = "xyz"[: random.choice([2, 2, 3])]
+    bodies = [_thread(random, cell, cells[n - 1]) for n, cell in enumerate(cells)]
+    shown = "; ".join([*cells, *(f"{n}:r{r}" for n in range(len(cells)) for r in (0, 1))])
+    parameters = "int *x, int *y, int *z, spinlock_t *l, spinlock_t *m"
+    return bool(_check_inclusion(lambda name: litmus(name, parameters, bodies, f"locations [{shown}]")))
+
+
+@needs_linux
+def test_no_hardware_allows_more_than_the_model_on_the_kernels_tests():
+    tests = sorted(Path(LKMM, "litmus-tests").glob("*.litmus"))
+    weak = [
+        _check_inclusion(lambda name, test=test: axiomatic.load(test, model=model(name))) for test in tests
+    ]
+    assert weak.count(True) >= 10
+
+
+SB = "WRITE_ONCE(*{0}, 1); {2} int r = READ_ONCE(*{1});"
+
+
+@pytest.mark.parametrize(
+    ("between", "ordered"),
+    [
+        ("smp_mb();", "tso aarch64 power riscv"),
+        ("smp_wmb(); smp_rmb();", ""),
+        ("smp_mb__after_atomic();", "aarch64 power riscv"),
+        ("smp_mb__after_unlock_lock();", "power"),
+        ("atomic_inc(&own);", "tso"),
+        ("xchg(&own, 1);", "tso aarch64 power riscv"),
+        ("cmpxchg(&own, 0, 1);", "tso aarch64 power riscv"),
+        ("cmpxchg(&own, 5, 1);", "tso power"),
+        ("smp_store_release(&own, 1); smp_load_acquire(&own);", "aarch64"),
+        ("spin_lock(&own);", "tso riscv"),
+    ],
+)
+def test_what_orders_a_write_before_a_read(between, ordered):
+    bodies = [f"int own; {SB.format(*cells, between)}" for cells in ("xy", "yx")]
+    for name in HARDWARE:
+        program = litmus(name, "int *x, int *y", bodies, "exists (0:r=0 /\\ 1:r=0)")
+        assert (axiomatic.check(program, name).verdict == "unreachable") == (name in ordered.split()), name
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "message"),
+    [
+        ("power", "synchronize_rcu();", "3:14: .*power has no grace periods"),
+        ("tso", "srcu_read_lock(x);", "'srcu_read_lock' is a Linux kernel primitive"),
+        ("rc11", "smp_mb();", "3:14: .*which rc11 does not know"),
+        ("pso", "spin_lock(x);", "which pso does not know"),
+    ],
+)
+def test_refusals(name, call, message):
+    with pytest.raises(axiomatic.InputError, match=message):
+        axiomatic.check(litmus(name, "int *x", [call]), name)
