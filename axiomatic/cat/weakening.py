@@ -63,11 +63,12 @@ def _orders_data(r: Node) -> bool:
 
 
 def _power(model: Model) -> Model:
-    """Each copy of Power's ppo costs many views. This has its single steps, and says prop more briefly."""
+    """Each copy of Power's ppo costs many views. This has its short paths, and says prop more briefly."""
     addr, data, ctrl = map(nodes.primitive, ("addr", "data", "ctrl"))
     _, ctrlisync, strong, fence, communication = (model.definitions[name] for name in _POWER_NAMES)
-    to_reads = union(addr, ctrlisync, sequence(data, intersection(RF, nodes.INT)))
-    to_writes = union(data, ctrl, PO_LOC[0], sequence(addr, nodes.optional(nodes.PO)))
+    again = nodes.optional(PO_LOC[0])
+    to_reads = union(addr, sequence(again, ctrlisync), sequence(data, intersection(RF, nodes.INT)))
+    to_writes = union(PO_LOC[0], sequence(again, union(data, ctrl, sequence(addr, nodes.optional(nodes.PO)))))
     hb = union(sequence(_R, union(sequence(to_reads, _R), sequence(to_writes, _W))), fence, _RFE)
     onward = nodes.optional(nodes.plus(hb))
     base = sequence(nodes.optional(_RFE), fence, onward)
