@@ -52,4 +52,4 @@ def _identity(path: str) -> object:
 
 def _is_source(path: str, programs_may_go: bool) -> bool:
     """With its own name forgotten, as in `--html *.litmus`, an option takes the first of the inputs."""
-    return path.lower().endswith(_OTHER_SOURCES) or (not programs_may_go and is_program(path))
+    return not programs_may_go if is_program(path) else path.lower().endswith(_OTHER_SOURCES)

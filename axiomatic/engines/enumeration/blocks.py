@@ -350,6 +350,7 @@ class Block:
             return None
         for write in (write for write in way[:-1] if write.what == WRITE):
             self.found.footprint.add(write.cell)
+            self.found.looping += self._trail[way[-1].state] == self.base
             self.rules.note_rewrite(write.cell, write.kind)
             self.found.dropped.append(event_of(self.events, write.kind, write, self.first, None, write.value))
         return self._trail[way[-1].state]
@@ -405,6 +406,7 @@ class Block:
 
     def _spin(self, action: Action, last: Event, start: int, stale: int) -> None:
         self._drop(last, action)
+        self.found.looping += start == self.base
         if self.policy.seeks_hangs and not stale >> start:
             self.found.spins += (
                 Spin(self.events[self.base :], len(self.events) - start, action, self.reporter.choices),

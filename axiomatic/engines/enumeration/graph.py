@@ -114,7 +114,7 @@ class Event:
         self.later, self.overtaken = later, 0
         self.exposed = 0  # When an action last saw back to this write.
         self.relied: dict[Action, int] | None = None  # When each last knew of it as its cell's last write.
-        # If it ends a block: the last events of the ways that were dropped, and where it starts.
+        # If it is haunted: the last events of the ways that were dropped, and where its block starts.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
 
     def rely(self, action: Action, now: int) -> None:

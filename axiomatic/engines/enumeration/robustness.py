@@ -108,6 +108,9 @@ class RobustBlock(Block):
                 return False
         return True
 
+    def _drop(self, last: Event, junction: Action | None = None) -> None:
+        super()._drop(last)  # No way is taken again for the sake of its ghosts' races.
+
     def _may_skip(self, write: Action, known: int = -1) -> bool:
         return False
 

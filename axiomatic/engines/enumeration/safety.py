@@ -28,7 +28,7 @@ class Safety:
 
     def __init__(self, rules: Rules, reporter: Reporter) -> None:
         self.rules, self.events, self.reporter = rules, rules.events, reporter
-        self.haunted = 0  # The last events of the blocks in the graph that had dropped ways.
+        self.haunted = 0  # For each block in the graph that had dropped ways, an event that follows them.
 
     def allows(self, event: Event) -> bool:
         """Reports what is wrong with the newest event. After a fault, its thread goes no further."""

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
-from axiomatic.engines.enumeration.actions import END, HALT, SPAWN
+from axiomatic.engines.enumeration.actions import END, FENCE, HALT, SPAWN
 from axiomatic.engines.enumeration.blocks import Block
 from axiomatic.engines.enumeration.findings import Finding, Progress
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event, extend, retract
@@ -153,8 +153,10 @@ class Scheduling:
             haunted, revived = self.safety.haunted, self.revived
             self.revived = revived or last in found.revived
             if dropped and chain:
-                self.safety.haunted |= bit
-                last.dropped = dropped, base
+                # A fence that follows every ghost may order them, though it does not order the block's write.
+                host = chain[0] if chain[0].action.what == FENCE and found.looping == len(dropped) else last
+                self.safety.haunted |= host.bit
+                host.dropped = dropped, base
             if watches:
                 self.conflicts &= ~bit
                 self.unknown &= ~bit

@@ -23,14 +23,15 @@ class Ways:
     """What a thread can do next."""
 
     __slots__ = (
-        "contested", "dropped", "ending", "footprint", "futile", "must_wait", "passed_over", "revived",
-        "spins", "ways",
+        "contested", "dropped", "ending", "footprint", "futile", "looping", "must_wait", "passed_over",
+        "revived", "spins", "ways",
     )  # fmt: skip
 
     def __init__(self) -> None:
         self.ways: list[Way] = []  # The one that reads the newest writes comes last.
         self.footprint: set[Cell] = set()  # The cells whose writes could give it more ways.
         self.dropped: list[Event] = []  # The last events of the ways that are dropped or blocked.
+        self.looping = 0  # How many of them lead back to before the block's first event.
         self.contested = 0  # The updates, unknown to it, that have taken a source which it could have.
         self.passed_over = False  # It has a way that is not new.
         self.revived: tuple[Event, ...] = ()  # The last events of those that are taken again all the same.

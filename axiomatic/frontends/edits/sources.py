@@ -80,6 +80,11 @@ class SourcesEditor(Editor):
         markings = [self.editors[slot.file].marking(slot, n) for slot, n in self.numbers.items()]
         self.marked = Marked(self.build, sources, markings)
 
+    @property
+    def usable(self) -> list[Slot]:
+        """Those that the compiler has accepted, and has made code for."""
+        return [self.slots[number] for number in sorted(self.marked.macros)]
+
     def needs_braces(self, slot: Slot) -> bool:
         return self.editors[slot.file].bodies[slot] is not None
 

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.llvm.build import Build
 from axiomatic.frontends.llvm.metadata import Metadata
@@ -28,9 +28,13 @@ _MARK = re.compile(
 )
 _BODY = re.compile(r"\ndefine [^\n]*(.*?)\n}", re.DOTALL)
 _NOISE = re.compile(r"[!#]\d+| *; preds = .*")
+_GLOBAL = re.compile(r"\n@[^\n]*")
+_ASSERTION = re.compile(r"@__assert_fail\([^\n]*")
 _LABEL = re.compile(r"\n([\w.]+):")
 _FORWARDS = re.compile(r"\s*br label %([\w.]+)[^\n]*\s*")
 _LOCATION = re.compile(r"\n(!\d+) = (?:distinct )?!DILocation\(line: (\d+), column: (\d+)")
+
+Orders: TypeAlias = Mapping[int, Sequence[str]]  # Of the fences at each place.
 
 
 class Insertion(NamedTuple):
@@ -64,17 +68,23 @@ class Marked:
             for number, macros, _ in _MARK.findall(module.text):
                 self.macros.setdefault(int(number), []).append(macros)
 
-    def program(self, orders: Mapping[int, Sequence[str]]) -> Program:
+    def program(self, orders: Orders) -> Program:
         """With fences of these orders at some places. Each place tells the engine when it is passed."""
+        return self.build.linked([self._fenced(module, orders, tells=True) for module in self._modules])
 
+    def is_code_of(self, modules: Sequence[Source], orders: Orders) -> bool:
+        """Whether these modules are that program, apart from the lines that messages name."""
+        ours = (self._fenced(module, orders, tells=False) for module in self._modules)
+        return list(map(_meaning, ours)) == list(map(_meaning, modules))
+
+    def _fenced(self, module: Source, orders: Orders, tells: bool) -> Source:
         def replaced(found: re.Match[str]) -> str:
-            fences = (f"fence {ORDER_NAMES[order]}" for order in orders.get(int(found[1]), ()))
-            lines = (f"call void @__axiomatic_passes(i64 {found[1]})", *fences)
+            lines = [f"call void @__axiomatic_passes(i64 {found[1]})"] if tells else []
+            lines += [f"fence {ORDER_NAMES[order]}" for order in orders.get(int(found[1]), ())]
             return "".join(f"\n  {line}{found[3] or ''}" for line in lines)
 
-        declared = "\ndeclare void @__axiomatic_passes(i64)\n"
-        return self.build.linked(
-            [m._replace(text=_MARK.sub(replaced, m.text) + declared) for m in self._modules]
+        return module._replace(
+            text=f"{_MARK.sub(replaced, module.text)}\ndeclare void @__axiomatic_passes(i64)\n"
         )
 
     def _add_some(self, places: Sequence[Sequence[Insertion]]) -> None:
@@ -120,6 +130,11 @@ def _pieces(source: Source, file: int, insertions: Iterable[Insertion]) -> Itera
         yield from (source.text[copied:offset], text)
         copied = offset
     yield source.text[copied:]
+
+
+def _meaning(module: Source) -> object:
+    text = _ASSERTION.sub("@__assert_fail", module.text)
+    return _shape(text), [_NOISE.sub("", line) for line in _GLOBAL.findall(text)]
 
 
 def _shape(module: str) -> list[list[str]]:

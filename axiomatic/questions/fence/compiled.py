@@ -40,14 +40,17 @@ class CompiledCandidate(Candidate):
 
     @cached_property
     def program(self) -> Program:
+        return self.editor.marked.program(self._orders())
+
+    def _orders(self) -> dict[int, list[str]]:
         orders: dict[int, list[str]] = {}
         for slot, kind in sorted(self.additions):
             assert kind.order
             orders.setdefault(self.editor.numbers[slot], []).append(kind.order)
-        return self.editor.marked.program(orders)
+        return orders
 
     def decided(self, decide: Decide, options: Options) -> Conclusion:
-        """A proof is repeated for what the compiler makes of the files that users get."""
+        """The files that users get are compiled. Unless that gives the same code, a proof is repeated."""
         if self.additions and options.unroll is None:
             with suppress(LimitError), TimeLimit(min(_GLANCE, remaining() / 4)):
                 if (answer := decide(self.program, options._replace(unroll=1))).witness:
@@ -57,8 +60,10 @@ class CompiledCandidate(Candidate):
         if answer.witness or answer.verdict == "unknown" or not self.additions:
             return answer
         build = self.editor.build
-        edited = build.linked(build.compiled({patch.source.file: patch.text for patch in self.patches}))
-        if answer.verdict == "bounded" or (answer := decide(edited, options)).witness is None:
+        modules = build.compiled({patch.source.file: patch.text for patch in self.patches})
+        if answer.verdict == "bounded" or self.editor.marked.is_code_of(modules, self._orders()):
+            return answer
+        if (answer := decide(build.linked(modules), options)).witness is None:
             return answer
         message = "the program depends on its own layout, as by __LINE__, so the fences that were found fail"
         raise SourceError(self.editor.program.source.span(0), message)

@@ -97,6 +97,9 @@ class Repair:
                 f"{source.file}: error: fences go in {', '.join(others)}, but -o writes only the input; "
                 "use --in-place, or leave out -o and apply the diff"
             )
+        image, target = self.answer.program.image, os.path.realpath(path)
+        if image and target in {*map(os.path.realpath, image.files)} - {os.path.realpath(source.file)}:
+            raise InputError(f"{path}: error: this is an input, so it will not be overwritten")
         files.write(os.fspath(path), _content(self.candidate.patch))
 
     def replace(self) -> None:
