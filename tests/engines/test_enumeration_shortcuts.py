@@ -108,6 +108,12 @@ CASES = {
         "SET(d, 2); RELEASE(a, 1);",
         "while (!GET(b)); while (GET(d) == 1); for (int i = 0; i < 8; i++) SET(many[i], 1);",
     ),
+    "a freed object has a cell that no merged search has met": (
+        "memory",
+        "p = calloc(2, 4); GO(t, f); while (!GET(a)); for (int i = 0; i < 8; i++) SET(many[i], 1); free(p);",
+        "int k = __VERIFIER_nondet_uchar(); SET(b, 1); if (!k) SET(p[1], 1);"
+        "SET(own, k); SET(c, __VERIFIER_nondet_bool()); SET(a, 1);",
+    ),
     "an object is published between two allocations on the stack": (
         "none",
         "int *q[2]; p = 0; malloc(4);"

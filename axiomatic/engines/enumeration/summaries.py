@@ -205,7 +205,8 @@ class Description:
                 self._facts += [write.bit >> since > 0 for since in news]
             if cell.is_life:
                 self._columns.append(write.bit)
-                self._facts.append(write.action.op)
+                # A free asks about every cell of its object, even one that is newer than the shape.
+                self._facts += write.action.op, len(cell.parts)
             elif part.is_read:
                 self._rows += [(write.views[index], part.audience) for index in self.rules.message_views]
         self._facts.append(cell)
