@@ -63,7 +63,7 @@ class Encoding:
             {cell: formula.one_of(bounds.writers[cell]) for cell in graph.finals},
             {key: formula.one_of(options) for key, options in search.choices.items()},
         )
-        self.values = values = GateValues(decisions, bounds, given)
+        self.values = values = GateValues(formula, decisions, bounds, given)
         candidates = Candidates(graph, decisions, values, model.ordered)
         self.evaluator = Evaluator(candidates, Circuit(formula), decisions.picks)
         for bit in (

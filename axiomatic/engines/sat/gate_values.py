@@ -5,7 +5,7 @@ from functools import partial
 
 from axiomatic.engines.sat import words
 from axiomatic.engines.sat.bounds import Bounds
-from axiomatic.engines.sat.gates import DEFINED, Gate
+from axiomatic.engines.sat.gates import CUSTOM, DEFINED, Formula, Gate
 from axiomatic.engines.sat.words import Word
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, every, some
 from axiomatic.graphs.candidates import Decisions
@@ -18,9 +18,9 @@ from axiomatic.program.expressions import Value
 class GateValues(Values):
     """The given terms count as true from the start, which turns most guards into constants."""
 
-    def __init__(self, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]) -> None:
+    def __init__(self, formula: Formula, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]) -> None:
         super().__init__(decisions.sources, decisions.picks, decisions.last)
-        self.possible = bounds.possible
+        self.formula, self.possible = formula, bounds.possible
         self._arriving: dict[Event, Partition] = {}
         self._words: dict[Term, tuple[Word, Bit]] = {}
         for term in given:
@@ -86,7 +86,7 @@ class GateValues(Values):
             return _from_partition(self.picks[term])
         if operator == "read":  # Reads may depend on each other, so their Bits are defined late.
             sources = self.sources.get(first, {})
-            bits = [Gate(DEFINED, partial(self._arriving_bit, sources, n)) for n in range(words.WIDTH)]
+            bits = [Gate(CUSTOM, partial(self._copy_bit, sources, n)) for n in range(words.WIDTH)]
             return bits, some(sources.values())
         if operator == "final":
             return _mixed((bit, self._word(write.value or 0)) for write, bit in self.last[first].items())
@@ -95,9 +95,11 @@ class GateValues(Values):
         (a, b), defined = zip(*map(self._word, term.operands), strict=True)
         return words.OPERATIONS[operator](a, b), every(defined)
 
-    def _arriving_bit(self, sources: dict[Event, Bit], n: int) -> Bit:
-        offers = ((bit, self._word(write.value or 0)) for write, bit in sources.items())
-        return some(bit & word[n] for bit, (word, _) in offers)
+    def _copy_bit(self, sources: dict[Event, Bit], n: int, unless: list[int], value: bool) -> None:
+        """A read has one source at most, so each source needs one clause and no variable of its own."""
+        for write, chosen in sources.items():
+            bit = self._word(write.value or 0)[0][n]
+            self.formula.one_holds((~chosen, bit if value else ~bit), unless)
 
 
 def _holding(number: tuple[Word, Bit], value: Value) -> Bit:

@@ -112,6 +112,11 @@ class Formula:
         elif bit == FALSE:
             self.add(unless)
 
+    def one_holds(self, bits: Sequence[Bit], unless: Sequence[int]) -> None:
+        """As `require` of their disjunction, by a single clause."""
+        if TRUE not in bits:
+            self.add([*unless, *(self.literal(bit) for bit in bits if type(bit) is Gate)])
+
     def _clauses(self, unless: list[int], root: Gate, value: bool) -> None:
         """A gate with one use needs no variable: it is merged into its user's clauses."""
         conjuncts, add, literal = [(root, value)], self.add, self.literal
