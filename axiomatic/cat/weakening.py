@@ -133,7 +133,8 @@ def _kernel(model: Model, absent: frozenset[str]) -> Weakening:
     race = intersection(nodes.difference(conflicts, union(ordered, nodes.inverse(ordered))), EXT)
     flags = ((DATA_RACE, _check("empty", race)._replace(negated=True)),) if model.undefined else ()
     weaker = replace(model, axioms=axioms, flags=flags, choices=(), ordered=frozenset({"W"}), original=None)
-    return Weakening(weaker, union(nodes.plus(fixed("hb")), rw))
+    # By coherence, rmw is within the part of hb that is fr in one thread, and that `fixed` leaves out.
+    return Weakening(weaker, union(nodes.plus(union(fixed("hb"), RMW)), rw))
 
 
 def _conflicting() -> Node:

@@ -37,7 +37,8 @@ def verdict(name, *bodies, **rest):
 VALUES = """
     atomic_t n = ATOMIC_INIT(6); atomic64_t wide = ATOMIC64_INIT(1L << 40); u8 byte = 255; int old = 1;
     BUG_ON(atomic_fetch_or(1, &n) != 6 || atomic_fetch_andnot_acquire(2, &n) != 7 || atomic_read(&n) != 5);
-    BUG_ON(atomic_try_cmpxchg(&n, &old, 9) || old != 5 || !atomic_try_cmpxchg_release(&n, &old, 1));
+    BUG_ON(atomic_try_cmpxchg(&n, &old, 9) || old != 5);
+    old = 5; BUG_ON(!atomic_try_cmpxchg_release(&n, &old, 1));
     BUG_ON(atomic_add_unless(&n, 1, 1) || !atomic_dec_and_test(&n) || atomic_inc_not_zero(&n));
     BUG_ON(atomic64_add_return(1, &wide) != (1L << 40) + 1);
     BUG_ON(cmpxchg(&byte, 255, 200) != 255 || READ_ONCE(byte) != 200);
@@ -91,6 +92,12 @@ def test_two_critical_sections_are_ordered_for_a_thread_without_the_lock():
         "spin_lock(&a); WRITE_ONCE(x, 1); spin_unlock(&a); spin_lock(&b); WRITE_ONCE(y, 1); spin_unlock(&b);"
     )
     assert verdict("linux", mine, "if (smp_load_acquire(&y)) BUG_ON(!READ_ONCE(x));") == "unreachable"
+
+
+@pytest.mark.parametrize("name", [LINUX, "aarch64"])
+def test_a_retry_loop_is_proved(name):
+    body = "int old = atomic_read(&v); do {} while (!atomic_try_cmpxchg(&v, &old, old + 1));"
+    assert verdict(name, body, body, last="BUG_ON(atomic_read(&v) != 2);") == "unreachable"
 
 
 @needs_linux

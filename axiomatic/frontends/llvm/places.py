@@ -20,7 +20,10 @@ class Places:
 
     def expression(self, site: int) -> str | None:
         body, instruction = self._sites.origins[site]
-        return Lvalues(body, self._sites[site].text).accessed(instruction)
+        if self._sites.is_inlined_from_us(site):
+            return None
+        text = Lvalues(body, self._sites[site].text).accessed(instruction)
+        return None if text and text.lstrip("*(").startswith("__") else text  # A macro's own variable.
 
     def place(self, allocation: Allocation, offset: int, size: int) -> tuple[str, str]:
         number = allocation.number if allocation.template < 0 else allocation.template

@@ -77,6 +77,12 @@ class SiteTable(Sequence[Span]):
             self._library[site] = ours or bool(self._place(site) and is_ours(self._place(site)))
         return self._library[site]
 
+    def is_inlined_from_us(self, site: int) -> bool:
+        """Whether it is shown at the user's call, though its names are those of a header of ours."""
+        body, instruction = self.origins[site]
+        own = body.module.metadata.attached(instruction.start, instruction.end)
+        return bool(own["inlinedAt"].number("line")) and is_ours(own)
+
     def _place(self, site: int) -> Node:
         if site not in self._places:
             body, instruction = self.origins[site]
