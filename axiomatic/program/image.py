@@ -17,7 +17,7 @@ CONTROL_BLOCK = 64  # The bytes, zero at first, in which the library keeps what 
 _LOWEST = 1 << 46  # Programs may use the top 16 bits of a pointer, and small integers are no pointers.
 # The library's functions that synchronise. What they access is their own affair.
 ROUTINE = re.compile(
-    r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|__VERIFIER|__LKMM_SPIN)_|(call_once|syscall)$"
+    r"(pthread|thrd|mtx|cnd|sem|tss|__cxa_guard|spin|synchronize|__VERIFIER|__LKMM_SPIN)_|(call_once|syscall)$"
 )
 
 

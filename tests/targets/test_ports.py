@@ -113,3 +113,17 @@ def test_what_orders_a_write_before_a_read(between, ordered):
 def test_refusals(name, call, message):
     with pytest.raises(axiomatic.InputError, match=message):
         axiomatic.check(litmus(name, "int *x", [call]), name)
+
+
+@pytest.mark.parametrize(("wait", "verdict"), [("acquire", "unreachable"), ("relaxed", "reachable")])
+def test_our_definitions_take_a_newer_models_spelling(wait, verdict):
+    newer = axiomatic.parse_model(
+        """"upper case"
+        enum Accesses = 'ONCE || 'ACQUIRE || 'RELEASE || 'MB
+        include "cos.cat"
+        acyclic po-loc | rf | co | fr
+        acyclic [ACQUIRE | MB]; po | po; [RELEASE | MB] | rfe | co | fr""",
+        variants=["lkmmv2"],
+    )
+    bodies = ["WRITE_ONCE(*x, 1); xchg(y, 1);", f"smp_cond_load_{wait}(y, VAL); BUG_ON(!READ_ONCE(*x));"]
+    assert axiomatic.check(litmus("sc", "int *x, int *y", bodies), newer).verdict == verdict
