@@ -2,10 +2,12 @@
 
 import csv
 import io
+import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.compare import Column, Comparison
 from axiomatic.reports.captions import Record, aligned, present
 
@@ -19,13 +21,44 @@ def comparison_record(comparison: Comparison[Column]) -> Record:
     columns = comparison.columns
     errors = {column.model.name: column.error for column in columns if column.error}
     cuts = {column.model.name: column.cut for column in columns if column.cut}
+    failures = {c.model.name: found for c in columns if c.conclusion and (found := _failure(c.conclusion))}
     return {
         "verdicts": comparison.verdicts,
         "state_counts": {c.model.name: None if c.states is None else len(c.states) for c in columns},
         "differs": comparison.differs,
         "only": comparison.only,
-        **present(errors=errors, cut=cuts),
+        **present(errors=errors, cut=cuts, failures=failures),
     }
+
+
+def _failure(answer: Conclusion) -> Record | None:
+    """A C program has no final states to show how the models differ."""
+    if not (answer.program.image and answer.witness):
+        return None
+    violation, message, spans = answer.undefined or (
+        None,
+        "an assertion fails",
+        answer.witness.failed_assertions,
+    )
+    places = [{"file": span.file, "line": span.line} for span in spans]
+    return present(violation=violation) | {"message": message, "places": places}
+
+
+def failure_lines(record: Mapping[str, Any]) -> list[str]:
+    models: dict[str, list[str]] = {}
+    for model, failure in record.get("failures", {}).items():
+        places = sorted({f"{os.path.basename(at['file'])}:{at['line']}" for at in failure["places"]})
+        models.setdefault(f"{failure['message']}{', at ' * bool(places)}{' and '.join(places)}", []).append(
+            model
+        )
+    return [f"under {', '.join(names)}: {what}" for what, names in models.items()]
+
+
+def _notes(rows: Rows) -> Iterator[tuple[str, list[str]]]:
+    """What follows the table: each heading with its lines."""
+    for heading, lines_of in ((_HEADING, only_lines), ("What fails:", failure_lines)):
+        if lines := [f"{file}: {line}" for file, record in rows for line in lines_of(record)]:
+            yield heading, lines
 
 
 def only_lines(record: Mapping[str, Any]) -> list[str]:
@@ -46,8 +79,9 @@ def _grid(models: Sequence[str], rows: Rows) -> list[list[str]]:
 
 def as_text(models: Sequence[str], rows: Rows) -> str:
     lines = ["  ".join(row).rstrip() for row in aligned(_grid(models, rows))]
-    states = [f"  {file}: {line}" for file, record in rows for line in only_lines(record)]
-    return "\n".join(lines + (["", _HEADING, *states] if states else [])) + "\n"
+    for heading, notes in _notes(rows):
+        lines += ["", heading, *(f"  {note}" for note in notes)]
+    return "\n".join(lines) + "\n"
 
 
 def _markdown(text: str) -> str:
@@ -57,8 +91,9 @@ def _markdown(text: str) -> str:
 def as_markdown(models: Sequence[str], rows: Rows) -> str:
     head, *body = aligned([list(map(_markdown, row)) for row in _grid(models, rows)])
     lines = [f"| {' | '.join(row)} |" for row in (head, ["-" * len(cell) for cell in head], *body)]
-    states = [f"- {_markdown(f'{file}: {line}')}" for file, record in rows for line in only_lines(record)]
-    return "\n".join(lines + (["", _HEADING, "", *states] if states else [])) + "\n"
+    for heading, notes in _notes(rows):
+        lines += ["", heading, "", *(f"- {_markdown(note)}" for note in notes)]
+    return "\n".join(lines) + "\n"
 
 
 def _inert(cell: str) -> str:

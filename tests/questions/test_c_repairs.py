@@ -10,7 +10,7 @@ from axiomatic.frontends.edits.outline import places_in
 from axiomatic.questions.fence.candidates import Addition, editor_for
 from axiomatic.questions.fence.compiled import CompiledCandidate
 from axiomatic.questions.fence.kinds import kinds_for
-from helpers import threads
+from helpers import kernel, threads
 from helpers.commands import invoke
 from helpers.sampling import give_up, random_cases
 
@@ -260,3 +260,39 @@ def test_a_retry_that_stores_again_is_proved_with_a_fence():
     program = threads.program(push, "if (LOAD(x, acquire)) { assert(y); y = 2; }")
     repair = axiomatic.fence(program, aim="safety", timeout=20)
     assert (repair.verdict, repair.cost) == ("repaired", 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "kinds"),
+    [pytest.param("linux", ["wmb", "rmb"], marks=kernel.needs_linux), ("aarch64", ["wmb", "rmb"])],
+)
+def test_kernel_code_gets_the_kernels_barriers(model, kinds):
+    sender, receiver = "WRITE_ONCE(data, 1); WRITE_ONCE(a, 1);", "if (READ_ONCE(a)) assert(READ_ONCE(data));"
+    program = threads.program(sender, receiver, shared="#include <asm/barrier.h>")
+    for aim in ("safety", "robustness"):
+        repair = axiomatic.fence(program, kernel.model(model), aim=aim)
+        assert (repair.verdict, [fence.kind for fence in repair.fences]) == ("repaired", kinds)
+        assert "smp_wmb(); WRITE_ONCE(a, 1);" in repair.text
+
+
+def test_compare_says_what_fails():
+    models = ("-m", "rc11", "-m", "tso", "-m", "pso", "-m", "aarch64")
+    text = invoke("compare", "spinlock.c", "-D", "BUG", *models).stdout
+    assert text.splitlines()[1].split()[1:] == ["undefined", "unreachable", "reachable", "reachable", "yes"]
+    assert "under rc11: a data race on counter, at spinlock.c:" in text
+    assert "under pso, aarch64: an assertion fails, at spinlock.c:" in text
+    record = json.loads(invoke("compare", "spinlock.c", "-D", "BUG", "--json", *models).stdout)
+    assert (record["failures"]["rc11"]["violation"], "tso" in record["failures"]) == ("race", False)
+
+
+@pytest.mark.parametrize("command", ["robust", "fence", "compare"])
+def test_a_batch_with_a_page(command, tmp_path):
+    (tmp_path / "sb.c").write_text(threads.text(*SB, after="assert(a || b);"))
+    (tmp_path / "racy.c").write_text(threads.text("data = 1, a = b;", "b = 1, x = data;"))
+    (tmp_path / "bad.c").write_text("int main(void) { oops }")
+    models = ("-m", "tso", "-m", "sc")[: 4 if command == "compare" else 2]
+    result = invoke(command, tmp_path, *models, "--json", "--html", tmp_path / "page.html")
+    records = [json.loads(line) for line in result.stdout.splitlines()]
+    assert ["error" in record for record in records] == [True, False, False]
+    assert "internal error" not in result.output
+    assert "viewBox" in (tmp_path / "page.html").read_text()

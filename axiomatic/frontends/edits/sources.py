@@ -13,6 +13,7 @@ from axiomatic.program.program import Program
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
 
+_BARRIER = re.compile(r"\bsmp_[rw]?mb\(")
 _INCLUDES_ATOMIC = re.compile(r"^\s*#\s*include\s*<atomic>", re.MULTILINE)
 
 
@@ -84,6 +85,10 @@ class SourcesEditor(Editor):
     def usable(self) -> list[Slot]:
         """Those that the compiler has accepted, and has made code for."""
         return [self.slots[number] for number in sorted(self.marked.macros)]
+
+    def has_barriers(self, slot: Slot) -> bool:
+        """Whether the kernel's are defined there."""
+        return not any(_BARRIER.search(text) for text in self.marked.macros[self.numbers[slot]])
 
     def needs_braces(self, slot: Slot) -> bool:
         return self.editors[slot.file].bodies[slot] is not None

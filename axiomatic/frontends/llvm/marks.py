@@ -16,12 +16,16 @@ from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
 from axiomatic.support.errors import InputError, Source
 
-# A mark also tells what the macros of <stdatomic.h> and <atomic> stand for there.
+# A mark also tells what the macros of <stdatomic.h>, <atomic> and the kernel stand for there.
 _MACROS = (
     "-D__axiomatic_quoted(...)=#__VA_ARGS__",
     "-D__axiomatic_expanded(...)=__axiomatic_quoted(__VA_ARGS__)",
-    '-D__axiomatic_mark(n)=__asm__("#mark " #n " "'
-    " __axiomatic_expanded(atomic_thread_fence(0) _LIBCPP_ATOMIC))",
+    '-D__axiomatic_place(n)=__asm__("#mark " #n " "'
+    " __axiomatic_expanded(atomic_thread_fence(0) _LIBCPP_ATOMIC smp_mb() smp_rmb() smp_wmb()))",
+)
+_DECLARATIONS = "\ndeclare void @__axiomatic_passes(i64)\ndeclare void @__axiomatic_fence(ptr)\n" + "".join(
+    f'@__axiomatic_{name} = private constant [{len(name) + 1} x i8] c"{name}\\00"\n'
+    for name in ("mb", "rmb", "wmb")
 )
 _MARK = re.compile(
     r'\n *call void asm sideeffect "#mark (\d+) ([^"]*)".*?(, !dbg !\d+)?(?:, !srcloc !\d+)?(?=\n)'
@@ -34,7 +38,7 @@ _LABEL = re.compile(r"\n([\w.]+):")
 _FORWARDS = re.compile(r"\s*br label %([\w.]+)[^\n]*\s*")
 _LOCATION = re.compile(r"\n(!\d+) = (?:distinct )?!DILocation\(line: (\d+), column: (\d+)")
 
-Orders: TypeAlias = Mapping[int, Sequence[str]]  # Of the fences at each place.
+Orders: TypeAlias = Mapping[int, Sequence[str]]  # Of the fences at each place, or the kernel's annotations.
 
 
 class Insertion(NamedTuple):
@@ -45,7 +49,7 @@ class Insertion(NamedTuple):
 
 
 def mark(number: int) -> str:
-    return f"__axiomatic_mark({number});"
+    return f"__axiomatic_place({number});"
 
 
 class Marked:
@@ -80,12 +84,10 @@ class Marked:
     def _fenced(self, module: Source, orders: Orders, tells: bool) -> Source:
         def replaced(found: re.Match[str]) -> str:
             lines = [f"call void @__axiomatic_passes(i64 {found[1]})"] if tells else []
-            lines += [f"fence {ORDER_NAMES[order]}" for order in orders.get(int(found[1]), ())]
+            lines += map(_fence, orders.get(int(found[1]), ()))
             return "".join(f"\n  {line}{found[3] or ''}" for line in lines)
 
-        return module._replace(
-            text=f"{_MARK.sub(replaced, module.text)}\ndeclare void @__axiomatic_passes(i64)\n"
-        )
+        return module._replace(text=_MARK.sub(replaced, module.text) + _DECLARATIONS * tells)
 
     def _add_some(self, places: Sequence[Sequence[Insertion]]) -> None:
         middle = len(places) // 2
@@ -122,6 +124,12 @@ class Marked:
             return found[0].removesuffix(found[3]) + str(column)
 
         return _LOCATION.sub(moved, text)
+
+
+def _fence(order: str) -> str:
+    if order in ORDER_NAMES:
+        return f"fence {ORDER_NAMES[order]}"
+    return f"call void @__axiomatic_fence(ptr @__axiomatic_{order[1:]})"
 
 
 def _pieces(source: Source, file: int, insertions: Iterable[Insertion]) -> Iterator[str]:

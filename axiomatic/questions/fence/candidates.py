@@ -1,6 +1,6 @@
 """A program with some fences added to its text. What is checked is always the text that users get."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from axiomatic.graphs.events import Event
 from axiomatic.program.ops import FLUSHES, Load, Statement, Update
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options
-from axiomatic.questions.fence.kinds import Kind
+from axiomatic.questions.fence.kinds import Kind, kinds_for
 from axiomatic.support.errors import Span
 from axiomatic.targets.schemes import FENCE_CELL
 from axiomatic.witnesses.witness import Witness
@@ -64,6 +64,9 @@ class Candidate:
         self.patches = editor.patches(texts)
         self.patch = self.patches[0]
         self._origins: dict[Span, int | None] = {}
+
+    def kinds(self, costs: Mapping[str, int]) -> list[Kind]:
+        return kinds_for(self.editor.program, self.model, costs)
 
     def spelled(self, addition: Addition) -> str:
         return addition.kind.text

@@ -1,6 +1,6 @@
 """Candidates and counterexamples for a C program. Fences are tried in its LLVM text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -12,12 +12,12 @@ from axiomatic.engines.enumeration.rules import Rules, finds_buffering
 from axiomatic.frontends.edits.patch import Slot
 from axiomatic.frontends.edits.sources import SourcesEditor
 from axiomatic.graphs.events import Event
-from axiomatic.program.orders import ACQUIRING, ORDER_NAMES, RELEASING
+from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options
 from axiomatic.questions.fence.candidates import Addition, Candidate, Decide
 from axiomatic.questions.fence.counterexamples import Counterexample
-from axiomatic.questions.fence.kinds import Kind
+from axiomatic.questions.fence.kinds import Kind, kernel_kinds
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
 from axiomatic.support.errors import SourceError
 from axiomatic.witnesses.fenced import Apart
@@ -35,8 +35,15 @@ class CompiledCandidate(Candidate):
     editor: SourcesEditor
 
     def spelled(self, addition: Addition) -> str:
-        assert addition.kind.order
-        return self.editor.fence(addition.slot, ORDER_NAMES[addition.kind.order])
+        slot, kind = addition
+        return self.editor.fence(slot, ORDER_NAMES[kind.order]) if kind.order in ORDER_NAMES else kind.text
+
+    def kinds(self, costs: Mapping[str, int]) -> list[Kind]:
+        if any(map(self.editor.has_barriers, self.editor.usable)) and (
+            kinds := kernel_kinds(self.model, costs)
+        ):
+            return kinds
+        return super().kinds(costs)
 
     @cached_property
     def program(self) -> Program:
@@ -91,13 +98,21 @@ class CompiledCounterexample(Counterexample):
         execution = _unabridged(answer.witness)
         super().__init__(answer._replace(witness=execution), candidate, kinds, blamed)
         self.apart = _apart(execution) if answer.violation == "memory" and not execution.overtakes else None
+        for slot, kind in self.order:
+            if kind.order not in ORDER_NAMES and not candidate.editor.has_barriers(slot):
+                del self.gaps[Addition(slot, kind)]
+        self.order = [addition for addition in self.order if addition in self.gaps]
         for before, slots, after in candidate.gaps(execution):
             for n, slot in enumerate(slots):
                 for kind in kinds:
                     distances = [_FAR]
-                    distances += [n] if kind.order in ACQUIRING and _synchronises(before, "R") else []
                     distances += (
-                        [len(slots) - 1 - n] if kind.order in RELEASING and _synchronises(after, "W") else []
+                        [n] if kind.order not in ("REL", "'wmb") and _synchronises(before, "R") else []
+                    )
+                    distances += (
+                        [len(slots) - 1 - n]
+                        if kind.order not in ("ACQ", "'rmb") and _synchronises(after, "W")
+                        else []
                     )
                     penalty = min(distances) + 2 * candidate.editor.needs_braces(slot)
                     addition = Addition(slot, kind)
@@ -113,7 +128,7 @@ def _unabridged(witness: Witness | None) -> Projection:
     assert isinstance(witness, Projection)
     names = witness.names
     if witness.overtakes:  # It is in error only while the model allows this as well.
-        names = Names(names.image, overtaken(names.run, *list(witness.culprits)[-2:]))
+        names = Names(names.image, overtaken(names.run, tuple(witness.culprits)[-2:]))
     elif not witness.selection.omitted:
         return witness
     whole = projected(witness.program, witness.model, names, shrunk(names, witness.culprits, None))

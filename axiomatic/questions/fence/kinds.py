@@ -34,7 +34,7 @@ class Kind(NamedTuple):
     text: str
     tag: str  # The set that the model sees it in.
     key: str  # What a compilation scheme calls it.
-    order: str | None = None  # That of the fence in C which gives it.
+    order: str | None = None  # That of the fence in C which gives it, or the kernel's annotation.
 
 
 _FLUSHES = ("flushopt", "flush")
@@ -58,6 +58,24 @@ def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[
         architecture = PSO  # Which has sfence too.
     kinds = _fences(architecture, program.language, model, costs)
     return [kind for kind in kinds if kind.order or not program.image]
+
+
+def kernel_kinds(model: Model, costs: Mapping[str, int]) -> list[Kind]:
+    """For a C program that has the kernel's barriers. Empty if the model does not know them."""
+    check_costs(costs)
+    architecture, kinds = architecture_of(model), []
+    ported = architecture.port.scheme.fences if architecture.port else {}
+    for name, order in LINUX.repairs.items():
+        for tag in (
+            architecture.scheme.fences[name]
+            if architecture.name == LINUX.name
+            else ported.get(f"'{name}", ())
+        ):
+            cost = costs.get(name, 2 if order == "SC" else 1)
+            kinds.append(
+                Kind(name, cost, f"smp_{name}()", tag, "FULL" if order == "SC" else name, f"'{name}")
+            )
+    return kinds
 
 
 def persistent_kinds(program: Program, model: Model, costs: Mapping[str, int]) -> list[Kind]:

@@ -13,7 +13,7 @@ from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
 from axiomatic.questions.fence.counterexamples import Clause, Counterexample
 from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
-from axiomatic.questions.fence.kinds import Kind, kinds_for, persistent_kinds
+from axiomatic.questions.fence.kinds import Kind, persistent_kinds
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
@@ -35,7 +35,6 @@ def fence(
     against: Model | None = None,
 ) -> Repair:
     persistent = aim == "safety" and program.asks_about_crashes
-    kinds = (persistent_kinds if persistent else kinds_for)(program, model, costs or {})
 
     def decide(fenced: Program, options: Options) -> Conclusion:
         return check(fenced, model, options) if aim == "safety" else robust(fenced, model, options, against)
@@ -44,6 +43,7 @@ def fence(
     clauses: list[Clause] = []
     try:
         candidate = _unchanged(program, model)
+        kinds = persistent_kinds(program, model, costs or {}) if persistent else candidate.kinds(costs or {})
         while True:
             answer = candidate.decided(decide, options)
             if answer.witness is None:
