@@ -7,7 +7,7 @@ from typing import Literal
 from axiomatic.engines.enumeration.findings import PROMISED, Finding, Run
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.snapshots import Reporter
-from axiomatic.program.ops import Fault
+from axiomatic.program.ops import Assert, Fault
 
 
 class Promising(Reporter):
@@ -38,8 +38,10 @@ class Promising(Reporter):
             self.also = 0
         else:
             self.deferred = True
-            # Such a thread goes on, and its later writes may be needed.
-            self.misses |= kind == "race" or overtakes or (not about and action.resume is not None)
+            # Only a branch or an address keeps the thread's later writes from being the ones that are needed.
+            self.misses |= (
+                kind == "race" or overtakes or (isinstance(action.op, Assert) and action.op.condition != 0)
+            )
 
 
 def kept(finding: Finding) -> Iterator[Finding]:

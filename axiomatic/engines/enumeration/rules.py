@@ -68,9 +68,7 @@ class Rules:
         prefix = views.image(nodes.optional(nodes.CAUSALITY))
         self._terms = [prefix, views.image(increments.after_fr), views.image(increments.after_co)]
         self._terms += [self._ordered() or prefix, racing]
-        if (
-            self.buffers
-        ):  # The places of two more views: what no write before an event can give to, and all reads.
+        if self.buffers:  # The places of two more views: what the model orders before it, and all reads.
             self.order, self.reads = map(
                 self._slot, (views.image(order), views.members(nodes.primitive("R")))
             )

@@ -61,6 +61,7 @@ class Taints:
         self.gathered = CLEAN  # By the operation that is under way.
         self.branched = CLEAN  # Since the last event. All later ones depend on it.
         self.scopes: frozenset[Scope] = frozenset()
+        self.asserted: frozenset[Cell] = frozenset()  # Since the last write. An assertion orders nothing.
 
     def copy(self) -> "Taints":
         other = copy(self)
@@ -105,6 +106,6 @@ class Taints:
         return self.live(registers), self.callers, frozenset(self.bytes.items()), self.gathered, scopes
 
     def carried(self, registers: frozenset[Register]) -> frozenset[Cell]:
-        """The cells whose reads can still matter through a value."""
+        """The cells whose reads can still matter through a value, or have mattered to an assertion."""
         held = [item[1] for saved in (self.live(registers), *self.callers) for item in saved]
-        return frozenset(origin.cell for origin in self.gathered.union(*held, *self.bytes.values()))
+        return self.asserted.union(origin.cell for origin in self.gathered.union(*held, *self.bytes.values()))

@@ -34,7 +34,7 @@ class Tracking(Running):
         return state  # type: ignore[no-any-return]
 
     def key(self) -> Hashable:
-        return self._data(), self.taints.branched, self.taints.scopes
+        return self._data(), self.taints.branched, self.taints.scopes, self.taints.asserted
 
     def _data(self) -> Hashable:
         return super().key(), self.taints.data(self.routine.live[self.pc])
@@ -53,6 +53,8 @@ class Tracking(Running):
             taints.assign(op.target, self._taint(op.value))
         elif type(op) is ops.Jump:
             self._branch(op)
+        elif type(op) is ops.Assert:
+            taints.asserted = taints.asserted.union(origin.cell for origin in self._taint(op.condition))
         elif type(op) is ops.Choose:
             taints.assign(op.target, CLEAN)
 
@@ -111,6 +113,8 @@ class Tracking(Running):
             assert then
             op = state.routine.ops[state.pc]
             state.taints.branched = CLEAN
+            if what == actions.WRITE:
+                state.taints.asserted = frozenset()
             if cell and what == actions.READ:
                 state.taints.read(cell, state._operands(op, False)[0])
                 state._received(op)
