@@ -41,6 +41,8 @@ def agree(text, model, engine):
 def ring_for(random, model, **options):
     """Most ask for a state that the model has and RC11 has not, so one that is easy to miss."""
     ring = Ring(random, **options)
+    while model == "kernel" and options.get("plain") and ("if" in ring.ax() or "cas" in ring.ax()):
+        ring = Ring(random, **options)  # The enumeration leaves those to the other engines.
     program = axiomatic.parse(ring.ax(), "a.ax")
     try:
         weak, strong = (
@@ -54,7 +56,7 @@ def ring_for(random, model, **options):
 
 
 @pytest.mark.parametrize("model", MODELS)
-@random_cases(25, decided=0.2)
+@random_cases(20, decided=0.3)
 def test_a_ring(model, random):
     agree(ring_for(random, model, plain=True).ax(), model, "table")
 

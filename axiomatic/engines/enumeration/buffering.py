@@ -54,7 +54,8 @@ class BufferingBlock(Block):
 
     def unexplored(self) -> Iterator[tuple[Point, Any]]:
         """The promises that the races so far call for, and that have not been made."""
-        for point in {*map(_point, self._loose), *self._ghosts}:
+        loose = {(action.op, action.calls) for action in self._loose}  # Equal threads stand for each other.
+        for point in {*(point for point in self._races if point[1:3] in loose), *self._ghosts}:
             written = self._written[point[-1]] if point in self._ghosts else ()
             values = self._races[point].union(value for thread, value in written if thread != point[0])
             yield from ((point, value) for value in values.difference(self.promises.get(point, ())))
