@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 
 import axiomatic
-from axiomatic.engines.enumeration import actions, livelocks, merging, runtime
+from axiomatic.engines.enumeration import actions, interleavings, merging, runtime
 from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.loading import model_named
 from axiomatic.support.clock import LimitError, TimeLimit
@@ -85,7 +85,7 @@ def search(program, model, aim, bound=None, without=()):
 
 def under_sc(program):
     """The failures in the graph of all states, which knows nothing of races or of the ends of objects."""
-    failures, successors = set(), livelocks._successors
+    failures, successors = set(), interleavings._successors
 
     def noting(state):
         failed = (action for action in state.threads if action.what == actions.FAILED)
@@ -93,8 +93,12 @@ def under_sc(program):
         return successors(state)
 
     with (
-        patch.multiple(livelocks, _successors=noting, MAY_SUCCEED="no register"),  # So weak updates may fail.
-        patch.object(livelocks.Livelocks, "_report_a_cycle", lambda self: self.reporter.refuse_stale()),
+        patch.multiple(
+            interleavings, _successors=noting, MAY_SUCCEED="no register"
+        ),  # So weak updates may fail.
+        patch.object(
+            interleavings.Interleavings, "_report_a_cycle", lambda self: self.reporter.refuse_stale()
+        ),
     ):
         whole = search(program, "sc", "livelocks").whole
     return Result(frozenset(failures), whole)

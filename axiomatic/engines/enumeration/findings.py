@@ -8,9 +8,15 @@ from axiomatic.program.expressions import Register, Value
 from axiomatic.program.image import Allocation
 from axiomatic.program.ops import Fault, Tags
 
-# `liveness` seeks hangs, `livelocks` only some in which threads write for ever, `robustness` the cycles
-# that another model forbids, and the others failures and races. The last two go through every execution.
-Aim: TypeAlias = Literal["safety", "liveness", "livelocks", "robustness", "counting", "listing"]
+Aim: TypeAlias = Literal[
+    "safety",  # Failures and races.
+    "liveness",  # Hangs.
+    "robustness",  # The cycles that another model forbids.
+    "counting",  # As `safety`, through every execution,
+    "listing",  # each of which is a finding too.
+    "interleavings",  # Only the failures of SC.
+    "livelocks",  # Only the runs of SC in which threads write for ever.
+]
 
 
 class Partial(NamedTuple):

@@ -11,7 +11,7 @@ from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.blocks import Block, Policy
 from axiomatic.engines.enumeration.buffering import BufferingBlock
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
-from axiomatic.engines.enumeration.livelocks import Livelocks
+from axiomatic.engines.enumeration.interleavings import Interleavings
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.promises import Promising, kept
 from axiomatic.engines.enumeration.robustness import RobustBlock, RobustBufferingBlock
@@ -98,8 +98,8 @@ class Enumeration:
     def _attempt(self, reporter: Reporter) -> Stream[Finding]:
         memory = reporter.memory
         followers = self._start(memory, reporter)
-        if self.aim == "livelocks":
-            return Livelocks(reporter).findings()
+        if self.aim in ("livelocks", "interleavings"):
+            return Interleavings(reporter, self.policy.seeks_hangs).findings()
         safety = Safety(memory.rules, reporter)
         if self.buffers:
             proves = profile_of(self.model).orders_dependencies and not self.against

@@ -22,6 +22,7 @@ ENUMERATION = by("named", "enumeration")
 _QUANTUM = 0.05  # Seconds.
 _HEAD_START = 3.0  # Seconds for which the search without a bound goes alone. Most programs end.
 _BOUNDED_SHARE = 0.15
+_UNDER_SC: dict[Aim, Aim] = {"safety": "interleavings", "liveness": "livelocks"}
 
 
 class Exploration:
@@ -99,8 +100,8 @@ class Decision:
         searches.add_task(self._search(first))
         if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
             searches.add(self._deepen(), _BOUNDED_SHARE, _HEAD_START)
-            if self.question.aim == "liveness":
-                searches.add(self._livelocks(), _BOUNDED_SHARE, _HEAD_START)
+            if aim := _UNDER_SC.get(self.question.aim):
+                searches.add(self._under_sc(aim), _BOUNDED_SHARE, _HEAD_START)
         limit: LimitError | None = None
         while searches:
             try:
@@ -135,8 +136,8 @@ class Decision:
             self._so_far = answer
             yield None
 
-    def _livelocks(self) -> Stream[Conclusion]:
-        for evidence in Exploration(self.program, self.model, "livelocks", None).evidence():
+    def _under_sc(self, aim: Aim) -> Stream[Conclusion]:
+        for evidence in Exploration(self.program, self.model, aim, None).evidence():
             yield self.question.counterexample(evidence) if evidence else None
 
     def _search(self, exploration: Exploration) -> Task[Conclusion]:

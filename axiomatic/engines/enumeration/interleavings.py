@@ -1,6 +1,6 @@
-"""Looks for threads that write for ever, among the runs of SC: a cycle of states in which each one moves.
+"""Searches the states of SC, breadth first, for what a long or endless enumeration may never come to.
 
-Such a run is fair under every enumerated model. Finding none proves nothing.
+Every enumerated model allows those runs. Finding nothing proves nothing.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import components, shortest_path
 from axiomatic.support.scheduler import SLICE, Stream
 
-_MOST_STATES = 300_000
+_ROOM, _OVERHEAD = 6_000_000, 15  # For all the states, and for each: in cells, of about 60 bytes.
 Move: TypeAlias = tuple[int, int | None]  # A thread, and what it chooses.
 
 
@@ -27,28 +27,47 @@ class _State(NamedTuple):
     memory: frozenset[tuple[Cell, Any]]  # The cells that have been written.
 
 
-class Livelocks:
-    def __init__(self, reporter: Reporter) -> None:
-        self.reporter = reporter
+class Interleavings:
+    """Looks for a failure or, with `livelocks`, for a cycle of states in which every thread moves."""
+
+    def __init__(self, reporter: Reporter, livelocks: bool) -> None:
+        self.reporter, self.livelocks = reporter, livelocks
         self.first = _State(_live(*(at.action for at in reporter.threads.values())), frozenset())
         self.moves: dict[_State, list[tuple[_State, Move]]] = {}
 
     def findings(self) -> Stream[Finding]:
-        queue, seen = [self.first], {self.first}
+        queue, known, room = [self.first], {self.first: self.first}, _ROOM
         for number, state in enumerate(queue, 1):
             if any(action.what == actions.FUTILE for action in state.threads):
                 return  # The harness vouches for its loops.
-            self.moves[state] = list(_successors(state))
-            queue += (after for after, _ in self.moves[state] if after not in seen and not seen.add(after))  # type: ignore[func-returns-value]
-            last = number in (len(queue), _MOST_STATES)
-            if (last or not number & number - 1) and self._report_a_cycle():
+            self.moves[state] = []
+            for after, move in _successors(state):
+                if after not in known:
+                    queue.append(after)
+                    room -= len(after.memory) + _OVERHEAD
+                self.moves[state].append((known.setdefault(after, after), move))
+            last = number == len(queue) or room < 0
+            if self.livelocks:
+                found = (last or not number & number - 1) and self._report_a_cycle()
+            else:
+                found = self._report_a_failure(state)
+            if found or last:
                 yield from self.reporter.found
-                return
-            if last:
                 return
             if not number % SLICE:
                 tick()
                 yield None
+
+    def _report_a_failure(self, state: _State) -> bool:
+        for action in state.threads:
+            if action.what == actions.FAILED:
+                self._replay(self._path(self.first, state, self.moves.__contains__))
+                last = self.reporter.threads[action.thread].last
+                self.reporter.failure(
+                    "fault" if action.fault else "assertion", action, last, (), action.fault
+                )
+                return True
+        return False
 
     def _report_a_cycle(self) -> bool:
         self.reporter.refuse_stale()
