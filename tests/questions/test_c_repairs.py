@@ -10,7 +10,7 @@ from axiomatic.frontends.edits.outline import places_in
 from axiomatic.questions.fence.candidates import Addition, editor_for
 from axiomatic.questions.fence.compiled import CompiledCandidate
 from axiomatic.questions.fence.kinds import kinds_for
-from helpers import kernel, threads
+from helpers import concurrent_c, kernel, threads
 from helpers.commands import invoke
 from helpers.sampling import give_up, random_cases
 
@@ -100,6 +100,21 @@ def test_a_repair_costs_what_it_does_in_ax(model, random):
         give_up()
     assert ours.cost == theirs.cost, in_c.source.text
     assert axiomatic.robust(axiomatic.parse(ours.text, "t.c"), model).verdict == "robust"
+
+
+@pytest.mark.parametrize(
+    ("model", "against"), [("rc11", None), ("aarch64", None), ("rc11", "tso"), ("power", "tso")]
+)
+@random_cases(10, decided=0.6)
+def test_robust_agrees_with_the_litmus_test(model, against, random):
+    texts = concurrent_c.with_its_litmus_test(random)
+    programs = map(axiomatic.parse, texts, ("t.c", "t.litmus"))
+    ours, theirs = (
+        axiomatic.robust(program, model, against=against, timeout=5).verdict for program in programs
+    )
+    if {ours, theirs} & {"bounded", "unknown"}:
+        give_up()
+    assert ours == theirs, texts[0]
 
 
 FREES = (
@@ -234,6 +249,12 @@ def test_the_output_replaces_an_earlier_one_but_no_part_of_the_program(project):
     assert "not be overwritten" in invoke("fence", "sb.c", "-o", "part.c").stderr
     assert "part.c:11: mfence" in invoke("fence", "-m", "tso", "start.c", "--link", "part.c").stdout
     assert (project / "part.c").read_text() == part
+
+
+def test_a_place_that_the_compiler_refuses_is_left_out():
+    text = "int main() { auto f = [](int n) { return n; }; static_assert(f(1)); return f(0); }"
+    editor = editor_for(axiomatic.parse(text, "t.cpp"))
+    assert [text[slot.offset :][:8] for slot in editor.usable] == ["auto f =", "static_a", "return f"]
 
 
 def test_cpp():

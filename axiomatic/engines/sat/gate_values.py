@@ -18,7 +18,9 @@ from axiomatic.program.expressions import Value
 class GateValues(Values):
     """The given terms count as true from the start, which turns most guards into constants."""
 
-    def __init__(self, formula: Formula, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]) -> None:
+    def __init__(
+        self, formula: Formula, decisions: Decisions, bounds: Bounds, given: Sequence[Symbol]
+    ) -> None:
         super().__init__(decisions.sources, decisions.picks, decisions.last)
         self.formula, self.possible = formula, bounds.possible
         self._arriving: dict[Event, Partition] = {}

@@ -72,8 +72,9 @@ class SourcesEditor(Editor):
         self.build = build_of(program.image)
         known = {os.path.realpath(source.file): source for source in self.build.sources}
         for name in program.image.files:
-            if os.path.realpath(name) not in known:
-                known[os.path.realpath(name)] = files.read(name.removeprefix("./"))
+            if (path := os.path.realpath(name)) not in known:
+                short = os.path.normpath(name)  # `git apply` takes no path with .. in it.
+                known[path] = files.read(short if os.path.realpath(short) == path else name)
         sources = [source for source in known.values() if not source.file.lower().endswith(".ll")]
         self.editors = [FileEditor(program._replace(source=source), n) for n, source in enumerate(sources)]
         self.slots = [slot for editor in self.editors for slot in editor.bodies]

@@ -6,7 +6,6 @@ The source is compiled once more, with a *mark* at each place: an empty piece of
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.llvm.build import Build
@@ -62,6 +61,7 @@ class Marked:
         self._shapes = [_shape(unit.module.text) for unit in build.units]
         self._insertions: list[Insertion] = []
         self._modules = [unit.module for unit in build.units]
+        self._refused: set[str] = set()  # The marks that the compiler has complained of.
         if not self._add(places):
             if not self._add([]):
                 raise InputError(f"{sources[0].file}: error: it does not compile to the same code twice")
@@ -95,17 +95,25 @@ class Marked:
             if not self._add(half):
                 self._add_some(half)
 
-    def _add(self, places: Iterable[Sequence[Insertion]]) -> bool:
-        insertions = sorted([*self._insertions, *(insertion for place in places for insertion in place)])
-        texts = {
-            source.file: "".join(_pieces(source, n, insertions)) for n, source in enumerate(self.sources)
-        }
-        with suppress(InputError):
-            modules = self.build.compiled(texts, _MACROS)
-            if [_shape(_MARK.sub("", module.text)) for module in modules] == self._shapes:
-                self._insertions, self._modules = insertions, modules
-                return True
-        return False
+    def _add(self, places: Sequence[Sequence[Insertion]]) -> bool:
+        """All of them or none, apart from those that the compiler names in an error."""
+        while True:
+            kept = (place for place in places if not any(m in i.text for i in place for m in self._refused))
+            insertions = sorted([*self._insertions, *(insertion for place in kept for insertion in place)])
+            texts = {
+                source.file: "".join(_pieces(source, n, insertions)) for n, source in enumerate(self.sources)
+            }
+            try:
+                modules = self.build.compiled(texts, _MACROS)
+            except InputError as error:
+                if (named := set(_named_in(str(error), texts))) <= self._refused:
+                    return False
+                self._refused |= named
+                continue
+            if [_shape(_MARK.sub("", module.text)) for module in modules] != self._shapes:
+                return False
+            self._insertions, self._modules = insertions, modules
+            return True
 
     def _realigned(self, text: str) -> str:
         """With the columns that the source has without its marks. The compiler counts bytes."""
@@ -124,6 +132,14 @@ class Marked:
             return found[0].removesuffix(found[3]) + str(column)
 
         return _LOCATION.sub(moved, text)
+
+
+def _named_in(errors: str, texts: Mapping[str, str]) -> Iterator[str]:
+    """The marks at which the compiler's messages point."""
+    for file, line, column in re.findall(r"(?m)^(.+?):(\d+):(\d+): ", errors):
+        for content in texts.get(os.path.normpath(file), "").split("\n")[int(line) - 1 : int(line)]:
+            if found := re.match(rb"__axiomatic_place\(\d+\);", content.encode()[int(column) - 1 :]):
+                yield found[0].decode()
 
 
 def _fence(order: str) -> str:
