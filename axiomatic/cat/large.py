@@ -31,6 +31,7 @@ class MaskAlgebra:
         self.present = [n for n, event in enumerate(self.events) if base.executed.get(event, TRUE)]
         self.everything = masks.joined(1 << n for n in self.present)
         self._memo: dict[Node, Masks] = {}
+        self._paths: dict[Node, masks.Paths] = {}
 
     def value(self, node: Node) -> Masks:
         if node not in self._memo:
@@ -39,7 +40,9 @@ class MaskAlgebra:
         return self._memo[node]
 
     def path(self, node: Node, start: int, end: int) -> list[int]:
-        return masks.shortest_path(self.value(node), self.value(nodes.inverse(node)), start, end)
+        if node not in self._paths:
+            self._paths[node] = masks.Paths(self.value(node), self.value(nodes.inverse(node)))
+        return self._paths[node].between(start, end)
 
     def cycles(self, node: Node) -> Iterator[list[int]]:
         """Shortest cycles, which together pass through every event that is on some cycle."""

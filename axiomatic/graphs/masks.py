@@ -134,17 +134,36 @@ def cycles(r: Masks) -> Iterator[int]:
     return (component for component in components(r) if r[lowest(component)] & component)
 
 
-def shortest_path(r: Masks, back: Masks, start: int, end: int) -> list[int]:
-    """The events of a path of one edge or more, which must exist. `back` is the inverse of r."""
-    if r[start] >> end & 1:
-        return [start, end]
-    ahead, behind = [r[start]], [back[end]]  # What is first reached by each number of steps from either end.
-    while not (met := ahead[-1] & behind[-1]):
-        layers, edges = min((ahead, r), (behind, back), key=lambda side: side[0][-1].bit_count())
-        layers.append(image(edges, layers[-1]) & ~joined(layers))
-    path = [lowest(met)]
-    for layer in reversed(ahead[:-1]):
-        path.insert(0, lowest(back[path[0]] & layer))
-    for layer in reversed(behind[:-1]):
-        path.append(lowest(r[path[-1]] & layer))
-    return [start, *path, end]
+class Paths:
+    """Shortest paths in r, whose inverse is `back`."""
+
+    def __init__(self, r: Masks, back: Masks) -> None:
+        self.r, self.back = r, back
+        self._images: dict[tuple[bool, int], int] = {}
+
+    def between(self, start: int, end: int) -> list[int]:
+        """The events of a path of one edge or more, which must exist."""
+        if self.r[start] >> end & 1:
+            return [start, end]
+        ahead, behind = [self.r[start]], [self.back[end]]  # What each number of steps reaches first.
+        while not (met := ahead[-1] & behind[-1]):
+            layers = min(ahead, behind, key=lambda side: side[-1].bit_count())
+            layers.append(self._image(layers is ahead, layers[-1]) & ~joined(layers))
+        path = [lowest(met)]
+        for layer in reversed(ahead[:-1]):
+            path.insert(0, lowest(self.back[path[0]] & layer))
+        for layer in reversed(behind[:-1]):
+            path.append(lowest(self.r[path[-1]] & layer))
+        return [start, *path, end]
+
+    def _image(self, forward: bool, starts: int) -> int:
+        """The layers of different searches are much alike, so their aligned halves are remembered."""
+        if starts.bit_count() <= _SPARSE:
+            return image(self.r if forward else self.back, starts)
+        if (forward, starts) not in self._images:
+            last = starts.bit_length() - 1
+            level = (last ^ lowest(starts)).bit_length() - 1
+            middle = last >> level << level
+            high = starts >> middle << middle
+            self._images[forward, starts] = self._image(forward, high) | self._image(forward, starts ^ high)
+        return self._images[forward, starts]

@@ -31,6 +31,7 @@ def pairs(r):
 @random_cases(60, decided=1)
 def test_operators_on_masks(random, monkeypatch):
     monkeypatch.setattr(masks, "_BAND", 7)
+    monkeypatch.setattr(masks, "_SPARSE", 2)
     size = random.randint(1, 24)
 
     def relation():
@@ -49,8 +50,9 @@ def test_operators_on_masks(random, monkeypatch):
     closed = pairs(dict(enumerate(reachable([r.get(x, 0) for x in range(size)]))))
     assert pairs(masks.closure(r)) == closed
     assert masks.joined(masks.cycles(r)) == sum(1 << x for x, y in closed if x == y)
+    paths = masks.Paths(r, back)
     for x, y in closed:
-        path = masks.shortest_path(r, back, x, y)
+        path = paths.between(x, y)
         assert (path[0], path[-1]) == (x, y)
         assert all(r[a] >> b & 1 for a, b in pairwise(path))
 
