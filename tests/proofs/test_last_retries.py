@@ -79,3 +79,9 @@ def test_a_race_in_an_early_retry_is_found():
         thread A { local v; while (!cas(x, 2, 3, acquire)) v = load(y, nonatomic); }
         thread B { store(y, 1, nonatomic); store(x, 2, release); }"""
     assert axiomatic.check(looser(text, "rc11"), "rc11").verdict == "undefined"
+
+
+def test_a_bug_that_needs_no_retry_is_found_without_one():
+    text = "shared x; thread A { while (!cas(x, 0, 1)) x = 2; assert(0); }"
+    answer = axiomatic.check(axiomatic.parse(text, "test.ax"), "power", method="unroll", explain=False)
+    assert [how.bound for how in answer.conclusion.witness.graph.hows] == [0]

@@ -6,6 +6,7 @@ import pytest
 
 import axiomatic
 from axiomatic.cat.removal import allows_fewer_spins, allows_prefixes
+from axiomatic.proofs.undefined import possible_checks
 from axiomatic.support import catalog
 
 BUFFERING = ["power", "aarch64", "riscv", "speculative"]
@@ -129,3 +130,31 @@ def test_an_assertion_on_the_way_to_a_deadlock_fails():
         spin_lock(b); int r = READ_ONCE(*x); assert(r == 0); spin_lock(a); spin_unlock(a); spin_unlock(b);
     }"""
     assert kernel_verdict(text) == "reachable"
+
+
+KERNEL_COUNTER = """C counter
+{}
+P0(atomic_t *x) { int v = atomic_read(x); int old;
+  for (;;) { old = atomic_cmpxchg_relaxed(x, v, v + 1); if (old == v) break; v = old; } }
+P1(atomic_t *x) { OTHER }
+forall (x=3)"""
+
+
+@kernel
+@pytest.mark.parametrize(
+    ("other", "expected"),
+    [
+        ("atomic_inc(x); atomic_inc(x);", "unreachable"),
+        ("atomic_inc(x); atomic_set(x, atomic_read(x) + 1);", "reachable"),
+    ],
+)
+def test_a_retry_loop_is_decided_under_the_kernels_model(other, expected):
+    assert kernel_verdict(KERNEL_COUNTER.replace("OTHER", other), method="unroll") == expected
+
+
+@kernel
+@pytest.mark.parametrize(("other", "may_race"), [("atomic_inc(x);", False), ("int r = *x;", True)])
+def test_the_read_of_an_update_is_marked(other, may_race):
+    model = axiomatic.load_model(conf=f"{LKMM}/linux-kernel.cfg")
+    program = axiomatic.parse(KERNEL_COUNTER.replace("OTHER", other), model=model)
+    assert bool(possible_checks(program, model)) == may_race
