@@ -7,6 +7,13 @@ _ORDERS = {
     "store": ("relaxed",) * 5 + ("release",),
     "update": ("relaxed",) * 5 + ("acquire", "release", "acq_rel"),
 }
+_STRONGER = ("relaxed", "acq_rel", "acq_rel", "seq_cst", "nonatomic")
+_FENCES = {
+    "aarch64": ("acquire", "release"),
+    "power": ("lwsync", "isync"),
+    "riscv": ("acquire", "release"),
+    "kernel": ("wmb", "rmb"),
+}
 _C = """#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -70,6 +77,28 @@ class Ring:
         guard = self.random.choice(("",) * 6 + ("if (a == 1) ", "if (b == 0) "))
         before = [self._middle(source, sink)] * (self.random.random() < 0.2)
         return " ".join([*before, f"a = {self._read(source)};", *middle, guard + self._write(sink)])
+
+    def straight(self, model: str) -> str:
+        """Threads that are no ring, with fences and orders between their accesses, and no condition."""
+        random, text = self.random, "shared x, y, z, v[2];\n"
+        for n in range(random.choice((2, 3, 3))):
+            steps = []
+            for target in "aab"[random.choice((0, 1, 1)) :]:
+                cell, order = random.choice(("x", "y", "x", "y", "v[a - a]")), random.choice(_STRONGER)
+                steps.append(
+                    random.choice(
+                        (
+                            f"{target} = load({cell}, {order.replace('acq_rel', 'acquire')});",
+                            f"store({cell}, {self._value()}, {order.replace('acq_rel', 'release')});",
+                            f"{target} = faa({cell}, 1, {order.replace('nonatomic', 'relaxed')});",
+                        )
+                        * 2
+                        + (f"{target} = {cell};", f"{cell} = 1;") * 3
+                    )
+                )
+                steps.append(random.choice(("", "fence();", *(f"fence({kind});" for kind in _FENCES[model]))))
+            text += f"thread P{n} {{ local a, b; {' '.join(steps[:-1])} }}\n"
+        return text
 
     def aim_at(self, state: str) -> None:
         """Makes a final state, as `run` shows it, the condition."""

@@ -100,3 +100,18 @@ def test_a_ring_hangs(model, random):
     text, options = Ring(random, loops=True).ax(), {"fairness": "memory", "unroll": 3}
     ours = verdict(text, model, axiomatic.live, engine="enumerate", **options)
     assert ours == verdict(text, model, axiomatic.live, engine="sat", **options), text
+
+
+@pytest.mark.parametrize("model", MODELS)
+@random_cases(12, decided=0.3)
+def test_the_weaker_rules_lose_no_execution(model, random):
+    text = Ring(random, plain=True).straight(model) + "exists (P0.a && P0.b && P1.a && P1.b && x && y);"
+    program = axiomatic.parse(text, "a.ax")
+    try:
+        ours, theirs = (
+            axiomatic.run(program, model_of(model), engine=engine, timeout=_SECONDS)
+            for engine in ("enumerate", "table")
+        )
+    except (LimitError, axiomatic.InputError):
+        give_up()
+    assert ours == theirs, text
