@@ -119,7 +119,7 @@ def test_a_proof_says_how_much_was_explored(ask):
 def test_an_open_answer_says_what_to_try(ask):
     result = ask("check --unroll 2", "for (;;) x++;")
     assert result.exit_code == 3 and "Try a larger --unroll" in result.stdout
-    assert "For a proof, try a model such as" in ask("check -m power", "x = 1;").stdout
+    assert "For a proof, try a model such as" in ask("check -m speculative", "x = 1;").stdout
     many = [f"for (int i = 0; i < 8; i++) x = x + {n};" for n in range(4)]
     assert "Try a longer --timeout" in ask("check --timeout 2", *many).stdout
 
