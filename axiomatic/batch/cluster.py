@@ -1,17 +1,19 @@
-"""--scheduler: a batch on a Dask cluster. Inputs and models travel with each chunk, so no disk is shared."""
+"""--scheduler: work on a Dask cluster. Inputs and models travel with each chunk, so no disk is shared."""
 
 import logging
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Lock
 from time import monotonic
 from typing import Any, TypeAlias
 
-from axiomatic.batch.backlog import Backlog, Numbered
+from axiomatic.api.questions import resolve
 from axiomatic.batch.jobs import Job, Result, model_for
-from axiomatic.loading import files_of
+from axiomatic.loading import files_of, load
 from axiomatic.support import files
+from axiomatic.support.crews import Hand, Recipe, Work
 from axiomatic.support.errors import InputError
 
 Contents: TypeAlias = dict[str, str | InputError]
@@ -23,21 +25,42 @@ _PAUSE = 0.2
 
 _one_at_a_time = Lock()  # Threads would share the caches, and gain nothing.
 _compiled_from: Contents = {}
+_hands: dict[bytes, Hand] = {}  # For the searches that this worker has last helped with.
+_MOST_HANDS = 2
 
 
-def work(job: Job, models: Contents, inputs: list[str], sources: Contents) -> list[Result]:
-    """Runs on a worker. After a slow file it stops, so that other workers can have the rest."""
+@contextmanager
+def _supplied(models: Contents, sources: Contents) -> Iterator[None]:
     with _one_at_a_time, files.only(models | sources):
         if models != _compiled_from:  # The worker outlives a run, and a model's name can get a new meaning.
             model_for.cache_clear()
             _compiled_from.clear()
             _compiled_from.update(models)
+        yield
+
+
+def work(job: Job, models: Contents, inputs: list[str], sources: Contents) -> list[Result]:
+    """Runs on a worker. After a slow file it stops, so that other workers can have the rest."""
+    with _supplied(models, sources):
         results, deadline = [], monotonic() + 2 * CHUNK_SECONDS
         for path in inputs:
             results.append(job(path))
             if monotonic() > deadline:
                 break
         return results
+
+
+def assist(
+    job: Job, models: Contents, file: str, sources: Contents, search: bytes, recipe: Recipe, parts: list[Any]
+) -> list[Any]:
+    """Runs on a worker, for the parts of one search."""
+    with _supplied(models, sources):
+        if search not in _hands:
+            program = load(file, model=job.given_model(), **job.reading)
+            _hands[search] = recipe(*resolve(program, job.model_of(program)))
+            if len(_hands) > _MOST_HANDS:
+                del _hands[next(iter(_hands))]
+        return [_hands[search](part) for part in parts]
 
 
 def _content(path: str) -> str | InputError:
@@ -57,25 +80,31 @@ class Cluster:
         self.dask: Any = distributed
         self.job, self.address = job, address
         self.models = {path: _content(path) for path in job.model_files() if not files.is_shipped(path)}
-        self.running: dict[Any, list[Numbered]] = {}
-        self.capacity, self.counted = 0, 0.0
+        self.running: dict[Any, list[tuple[int, Any]]] = {}
+        self.size, self.counted = 1, 0.0
         with self._failures():
             self.client = self.dask.Client(address, timeout=_NETWORK_SECONDS)
 
-    def feed(self, backlog: Backlog) -> None:
+    def sources(self, inputs: list[str]) -> Contents:
+        read = {file for path in inputs for file in files_of(path, **self.job.reading)}
+        return {file: _content(file) for file in read if files.exists(file)}
+
+    def feed(self, backlog: Work) -> None:
+        self.submit(
+            backlog, lambda inputs: partial(work, self.job, self.models, inputs, self.sources(inputs))
+        )
+
+    def submit(self, backlog: Work, call_for: Callable[[list[Any]], Callable[[], object]]) -> None:
+        """It sends calls, because Dask would search plain arguments' tuples for tasks and rebuild them."""
         with self._failures():
             if monotonic() > self.counted + 1:  # Workers come and go.
-                self.capacity = _CHUNKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
+                self.size = _CHUNKS_PER_THREAD * max(1, sum(self.client.nthreads().values()))
                 self.counted = monotonic()
-            while len(self.running) < self.capacity and (chunk := backlog.take()):
-                inputs = [path for _, path in chunk]
-                read = {file for path in inputs for file in files_of(path, **self.job.reading)}
-                sources = {file: _content(file) for file in read if files.exists(file)}
-                # As plain arguments, Dask would search the tuples for tasks and rebuild them.
-                call = partial(work, self.job, self.models, inputs, sources)
+            while len(self.running) < self.size and (chunk := backlog.take()):
+                call = call_for([piece for _, piece in chunk])
                 self.running[self.client.submit(call, pure=False)] = chunk
 
-    def collect(self, backlog: Backlog) -> None:
+    def collect(self, backlog: Work) -> None:
         with self._failures():
             if self.running:
                 with suppress(TimeoutError):
@@ -98,3 +127,23 @@ class Cluster:
             yield
         except Exception as error:  # Dask has no common class for them.
             raise InputError(f"{self.address}: error: the cluster failed: {error}") from None
+
+
+class Team:
+    """A cluster at work on one search."""
+
+    def __init__(self, cluster: Cluster, file: str, recipe: Recipe) -> None:
+        self.cluster, self.collect = cluster, cluster.collect
+        self.call = partial(
+            assist, cluster.job, cluster.models, file, cluster.sources([file]), os.urandom(16), recipe
+        )
+
+    @property
+    def size(self) -> int:
+        return self.cluster.size
+
+    def feed(self, work: Work) -> None:
+        self.cluster.submit(work, lambda parts: partial(self.call, parts))
+
+    def close(self) -> None:
+        self.cluster.running.clear()  # Dask drops a task whose future is gone.

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from axiomatic import loading
 from axiomatic.api.questions import resolve
 from axiomatic.cat.model import Model
+from axiomatic.program.program import Program
 from axiomatic.proofs.answers import ProgramError
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.support.clock import LimitError, TimeLimit
@@ -89,6 +90,11 @@ class Job(NamedTuple):
         named = self.spec.model or self.spec.conf or self.spec.bell or self.spec.macros
         return model_for(self.spec) if named else None
 
+    def model_of(self, program: Program) -> Model:
+        return self.given_model() or model_for(
+            self.spec._replace(model=loading.default_model(program, self.usual_model))
+        )
+
     def model_files(self) -> list[str]:
         """The files behind every model that the options name."""
         models = [self.given_model(), *(model_for(spec) for spec in (self.against, *self.compared) if spec)]
@@ -111,9 +117,7 @@ class Job(NamedTuple):
         try:
             with TimeLimit(self.timeout):
                 program = loading.load(file, model=model, **self.reading)
-                model = model or model_for(
-                    self.spec._replace(model=loading.default_model(program, self.usual_model))
-                )
+                model = self.model_of(program)
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
                 against = {"against": model_for(self.against)} if self.against else {}

@@ -1,4 +1,4 @@
-"""A batch's worker processes on this machine.
+"""Worker processes on this machine, for the files of a batch or the parts of a search.
 
 concurrent.futures does not fit: one death breaks its whole pool without saying on which file, and a chunk
 cannot be taken back from a worker that has met a slow file.
@@ -14,14 +14,13 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, NoReturn
 
-from axiomatic.batch.backlog import Backlog, Numbered
-from axiomatic.batch.jobs import Job, Result
+from axiomatic.support.crews import Hand, Work
 
 CHUNK_SECONDS = 0.04
 _OVERDUE = 2.5 * CHUNK_SECONDS  # Then a worker keeps only the file that it is on.
 _HEARTBEAT = 0.5
 _GRACE = 10.0  # Seconds that a worker gets to notice its time limit, before it is killed.
-_GROWTH = 150 << (20 if sys.platform == "darwin" else 10)  # 150 MB in the unit of ru_maxrss.
+_GROWTH = 150  # Megabytes.
 _HEADER = 8
 BUSY, IDLE, SPENT = range(3)
 
@@ -47,24 +46,25 @@ def _receive(pipe: int) -> Any:
 
 
 def _peak_memory() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    """In megabytes."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
 
 
 class _Child:
     """The worker's side. Each reply is the results since the last one, and the worker's state."""
 
-    def __init__(self, job: Job, requests: int, replies: int, parent: int) -> None:
+    def __init__(self, job: Hand, requests: int, replies: int, parent: int) -> None:
         self.job, self.requests, self.replies, self.parent = job, requests, replies, parent
-        self.results: list[Result] = []
+        self.results: list[Any] = []
         self.reported: int | None = None  # How many results went out early, once the chunk is overdue.
 
-    def serve(self) -> NoReturn:
+    def serve(self, growth: int) -> NoReturn:
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
             signal.signal(signal.SIGALRM, self._alarm)
             # Python seldom returns memory, so a worker that has grown makes way for a new one.
-            limit = _peak_memory() + _GROWTH
+            limit = _peak_memory() + growth
             while True:
                 self._work(_receive(self.requests))
                 _send(
@@ -73,7 +73,7 @@ class _Child:
         finally:
             os._exit(1)  # The buffers and exit handlers are the parent's.
 
-    def _work(self, chunk: list[Numbered]) -> None:
+    def _work(self, chunk: list[tuple[int, Any]]) -> None:
         self.results, self.reported = [], None
         signal.setitimer(signal.ITIMER_REAL, _OVERDUE, _HEARTBEAT)
         for _, file in chunk:
@@ -93,16 +93,16 @@ class _Child:
 class _Worker:
     """The parent's side."""
 
-    def __init__(self, job: Job, others: list["_Worker"]) -> None:
+    def __init__(self, job: Hand, others: list["_Worker"], growth: int) -> None:
         (requests, self.requests), (self.replies, replies), parent = os.pipe(), os.pipe(), os.getpid()
-        self.chunk: list[Numbered] = []
+        self.chunk: list[tuple[int, Any]] = []
         self.busy = False  # It owes a last reply, even if an early one has emptied its chunk.
         self.since = 0.0
         self.pid = os.fork()
         if not self.pid:
             for worker in (self, *others):  # Or the pipes would not close when the parent dies.
                 worker.close_pipes()
-            _Child(job, requests, replies, parent).serve()
+            _Child(job, requests, replies, parent).serve(growth)
         os.close(requests)
         os.close(replies)
 
@@ -114,23 +114,26 @@ class _Worker:
 class Pool:
     """Up to `size` workers. All but the first start only after `patience` seconds."""
 
-    def __init__(self, job: Job, size: int, patience: float) -> None:
+    def __init__(
+        self, job: Hand, size: int, patience: float, timeout: float | None = None, growth: int = _GROWTH
+    ) -> None:
+        self.timeout, self.growth = timeout, growth
         self.job, self.size, self.grows_at = job, size, monotonic() + patience
         self.workers: list[_Worker] = []
 
-    def feed(self, backlog: Backlog) -> None:
+    def feed(self, backlog: Work) -> None:
         idle = [worker for worker in self.workers if not worker.busy]
         size = self.size if monotonic() >= self.grows_at else 1
         while (idle or len(self.workers) < size) and (chunk := backlog.take()):
             if not idle:
-                idle.append(_Worker(self.job, self.workers))
+                idle.append(_Worker(self.job, self.workers, self.growth))
                 self.workers += idle
             worker = idle.pop()
             worker.chunk, worker.busy, worker.since = chunk, True, monotonic()
             with suppress(BrokenPipeError):  # It has died, as `collect` will find.
                 _send(worker.requests, chunk)
 
-    def collect(self, backlog: Backlog) -> None:
+    def collect(self, backlog: Work) -> None:
         poll = select.poll()
         for worker in self.workers:
             poll.register(worker.replies, select.POLLIN)
@@ -138,7 +141,7 @@ class Pool:
         for worker in list(self.workers):
             if worker.replies in spoken:
                 self._hear(worker, backlog)
-            elif worker.busy and self.job.timeout and monotonic() > worker.since + self.job.timeout + _GRACE:
+            elif worker.busy and self.timeout and monotonic() > worker.since + self.timeout + _GRACE:
                 self._dismiss(worker)
                 backlog.lose(worker.chunk, "the time limit was reached")
 
@@ -146,7 +149,7 @@ class Pool:
         for worker in list(self.workers):
             self._dismiss(worker)
 
-    def _hear(self, worker: _Worker, backlog: Backlog) -> None:
+    def _hear(self, worker: _Worker, backlog: Work) -> None:
         try:
             results, state = _receive(worker.replies)
         except EOFError:

@@ -6,23 +6,14 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice
 from time import monotonic
-from typing import Protocol
 
+from axiomatic.batch import sharing
 from axiomatic.batch.backlog import Backlog
 from axiomatic.batch.jobs import Item, Job, Result
+from axiomatic.support.crews import Workers
 
 _WORTH_A_POOL = 0.2  # Seconds of work, after which starting more processes is cheap beside it.
 _ECHO = 0.2  # timeout(1) sends its signal twice: to the process, then to its group.
-
-
-class Workers(Protocol):
-    def feed(self, backlog: Backlog) -> None:
-        """Gives a chunk to each worker that can take one."""
-
-    def collect(self, backlog: Backlog) -> None:
-        """Waits a moment for news from the workers."""
-
-    def close(self) -> None: ...
 
 
 class Signalled(KeyboardInterrupt):
@@ -34,21 +25,28 @@ def results(
     job: Job, files: Iterator[Item], processes: int | None, scheduler: str | None, waiting: Callable[[], None]
 ) -> Generator[Result, None, None]:
     """`waiting` is called before each pause. On Ctrl-C, what is finished comes out before the exception."""
+    ahead = list(islice(files, 2))
+    files = chain(ahead, files)
+    if scheduler and len(ahead) == 1 and sharing.is_shared(job, ahead[0]):
+        yield sharing.on_cluster(job, str(ahead[0]), scheduler)
+        return
     if scheduler:
         from axiomatic.batch import cluster
 
         backlog = Backlog(job, files, cluster.CHUNK_SECONDS)
         yield from _supervise(cluster.Cluster(job, scheduler), backlog, waiting)
         return
-    ahead = list(islice(files, 2))
-    files = chain(ahead, files)
-    if len(ahead) < 2 or not hasattr(os, "fork"):
+    size = processes or _cores()
+    if not hasattr(os, "fork") or (len(ahead) < 2 and size == 1):
         yield from (job(file) for file in files)
+        return
+    if len(ahead) < 2:
+        yield from (sharing.on_cores(job, file, size) for file in files)
         return
     from axiomatic.batch import pool as workers
 
     # Even under -j 1 the files go to a worker, so that a crash cannot take the batch with it.
-    pool = workers.Pool(job, processes or _cores(), 0 if processes else _WORTH_A_POOL)
+    pool = workers.Pool(job.__call__, size, 0 if processes else _WORTH_A_POOL, job.timeout)
     yield from _supervise(pool, Backlog(job, files, workers.CHUNK_SECONDS), waiting)
 
 

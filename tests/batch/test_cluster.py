@@ -1,4 +1,4 @@
-"""A real scheduler and two workers on loopback. They run in another folder, where no relative path holds."""
+"""A real scheduler and three workers on loopback, in another folder, where no relative path holds."""
 
 import json
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from helpers import hurried
 from helpers.unruly import write_tests
 
 distributed = pytest.importorskip("distributed")
@@ -25,14 +26,14 @@ def cluster(tmp_path_factory):
 
     try:
         dask("scheduler", "--port", "0")
-        for _ in range(2):
+        for _ in range(3):
             dask("worker", "--nthreads", "1", "--no-nanny", "--local-directory", ".")
         deadline = time.monotonic() + 60
         while not (folder / "scheduler.json").exists() and time.monotonic() < deadline:
             time.sleep(0.1)
         assert (folder / "scheduler.json").exists()
         with distributed.Client(scheduler_file=str(folder / "scheduler.json")) as client:
-            client.wait_for_workers(2, timeout=60)
+            client.wait_for_workers(3, timeout=60)
             address = client.scheduler.address
         yield address, processes[1:]
     finally:
@@ -75,6 +76,26 @@ def test_workers_get_headers_and_linked_files(cluster, tmp_path):
     remote, _ = start(tmp_path, *arguments, "--scheduler", cluster[0]).communicate()
     assert remote == start(tmp_path, *arguments).communicate()[0]
     assert json.loads(remote.splitlines()[0])["positive"] == 1
+
+
+def test_workers_find_the_failure_in_one_program(cluster, tmp_path):
+    path = hurried.contention(tmp_path, hurried.SHORT, "assert(!LATE);")
+    record, parts = hurried.ended(hurried.start("check", path, "--scheduler", cluster[0]))
+    assert record["verdict"] == "reachable"
+    assert record["witness"]
+    assert parts > 2
+
+
+def test_one_program_keeps_its_verdict_and_counts_when_a_worker_is_killed(cluster, tmp_path):
+    address, workers = cluster
+    path = hurried.contention(tmp_path, hurried.LONG)
+    remote = hurried.start("check", path, "--scheduler", address)
+    assert [remote.stderr.readline() for _ in range(10)] == ["part\n"] * 10
+    workers[1].kill()
+    record, parts = hurried.ended(remote)
+    assert record["verdict"] == "unreachable"
+    assert record["explored"]["complete"] == hurried.EXECUTIONS[hurried.LONG]
+    assert parts > 0
 
 
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):

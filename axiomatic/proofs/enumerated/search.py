@@ -1,18 +1,21 @@
 """One enumeration, and the search without a loop bound beside those at growing bounds."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
-from axiomatic.engines.enumeration.findings import Aim
+from axiomatic.engines.enumeration.findings import Aim, Finding
 from axiomatic.engines.enumeration.rules import finds_buffering
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.splitting import Pace, Splitting
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
 from axiomatic.proofs.methods import Kind, by
 from axiomatic.support.clock import LimitError, OutOfTimeError, tick
+from axiomatic.support.crews import crew_at_hand
 from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.progress import announce
 from axiomatic.support.scheduler import Scheduler, Stream, Task
@@ -88,6 +91,19 @@ class Question(NamedTuple):
     against: Model | None = None
 
 
+def _setting(
+    question: Question, bound: int | None, program: Program, model: Model
+) -> tuple[Enumeration, Callable[[Finding], bool]]:
+    """For a process that helps with the search."""
+    search = Enumeration(program, model, question.aim, bound)
+
+    def matters(finding: Finding) -> bool:
+        evidence = Evidence(program, model, finding, search.exact)
+        return bool(question.counterexample(evidence)) or evidence.is_in_doubt()
+
+    return search, matters
+
+
 class Decision:
     def __init__(self, program: Program, model: Model, options: Options, question: Question) -> None:
         refuse_engines(program, options)
@@ -96,6 +112,9 @@ class Decision:
 
     def answer(self) -> Conclusion:
         first = self._exploration(self.options.unroll)
+        if (crew := crew_at_hand()) and first.search.aim in ("safety", "liveness"):
+            setting = partial(_setting, self.question, first.bound)
+            first.search.drive = Splitting(crew, setting, self.program, self.model, Pace())
         searches = Scheduler[Conclusion](_QUANTUM)
         searches.add_task(self._search(first))
         if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
