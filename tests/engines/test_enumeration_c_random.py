@@ -151,9 +151,11 @@ def test_it_agrees_with_the_states_of_sc():
         found, hangs = search(program, "sc", "safety"), search(program, "sc", "liveness")
         if found.undefined or not found.whole:
             give_up()
-        for one, other in (found, under_sc(program)), (hangs, search(program, "sc", "livelocks")):
-            assert one.covers(other), text
-            assert other.covers(one), text
+        failures, cycles = under_sc(program), search(program, "sc", "livelocks")
+        assert found.covers(failures), text
+        assert failures.covers(found), text
+        assert hangs.covers(cycles), text
+        assert cycles.covers(hangs) or concurrent_c.WEAK in text, text  # There, no update fails needlessly.
         verdicts.update((_verdict(found), _verdict(hangs)))
 
     each()

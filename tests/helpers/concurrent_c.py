@@ -20,6 +20,7 @@ word m, c;
 _Thread_local int own;
 union { int whole; short half[2]; } u;
 """
+WEAK = "1 /* weak */"
 _LOCK, _UNLOCK = "pthread_mutex_lock(&m);", "pthread_mutex_unlock(&m);"
 
 
@@ -47,7 +48,8 @@ class _Writer:
         return f"__atomic_{name}(&{cell}, {value}, {self.order('update')})"
 
     def cas(self, cell: str, expected: object, value: object) -> str:
-        rest = f"{value}, {self.pick('001')}, {self.order('update')}, __ATOMIC_RELAXED"
+        weak = self.pick(("0", "0", WEAK))
+        rest = f"{value}, {weak}, {self.order('update')}, __ATOMIC_RELAXED"
         return f"(e = {expected}, __atomic_compare_exchange_n(&{cell}, &e, {rest}))"
 
     def fence(self) -> str:

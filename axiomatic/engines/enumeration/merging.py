@@ -127,7 +127,7 @@ class Merging:
         uses = [use for use in self.rules.uses if use.time >= since]
         self.saved -= 2 * len(uses) // _PARTS_A_STEP + 4
         shape = shape_of(uses, since, self.threads, self._observed, self.rules, self._skimming)
-        # A dropped store depends on where the last one came from, and a cycle on all the graph that it crosses.
+        # A dropped store depends on where the last one came from, and a cycle on all that it crosses.
         crossed = self.block.rejections.has_read(since, 1 << len(self.rules.events))
         if any(part.cell.repeated or (crossed and part.depth > 1) for part in shape.parts):
             return
