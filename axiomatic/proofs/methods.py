@@ -37,6 +37,7 @@ Kind: TypeAlias = Literal[
     "some load buffering",
     "no rejected prefixes",
     "no dependencies",
+    "untraced dependency",
     "no blocked races",
     "sampled",
     "seeded",

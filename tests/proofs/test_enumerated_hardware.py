@@ -1,6 +1,7 @@
 """C programs under the models that have dependencies and load buffering."""
 
 import os
+from functools import partial
 
 import pytest
 
@@ -113,6 +114,14 @@ def test_a_dependency_that_is_not_traced_leaves_no_proof():
 def test_a_test_and_set_lock(model, unlock, verdict):
     body = f"while (__atomic_exchange_n(&x, 1, __ATOMIC_ACQUIRE)); data++; {unlock}(x, 0);"
     assert check(model, body, body, "data == 2").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("model", "verdict"), [("aarch64", "bounded"), ("power", "bounded"), ("riscv", "unreachable")]
+)
+def test_an_exchange_that_can_be_read_early_is_no_spin(model, verdict):
+    body = "while (__atomic_exchange_n(&x, 1, __ATOMIC_RELAXED)); RELEASE(x, 0);"
+    assert check(model, body, body, question=partial(axiomatic.check, unroll=3)).verdict == verdict
 
 
 @pytest.mark.parametrize("model", HARDWARE)

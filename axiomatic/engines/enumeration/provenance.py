@@ -24,8 +24,8 @@ def dependencies_of(index: Mapping[Event, int]) -> Iterator[Dependencies]:
         if is_second_half(event):
             assert isinstance(op, ops.Update)
             own = 1 << index[event.previous]
-            for relation in _own_relations(op):
-                _add(found, relation, own, own)
+            for relation, is_sure in _own_relations(op):
+                _add(found, relation, own if is_sure else 0, own)
         for relation, cell, is_sure, onward in event.kind.dependencies:
             possible = reads[thread, cell] & ~own
             latest = 1 << possible.bit_length() >> 1
@@ -38,13 +38,15 @@ def dependencies_of(index: Mapping[Event, int]) -> Iterator[Dependencies]:
         yield found
 
 
-def _own_relations(op: ops.Update) -> Iterator[str]:
-    """Those that lead from an update's read to its write, besides rmw."""
+def _own_relations(op: ops.Update) -> Iterator[tuple[str, bool]]:
+    """Those that lead from an update's read to its write, besides rmw, and whether they surely do."""
     if not op.exclusive:
-        yield "amo"
-    yield from ("pick-data" if picks else "data" for r, picks, _ in carriers(op.value) if r == op.target)
+        yield "amo", True
+    for register, picks, when in carriers(op.value):
+        if register == op.target:
+            yield "pick-data" if picks else "data", when == 1
     if any(carrier.register == op.target for carrier in carriers(op.condition)):
-        yield "pick-data"
+        yield "pick-data", True
 
 
 def _add(edges: Dependencies, relation: str, sure: int, possible: int) -> None:

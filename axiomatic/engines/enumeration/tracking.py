@@ -13,6 +13,7 @@ from axiomatic.engines.enumeration.scopes import Scopes
 from axiomatic.engines.enumeration.taints import CLEAN, Scope, Taint, Taints, dependencies, picked, unsure
 from axiomatic.engines.enumeration.threads import Running
 from axiomatic.program import ops
+from axiomatic.program.dependencies import carriers
 from axiomatic.program.expressions import Expr, Register, evaluate
 from axiomatic.targets.families import architecture_of
 
@@ -91,7 +92,11 @@ class Tracking(Running):
         others = self.taints.copy()
         others.registers.pop(op.target, None)
         values = {**self.registers, op.target: 0}
-        return address, others.of(op.value, values) | picked(others.of(op.condition, values))
+        data = others.of(op.value, values) | picked(others.of(op.condition, values))
+        # Which operand a minimum or a maximum passes on is not known before it has read.
+        chosen = (others.registers.get(r, CLEAN) for r, _, when in carriers(op.value) if when != 1)
+        optional = CLEAN.union(*chosen)
+        return address, data - optional | unsure(optional)
 
     def _controls(self) -> list[Dependency]:
         scoped = CLEAN.union(*(scope.taint for scope in self.taints.scopes))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from axiomatic.cat.content import sees_dependencies
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
@@ -68,7 +69,9 @@ def blind_spot(model: Model) -> Kind | None:
         return None
     if not facts_of(model).causal:
         return "no load buffering"
-    return None if allows_prefixes(model) else "no rejected prefixes"
+    if not allows_prefixes(model):
+        return "no rejected prefixes"
+    return "no dependencies" if sees_dependencies(model) else None
 
 
 def refuse_engines(program: Program, options: Options) -> None:
@@ -166,7 +169,7 @@ class Decision:
                 return found
             doubt = doubt or bool(evidence and evidence.is_in_doubt())
             yield
-        gap: Kind | None = self._gap(exploration) or ("no dependencies" if doubt else None)
+        gap: Kind | None = self._gap(exploration) or ("untraced dependency" if doubt else None)
         method = by("seeded", ENUMERATION) if exploration.search.progress.seeded else ENUMERATION
         method = by(gap, method) if gap else method
         answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored())
