@@ -23,7 +23,18 @@ def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = F
         return Table(graph, model)
     if engine == "auto":
         with suppress(TooLargeError):
-            return Table(graph, model, _TO_LIST_ALL if listing else _TO_FIND_ONE)
+            return Table(
+                graph, model, _TO_LIST_ALL if listing and not _takes_many_locks(graph) else _TO_FIND_ONE
+            )
     from axiomatic.engines.sat.search import Sat  # PySAT takes longer to import than a test to check.
 
     return Sat(graph, model)
+
+
+def _takes_many_locks(graph: Graph) -> bool:
+    """Then nearly every candidate has a thread that is blocked at an update, and few are left to list."""
+    locks = 0
+    for run in (run for run in graph.runs if run.halts):
+        updates = {event.site for event in run.events if "rmw" in event.incoming or "AMO" in event.tags}
+        locks += sum(halt.site in updates for halt in run.halts)
+    return locks > 3

@@ -6,7 +6,7 @@ from itertools import count, product
 from string import ascii_lowercase
 from typing import Any, TypeAlias
 
-from axiomatic.graphs.kernel import FOR_LOCK, WAITS
+from axiomatic.graphs.kernel import FOR_LOCK, UNFINISHED, WAITS
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
 from axiomatic.support.errors import Span
@@ -76,6 +76,8 @@ def action(step: Step, source: Step | None = None) -> str:
         return f"writes {step.location} = {_value(step.written)}{remarks}"
     if step.kind == "RMW":
         return f"reads {step.location} = {_value(step.read)}{origin}, writes {_value(step.written)}"
+    if UNFINISHED in step.tags:
+        return "is still in this read-side critical section"
     if step.kind in WAITS.values():
         return f"waits for {step.location}" if step.kind == FOR_LOCK else "waits for a grace period"
     return " ".join(["fence" if step.kind == "F" else step.kind, *step.tags, *filter(None, [step.location])])

@@ -1,9 +1,12 @@
 """C files that use the kernel's primitives, through our headers."""
 
+import re
+
 import pytest
 
 import axiomatic
-from helpers.kernel import HARDWARE, LINUX, model, needs_linux
+from helpers.kernel import HARDWARE, LINUX, litmus, model, needs_linux, random_thread
+from helpers.sampling import random_cases
 
 pytest.importorskip("ziglang")
 
@@ -14,7 +17,7 @@ PRELUDE = """
 #include <linux/bug.h>
 #include <linux/rcupdate.h>
 #include <linux/spinlock.h>
-int x, y, r0, r1, *p;
+int x, y, r0, r1, *p, cells[2], seen[4];
 atomic_t v;
 DEFINE_SPINLOCK(a);
 DEFINE_SPINLOCK(b);
@@ -119,6 +122,32 @@ def test_freeing_needs_a_grace_period(wait, expected):
 def test_a_grace_period_is_refused_on_hardware():
     with pytest.raises(axiomatic.InputError, match=r"test.c:12:\d+: error: .* has no grace periods"):
         verdict("aarch64", "synchronize_rcu();")
+
+
+@pytest.mark.parametrize("name", [LINUX, "power"])
+@random_cases(6, decided=0.5)
+def test_a_c_file_has_the_states_of_its_litmus_test(name, random):
+    bodies = [random_thread(random, *cells) for cells in ("xy", "yx")]
+    parts = "int *x, int *y, spinlock_t *l, spinlock_t *m", bodies, "locations [0:r0; 0:r1; 1:r0; 1:r1; x; y]"
+    allowed, sequential = (set(axiomatic.run(litmus(m, *parts), model(m)).values) for m in (name, "sc"))
+    threads = [
+        "int *x = cells, *y = cells + 1; spinlock_t *l = &a, *m = &b;"
+        + re.sub(r"(atomic_\w+\((?:4, )?)(?=[xy])", r"\1(atomic_t *)", body)
+        + f"seen[{2 * n}] = r0; seen[{2 * n + 1}] = r1;"
+        for n, body in enumerate(bodies)
+    ]
+
+    def among(states):
+        test = " && ".join(
+            f"{place} == {{}}" for place in [*(f"seen[{n}]" for n in range(4)), "*cells", "cells[1]"]
+        )
+        return " || ".join(test.format(*state) for state in sorted(states))
+
+    weakest = min(allowed - sequential or allowed)
+    assert verdict(name, *threads, last=f"BUG_ON({among([weakest])});") == "reachable", bodies
+    others = verdict(name, *threads, last=f"BUG_ON(!({among(allowed)}));")
+    assert others in ("unreachable", "bounded"), bodies
+    return others == "unreachable"
 
 
 AB = "spin_lock(&a); spin_lock(&b); spin_unlock(&b); spin_unlock(&a);"

@@ -5,45 +5,8 @@ from pathlib import Path
 import pytest
 
 import axiomatic
-from helpers.kernel import HARDWARE, LKMM, litmus, model, needs_linux
+from helpers.kernel import HARDWARE, LKMM, litmus, model, needs_linux, random_thread
 from helpers.sampling import random_cases
-
-_ORDERS = ["", "_relaxed", "_acquire", "_release"]
-_FENCES = ["", "", "smp_mb();", "smp_rmb();", "smp_wmb();"]
-
-
-def _access(random, cell, result, value):
-    order = random.choice(_ORDERS)
-    update = random.choice(
-        [
-            f"{result} = xchg{order}({cell}, {value});",
-            f"{result} = cmpxchg{order}({cell}, {random.randrange(2)}, {value});",
-            f"{result} = atomic_fetch_or{order}(4, {cell});",
-            f"smp_mb__before_atomic(); atomic_inc({cell});",
-            f"atomic_inc({cell}); smp_mb__after_atomic();",
-            f"atomic_inc({cell});",
-        ]
-    )
-    load = random.choice([f"{result} = READ_ONCE(*{cell});", f"{result} = smp_load_acquire({cell});"])
-    store = random.choice([f"WRITE_ONCE(*{cell}, {value});", f"smp_store_release({cell}, {value});"])
-    return random.choice([load, load, store, store, update])
-
-
-def _thread(random, first, second):
-    """Two accesses, with something between them that may order them."""
-    one = _access(random, first, "r0", 1)
-    two = _access(random, second, "r1", random.choice(["2", "2", "r0 + 2"]))
-    lock, other = random.choice("lm"), random.choice("lm")
-    after = random.choice(["", "smp_mb__after_spinlock();", "smp_mb__after_unlock_lock();"])
-    later = f"spin_lock({other}); {after} {two} spin_unlock({other});"
-    shapes = [
-        *(f"{one} {fence} {two}" for fence in _FENCES),
-        f"{one} if (r0) {{ {two} }}",
-        f"{one} spin_lock({lock}); {after} {two} spin_unlock({lock});",
-        f"spin_lock({lock}); {one} spin_unlock({lock}); {later}",
-        f"if (spin_trylock({lock})) {{ {one} spin_unlock({lock}); }} {two}",
-    ]
-    return f"int r0 = 0, r1 = 0; {random.choice(shapes)}"
 
 
 def _check_inclusion(read):
@@ -61,7 +24,7 @@ def _check_inclusion(read):
 @random_cases(60, decided=0.15)
 def test_no_hardware_allows_more_than_the_model_on_random_cycles(random):
     cells = "xyz"[: random.choice([2, 2, 3])]
-    bodies = [_thread(random, cell, cells[n - 1]) for n, cell in enumerate(cells)]
+    bodies = [random_thread(random, cell, cells[n - 1]) for n, cell in enumerate(cells)]
     shown = "; ".join([*cells, *(f"{n}:r{r}" for n in range(len(cells)) for r in (0, 1))])
     parameters = "int *x, int *y, int *z, spinlock_t *l, spinlock_t *m"
     return bool(_check_inclusion(lambda name: litmus(name, parameters, bodies, f"locations [{shown}]")))
