@@ -20,6 +20,7 @@ FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"
 WAITS = {LOCK_READ: FOR_LOCK, "'sync-rcu": FOR_RCU, "'sync-srcu": FOR_SRCU}
 ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
 _ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
+SRCU_TAGS = frozenset({_ENTER_SRCU, _LEAVE_SRCU, "'sync-srcu"})
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
