@@ -21,7 +21,7 @@ from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import components, shortest_path
 from axiomatic.targets.profiles import profile_of
 
-_TELLS = re.compile(r"try|timed\w*lock|sem_timed|getvalue")  # These routines return what they have seen.
+_TELLS = re.compile(r"try|timed\w*lock|sem_timed|getvalue|is_locked")  # They return what they have seen.
 
 
 class RobustBlock(Block):

@@ -73,7 +73,14 @@ def kernel_kinds(model: Model, costs: Mapping[str, int]) -> list[Kind]:
         ):
             cost = costs.get(name, 2 if order == "SC" else 1)
             kinds.append(
-                Kind(name, cost, f"smp_{name}()", tag, "FULL" if order == "SC" else name, f"'{name}")
+                Kind(
+                    name,
+                    cost,
+                    fence_text("C", name, order, kernel=True) or "",
+                    tag,
+                    "FULL" if order == "SC" else name,
+                    f"'{name}",
+                )
             )
     return kinds
 
