@@ -142,7 +142,13 @@ def test_cpp_is_told_in_its_own_words(tmp_path):
 @pytest.mark.parametrize(
     "command",
     [
-        *("robust --degree 1", "fence --engine sat", "crash", "live --fairness unified", "run --engine table"),
+        *(
+            "robust --degree 1",
+            "fence --engine sat",
+            "crash",
+            "live --fairness unified",
+            "run --engine table",
+        ),
         *("check --engine sat", "check --method forward", "check --dimacs t.cnf", "check --expect-comments"),
     ],
 )
