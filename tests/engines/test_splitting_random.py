@@ -127,3 +127,14 @@ def test_a_part_that_is_always_lost_gives_no_answer(random):
     load, model = partial(axiomatic.load, "SB"), model_named("tso")
     with pytest.raises(LimitError, match="lost 3 times: it died"):
         searched(load, model, "counting", None, Strangers(random, load, model, deaths=1), 1)
+
+
+@random_cases(1, decided=1)
+def test_workers_go_on_merging(random):
+    body = "await(cas(owner, 0, i, acquire)); sum += i; store(owner, 0, release);"
+    load = partial(axiomatic.parse, f"shared owner, sum;\nthread P(i in 1..8) {{ {body} }}", "a.ax")
+    crew = Strangers(random, load, model := model_named("tso"))
+    whole = searched(load, model, "safety")[2]
+    split = searched(load, model, "safety", None, crew, 100, 300)[2]
+    assert crew.answered > 10
+    assert split.complete + split.blocked < 2 * crew.size * (whole.complete + whole.blocked) < 5000  # Of 8!.
