@@ -88,6 +88,8 @@ class Rules:
         # The views that later events inherit from a thread's last event, its last in a cell, and a source.
         inherited = self._recurrences.inherited(HIDING_READ, HIDING_WRITE, ORDERED, RACING)
         self.thread_views, self.cell_views, self.message_views = map(sorted, inherited)
+        self.released_views = [n for n in self.message_views if n != self._recurrences.itself]
+        self.tells_own_writes = self._recurrences.tells_own_sources
         self._ordering = self._recurrences.inherited(ORDERED, RACING)[0]
         self._hiding = inherited[0] - self._ordering
         self._within_cells = [self._recurrences.terms[index].operands[0] for index in self.cell_views]

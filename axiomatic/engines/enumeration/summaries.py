@@ -5,6 +5,7 @@ from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
 
+from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.findings import Content
 from axiomatic.engines.enumeration.graph import (
     INITIAL,
@@ -25,27 +26,36 @@ from axiomatic.engines.enumeration.ways import Position
 class Skimmers:
     """The actions that could see more than the last write of a cell."""
 
-    def __init__(self, actions: frozenset[Action]) -> None:
-        self.actions = actions
-        self._inert: set[tuple[Content, bool]] = set()
+    def __init__(self, skimming: frozenset[Action]) -> None:
+        self.actions = tuple(skimming)
+        self._effects: dict[tuple[Content, bool], Hashable] = {}
         self.takers = cache(self._takers)
 
-    def ignore(self, value: Content, taken: bool) -> bool:
-        """Whether a write is *inert*: each would spin on the spot, or write, if an update has `taken` it."""
-        if (value, taken) in self._inert:
-            return True
+    def effect(self, value: Content, taken: bool) -> Hashable:
+        """What a write means to them. It is `taken` if an update has read it, so that no write can follow.
+
+        None if it is *inert*: each would spin on the spot, be blocked, or write.
+        """
+        if (value, taken) in self._effects:
+            return self._effects[value, taken]
+        effects: list[Action | None] = []
         lasts = True  # Two actions may stop being twins when they meet a new value.
         for action in self.actions:
-            if action.kinds and action.outcome(value).written is None:
-                following = action.following.get(value)
-                if following is None or not (following.state is action.state or _is_twin(action, following)):
-                    return False
-                lasts &= following.state is action.state
-            elif not taken:
-                return False
+            following: Action | None = None
+            if not action.kinds or action.outcome(value).written is not None:
+                if not taken:
+                    return value, taken
+            elif (
+                following := action.after(value)
+            ).state is action.state or following.what == actions.BLOCKED:
+                following = None
+            elif _is_twin(action, following):
+                following, lasts = None, False
+            effects.append(following)
+        effect = tuple(effects) if any(effects) else None
         if lasts:
-            self._inert.add((value, taken))
-        return True
+            self._effects[value, taken] = effect
+        return effect
 
     def _takers(self, value: Content) -> set[int]:
         """The threads that would update a write of this value."""
@@ -90,7 +100,8 @@ def shape_of(
     for cell, its in list(users.items()):
         for other in [cell.life] if cell.life else cell.parts if cell in freed else ():
             users[other] = users.get(other, 0) | its
-    parts = []
+    picky = tuple(thread for thread, at in threads.items() if at.passed_over >= since)
+    news, parts = [threads[thread].since for thread in picky], []
     for cell, its in users.items():
         own = by_cell.get(cell, [])
         readers = _threads(use for use in own if use.has_read(since, below=1 << len(rules.events)))
@@ -99,7 +110,8 @@ def shape_of(
         stale = frozenset(action for use in own for action, time in use.stale.items() if time >= since)
         skimmers = skimming(stale) if stale else None
         oldest = next((write.bit for write in cell.writes if write.exposed >= since), 0) if skimmers else 0
-        depth = sum(not later & oldest for _, later in _shown(cell, skimmers)) if oldest else 1
+        shown = _shown(cell, skimmers, news, rules)
+        depth = sum(not later & oldest for _, later, _ in shown) if oldest else 1
         relied = tuple(
             a for a, time in (cell.writes[-1].relied or {}).items() if time >= since and a not in stale
         )
@@ -107,7 +119,6 @@ def shape_of(
         kinds = frozenset(kind for use in own for kind in use.kinds)
         is_read = bool(readers or cell.is_life or cell in observed)
         parts.append(Part(cell, its, audience, kinds, skimmers, depth, relied, is_read, cell.life in freed))
-    picky = tuple(thread for thread, at in threads.items() if at.passed_over >= since)
     return Shape(tuple(parts), tuple(audiences.items()), picky)
 
 
@@ -131,13 +142,25 @@ def _union(masks: Iterable[int]) -> int:
     return reduce(or_, masks, 0)
 
 
-def _shown(cell: Cell, skimmers: Skimmers | None) -> Iterator[tuple[int, int]]:
-    """The places of a cell's writes from the last on, but for the inert ones, each with the later writes."""
-    writes, later = cell.writes, 0
+def _shown(
+    cell: Cell, skimmers: Skimmers | None, news: list[int], rules: Rules
+) -> Iterator[tuple[int, int, Hashable]]:
+    """A cell's writes from the last on: the place of each, the later writes, and what it means to a read.
+
+    Left out are the inert ones, and each that offers just what the next one does.
+    """
+    writes, later, newer = cell.writes, 0, None
     for place in range(len(writes) - 1, -1, -1):
         write = writes[place]
-        if not (later and skimmers and skimmers.ignore(write.value, writes[place + 1].kind.is_update)):
-            yield place, later
+        fresh = tuple([write.bit >> since > 0 for since in news])
+        if not (later and skimmers):
+            yield place, later, (write.value, fresh)
+        elif effect := skimmers.effect(write.value, writes[place + 1].kind.is_update):
+            alone = effect == (write.value, False) or rules.tells_own_writes
+            offer = effect, fresh, [write.views[index] for index in rules.released_views]
+            if alone or offer != newer:
+                yield place, later, (effect, fresh)
+            newer = offer
         later |= write.bit
 
 
@@ -190,7 +213,7 @@ class Description:
         cell, left, deepest = part.cell, part.depth, 0
         if part.skimmers and part.relied:  # What is inert for the skimmers need not be for these.
             self._columns.append(cell.writes[-1].bit)
-        for place, later in _shown(cell, part.skimmers):
+        for place, later, meaning in _shown(cell, part.skimmers, news, self.rules):
             if later:
                 self._columns.append(later)
             if not left:
@@ -199,10 +222,8 @@ class Description:
                 break
             write, left = cell.writes[place], left - 1
             self.writes.append(write)
-            self._facts.append(bool(later) and cell.writes[place + 1].kind.is_update)
-            if part.is_read:
-                self._facts += write.value, write.kind, _name(write, part)
-                self._facts += [write.bit >> since > 0 for since in news]
+            if part.is_read or later:
+                self._facts += meaning, self.rules.tells_own_writes and _name(write, part)
             if cell.is_life:
                 self._columns.append(write.bit)
                 # A free asks about every cell of its object, even one that is newer than the shape.

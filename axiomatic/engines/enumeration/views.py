@@ -153,6 +153,10 @@ class Recurrences:
                 self.places[term.operands[0]] = len(self.terms)
                 self.terms.append(term.operands[0])
         self.itself = self.terms.index(ITSELF) if ITSELF in self.terms else None
+        links = {
+            term.detail for term in reached(lambda term: term.operands, self.terms) if term.operator == "at"
+        }
+        self.tells_own_sources = not links.isdisjoint((_EXTERNAL, _INTERNAL))
         self.zeros = (0,) * len(self.terms)
 
     def inherited(self, *wanted: int) -> tuple[set[int], set[int], set[int]]:
