@@ -37,6 +37,8 @@ def program(random, model):
                 f"if (load({cell}, {order('acquire')}) == {value}) store({other}, 1, {order('release')});",
                 f"if (load({cell}, {order('acquire')})) store(seen, load({other}, relaxed) + 1, relaxed);",
                 f"if (xchg({cell}, {value}, {order('acq_rel')})) faa(count, 1, relaxed);",
+                f"faa(count, 1, relaxed); assume(load(count, {order('acquire')}) > {value}); faa({cell}, 1);",
+                f"faa(count, 1, {order('release')}); if (load(count, relaxed) > 1) faa(count, -1, acquire);",
                 f"cas({cell}, {value}, {1 - value}, {order('acq_rel')});",
                 f"await(load({cell}, {order('acquire')}) == {value});",
                 f"fence({random.choice(['acquire', 'release', *['seq_cst'] * uses_sc])});",

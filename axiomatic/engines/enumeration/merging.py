@@ -6,13 +6,13 @@ seldom asked for, so n threads that take it give about 2^n graphs and not n!.
 """
 
 from collections.abc import Hashable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from axiomatic.engines.enumeration.blocks import Block
 from axiomatic.engines.enumeration.graph import INITIAL, PREFIX, Event, Use
-from axiomatic.engines.enumeration.summaries import Description, Shape, Skimmers, shape_of
+from axiomatic.engines.enumeration.summaries import Description, Glance, Shape, Skimmers, shape_of
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program.expressions import evaluate
 
@@ -37,7 +37,7 @@ class Merging:
         self.block, self.rules, self.threads, self.followers = block, block.rules, threads, followers
         self._known: dict[Hashable, dict[Shape, dict[Hashable, dict[Hashable, _Below]]]] = {}
         self._kept, block.records = 0, True
-        self._skimming = cache(Skimmers)
+        self._skimming = cache(partial(Skimmers, self.rules))
         memory = block.reporter.memory
         cells = (
             memory.variable(evaluate(o.of, {}))
@@ -69,8 +69,9 @@ class Merging:
 
     def merged(self, key: Hashable) -> list[tuple[int, int]] | None:
         """If the graph is merged: the watchers that each thread would have been the culprit of."""
+        glance = Glance(self.threads, self.rules)
         for shape, by_values in self._known.get(key, {}).items():
-            if described := by_values.get(_values(shape)):
+            if described := by_values.get(glance.at(shape)):
                 self.saved -= len(shape.parts) // _PARTS_A_STEP + 2
                 description = Description(shape, self.threads, self.block.safety)
                 if below := described.get(description.key):
@@ -141,10 +142,6 @@ class Merging:
             for prefix in [use.common_prefix(since)]
         )
         readers = tuple(use for use in uses if use.has_read(since, 1 << len(self.rules.events)))
-        described = shapes.setdefault(shape, {}).setdefault(_values(shape), {})
+        described = shapes.setdefault(shape, {}).setdefault(Glance(self.threads, self.rules).at(shape), {})
         described[description.key] = _Below(steps, tuple(uses), readers, writes)
         self._kept += 1
-
-
-def _values(shape: Shape) -> Hashable:
-    return tuple([part.cell.writes[-1].value for part in shape.parts if part.is_read])

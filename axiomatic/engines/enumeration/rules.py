@@ -147,6 +147,15 @@ class Rules:
         ):
             self.assumptions.distrust_spins()
 
+    def learns(self, kind: Kind) -> bool:
+        """Whether a read of this kind can pass on anything that its source has released."""
+        initial, mark = self.events[0], 1 << 2
+        released = tuple(mark * (n in self.released_views) for n in range(len(self.zeros)))
+        source = Event(INITIAL, released, kind, initial.action, initial.previous, None, 0, 0)
+        return any(
+            view & mark for view in kind.views(1 << 1, initial.previous, source, initial.cell, [initial])
+        )
+
     def rivals(self, kinds: frozenset[Kind]) -> frozenset[Kind]:
         """The kinds that could race with one of these."""
         if kinds not in self._rivals:

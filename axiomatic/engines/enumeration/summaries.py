@@ -26,8 +26,10 @@ from axiomatic.engines.enumeration.ways import Position
 class Skimmers:
     """The actions that could see more than the last write of a cell."""
 
-    def __init__(self, skimming: frozenset[Action]) -> None:
+    def __init__(self, rules: Rules, skimming: frozenset[Action]) -> None:
         self.actions = tuple(skimming)
+        reads = {kind for action in skimming for kind in action.kinds if not kind.writes}
+        self.learn = any(map(rules.learns, reads))  # Short of updating a write.
         self._effects: dict[tuple[Content, bool], Hashable] = {}
         self.takers = cache(self._takers)
 
@@ -152,22 +154,46 @@ def _shown(
     writes, later, newer = cell.writes, 0, None
     for place in range(len(writes) - 1, -1, -1):
         write = writes[place]
-        fresh = tuple([write.bit >> since > 0 for since in news])
+        fresh = tuple([write.bit >> since > 0 for since in news]) if news else ()
         if not (later and skimmers):
             yield place, later, (write.value, fresh)
         elif effect := skimmers.effect(write.value, writes[place + 1].kind.is_update):
-            alone = effect == (write.value, False) or rules.tells_own_writes
-            offer = effect, fresh, [write.views[index] for index in rules.released_views]
+            alone = not writes[place + 1].kind.is_update or rules.tells_own_writes
+            offer = effect, fresh, skimmers.learn and [write.views[index] for index in rules.released_views]
             if alone or offer != newer:
                 yield place, later, (effect, fresh)
             newer = offer
         later |= write.bit
 
 
+def _only_shows_its_value(part: Part, place: int) -> bool:
+    """Of a write that is not the last."""
+    return bool(part.skimmers and not part.skimmers.learn and part.cell.writes[place + 1].kind.is_update)
+
+
 def _is_twin(read: Action, other: Action) -> bool:
     """Whether they do the same on every value so far, as a loop's test does and a copy before the loop."""
     alike = other.cell is read.cell and other.kinds == read.kinds and not read.kinds[0].is_update
     return alike and read.following.items() <= other.following.items()
+
+
+class Glance:
+    """The part of a graph's description that is quick to make: what can be read."""
+
+    def __init__(self, threads: Mapping[int, Position], rules: Rules) -> None:
+        self.threads, self.rules = threads, rules
+        self._histories: dict[Hashable, tuple[Hashable, ...]] = {}
+
+    def at(self, shape: Shape) -> Hashable:
+        parts = (part for part in shape.parts if part.is_read)
+        return tuple([p.cell.writes[-1].value if p.depth == 1 else self._history(p, shape) for p in parts])
+
+    def _history(self, part: Part, shape: Shape) -> Hashable:
+        key = part.cell, part.skimmers, shape.picky
+        if key not in self._histories:
+            news = [self.threads[thread].since for thread in shape.picky]
+            self._histories[key] = tuple([meaning for *_, meaning in _shown(*key[:2], news, self.rules)])
+        return self._histories[key][: part.depth]
 
 
 class Description:
@@ -228,7 +254,7 @@ class Description:
                 self._columns.append(write.bit)
                 # A free asks about every cell of its object, even one that is newer than the shape.
                 self._facts += write.action.op, len(cell.parts)
-            elif part.is_read:
+            elif part.is_read and not (later and _only_shows_its_value(part, place)):
                 self._rows += [(write.views[index], part.audience) for index in self.rules.message_views]
         self._facts.append(cell)
         self.deepest.append(deepest)
