@@ -8,8 +8,10 @@ from unittest.mock import patch
 import pytest
 
 import axiomatic
-from axiomatic.engines.enumeration import actions, interleavings, merging, runtime
+from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration.exploration import interleavings, merging
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.threads import state
 from axiomatic.loading import model_named
 from axiomatic.support.clock import LimitError, TimeLimit
 from helpers import concurrent_c
@@ -53,13 +55,13 @@ class Result(NamedTuple):
 
 @contextmanager
 def _nothing_hidden():
-    linking = runtime.Linked.__init__
+    linking = state.Linked.__init__
 
     def link(linked, *given):
         linking(linked, *given)
         linked.hides = False
 
-    with patch.object(runtime.Linked, "__init__", link):
+    with patch.object(state.Linked, "__init__", link):
         yield
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import axiomatic
-from axiomatic.engines.enumeration import merging
+from axiomatic.engines.enumeration.exploration import merging
 from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.loading import model_named
 from axiomatic.support.clock import LimitError, TimeLimit

@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 import axiomatic
-from axiomatic.engines.enumeration import merging
+from axiomatic.engines.enumeration.exploration import merging
 from axiomatic.engines.enumeration.search import Enumeration
-from axiomatic.engines.enumeration.splitting import Budget, Pace, Splitting
+from axiomatic.engines.enumeration.sharing.splitting import Budget, Pace, Splitting
 from axiomatic.loading import model_named
 from axiomatic.support.clock import LimitError, TimeLimit
 from helpers import synchronising, threads

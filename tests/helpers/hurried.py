@@ -47,7 +47,7 @@ def ended(command):
 if __name__ == "__main__":
     from axiomatic.cli.main import main
     from axiomatic.engines.enumeration import search as engine
-    from axiomatic.engines.enumeration import splitting
+    from axiomatic.engines.enumeration.sharing import splitting
     from axiomatic.proofs.enumerated import search
 
     engine.Assumptions = partial(engine.Assumptions, merges=False)  # So that every execution is counted.

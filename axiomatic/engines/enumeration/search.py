@@ -6,23 +6,24 @@ from itertools import pairwise
 
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_fewer_spins
-from axiomatic.engines.enumeration import plain
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
-from axiomatic.engines.enumeration.blocks import Block, Policy
-from axiomatic.engines.enumeration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.interleavings import Interleavings
+from axiomatic.engines.enumeration.exploration.robustness import RobustBlock, RobustBufferingBlock
+from axiomatic.engines.enumeration.exploration.rounds import rounds
+from axiomatic.engines.enumeration.exploration.safety import Safety
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
-from axiomatic.engines.enumeration.interleavings import Interleavings
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.engines.enumeration.promises import Promising, kept
-from axiomatic.engines.enumeration.robustness import RobustBlock, RobustBufferingBlock
-from axiomatic.engines.enumeration.rounds import rounds
+from axiomatic.engines.enumeration.reporting.promises import Promising, kept
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.rules import Rules, fence_tags, finds_buffering
-from axiomatic.engines.enumeration.runtime import Linked, Process
-from axiomatic.engines.enumeration.safety import Safety
-from axiomatic.engines.enumeration.scheduling import Scheduling
-from axiomatic.engines.enumeration.snapshots import Reporter
-from axiomatic.engines.enumeration.threads import Routine
-from axiomatic.engines.enumeration.tracking import TrackingProcess
+from axiomatic.engines.enumeration.threads import plain
+from axiomatic.engines.enumeration.threads.running import Routine
+from axiomatic.engines.enumeration.threads.runtime import Process
+from axiomatic.engines.enumeration.threads.state import Linked
+from axiomatic.engines.enumeration.threads.tracking import TrackingProcess
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.program import ops
 from axiomatic.program.program import Program

@@ -7,7 +7,7 @@ from functools import cache
 from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding
-from axiomatic.engines.enumeration.plain import State
+from axiomatic.engines.enumeration.threads.plain import State
 from axiomatic.program.expressions import Expr, evaluate
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program

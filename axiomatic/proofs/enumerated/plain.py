@@ -8,9 +8,9 @@ from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.enumeration.findings import Aim, Finding
-from axiomatic.engines.enumeration.plain import State
 from axiomatic.engines.enumeration.rules import finds_buffering
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.threads.plain import State
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.kernel import has_sections
 from axiomatic.graphs.unroll import Unrolling

@@ -11,7 +11,7 @@ from axiomatic.cat.removal import allows_prefixes
 from axiomatic.engines.enumeration.findings import Aim, Finding
 from axiomatic.engines.enumeration.rules import finds_buffering
 from axiomatic.engines.enumeration.search import Enumeration
-from axiomatic.engines.enumeration.splitting import Pace, Splitting
+from axiomatic.engines.enumeration.sharing.splitting import Pace, Splitting
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
 from axiomatic.proofs.methods import Kind, by

@@ -6,8 +6,8 @@ from math import inf
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding
-from axiomatic.engines.enumeration.plain import State
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.threads.plain import State
 from axiomatic.program import ops
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.expressions import evaluate

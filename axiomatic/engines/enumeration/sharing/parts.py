@@ -11,8 +11,8 @@ from math import inf
 from time import monotonic
 from typing import NamedTuple
 
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling, Steps
 from axiomatic.engines.enumeration.findings import Finding, Progress
-from axiomatic.engines.enumeration.scheduling import Scheduling, Steps
 from axiomatic.engines.enumeration.ways import Ways
 from axiomatic.support.scheduler import SLICE
 

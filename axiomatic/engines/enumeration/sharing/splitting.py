@@ -17,12 +17,12 @@ from zlib import crc32
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
 from axiomatic.engines.enumeration.findings import Finding, Progress
-from axiomatic.engines.enumeration.ledger import Entry, Ledger
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.engines.enumeration.parts import DivergenceError, Outcome, Part, Walk
-from axiomatic.engines.enumeration.scheduling import Scheduling
 from axiomatic.engines.enumeration.search import Enumeration
+from axiomatic.engines.enumeration.sharing.ledger import Entry, Ledger
+from axiomatic.engines.enumeration.sharing.parts import DivergenceError, Outcome, Part, Walk
 from axiomatic.program.image import FIRST_DYNAMIC, Allocation
 from axiomatic.program.program import Program
 from axiomatic.support.clock import LimitError, tick

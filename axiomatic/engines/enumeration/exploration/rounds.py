@@ -1,10 +1,10 @@
 """The search under a model that allows load buffering: once more whenever it has learnt of new promises."""
 
 from axiomatic.engines.enumeration.assumptions import RestartError
-from axiomatic.engines.enumeration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling, Steps
 from axiomatic.engines.enumeration.findings import Finding, Progress, has_unsure_dependencies
-from axiomatic.engines.enumeration.promises import kept
-from axiomatic.engines.enumeration.scheduling import Scheduling, Steps
+from axiomatic.engines.enumeration.reporting.promises import kept
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.support.scheduler import Stream
 

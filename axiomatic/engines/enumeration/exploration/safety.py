@@ -12,8 +12,8 @@ from axiomatic.engines.enumeration.graph import (
     Event,
     among,
 )
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.engines.enumeration.snapshots import Reporter
 from axiomatic.program.ops import Fault, Request
 
 _UNBORN = "an access is not ordered after the allocation"

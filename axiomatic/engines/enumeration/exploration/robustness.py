@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import cache
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.blocks import Block, Policy
-from axiomatic.engines.enumeration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
+from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.graph import INITIAL, PREFIX, Action, Event, extend, retract
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program.image import routine_in
 from axiomatic.program.ops import MAY_SUCCEED, site_of, target_of

@@ -1,9 +1,9 @@
 """Whether the threads that wait can all do so for ever, though every write has reached them."""
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.blocks import Block
+from axiomatic.engines.enumeration.exploration.blocks import Block
 from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
-from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Spin
 
 _LONGEST_ROUND = 2_000  # Actions.

@@ -6,6 +6,7 @@ from operator import or_
 from typing import NamedTuple
 
 from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.findings import Content
 from axiomatic.engines.enumeration.graph import (
     INITIAL,
@@ -19,7 +20,6 @@ from axiomatic.engines.enumeration.graph import (
     among,
 )
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.ways import Position
 
 

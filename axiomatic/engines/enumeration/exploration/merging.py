@@ -10,9 +10,9 @@ from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from axiomatic.engines.enumeration.blocks import Block
+from axiomatic.engines.enumeration.exploration.blocks import Block
+from axiomatic.engines.enumeration.exploration.summaries import Description, Glance, Shape, Skimmers, shape_of
 from axiomatic.engines.enumeration.graph import INITIAL, PREFIX, Event, Use
-from axiomatic.engines.enumeration.summaries import Description, Glance, Shape, Skimmers, shape_of
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program.expressions import evaluate
 

@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration.exploration.hangs import step
 from axiomatic.engines.enumeration.findings import Finding
 from axiomatic.engines.enumeration.graph import Action, Cell
-from axiomatic.engines.enumeration.hangs import step
-from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Spin
 from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import tick

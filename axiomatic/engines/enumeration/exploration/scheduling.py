@@ -11,13 +11,13 @@ from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
 from axiomatic.engines.enumeration.actions import END, FENCE, HALT, SPAWN
-from axiomatic.engines.enumeration.blocks import Block
+from axiomatic.engines.enumeration.exploration.blocks import Block
+from axiomatic.engines.enumeration.exploration.hangs import find_hangs
+from axiomatic.engines.enumeration.exploration.merging import Merging
+from axiomatic.engines.enumeration.exploration.polling import Polling
 from axiomatic.engines.enumeration.findings import Finding, Progress
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event, extend, retract
-from axiomatic.engines.enumeration.hangs import find_hangs
-from axiomatic.engines.enumeration.merging import Merging
-from axiomatic.engines.enumeration.polling import Polling
-from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.support.clock import LimitError, tick
 from axiomatic.support.limits import MAX_ENUMERATED_EVENTS

@@ -6,7 +6,7 @@ from typing import Literal
 
 from axiomatic.engines.enumeration.findings import PROMISED, Finding, Run
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
-from axiomatic.engines.enumeration.snapshots import Reporter
+from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.program.ops import Assert, Fault
 
 

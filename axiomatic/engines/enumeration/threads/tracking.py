@@ -8,10 +8,19 @@ from axiomatic.cat.weakening import FIRST_HALF, SECOND_HALF
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.graph import Action, Cell, Dependency, Kind
 from axiomatic.engines.enumeration.memory import FaultError
-from axiomatic.engines.enumeration.runtime import Linked, Process
-from axiomatic.engines.enumeration.scopes import Scopes
-from axiomatic.engines.enumeration.taints import CLEAN, Scope, Taint, Taints, dependencies, picked, unsure
-from axiomatic.engines.enumeration.threads import Running
+from axiomatic.engines.enumeration.threads.running import Running
+from axiomatic.engines.enumeration.threads.runtime import Process
+from axiomatic.engines.enumeration.threads.scopes import Scopes
+from axiomatic.engines.enumeration.threads.state import Linked
+from axiomatic.engines.enumeration.threads.taints import (
+    CLEAN,
+    Scope,
+    Taint,
+    Taints,
+    dependencies,
+    picked,
+    unsure,
+)
 from axiomatic.program import ops
 from axiomatic.program.dependencies import carriers
 from axiomatic.program.expressions import Expr, Register, evaluate

@@ -12,7 +12,8 @@ from copy import copy
 from typing import Any, TypeAlias
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.graph import (
     INITIAL,
     PREFIX,
@@ -24,9 +25,8 @@ from axiomatic.engines.enumeration.graph import (
     among,
     event_of,
 )
-from axiomatic.engines.enumeration.promises import Promising
+from axiomatic.engines.enumeration.reporting.promises import Promising
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program import ops
 

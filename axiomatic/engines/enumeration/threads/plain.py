@@ -9,8 +9,8 @@ from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.findings import Aim
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.engines.enumeration.threads import Routine, Running, Trips
-from axiomatic.engines.enumeration.tracking import Tracking
+from axiomatic.engines.enumeration.threads.running import Routine, Running, Trips
+from axiomatic.engines.enumeration.threads.tracking import Tracking
 from axiomatic.engines.enumeration.ways import Position
 from axiomatic.graphs.graph import unrolled
 from axiomatic.graphs.unroll import Spins, Unrolling, loops_of

@@ -17,9 +17,9 @@ from axiomatic.engines.enumeration.findings import (
 )
 from axiomatic.engines.enumeration.graph import PREFIX, Action, Event
 from axiomatic.engines.enumeration.memory import Memory
-from axiomatic.engines.enumeration.passing import passed_before
-from axiomatic.engines.enumeration.plain import Watch, states
-from axiomatic.engines.enumeration.provenance import dependencies_of, is_second_half
+from axiomatic.engines.enumeration.reporting.passing import passed_before
+from axiomatic.engines.enumeration.reporting.provenance import dependencies_of, is_second_half
+from axiomatic.engines.enumeration.threads.plain import Watch, states
 from axiomatic.engines.enumeration.ways import Position, Spin, in_order
 from axiomatic.program.ops import Fault, site_of
 

@@ -7,8 +7,11 @@ Other threads cannot notice reads and fences, so those are added together with t
 from operator import itemgetter
 from typing import NamedTuple
 
-from axiomatic.engines.enumeration import actions, unordered
+from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import CHOOSE, FENCE, READ, WRITE
+from axiomatic.engines.enumeration.exploration import unordered
+from axiomatic.engines.enumeration.exploration.revivals import Rejoining, Revivals
+from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.graph import (
     HIDING_READ,
     HIDING_WRITE,
@@ -21,9 +24,7 @@ from axiomatic.engines.enumeration.graph import (
     extend,
     retract,
 )
-from axiomatic.engines.enumeration.revivals import Rejoining, Revivals
 from axiomatic.engines.enumeration.rules import Rules
-from axiomatic.engines.enumeration.safety import Safety
 from axiomatic.engines.enumeration.ways import Position, Spin, Ways
 from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import LimitError, tick

@@ -1,0 +1,1 @@
+"""From the graph that is being built to findings."""

@@ -1,0 +1,1 @@
+"""One search, split among processes."""

@@ -1,0 +1,1 @@
+"""Runs threads from one action to the next, each state once."""

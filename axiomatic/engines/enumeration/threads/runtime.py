@@ -1,0 +1,123 @@
+"""Runs a thread of a C program, with what its library asks about threads, waits and the search."""
+
+from typing import Any
+
+from axiomatic.engines.enumeration import actions
+from axiomatic.engines.enumeration.assumptions import Origin, RestartError
+from axiomatic.engines.enumeration.graph import Action
+from axiomatic.engines.enumeration.memory import (
+    WORD,
+    FaultError,
+)
+from axiomatic.engines.enumeration.threads.accesses import bytes_in
+from axiomatic.engines.enumeration.threads.calls import Calling
+from axiomatic.engines.enumeration.threads.running import Running
+from axiomatic.program import ops
+
+
+class Process(Calling):
+    def execute(self, op: ops.Op) -> Action | None:
+        match op:
+            case ops.Load():
+                return self._load(op)
+            case ops.Store():
+                address, size = self._number(op.address), bytes_in(op.bits)
+                return self._scatter(address, size, self._number(op.value), -1, op.tags) or self._done()
+            case ops.Call():
+                return self._call(op)
+            case ops.Return():
+                return self._return(op)
+            case ops.Request():
+                service = getattr(self, "_" + op.service.replace("-", "_"))
+                action: Action | None = service(op, *map(self._number, op.operands))
+                return action
+            case ops.Update():
+                return self._update(op)
+        return super().execute(op)
+
+    def _self(self, op: ops.Request) -> Action | None:
+        return self._done(op.target, self.linked.threads.control_block(self.name))
+
+    def _child(self, op: ops.Request) -> Action | None:
+        return self._done(op.target, self.linked.threads.control_block((*self.name, self.family.children)))
+
+    def _spawn(self, op: ops.Request, address: int, *arguments: int) -> Action:
+        function, code = self.linked.function(address)
+        thread = self.linked.threads.number((*self.name, self.family.children))
+        family, twin = self.linked.threads.after_spawning(self.family, thread, (address, *arguments))
+
+        def spawned(state: Process, _: None) -> None:
+            state.family = family
+            state.skip()
+
+        action, new = self.act(actions.SPAWN, None, spawned)
+        if new:
+            starts, key = self.linked.starts, (thread, address, arguments)
+            if key not in starts:
+                child = type(self)(self.linked, self.routines, self.bound, thread)
+                child._enter(function, code, list(arguments), op.site)
+                starts[key] = child.run()
+            action.child, action.twin = starts[key], twin
+        return action
+
+    def _joining(self, op: ops.Request, block: int) -> Action | None:
+        """Joining only some twins tells them apart, even if the first, as they are ordered, never ends.
+
+        So a copy of the thread goes on at once. It must have joined the rest before its next action.
+        """
+        threads = self.linked.threads
+        if not self.rehearses and threads.after_joining(self.family, self.name, block).has_joined_a_part:
+            ahead: Any = self.copy()
+            ahead.rehearses = True
+            if ahead.run() is not self.memory.nothing.action:
+                threads.tell_apart()
+        return self._done(op.target, int(self.rehearses))
+
+    def _joined(self, op: ops.Request, block: int) -> Action | None:
+        if self.linked.threads.has_joined(self.family, block):
+            raise FaultError(ops.Fault("misuse", "this thread has been joined already"))
+        self.family = self.linked.threads.after_joining(self.family, self.name, block)
+        if self.rehearses and not self.family.has_joined_a_part:
+            return self.memory.nothing.action
+        return self._done()
+
+    def _waiting(self, op: ops.Request, mutex: int) -> Action | None:
+        if not self.memory.assumptions.unwatched.setdefault(self._mutex(mutex), True):
+            return self._done()
+        earlier, self.waited = self.waited, None
+        self.waited = mutex, self.key()
+        return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
+
+    def _passes(self, op: ops.Request, place: int) -> Action | None:
+        self.memory.passed[place], self.memory.has_places = None, True
+        return self._done()
+
+    def _trying(self, op: ops.Request, mutex: int) -> Action | None:
+        unwatched, name = self.memory.assumptions.unwatched, self._mutex(mutex)
+        relied_on, unwatched[name] = unwatched.get(name), False
+        if relied_on:
+            raise RestartError
+        return self._done()
+
+    def _mutex(self, address: int) -> tuple[Origin, int]:
+        """A name that outlasts a restart."""
+        inside = self.memory.accessed(address, WORD)
+        return inside.origin, address - inside.base
+
+    def _sample(self, op: ops.Request) -> Action | None:
+        self.linked.progress.sampled = True
+        return self._done()
+
+    def _seeded(self, op: ops.Request) -> Action | None:
+        self.linked.progress.seeded = True
+        return self._done()
+
+    def _hangs_matter(self, op: ops.Request) -> Action | None:
+        return self._done(op.target, int(self.linked.seeks_hangs))
+
+    def _futile(self, op: ops.Request) -> Action:
+        return self.act(actions.FUTILE, None, Running.skip)[0]
+
+    def _identify(self, op: ops.Request) -> Action | None:
+        self.linked.threads.tell_apart()
+        return self._done()
