@@ -198,6 +198,15 @@ class Use:
     def has_written(self, since: int) -> bool:
         return bool(self.writes) and self.writes[-1][0] >= since
 
+    def shorten(self, starts: list[int]) -> None:
+        """Makes one of all the writes that no start of a search lies between."""
+        joined = []
+        for since in reversed([0, *starts]):
+            if self.has_written(since):
+                self.common_prefix(since)
+                joined.append(self.writes.pop())
+        self.writes = joined[::-1]
+
     def common_prefix(self, since: int) -> int:
         """What all the writes since a time have followed. They become one."""
         time, common = self.writes[-1]

@@ -37,6 +37,7 @@ class Merging:
         self.block, self.rules, self.threads, self.followers = block, block.rules, threads, followers
         self._known: dict[Hashable, dict[Shape, dict[Hashable, dict[Hashable, _Below]]]] = {}
         self._kept, block.records = 0, True
+        self.open: list[int] = []  # When each search began that is yet to be kept.
         self._skimming = cache(partial(Skimmers, self.rules))
         memory = block.reporter.memory
         cells = (
@@ -50,8 +51,8 @@ class Merging:
     def wrote(self, thread: int, write: Event) -> None:
         use, prefix = write.cell.uses[thread], write.views[PREFIX]
         use.time = now = self.block.now
-        if len(use.writes) > _MOST_WRITES:  # Taking the older ones as later only adds conflicts.
-            use.common_prefix(0)
+        if len(use.writes) > _MOST_WRITES + len(self.open):
+            use.shorten(self.open)
         use.writes.append((now, prefix))
 
     def key(self, ready: int) -> Hashable | None:

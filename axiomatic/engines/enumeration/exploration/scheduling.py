@@ -111,7 +111,10 @@ class Scheduling:
                 self.conflicts |= watchers
                 self.culpable[culprit] |= watchers
             return
+        merging.open.append(since)
         yield from self._take(thread, self._ways(thread), ready)
+        while merging.open and merging.open[-1] >= since:  # A split search may have left some unfinished.
+            merging.open.pop()
         if self.reporter.failures == failures:
             merging.keep(key, since, saved)
 
