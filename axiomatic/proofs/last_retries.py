@@ -61,6 +61,8 @@ def _retries(code: ops.Code) -> Iterator[_Retry]:
             continue
         if any(code.labels[jump.label] < start for jump in jumps):
             continue
+        if any(isinstance(op, ops.StoreConditional) for op in inside):
+            continue  # Its ways depend on a reservation, which may be from before the loop.
         ways = list(_Ways(code, start, end).back())
         if len(ways) == 1 and ways[0] and _forgets(ways[0], live_in(code)[start]):
             # In C, a branch also has a part in the dependencies of what is assigned under it.
@@ -111,9 +113,7 @@ def _is_plain(op: ops.Op) -> bool:
         return op.address is None and op.value is None
     if isinstance(op, ops.Mark):
         return op == ops.BODY
-    return not (
-        isinstance(op, ops.Assert | ops.StoreConditional) or (isinstance(op, ops.Load) and op.reserves)
-    )
+    return not (isinstance(op, ops.Assert) or (isinstance(op, ops.Load) and op.reserves))
 
 
 def _unconditional(op: ops.Op) -> ops.Op | None:

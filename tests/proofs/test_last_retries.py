@@ -85,3 +85,11 @@ def test_a_bug_that_needs_no_retry_is_found_without_one():
     text = "shared x; thread A { while (!cas(x, 0, 1)) x = 2; assert(0); }"
     answer = axiomatic.check(axiomatic.parse(text, "test.ax"), "power", method="unroll", explain=False)
     assert [how.bound for how in answer.conclusion.witness.graph.hows] == [0]
+
+
+def test_a_reservation_from_before_the_loop_opens_another_way_round():
+    rows = ("lr.w x8,0(x5)", "L0:", "lw x9,0(x6)", "beq x9,x0,L2", "sc.w x10,x7,0(x5)", "bne x10,x0,L1")
+    after = ("addi x11,x0,1", "j L0", "L2:", "lw x12,0(x5)", "j L0", "L1:")
+    code = "".join(f"{row} ;\n" for row in (*rows, *after))
+    text = f"RISCV again\n{{ 0:x5=x; 0:x6=y; 0:x7=1; y=1; }}\nP0 ;\n{code}exists (0:x11=1)"
+    assert with_last_retries(axiomatic.parse(text, "test.litmus"), model_named("riscv")) is None
