@@ -51,6 +51,27 @@ def test_a_lock_that_blocks_has_no_failed_attempts(second, verdict):
     assert axiomatic.robust(program).verdict == verdict
 
 
+@pytest.mark.parametrize("model", ["rc11", "pso", "aarch64"])
+@pytest.mark.parametrize(
+    ("prepares", "uses"),
+    [
+        ("sem_init(&s, 0, 1);", "sem_wait(&s);"),
+        ("lock = malloc(sizeof m); pthread_mutex_init(lock, 0); STORE(shown, lock, relaxed);",
+         "pthread_mutex_t *seen = LOAD(shown, relaxed); if (seen) pthread_mutex_lock(seen);"),
+    ],
+)  # fmt: skip
+def test_an_attempt_that_misses_the_initialisation_counts(prepares, uses, model):
+    shared = "#include <semaphore.h>\nsem_t s; pthread_mutex_t *lock, *_Atomic shown;"
+    bodies = f"{prepares} STORE(x, 1, relaxed);", f"if (LOAD(x, relaxed)) {{ {uses} }}"
+    assert axiomatic.robust(threads.program(*bodies, shared=shared), model).verdict == "not-robust"
+
+
+def test_what_a_futex_wait_reads_counts():
+    shared = "#include <linux/futex.h>\n#include <sys/syscall.h>\n#include <unistd.h>"
+    bodies = each("STORE({0}, 1, relaxed); syscall(SYS_futex, &{1}, FUTEX_WAIT, 1, 0);")
+    assert axiomatic.robust(threads.program(*bodies, shared=shared), "tso").verdict == "not-robust"
+
+
 def test_an_error_in_a_robust_program_is_reported():
     with pytest.raises(axiomatic.ProgramError, match="null"):
         axiomatic.robust(threads.program("*(int *)_ = 1;"))

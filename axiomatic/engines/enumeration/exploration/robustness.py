@@ -47,7 +47,7 @@ class RobustBlock(Block):
         """As for `Cycles`. Nothing needs to follow a violation either."""
         if self._forbidden and self._forbidden.closed_by(event, by_fr, by_co):
             return True
-        is_attempt = not (event.kind.writes or _goes_on_to_write(event)) and self._synchronises(event.action)
+        is_attempt = not event.kind.writes and self._synchronises(event.action) and _only_looks(event)
         assert self.rules.stricter
         if self.rules.stricter.closed_by(event, by_fr, by_co):
             if not is_attempt:
@@ -62,7 +62,10 @@ class RobustBlock(Block):
         image = self.reporter.memory.program.image
         if action.cell.is_control or not (image and action.op):
             return action.cell.is_control
-        routine = routine_in(image, (*action.calls, site_of(action.op) or 0))
+        site = site_of(action.op) or 0
+        if image.function_name(site) == "futex_wait":  # It reads the user's word, and tells if that differs.
+            return False
+        routine = routine_in(image, (*action.calls, site))
         return routine is not None and not _TELLS.search(routine)
 
     def _visit(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
@@ -173,8 +176,11 @@ class RobustBufferingBlock(RobustBlock, BufferingBlock):
         return following is not None
 
 
-def _goes_on_to_write(read: Event) -> bool:
-    return bool(read.source and read.action.outcome(read.source.value).second)
+def _only_looks(read: Event) -> bool:
+    """It neither goes on to write, nor fails, as it would on a lock whose initialisation it has missed."""
+    assert read.source
+    action, value = read.action, read.source.value
+    return not action.outcome(value).second and action.after(value).what != actions.FAILED
 
 
 def _is_silent(write: Event) -> bool:
