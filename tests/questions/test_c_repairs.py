@@ -72,6 +72,13 @@ def test_what_a_futex_wait_reads_counts():
     assert axiomatic.robust(threads.program(*bodies, shared=shared), "tso").verdict == "not-robust"
 
 
+def test_a_cycle_may_enter_by_an_idle_wake_up():
+    loop = "for (;;) { pthread_cond_wait(&c, &m); if (LOAD(y, relaxed)) break; LOAD(x, relaxed); }"
+    writes = "STORE(y, 1, relaxed); STORE(y, 0, relaxed); STORE(x, 1, release);"
+    program = threads.program(f"pthread_mutex_lock(&m); {loop}", writes, shared="pthread_cond_t c;")
+    assert axiomatic.robust(program, "rc11").verdict == "not-robust"
+
+
 def test_an_error_in_a_robust_program_is_reported():
     with pytest.raises(axiomatic.ProgramError, match="null"):
         axiomatic.robust(threads.program("*(int *)_ = 1;"))

@@ -85,8 +85,11 @@ class Process(Calling):
         if not self.memory.assumptions.unwatched.setdefault(self._mutex(mutex), True):
             return self._done()
         earlier, self.waited = self.waited, None
-        self.waited = mutex, self.key()
-        return self.stop(actions.BLOCKED) if self.waited == earlier else self._done()
+        now = mutex, self.key()
+        repeats = earlier[2] + 1 if earlier and earlier[:2] == now else 0
+        self.waited = *now, repeats
+        kept = 1 if self.memory.rules.against else 0  # A cycle may enter by a read of an idle round.
+        return self.stop(actions.BLOCKED) if repeats > kept else self._done()
 
     def _passes(self, op: ops.Request, place: int) -> Action | None:
         self.memory.passed[place], self.memory.has_places = None, True

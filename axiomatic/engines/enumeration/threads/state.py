@@ -83,8 +83,8 @@ class State(Running):
         self.transfer = NO_TRANSFER
         self.family = Family()
         self.rehearses = False  # It only finds out what follows a join. See `_joining`.
-        # The mutex and the state at its last wait for a condition, until it writes anything else.
-        self.waited: tuple[int, Hashable] | None = None
+        # The mutex, state and repetitions of its last wait for a condition, until it writes anything else.
+        self.waited: tuple[int, Hashable, int] | None = None
         self.hazards: frozenset[tuple[int, int]] = frozenset()  # Each with the number of its object.
 
     def copy(self) -> Running:
