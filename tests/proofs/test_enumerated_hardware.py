@@ -76,6 +76,31 @@ def test_a_branch_ends_under_the_kernels_model(between, verdict):
     assert buffering("kernel", between).verdict == verdict
 
 
+COMPARE = "__atomic_compare_exchange_n(&%s, &(int){0}, 2, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)"
+FENCE = "__atomic_thread_fence(__ATOMIC_SEQ_CST);"
+
+
+@needs_kernel
+@pytest.mark.parametrize(
+    ("first", "verdict"),
+    [
+        (f"int r = LOAD(x); if (!r) {FENCE} STORE(y, 1);", "reachable"),
+        (f"int r = LOAD(x); if (!r) {{ STORE(b, 1); {FENCE} }} STORE(y, 1);", "reachable"),
+        ("int r = LOAD(x), v = 1; if (!r) v = r + 1; STORE(y, v);", "reachable"),
+        (f"int r = !{COMPARE % 'x'}; STORE(y, 1);", "reachable"),
+        (f"int r = LOAD(x); STORE(b, r); {COMPARE % 'b'}; STORE(y, 1);", "reachable"),
+        ("while (!LOAD(data)) if (LOAD(x)) STORE(a, 1); STORE(y, 1); int r = a;", "reachable"),
+        (f"int r = LOAD(x); if (!r) b = 1; {FENCE} STORE(y, 1);", "unreachable"),
+        ("int r = LOAD(x); if (!r) b = 1; RELEASE(y, 1);", "unreachable"),
+        ("int r = ACQUIRE(x); if (!r) b = 1; STORE(y, 1);", "unreachable"),
+        (f"int r = !{COMPARE % 'x'}; if (!r) STORE(y, 1);", "unreachable"),
+    ],
+)
+def test_order_that_one_value_gives_does_not_hide_another(first, verdict):
+    second = "STORE(data, 1); if (LOAD(y)) STORE(x, 1);"
+    assert check("kernel", f"{first} a = r;", second, "!a").verdict == verdict
+
+
 @pytest.mark.parametrize("model", HARDWARE)
 def test_a_failure_can_rest_on_a_later_write(model):
     answer = check(model, "int r = LOAD(x); STORE(y, 1); assert(!r);", "if (LOAD(y)) STORE(x, 1);")

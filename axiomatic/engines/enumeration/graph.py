@@ -55,9 +55,9 @@ class Action:
     """Equal states of a thread are one action, so a thread is interpreted once for each state and value."""
 
     __slots__ = (
-        "branches", "calls", "carried", "cell", "child", "controls", "fault", "following", "has_waited",
-        "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state", "thread",
-        "twin", "value", "what",
+        "branches", "calls", "carried", "cell", "child", "controls", "decided", "fault", "following",
+        "has_waited", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state",
+        "thread", "twin", "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
@@ -74,6 +74,7 @@ class Action:
         # Under a model with dependencies: the cells whose reads it still uses, and those it has branched on.
         self.carried: frozenset[Cell]
         self.controls: frozenset[Dependency]
+        self.decided: frozenset[tuple[Cell, bool]]  # As `Taints.decided`.
         self.fault: Fault | None = None
         self.child: Action  # The first action of the thread that it spawns,
         self.twin: int | None = None  # and the thread before it that is its equal.
@@ -89,10 +90,19 @@ class Action:
         return action
 
 
+class Wavering(NamedTuple):
+    """The reads of a write's thread whose order may be due to their values. See `exploration.wavering`."""
+
+    reads: "dict[Event, int]"  # Those that still waver, each with all that decide its value.
+    settled: int  # Those that all later writes follow firmly.
+    loose: int  # Those that this write does not follow firmly,
+    firm: int  # and those that it does.
+
+
 class Event:
     __slots__ = (
         "action", "bit", "cell", "dropped", "exposed", "kind", "later", "overtaken", "previous", "relied",
-        "source", "value", "views",
+        "source", "value", "views", "wavering",
     )  # fmt: skip
 
     def __init__(
@@ -116,6 +126,7 @@ class Event:
         self.relied: dict[Action, int] | None = None  # When each last knew of it as its cell's last write.
         # If it is haunted: the last events of the ways that were dropped, and where its block starts.
         self.dropped: tuple[list[Event], int] | dict[Cell | None, list[Event]]
+        self.wavering: Wavering  # Of a write, under a model in which a branch ends.
 
     def rely(self, action: Action, now: int) -> None:
         if self.relied is None:

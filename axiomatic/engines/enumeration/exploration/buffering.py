@@ -14,6 +14,7 @@ from typing import Any, TypeAlias
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
 from axiomatic.engines.enumeration.exploration.safety import Safety
+from axiomatic.engines.enumeration.exploration.wavering import MARKED, Waverings
 from axiomatic.engines.enumeration.graph import (
     INITIAL,
     PREFIX,
@@ -29,10 +30,10 @@ from axiomatic.engines.enumeration.reporting.promises import Promising
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program import ops
+from axiomatic.targets.profiles import profile_of
 
 Point: TypeAlias = tuple[int, ops.Op | None, tuple[int, ...], Cell]  # Where a thread reads a cell.
 _MOST_VALUES = 6  # For one point. Promises that nobody keeps can lead to ever new ones.
-_MARKED = frozenset({"M", "'once"})  # An access with no order of its own, which any model looks at.
 
 
 def _point(action: Action) -> Point:
@@ -50,6 +51,8 @@ class BufferingBlock(Block):
         self._ghosts: set[Point] = set()  # The loose reads of dropped ways, whose values are still in use.
         self._written: dict[Cell, set[tuple[int, Any]]] = defaultdict(set)  # Threads and values.
         self._fails = False
+        branches_end = not profile_of(rules.model).orders_dependencies
+        self._waverings = Waverings(rules, self._held) if branches_end else None
         self.newest_first = self.drops_detours  # So that `_is_detour` sees every way that is dropped.
 
     def unexplored(self) -> Iterator[tuple[Point, Any]]:
@@ -96,6 +99,8 @@ class BufferingBlock(Block):
         """Gives the reads that race with it."""
         views, cell, rules = write.views, write.cell, self.rules
         unordered = views[rules.reads] & views[PREFIX] & ~views[rules.order] & ~write.bit
+        if self._waverings:
+            unordered |= self._waverings.loose(write) | self._waverings.racing(write)
         self._written[cell].add((write.action.thread, write.value))
         if loose := unordered & views[THREAD]:
             self._loose.update(
@@ -127,12 +132,15 @@ class BufferingBlock(Block):
     def _held(self, action: Action, last: Event) -> int:
         """The events that precede every write which the thread can make from this action on."""
         onward = frozenset(dependency for dependency in action.controls if dependency.onward)
-        kind = self.rules.kind(_MARKED | {"W"}, onward)
+        kind = self.rules.kind(MARKED | {"W"}, onward)
         views = kind.views(1 << len(self.events), last, None, self.reporter.memory.nothing.cell, self.events)
         return views[self.rules.order]
 
     def _note_dropped(self, action: Action, last: Event, start: int, kept: set[Point]) -> None:
-        reads = [e for e in last.back_to(start) if e.source and e.cell in action.carried]
+        way, used = list(last.back_to(start)), action.carried
+        if self._waverings:  # With another value, the way may not have come back.
+            used = used.union(cell for at in (action, *(e.action for e in way)) for cell, _ in at.decided)
+        reads = [e for e in way if e.source and e.cell in used]
         if reads := [read for read in reads if _point(read.action) not in kept]:
             self._note_ghosts(reads, action, last)
 
@@ -167,7 +175,7 @@ class BufferingBlock(Block):
     def _is_detour(self, action: Action, last: Event, stale: int) -> bool:
         if not super()._is_detour(action, last, stale):
             return False
-        if action.carried:
+        if action.carried or self._waverings:
             shorter = next(
                 e for e in self._arrivals[action] if self.rules.constrains_less(e, last, self.base)
             )
@@ -185,7 +193,7 @@ class BufferingBlock(Block):
         while following.what == actions.FENCE:
             events.append(last := event_of(events, following.kind, following, last, None, None))
             following = following.after()
-        views = rules.kind(_MARKED | {"R"}).views(1 << len(events), last, write, write.cell, events)
+        views = rules.kind(MARKED | {"R"}).views(1 << len(events), last, write, write.cell, events)
         del events[base:]
         return bool(read.bit & views[rules.order])
 

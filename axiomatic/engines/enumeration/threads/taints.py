@@ -61,6 +61,8 @@ class Taints:
         self.gathered = CLEAN  # By the operation that is under way.
         self.branched = CLEAN  # Since the last event. All later ones depend on it.
         self.scopes: frozenset[Scope] = frozenset()
+        # The cells that scopes have been opened on since the last event, and whether the read is sure.
+        self.decided: frozenset[tuple[Cell, bool]] = frozenset()
         self.asserted: frozenset[Cell] = frozenset()  # Since the last write. An assertion orders nothing.
 
     def copy(self) -> "Taints":

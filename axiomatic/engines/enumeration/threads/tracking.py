@@ -44,7 +44,8 @@ class Tracking(Running):
         return state  # type: ignore[no-any-return]
 
     def key(self) -> Hashable:
-        return self._data(), self.taints.branched, self.taints.scopes, self.taints.asserted
+        taints = self.taints
+        return self._data(), taints.branched, taints.scopes, taints.asserted, taints.decided
 
     def _data(self) -> Hashable:
         return super().key(), self.taints.data(self.routine.live[self.pc])
@@ -89,6 +90,7 @@ class Tracking(Running):
             self.taints.branched |= taint
         else:
             self.taints.scopes |= {Scope(len(self.calls), self.pc, end, picked(taint, False))}
+            self.taints.decided |= {(origin.cell, origin.sure) for origin in taint}
 
     def _operands(self, op: ops.Op, writes: bool) -> tuple[Taint, Taint]:
         """The taints of the address and the value of the operation's next event."""
@@ -126,7 +128,7 @@ class Tracking(Running):
         def onward(state: Tracking, value: Any) -> None:
             assert then
             op = state.routine.ops[state.pc]
-            state.taints.branched = CLEAN
+            state.taints.branched, state.taints.decided = CLEAN, frozenset()
             if what == actions.WRITE:
                 state.taints.asserted = frozenset()
             if cell and what == actions.READ:
@@ -138,7 +140,7 @@ class Tracking(Running):
         if new:
             action.state = self._known.setdefault((None, what, self._data()), action)
             action.carried = self.taints.carried(self.routine.live[self.pc])
-            action.controls = frozenset(self._controls())
+            action.controls, action.decided = frozenset(self._controls()), self.taints.decided
         return action, new
 
     def _received(self, op: ops.Op) -> None:
