@@ -149,6 +149,8 @@ class Rules:
 
     def learns(self, kind: Kind) -> bool:
         """Whether a read of this kind can pass on anything that its source has released."""
+        if self.tells_own_writes:  # The trial below has a source from another thread.
+            return True
         initial, mark = self.events[0], 1 << 2
         released = tuple(mark * (n in self.released_views) for n in range(len(self.zeros)))
         source = Event(INITIAL, released, kind, initial.action, initial.previous, None, 0, 0)
