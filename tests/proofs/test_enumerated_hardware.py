@@ -116,6 +116,24 @@ def test_harmless_load_buffering_is_proved_so(model):
     )
 
 
+@pytest.mark.parametrize("model", HARDWARE)
+@pytest.mark.parametrize(
+    ("use", "verdict"),
+    [
+        ("*p = 2;", "unreachable"),
+        ("*p = 2; assert(*p == 2);", "unreachable"),
+        ("assert(p[1] == 0);", "unreachable"),
+        ("*p = 2; a = 1;", "reachable"),
+        ("a = p[1] + 1;", "reachable"),
+        ("free(p);", "bounded"),
+    ],
+)
+def test_a_promised_pointer_follows_its_allocation(model, use, verdict):
+    first = f"int *p = LOAD(pointer); STORE(y, 1); if (p) {{ {use} }}"
+    second = "if (LOAD(y)) { int *q = calloc(2, 4); *q = 1; RELEASE(pointer, q); }"
+    assert check(model, first, second, "!a").verdict == verdict
+
+
 def test_run_says_that_it_leaves_load_buffering_out():
     found = check("aarch64", "a = LOAD(x); STORE(y, 1);", "b = LOAD(y); STORE(x, 1);", question=axiomatic.run)
     assert not found.complete

@@ -36,6 +36,10 @@ class Safety:
         freeing = cell.is_life and not event.value
         unborn_or_dead = cell.life and not cell.life.alive & views[ORDERED]
         if (freeing or unborn_or_dead) and (fault := self._fault(event)):
+            if fault[0] == _UNBORN and self.reporter.rests_on_a_promise(event):
+                # The write that keeps the promise will order it. But a free cannot be added out of turn.
+                self.reporter.misses |= freeing
+                return not freeing
             # Under these models a grace period may order what po | rf does not, so the whole model decides.
             doubtful = self.rules.buffers and fault[0].startswith(_too_late(cell.life or cell))
             if not (doubtful and freeing):

@@ -16,7 +16,11 @@ class Promising(Reporter):
     has_promises = False
     is_settled = False
     deferred = False  # Such a failure has been met.
-    misses = False  # Some load buffering may have been left out.
+
+    def rests_on_a_promise(self, *events: Event) -> bool:
+        prefixes = (event.views[PREFIX] for event in events) if self.has_promises else ()
+        known = self.memory.rules.events
+        return any(e.bit & prefix and e.source and not e.source.bit for prefix in prefixes for e in known)
 
     def failure(
         self,
@@ -27,9 +31,7 @@ class Promising(Reporter):
         fault: Fault | None = None,
         overtakes: bool = False,
     ) -> None:
-        events = self.memory.rules.events
-        prefixes = (event.views[PREFIX] for event in (last, *about)) if self.has_promises else ()
-        if not any(e.bit & prefix and e.source and not e.source.bit for prefix in prefixes for e in events):
+        if not self.rests_on_a_promise(last, *about):
             if not self.is_settled:
                 super().failure(kind, action, last, about, fault, overtakes)
         elif self.is_settled:

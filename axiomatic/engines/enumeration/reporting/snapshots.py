@@ -36,10 +36,14 @@ class Reporter:
         self.choices: tuple[int, ...] = ()  # Those of the way that is being followed.
         self.guesses = 0  # The events that stand for ways which may not be possible.
         self.also = 0  # The events that a failure is shown with, besides its prefix.
+        self.misses = False  # Some load buffering may have been left out.
         self.watch: Watch | None = None
         self.failures = 0  # With those that were not worth reporting again.
         self.found: list[Finding] = []
         self.listed: list[Finding] = []
+
+    def rests_on_a_promise(self, *events: Event) -> bool:
+        return False
 
     def refuse_stale(self) -> None:
         if self.memory.stale:
