@@ -86,6 +86,9 @@ FENCE = "__atomic_thread_fence(__ATOMIC_SEQ_CST);"
     [
         (f"int r = LOAD(x); if (!r) {FENCE} STORE(y, 1);", "reachable"),
         (f"int r = LOAD(x); if (!r) {{ STORE(b, 1); {FENCE} }} STORE(y, 1);", "reachable"),
+        ("static int v[2]; int r = LOAD(x); STORE(v[r], 2); STORE(y, LOAD(v[0]) + 1);", "reachable"),
+        ("static int v[2]; int r = LOAD(x); STORE(v[r], 2); STORE(y, LOAD(v[r]) + 1);", "unreachable"),
+        ("int v[2] = {0}, r = LOAD(x); v[r] = r; STORE(y, v[0] + 1);", "reachable"),
         ("int r = LOAD(x), v = 1; if (!r) v = r + 1; STORE(y, v);", "reachable"),
         (f"int r = !{COMPARE % 'x'}; STORE(y, 1);", "reachable"),
         (f"int r = LOAD(x); STORE(b, r); {COMPARE % 'b'}; STORE(y, 1);", "reachable"),

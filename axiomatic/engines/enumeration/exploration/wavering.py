@@ -1,8 +1,9 @@
 """Order that a read owes to the value that it took, under a model in which a branch ends.
 
 After `if (!r) smp_mb();` a store follows the read of `r`, but with another value it would not. The same goes
-for a compare-and-swap that succeeds. Such a read *wavers*, and a later write of its thread is only *firmly*
-after it by a branch on it, by the write's own order, or by a fence that is not itself under a branch.
+for a compare-and-swap that succeeds, and for a store to `v[r]` that the thread reads back from `v[0]`. Such a
+read *wavers*, and a later write of its thread is only *firmly* after it by a branch on it, by the write's own
+order, or by a fence that is not itself under a branch.
 """
 
 from collections.abc import Callable, Iterator
@@ -79,11 +80,19 @@ class Waverings:
         return loose & ~firm & write.cell.accesses & ~views[THREAD]
 
     def _decisive(self, event: Event) -> Iterator[tuple[Event, int]]:
-        """The reads that were branched on just before an event, each with those that its value comes from."""
-        for cell, is_sure in () if is_second_half(event) else event.action.decided:
-            for read in self._reads(cell, event)[: 1 if is_sure else None]:
-                if deciding := self._deciding(read) & ~self.held(event.action, event.previous):
-                    yield read, deciding
+        """The reads branched on just before it, or that aimed its source, and what decides each."""
+        decided = () if is_second_half(event) else event.action.decided
+        reads = {read for cell, sure in decided for read in self._reads(cell, event)[: 1 if sure else None]}
+        if event.source and event.source.bit & event.views[THREAD]:
+            reads |= self._aiming(event.source) - self._aiming(event)
+        for read in reads:
+            if deciding := self._deciding(read) & ~self.held(event.action, event.previous):
+                yield read, deciding
+
+    def _aiming(self, event: Event) -> set[Event]:
+        """The reads that its address surely comes from."""
+        dependencies = (d for d in event.kind.dependencies if d.relation == "addr" and d.sure)
+        return {self._reads(d.cell, event)[0] for d in dependencies}
 
     def _deciding(self, event: Event) -> int:
         views = event.views

@@ -61,7 +61,7 @@ class Taints:
         self.gathered = CLEAN  # By the operation that is under way.
         self.branched = CLEAN  # Since the last event. All later ones depend on it.
         self.scopes: frozenset[Scope] = frozenset()
-        # The cells that scopes have been opened on since the last event, and whether the read is sure.
+        # The cells that have opened a scope or aimed a private store since the last event, and if surely.
         self.decided: frozenset[tuple[Cell, bool]] = frozenset()
         self.asserted: frozenset[Cell] = frozenset()  # Since the last write. An assertion orders nothing.
 
@@ -86,6 +86,9 @@ class Taints:
             self.registers[register] = taint
         else:
             self.registers.pop(register, None)
+
+    def decide(self, taint: Taint) -> None:
+        self.decided |= {(origin.cell, origin.sure) for origin in taint}
 
     def read(self, cell: Cell, address: Taint) -> None:
         """The thread has read a cell, through an address with this taint."""

@@ -90,7 +90,7 @@ class Tracking(Running):
             self.taints.branched |= taint
         else:
             self.taints.scopes |= {Scope(len(self.calls), self.pc, end, picked(taint, False))}
-            self.taints.decided |= {(origin.cell, origin.sure) for origin in taint}
+            self.taints.decide(taint)
 
     def _operands(self, op: ops.Op, writes: bool) -> tuple[Taint, Taint]:
         """The taints of the address and the value of the operation's next event."""
@@ -195,7 +195,9 @@ class TrackingProcess(Tracking, Process):
         action = super()._scatter(address, size, bits, known, tags)
         if is_first and not action:
             self._forget(address, size)
-            if taint := self._operands(self.routine.ops[self.pc], True)[1] | self.taints.gathered:
+            aim, value = self._operands(self.routine.ops[self.pc], True)
+            self.taints.decide(aim)  # It chooses which bytes carry the value.
+            if taint := value | self.taints.gathered:
                 self.taints.bytes |= dict.fromkeys(range(address, address + size), taint)
         return action
 
