@@ -171,7 +171,9 @@ def test_it_counts_as_the_table_does_on_the_litmus_test():
     def each(random):
         text, litmus = concurrent_c.with_its_litmus_test(random)
         program, test = axiomatic.parse(text, "random.c"), axiomatic.parse(litmus)
-        for model in ("rc11", random.choice(MODELS)):
+        # A C thread starts by an acquire, after which the causal models fence a seq_cst access.
+        alike = [model for model in MODELS if "seq_cst" not in text or not model.endswith("ra")]
+        for model in ("rc11", random.choice(alike)):
             try:
                 expected = axiomatic.run(test, model, engine="table", timeout=1)
                 found = axiomatic.run(program, model, timeout=1)

@@ -185,7 +185,9 @@ def test_an_iteration_that_drops_a_dependency_is_no_spin(engine):
 def test_an_iteration_that_reserves_for_the_next_is_no_spin(engine):
     code = ["L:", "sc.w x5,x7,0(x8)", "beq x5,x0,E", "lr.w x5,0(x8)", "j L", "E:"]
     text = f"RISCV T\n{{ 0:x8=x; 0:x7=1; }}\nP0;\n{';'.join(code)};\nexists ([x]=1)"
-    assert axiomatic.check(axiomatic.parse(text, "test.litmus"), engine=engine).verdict == "reachable"
+    assert (
+        axiomatic.check(axiomatic.parse(text, "test.litmus"), engine=engine, unroll=2).verdict == "reachable"
+    )
 
 
 @engines

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import axiomatic
-from axiomatic.support.errors import SourceError
 
 LKMM = os.environ.get("LKMM", "")
 EX86 = Path(__file__).parents[2] / "catalogs/models/ex86.cat"
@@ -122,8 +121,7 @@ def test_a_race_does_not_end_the_list_of_memories(tmp_path):
 
 @pytest.mark.parametrize("fairness", ["unified", "memory"])
 def test_a_kernel_lock_does_not_pass_for_progress(fairness):
-    with pytest.raises(SourceError, match="does not model locks"):
-        axiomatic.live(c("__lock(x);", "__lock(x);"), "sc", fairness=fairness)
+    assert axiomatic.live(c("__lock(x);", "__lock(x);"), "sc", fairness=fairness).verdict == "fails"
 
 
 def test_equal_code_with_other_pointers_leaves_every_memory():
