@@ -30,9 +30,8 @@ class Counterexample:
         self.racy = answer.violation == "race"
         self.execution, self.found_with, self.blamed = execution, candidate.additions, frozenset(blamed)
         self.apart: Apart | None = None
-        self.penalties: dict[
-            Addition, int
-        ] = {}  # For the fences that read less well than others in their gap.
+        # For the fences that read less well than others in their gap.
+        self.penalties: dict[Addition, int] = {}
         self.gaps: dict[Addition, list[Gap]] = {}
         for slot, event in candidate.slots(execution):
             for addition in (Addition(slot, kind) for kind in kinds):

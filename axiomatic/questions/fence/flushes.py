@@ -31,7 +31,7 @@ class CrashCounterexample(Counterexample):
     def __init__(self, answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind]) -> None:
         assert answer.witness
         self.found_with, self.blamed, self.predictable = candidate.additions, frozenset(), True
-        self.penalties = {}
+        self.apart, self.penalties = None, {}
         history = answer.explanation
         self._eras: list[tuple[Fenced, dict[Addition, list[Gap]]]] = []
         for era in history.eras(answer.witness) if isinstance(history, History) else [answer.witness]:
