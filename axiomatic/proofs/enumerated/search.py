@@ -25,7 +25,7 @@ from axiomatic.witnesses.runs.findings import Evidence
 ENUMERATION = by("named", "enumeration")
 _QUANTUM = 0.05  # Seconds.
 _HEAD_START = 3.0  # Seconds for which the search without a bound goes alone. Most programs end.
-_BOUNDED_SHARE = 0.15
+_BOUNDED_SHARE = 0.1
 _UNDER_SC: dict[Aim, Aim] = {"safety": "interleavings", "liveness": "livelocks"}
 
 

@@ -17,7 +17,7 @@ from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program.expressions import evaluate
 
 _SMALL = 12  # Steps, in which a search costs less than describing its graph.
-_PARTS_A_STEP = 3  # What a description costs.
+_PARTS_A_STEP, _PARTS_A_GLANCE = 2, 100  # How many a step is worth, when described and when glanced at.
 _RATE = 16  # Descriptions that save nothing may take one part in this many of the time,
 _CREDIT = 4_000  # after this many steps' worth.
 _MOST_SHAPES, _MOST_KEPT, _MOST_WRITES = 48, 400_000, 1_000
@@ -72,6 +72,7 @@ class Merging:
         """If the graph is merged: the watchers that each thread would have been the culprit of."""
         glance = Glance(self.threads, self.rules)
         for shape, by_values in self._known.get(key, {}).items():
+            self.saved -= len(shape.parts) // _PARTS_A_GLANCE + 1
             if described := by_values.get(glance.at(shape)):
                 self.saved -= len(shape.parts) // _PARTS_A_STEP + 2
                 description = Description(shape, self.threads, self.block.safety)
