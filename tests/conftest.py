@@ -1,6 +1,7 @@
 """Random tests are seeded and quick. HYPOTHESIS_PROFILE=thorough runs fresh examples by the thousand."""
 
 import os
+from itertools import count
 from time import process_time
 
 import pytest
@@ -16,3 +17,17 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def limits_in_processor_time(monkeypatch):
     """So that a busy machine does not leave everything undecided."""
     monkeypatch.setattr("axiomatic.support.clock.monotonic", process_time)
+
+
+@pytest.fixture
+def counted_time(monkeypatch):
+    """Time passes only as it is looked at, so the same search wins every race on any machine."""
+    now = count(step=1e-4).__next__
+    for module in (
+        "support.clock",
+        "support.scheduler",
+        "proofs.deepening",
+        "proofs.portfolio",
+        "questions.explain",
+    ):
+        monkeypatch.setattr(f"axiomatic.{module}.monotonic", now)

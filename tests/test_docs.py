@@ -14,7 +14,6 @@ from pathlib import Path
 import pytest
 
 import axiomatic
-from axiomatic.questions import explain
 from helpers.commands import invoke
 
 ROOT = Path(__file__).parent.parent
@@ -37,9 +36,8 @@ def run_console(block):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, tmp_path, monkeypatch, counted_time):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(explain, "_LEAST_SHARE", 30)  # So that a busy machine prints the same.
     variables = {}
     for file, language, block in BLOCK.findall(page.read_text()):
         if file:
