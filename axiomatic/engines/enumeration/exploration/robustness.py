@@ -47,7 +47,7 @@ class RobustBlock(Block):
         """As for `Cycles`. Nothing needs to follow a violation either."""
         if self._forbidden and self._forbidden.closed_by(event, by_fr, by_co):
             return True
-        is_attempt = not event.kind.writes and self._synchronises(event.action) and _only_looks(event)
+        is_attempt = not event.kind.writes and self._synchronises(event.action) and self._only_looks(event)
         assert self.rules.stricter
         if self.rules.stricter.closed_by(event, by_fr, by_co):
             if not is_attempt:
@@ -56,6 +56,29 @@ class RobustBlock(Block):
         if not (event.kind.writes or is_attempt):
             self.tails.append((self.events[self.base :], self.reporter.choices))
         return False
+
+    def _only_looks(self, read: Event) -> bool:
+        """Whether the routine will try again, or goes on just as it would have on the cell's last write."""
+        assert read.source
+        action, value = read.action, read.source.value
+        if action.outcome(value).second:
+            return False
+        course = self._course(action.after(value))
+        if course[-1].what == actions.CUT or any(later.state is action.state for later in course):
+            return True
+        return course[-1].state is self._course(action)[-1].state
+
+    def _course(self, action: Action) -> list[Action]:
+        """What a routine does if it reads the last writes, until it writes, returns or repeats itself."""
+        course = [action]
+        while action.what in (actions.READ, actions.FENCE) and self._synchronises(action):
+            value = action.cell.writes[-1].value if action.what == actions.READ else None
+            if action.what == actions.READ and action.outcome(value).written is not None:
+                break
+            if (action := action.after(value)) in course:
+                break
+            course.append(action)
+        return course
 
     def _is_in_routine(self, action: Action) -> bool:
         """One such as pthread_mutex_lock blocks, and its attempts are no part of the user's execution."""
@@ -174,13 +197,6 @@ class RobustBufferingBlock(RobustBlock, BufferingBlock):
         if following and (reads := [r for r in _not_read_again(way, following) if r.action not in kept]):
             self._note_ghosts(reads, following, way[0])
         return following is not None
-
-
-def _only_looks(read: Event) -> bool:
-    """It neither goes on to write, nor fails, as it would on a lock whose initialisation it has missed."""
-    assert read.source
-    action, value = read.action, read.source.value
-    return not action.outcome(value).second and action.after(value).what != actions.FAILED
 
 
 def _is_silent(write: Event) -> bool:
