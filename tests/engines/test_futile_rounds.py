@@ -6,12 +6,13 @@ import axiomatic
 
 POLLING = """
 #include <pthread.h>
-void __VERIFIER_spin_end(int);
+void __VERIFIER_spin_end(int), __VERIFIER_assume(int), abort(void);
 _Bool __VERIFIER_nondet_bool(void);
 _Atomic int busy, flag, looks;
 void *setter(void *_) { flag = SET; return 0; }
 int main(void) {
   pthread_t thread;
+  int tries = 0;
   pthread_create(&thread, 0, setter, 0);
   for (int done = 0; !done; __VERIFIER_spin_end(done)) {
     busy = 1;
@@ -22,9 +23,9 @@ int main(void) {
 }"""
 
 
-def verdict(**defines):
+def verdict(model="rc11", timeout=30, **defines):
     program = axiomatic.parse(POLLING, "a.c", defines={"SET": 0, "READS": 0, "DONE": "flag"} | defines)
-    return axiomatic.live(program, timeout=2).verdict
+    return axiomatic.live(program, model, timeout=timeout).verdict
 
 
 def test_they_hang_only_if_the_next_would_be_futile_too():
@@ -32,9 +33,33 @@ def test_they_hang_only_if_the_next_would_be_futile_too():
     assert verdict(SET=0) == "fails"
 
 
-@pytest.mark.parametrize("defines", [{"READS": 2100}, {"DONE": "__VERIFIER_nondet_bool()"}])
+@pytest.mark.parametrize(
+    ("done", "expected"),
+    [
+        ("__VERIFIER_nondet_bool()", "fails"),
+        ("(__VERIFIER_nondet_bool(), flag == SET)", "holds"),
+        ("({ if (tries++) { busy = 0; for (;;); } 0; })", "fails"),
+        ("({ if (tries++) { busy = 0; while (!flag); } 0; })", "fails"),
+        ("({ if (tries++) abort(); 0; })", "holds"),
+        ("({ __VERIFIER_assume(!tries++); 0; })", "holds"),
+        ("(tries++, flag)", "fails"),
+        ("tries++ == 2", "holds"),
+        ("(looks = !looks, flag)", "fails"),
+    ],
+)
+def test_what_the_next_iterations_come_to(done, expected):
+    assert verdict(DONE=done) == expected
+
+
+def test_a_guess_about_an_update_is_tried_both_ways():
+    attempt = "__atomic_compare_exchange_n((int *)&flag, &(int){1}, 2, 0, __ATOMIC_RELEASE, __ATOMIC_RELAXED)"
+    assert verdict("power", DONE=attempt, SET=0) == "fails"
+    assert verdict("power", DONE=attempt, SET=1) == "holds"
+
+
+@pytest.mark.parametrize("defines", [{"READS": 2100}, {"DONE": "(looks++, flag)"}])
 def test_a_hang_that_is_not_followed_to_its_end_gives_no_proof(defines):
-    assert verdict(**defines) != "holds"
+    assert verdict(timeout=2, **defines) != "holds"
 
 
 def test_a_thread_that_repeats_itself_while_memory_changes_is_not_waiting():

@@ -1,14 +1,20 @@
 """Whether the threads that wait can all do so for ever, though every write has reached them."""
 
+from typing import TypeAlias
+
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.exploration.blocks import Block
-from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
+from axiomatic.engines.enumeration.findings import Content
+from axiomatic.engines.enumeration.graph import Action, Cell, Event, event_of, extend, retract
 from axiomatic.engines.enumeration.reporting.snapshots import Reporter
 from axiomatic.engines.enumeration.ways import Position, Spin
-from axiomatic.program.ops import MAY_SUCCEED, Choose
+from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import LimitError
 
 _LONGEST_ROUND = 2_000  # Actions.
+_ROUNDS = 4  # After so many futile iterations, the harness is trusted that all later ones are.
+_MOST_TRIALS = 64
+_Changes: TypeAlias = frozenset[tuple[Cell, Content]]
 
 
 def find_hangs(
@@ -32,37 +38,83 @@ def find_hangs(
 def _round(
     block: Block, at: Position, lead: list[Event], mark: Action, choices: tuple[int, ...]
 ) -> Spin | None:
-    """The harness says that the iteration which ends at `mark` was futile. Would the next one be too?"""
-    events = block.events
+    """The harness says that the iteration which ends at `mark` was futile. Could all later ones be too?"""
+    events, spin = block.events, None
     extend(events, lead, 0)
-    base, action, last = len(events), mark.after(), lead[-1] if lead else at.last
-    states, chose = [], False
-    for _ in range(_LONGEST_ROUND):
-        if action.what not in (actions.READ, actions.WRITE, actions.FENCE, actions.CHOOSE, actions.FUTILE):
+    base, pending = len(events), [tuple[int, ...]()]
+    for _ in range(_MOST_TRIALS):
+        trial = _Trial(events, mark, lead[-1] if lead else at.last, pending.pop())
+        cycle = trial.cycle()
+        added, pending = events[base:], pending + trial.alternatives
+        retract(events, added, 0)
+        block.cut |= cycle is None and trial.action.what == actions.CUT
+        if cycle is not None:
+            spin = Spin(lead + added, cycle, trial.action, choices + trial.choices)
+        if spin or not pending:
             break
-        if action.what == actions.FUTILE and action.op is mark.op:
-            break
-        if action.state is not None:
-            states.append(action.state)
-        option = action.value[-1] if action.what == actions.CHOOSE else None
-        chose |= isinstance(action.op, Choose) and action.op.target != MAY_SUCCEED
-        choices += () if option is None else (option,)
-        action, last = step(events, action, last, option)
-        if last.kind.writes and last.value != last.cell.writes[-2].value:
-            states.clear()  # A state that comes again shows a cycle only if memory is as it was.
     else:
-        if action.state not in states:  # Otherwise it waits in another loop, which has its own spins.
-            raise LimitError(f"an iteration that ends in spin_end has more than {_LONGEST_ROUND:,} steps")
-    block.cut |= action.what == actions.CUT and action.state not in states
-    added = events[base:]
-    after = {event.cell: event.value for event in added if event.kind.writes}
-    retract(events, added, 0)
-    unchanged = all(cell.writes[-1].value == value or cell.is_life for cell, value in after.items())
+        raise LimitError("an iteration that ends in spin_end makes too many choices")
     retract(events, lead, 0)
-    repeats = action.what == actions.FUTILE and unchanged
-    if chose and not repeats:
-        raise LimitError("an iteration that ends in spin_end makes choices, and only one was tried")
-    return Spin(lead + added, len(added), action, choices) if repeats else None
+    return spin
+
+
+class _Trial:
+    """A thread runs on alone from a futile mark, and makes the `forced` choices first.
+
+    If it leaves the loop and changes memory, the trial says nothing: the search itself has that run, without
+    the futile iteration. The same goes for one that fails an assertion or an assumption.
+    """
+
+    def __init__(self, events: list[Event], mark: Action, last: Event, forced: tuple[int, ...]) -> None:
+        self.events, self.action, self.last, self.forced = events, mark, last, forced
+        self.choices: tuple[int, ...] = ()
+        self.alternatives: list[tuple[int, ...]] = []  # The choices that other trials must make.
+        self._before: dict[Cell, Content] = {}  # What was in each cell that it has written.
+
+    def cycle(self) -> int | None:
+        """How many of its last events can repeat for ever, if it hangs with memory as it was."""
+        seen: dict[tuple[object, _Changes], int] = {}  # With the height of the stack.
+        rounds: dict[tuple[int, ...], list[tuple[int, _Changes]]] = {}  # For each loop.
+        steps = 0
+        while True:
+            action, changes, height = self.action, self._changes(), len(self.events)
+            start = height if action.what == actions.DIVERGES else seen.get((action.state, changes))
+            if start is not None:
+                return None if changes else height - start
+            seen[action.state, changes] = height
+            if action.what == actions.FUTILE:
+                steps, earlier = 0, rounds.setdefault(action.calls, [])
+                if len(earlier) == _ROUNDS:  # Its state never repeats, as when it counts its attempts.
+                    if changes != earlier[-1][1]:
+                        raise LimitError("an iteration that ends in spin_end keeps changing memory")
+                    return None if changes else height - earlier[-1][0]
+                earlier.append((height, changes))
+            elif action.what > actions.CHOOSE:
+                if action.fault and action.fault.violation is None:
+                    raise LimitError(f"after spin_end, {action.fault.message}")
+                return None
+            if (steps := steps + 1) > _LONGEST_ROUND:
+                raise LimitError(f"an iteration that ends in spin_end has more than {_LONGEST_ROUND:,} steps")
+            if action.what in (actions.READ, actions.WRITE):
+                self._before.setdefault(action.cell, action.cell.writes[-1].value)
+            self.action, self.last = step(self.events, action, self.last, self._option(action))
+
+    def _changes(self) -> _Changes:
+        now = ((cell, cell.writes[-1].value) for cell in self._before if not cell.is_life)
+        return frozenset((cell, value) for cell, value in now if value != self._before[cell])
+
+    def _option(self, action: Action) -> int | None:
+        if action.what != actions.CHOOSE:
+            return None
+        assert action.op
+        option: int
+        *others, option = action.value
+        if len(self.choices) < len(self.forced):
+            option = self.forced[len(self.choices)]
+        elif target_of(action.op) != MAY_SUCCEED:  # A needless failure does not go on for ever.
+            self.alternatives += [(*self.choices, other) for other in others]
+        self.choices += (option,)
+        return option
 
 
 def step(events: list[Event], action: Action, last: Event, option: int | None) -> tuple[Action, Event]:
