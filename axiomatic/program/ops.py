@@ -237,6 +237,9 @@ Service: TypeAlias = Literal[
     "seeded",  # Says that the program has asked for a fixed sequence of random numbers. A verdict tells so.
     "futile",  # Says that the iteration which ends here has had no effect, so the thread need not go on.
     "passes",  # (number): the thread is at that place of the source, where a fence could go.
+    # (address, or 0 for a register): 1 if the model sees machine code, and a compiler may write there
+    # unconditionally, to save a branch.
+    "converts",
     "hangs-matter",  # 1 if the search is for hangs, else 0.
     # (mutex): the thread holds the mutex, and will now wait on a condition variable. If it was in this very
     # state at its last such request, and has written only to the mutex since, then it woke up for nothing:

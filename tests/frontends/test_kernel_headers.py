@@ -72,6 +72,12 @@ def test_only_a_cmpxchg_that_succeeds_is_a_barrier_everywhere(name):
     assert verdict(name, mine(1), other, last=last) == ("unreachable" if name == "tso" else "reachable")
 
 
+@pytest.mark.parametrize("name", [LINUX, "aarch64"])
+def test_a_relaxed_try_cmpxchg_orders_no_later_store(name):
+    mine = "int old = 0; try_cmpxchg_relaxed(&x, &old, 2); WRITE_ONCE(y, 1); r0 = old;"
+    assert verdict(name, mine, "if (READ_ONCE(y)) WRITE_ONCE(x, 1);", last="BUG_ON(r0);") == "reachable"
+
+
 @pytest.mark.parametrize("name", [LINUX, *HARDWARE])
 def test_a_lock_excludes(name):
     body = "spin_lock(&a); x++; spin_unlock(&a);"

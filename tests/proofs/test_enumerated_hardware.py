@@ -57,6 +57,9 @@ def buffering(model, between):
         ("STORE(y, same(r) - r + 1);", "unreachable"),
         ("int s[2]; put(&s[1], r); STORE(y, s[1] * 0 + s[1] + 1);", "unreachable"),
         ("int s[2]; put(&s[1], r); put(&s[1], 1); STORE(y, s[1]);", "reachable"),
+        ("int s[2]; s[r] = 1; STORE(y, 1);", "unreachable"),
+        ("int s[2] = {0}, t = s[r]; STORE(y, 1);", "unreachable"),
+        ("STORE(y, r ? 1 : 2);", "unreachable"),
     ],
 )
 def test_load_buffering(model, between, verdict):
@@ -70,10 +73,38 @@ def test_load_buffering(model, between, verdict):
         ("if (r) data = 1; STORE(y, 1);", "reachable"),
         ("if (r) STORE(y, 1); else STORE(y, 2);", "unreachable"),
         ("while (r == 5) r = LOAD(x); STORE(y, 1);", "unreachable"),
+        ("while (r == 5 && !LOAD(data)) r = LOAD(x); STORE(y, 1);", "unreachable"),
+        ("for (;;) { if (r != 5) break; r = get(&x); } STORE(y, 1);", "unreachable"),
+        ("if (r == 5) abort(); STORE(y, 1);", "unreachable"),
+        ("if (r) for (int i = 0; i < 2; i++) STORE(data, i); STORE(y, 1);", "reachable"),
+        ("if (r) assert(!data); STORE(y, 1);", "reachable"),
+        ("if (!r) assert(!data); STORE(y, 1);", "reachable"),
+        ("if (!r) while (LOAD(data)); STORE(y, 1);", "reachable"),
+        ("for (int i = 0; i < r; i++) data = 1; STORE(y, 1);", "reachable"),
+        ("for (int i = 0; i < 2 && !LOAD(data); i++) if (r) break; STORE(y, 1);", "reachable"),
+        ("do { if (r) continue; data = 0; } while (LOAD(data)); STORE(y, 1);", "reachable"),
+        ("for (int i = 0; i++ < 2;) { if (r) continue; data = 0; } STORE(y, 1);", "reachable"),
+        ("int (*f[])(int) = {same, abs}; f[r](0); STORE(y, 1);", "reachable"),
     ],
 )
 def test_a_branch_ends_under_the_kernels_model(between, verdict):
     assert buffering("kernel", between).verdict == verdict
+
+
+@pytest.mark.parametrize("model", ["aarch64", "riscv"])
+@pytest.mark.parametrize(
+    ("expected", "stored", "verdict"),
+    [
+        ("e", "1", "reachable"),
+        ("*p", "1", "reachable"),
+        ("e", "e + 1", "unreachable"),
+        ("b", "1", "unreachable"),
+    ],
+)
+def test_writing_back_what_was_expected_takes_no_branch_unless_it_is_shared(model, expected, stored, verdict):
+    exchange = f"__atomic_compare_exchange_n(&x, &{expected}, 2, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)"
+    first = f"int e = 0, f = 0, *p = &f, r = !{exchange}; STORE(y, {stored}); a = r;"
+    assert check(model, first, "if (LOAD(y)) STORE(x, 1);", "!a").verdict == verdict
 
 
 COMPARE = "__atomic_compare_exchange_n(&%s, &(int){0}, 2, 0, __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)"

@@ -13,6 +13,7 @@ from axiomatic.frontends.llvm.jumps import tidy
 from axiomatic.frontends.llvm.reader import POISON, THREAD_LOCAL
 from axiomatic.frontends.llvm.sites import SiteTable
 from axiomatic.frontends.llvm.types import UnmodelledError, number_width
+from axiomatic.frontends.llvm.write_backs import without_write_back
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
 from axiomatic.program.image import Function
 from axiomatic.program.ops import Assign, Code, Fault, Jump, Label, Request, Return
@@ -76,6 +77,8 @@ def _branch(code: Emitter, it: Instruction, origin: str) -> None:
     elif it.opcode == "br" and it.operands:
         cases, otherwise = [(code.value(it.operands[0]), it.labels[0])], it.labels[1]
     code.settle()
+    if it.opcode == "br" and cases:
+        cases = [(without_write_back(code, it, cases[0][0]), it.labels[0])]
     for test, label in cases:
         if code.body.blocks[label][0].opcode == "phi":
             past = code.fresh()

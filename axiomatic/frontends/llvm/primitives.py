@@ -29,7 +29,7 @@ PREFIX = "__axiomatic_"
 _OPERANDS: dict[Service, int] = {
     "stack": 1, "heap": 2, "free": 1, "size": 1, "copy": 3, "fill": 3, "thread-local": 1,
     "spawn": 3, "joining": 1, "joined": 1, "waiting": 1, "trying": 1, "passes": 1,
-    "protect": 2, "retire": 1,
+    "protect": 2, "retire": 1, "converts": 1,
 }  # fmt: skip
 
 
@@ -120,6 +120,7 @@ PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     "assert": (lambda code, condition: code.require(condition, None), 1),
     "assume": (lambda code, condition: code.ops.append(Assume(truth(condition), code.site)), 1),
     "guessed": (lambda code, right: code.ops.append(Assume(truth(right), WRONG_GUESS)), 1),
+    "select": (lambda code, test, yes, no: apply("select", truth(test), yes, no), 3),
     "choose": (_choose, 2),
     "may_succeed": (_may_succeed, 0),
     "require": (_require, 3),

@@ -13,12 +13,16 @@
 	((__typeof_unqual__(*(p)))__axiomatic_update(p, sizeof(*(p)), operation, __as_stored(p, value), \
 						     __as_stored(p, expected), __VA_ARGS__, "once"))
 
+/* A compiler needs no branch to write back what it has found, unless other threads can see that place. */
 #define __try_update(p, expected, value, ...) \
 	({ \
 		__auto_type __where = (expected); \
 		__typeof_unqual__(*(p)) __wanted = *__where; \
 		__typeof_unqual__(*(p)) __found = __update(p, "cas", value, __wanted, __VA_ARGS__); \
-		if (__found != __wanted) \
+		if (__axiomatic_converts(__where)) \
+			*__where = (__typeof_unqual__(*(p)))__axiomatic_select(__found == __wanted, (long)__wanted, \
+									       (long)__found); \
+		else if (__found != __wanted) \
 			*__where = __found; \
 		__found == __wanted; \
 	})

@@ -22,6 +22,8 @@ void __axiomatic_mark(const char *tag);
 void __axiomatic_unmark(void);
 void __axiomatic_assert(int condition);
 long __axiomatic_choose(long low, long high);
+int __axiomatic_converts(const volatile void *address);
+long __axiomatic_select(int test, long yes, long no);
 int __axiomatic_hangs_matter(void);
 
 /* The value as an assignment to *p would convert it. */

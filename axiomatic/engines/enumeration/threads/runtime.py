@@ -118,6 +118,9 @@ class Process(Calling):
     def _hangs_matter(self, op: ops.Request) -> Action | None:
         return self._done(op.target, int(self.linked.seeks_hangs))
 
+    def _converts(self, op: ops.Request, address: int) -> Action | None:
+        return self._done(op.target, 0)  # It matters only to dependencies.
+
     def _futile(self, op: ops.Request) -> Action:
         return self.act(actions.FUTILE, None, Running.skip)[0]
 

@@ -1,50 +1,105 @@
 """How far a control dependency reaches in a C function, for a model of the source, not of machine code.
 
-It ends where the branches meet again. But it lasts if one of them may never get there, as at the exit of a
-loop: no compiler can move a later store above that.
+It ends where the two ways from its branch meet again. It *lasts* only if no compiler could move a later store
+above the branch: if one of the ways never gets there, or if the branch decides whether a wait goes on.
 """
 
-from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 
 from axiomatic.program import ops
+from axiomatic.program.expressions import Apply, Register, registers_of
 from axiomatic.program.flow import successors
+from axiomatic.support.digraphs import reached
+
+_BOTH_WAYS = 0b11
 
 
 class Scopes:
-    """`callee` gives the code at an address, if that is a function's."""
+    """A loop reaches from its label to the last jump there, its *latch*."""
 
-    def __init__(self, callee: Callable[[int], ops.Code | None]) -> None:
-        self.callee, self.end = callee, cache(self._end)
-        self._stopping: dict[int, bool] = {}
+    def __init__(self, code: ops.Code) -> None:
+        self.code = code
+        jumps = ((pc, code.labels[op.label]) for pc, op in enumerate(code.ops) if isinstance(op, ops.Jump))
+        self.latches = {head: pc for pc, head in jumps if head <= pc}
+        for head in sorted(self.latches, reverse=True):  # By goto, loops can overlap. Now they nest.
+            inner = (latch for other, latch in self.latches.items() if head <= other <= self.latches[head])
+            self.latches[head] = max(inner)
+        self.end, self.meeting, self.waits = cache(self._end), cache(self._meeting), cache(self._waits)
 
-    def _end(self, code: ops.Code, jump: int) -> int | None:
-        """The index of the jump's immediate post-dominator. None if the dependency lasts."""
-        frontier = {jump}
-        while len(frontier) > 1 or jump in frontier:
-            pc = min(frontier)
-            op = code.ops[pc]
-            if self._may_stop(code, pc) or (isinstance(op, ops.Assert) and op.condition == 0):
-                return None
-            frontier.remove(pc)
-            frontier.update((len(code.ops),) if isinstance(op, ops.Return) else successors(code, pc))
-        return min(frontier)
+    def _end(self, jump: int) -> int | None:
+        """The index at which the ways from a branch meet. None if the dependency lasts."""
+        end, furthest = self.meeting(jump)
+        left = (head for head, latch in self.latches.items() if head < jump <= latch < furthest)
+        return None if any(map(self.waits, left)) else end
 
-    def _may_stop(self, code: ops.Code, pc: int) -> bool:
-        match op := code.ops[pc]:
-            case ops.Jump():
-                return code.labels[op.label] <= pc
-            case ops.Assume():
-                return op.site != ops.WRONG_GUESS
-            case ops.Request():
-                return op.service in ("exit", "halt", "futile", "waiting")
-            case ops.Call():
-                return not isinstance(op.callee, int) or self._function_may_stop(op.callee)
-        return False
+    def _meeting(self, jump: int) -> tuple[int | None, int]:
+        """Where the ways meet, if they do, and how far they have to be followed to tell."""
+        frontier: dict[int, int] = {}  # For each index, the set of the ways that come there.
+        for way, first in enumerate(successors(self.code, jump)):
+            for pc in self._forwards(jump, first):
+                frontier[pc] = frontier.get(pc, 0) | 1 << way
+        while len(frontier) > 1:
+            ways = frontier.pop(pc := min(frontier))
+            for following in self._next(pc):
+                for onward in self._forwards(pc, following):
+                    frontier[onward] = frontier.get(onward, 0) | ways
+        end, ways = frontier.popitem() if frontier else (len(self.code.ops), 0)
+        return end if ways == _BOTH_WAYS else None, end
 
-    def _function_may_stop(self, address: int) -> bool:
-        if address not in self._stopping:
-            self._stopping[address] = True  # If it calls itself.
-            if code := self.callee(address):
-                self._stopping[address] = any(self._may_stop(code, pc) for pc in range(len(code.ops)))
-        return self._stopping[address]
+    def _next(self, pc: int) -> tuple[int, ...]:
+        op = self.code.ops[pc]
+        if isinstance(op, ops.Assert) and op.condition == 0:  # It also follows each call that cannot return.
+            return ()
+        return (len(self.code.ops),) if isinstance(op, ops.Return) else successors(self.code, pc)
+
+    def _forwards(self, pc: int, following: int) -> set[int]:
+        """Where an edge leads beyond `pc`. A backward one leads to its latch, and from there to each exit."""
+        if following > pc:
+            return {following}
+        if (latch := self.latches[following]) > pc:
+            return {latch}
+        exits = (to for _, to in self._exits(following))
+        return {onward for to in exits for onward in self._forwards(pc, to)}
+
+    def _exits(self, head: int) -> list[tuple[int, int]]:
+        body = range(head, self.latches[head] + 1)
+        return [(pc, to) for pc in body for to in self._next(pc) if to not in body]
+
+    def _waits(self, head: int) -> bool:
+        """Whether only other threads can end the loop. One that counts may be unrolled, or computed away."""
+        body = range(head, self.latches[head] + 1)
+        arms = {pc: range(pc + 1, self.meeting(pc)[1]) for pc in body if len(successors(self.code, pc)) > 1}
+        inner = {pc: arm for pc, arm in arms.items() if arm.stop < body.stop}
+
+        def causes(pc: int) -> list[int]:
+            return self._operands(pc, body) + [branch for branch, arm in inner.items() if pc in arm]
+
+        tests = [reached(causes, [pc]) for pc in arms if pc not in inner]
+        counts = any(self._feeds_itself(pc, body) for test in tests for pc in test)
+        return not counts and all(any(_looks(self.code.ops[pc]) for pc in test) for test in tests)
+
+    def _operands(self, pc: int, body: range) -> list[int]:
+        """The operations of a loop whose results this assignment or branch uses."""
+        op = self.code.ops[pc]
+        if not isinstance(op, ops.Assign | ops.Jump):
+            return []
+        used = set(registers_of(op.value if isinstance(op, ops.Assign) else op.condition))
+        return [other for other in body if not used.isdisjoint(_results(self.code.ops[other]))]
+
+    def _feeds_itself(self, pc: int, body: range) -> bool:
+        """As a counter does. To select between the old value and a new one is not to count."""
+        value = ops.value_of(self.code.ops[pc])
+        computes = isinstance(value, Apply) and value.operator != "select"
+        return computes and pc in reached(partial(self._operands, body=body), self._operands(pc, body))
+
+
+def _results(op: ops.Op) -> set[Register]:
+    return set(op.targets) if isinstance(op, ops.Call) else set(filter(None, [ops.target_of(op)]))
+
+
+def _looks(op: ops.Op) -> bool:
+    """Whether it may see what another thread writes meanwhile."""
+    return isinstance(op, ops.Update | ops.Call) or (isinstance(op, ops.Load) and "NA" not in op.tags)
+
+
+scopes_of = lru_cache(maxsize=4096)(Scopes)

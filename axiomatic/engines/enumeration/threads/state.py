@@ -16,6 +16,7 @@ from axiomatic.engines.enumeration.threads.running import Routine, Running
 from axiomatic.program import ops
 from axiomatic.program.expressions import Expr, Register, evaluate
 from axiomatic.program.image import Function
+from axiomatic.targets.families import architecture_of
 
 _PUBLISHING = (actions.WRITE, actions.FENCE, actions.SPAWN)
 
@@ -34,6 +35,7 @@ class Linked:
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
         # Whoever learns of an object has seen all that was written to it before, or has gone wrong.
         self.hides = memory.rules.orders_writes and memory.rules.has_co and not memory.rules.tracks
+        self.is_hardware = architecture_of(memory.rules.model).scheme.hardware
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
 

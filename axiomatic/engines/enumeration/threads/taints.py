@@ -40,6 +40,11 @@ def picked(taint: Taint, only_selects: bool = True) -> Taint:
     return frozenset(origin._replace(picked=only_selects) for origin in taint)
 
 
+def tests_in(taint: Taint) -> Taint:
+    """What has only selected a value, as the taint of the selection's test."""
+    return picked(frozenset(origin for origin in taint if origin.picked), False)
+
+
 def unsure(taint: Taint, cell: Cell | None = None) -> Taint:
     """As far as it comes from this cell, or altogether."""
     if cell and not any(origin.cell is cell for origin in taint):
@@ -78,9 +83,8 @@ class Taints:
         return taint
 
     def assign(self, register: Register, taint: Taint) -> None:
-        for (
-            scope
-        ) in self.scopes:  # A variable that is set under an `if` carries its condition to a later one.
+        # A variable that is set under an `if` carries its condition to a later one.
+        for scope in self.scopes:
             taint |= picked(scope.taint)
         if taint:
             self.registers[register] = taint

@@ -1,17 +1,14 @@
 """Runs a thread for a model that sees dependencies. The kind of each event then says what it depends on."""
 
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import Any
 
 from axiomatic.cat.weakening import FIRST_HALF, SECOND_HALF
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.graph import Action, Cell, Dependency, Kind
-from axiomatic.engines.enumeration.memory import FaultError
 from axiomatic.engines.enumeration.threads.running import Running
 from axiomatic.engines.enumeration.threads.runtime import Process
-from axiomatic.engines.enumeration.threads.scopes import Scopes
-from axiomatic.engines.enumeration.threads.state import Linked
+from axiomatic.engines.enumeration.threads.scopes import scopes_of
 from axiomatic.engines.enumeration.threads.taints import (
     CLEAN,
     Scope,
@@ -19,12 +16,12 @@ from axiomatic.engines.enumeration.threads.taints import (
     Taints,
     dependencies,
     picked,
+    tests_in,
     unsure,
 )
 from axiomatic.program import ops
 from axiomatic.program.dependencies import carriers
 from axiomatic.program.expressions import Expr, Register, evaluate
-from axiomatic.targets.families import architecture_of
 
 _EVENTS = (actions.READ, actions.WRITE, actions.FENCE)
 
@@ -114,10 +111,11 @@ class Tracking(Running):
         return [*dependencies("ctrl", self.taints.branched, onward=True), *dependencies("ctrl", scoped)]
 
     def kind(self, tags: ops.Tags) -> Kind:
-        op = self.routine.ops[self.pc]
-        address, value = self._operands(op, "W" in tags)
-        found = [*dependencies("addr", address), *dependencies("data", value), *self._controls()]
-        return self.memory.rules.kind(tags, frozenset(found))
+        address, value = self._operands(self.routine.ops[self.pc], "W" in tags)
+        return self.memory.rules.kind(tags, frozenset(self._dependencies(address, value)))
+
+    def _dependencies(self, address: Taint, value: Taint) -> list[Dependency]:
+        return [*dependencies("addr", address), *dependencies("data", value), *self._controls()]
 
     def halves(self, first: ops.Tags, second: ops.Tags) -> tuple[Kind, Kind]:
         return self.kind(first | {FIRST_HALF}), self.kind(second | {SECOND_HALF})
@@ -158,13 +156,45 @@ class TrackingProcess(Tracking, Process):
     def track(self, op: ops.Op) -> None:
         super().track(op)
         if type(op) is ops.Assume and op.site != ops.WRONG_GUESS:
-            self.taints.branched |= picked(self._taint(op.condition), False)
+            self._last(self._taint(op.condition))
 
     def _control(self, op: ops.Jump, taint: Taint) -> None:
-        if scopes := _scopes(self.linked):
-            self._depend_until(scopes.end(self.routine.code, self.pc), picked(taint, False))
+        end = None if self.linked.is_hardware else scopes_of(self.routine.code).end(self.pc)
+        if end is None:
+            self._last(taint)
         else:
-            self.taints.branched |= taint
+            self._depend_until(end, taint)
+
+    def _last(self, taint: Taint) -> None:
+        """All later events depend on a test, but not on the branches that it stands under."""
+        around = (picked(scope.taint) for scope in self.taints.scopes)
+        self.taints.branched |= picked(taint.difference(*around), False)
+
+    def _branch(self, op: ops.Jump) -> None:
+        super()._branch(op)
+        target = self.routine.labels[op.label]
+        if self.taints.scopes and target <= self.pc and evaluate(op.condition, self.registers) != 0:
+            here = len(self.calls), scopes_of(self.routine.code).latches[target]  # As by `continue`.
+            self.taints.scopes = frozenset(s for s in self.taints.scopes if (s.depth, s.end) != here)
+
+    def _dependencies(self, address: Taint, value: Taint) -> list[Dependency]:
+        found = super()._dependencies(address, value)
+        if self.linked.is_hardware:
+            # Whether it becomes a branch or a conditional move, a selection orders writes.
+            found += [
+                *dependencies("ctrl", tests_in(address), onward=True),
+                *dependencies("ctrl", tests_in(value)),
+            ]
+        return found
+
+    def _index(self, address: Taint) -> None:
+        """An access to private memory is no event, but hardware waits for its address before it writes."""
+        if self.linked.is_hardware:
+            self.taints.branched |= picked(address, False)
+
+    def _converts(self, op: ops.Request, address: int) -> Action | None:
+        is_private = not address or self.memory.object_at(address) in self.private
+        return self._done(op.target, int(self.linked.is_hardware and is_private))
 
     def _operands(self, op: ops.Op, writes: bool) -> tuple[Taint, Taint]:
         if not isinstance(op, ops.Request):
@@ -187,7 +217,9 @@ class TrackingProcess(Tracking, Process):
         action = super()._gather(address, size, tags)
         if is_first and not action:
             stored = (taint for byte, taint in self.taints.bytes.items() if 0 <= byte - address < size)
-            self.taints.gathered = self._operands(self.routine.ops[self.pc], False)[0].union(*stored)
+            aim = self._operands(self.routine.ops[self.pc], False)[0]
+            self._index(aim)
+            self.taints.gathered = aim.union(*stored)
         return action
 
     def _scatter(self, address: int, size: int, bits: int, known: int, tags: ops.Tags) -> Action | None:
@@ -196,6 +228,7 @@ class TrackingProcess(Tracking, Process):
         if is_first and not action:
             self._forget(address, size)
             aim, value = self._operands(self.routine.ops[self.pc], True)
+            self._index(aim)
             self.taints.decide(aim)  # It chooses which bytes carry the value.
             if taint := value | self.taints.gathered:
                 self.taints.bytes |= dict.fromkeys(range(address, address + size), taint)
@@ -212,7 +245,8 @@ class TrackingProcess(Tracking, Process):
 
     def _call(self, op: ops.Call) -> Action | None:
         taints, arguments = self.taints, list(map(self._taint, op.arguments))
-        taints.branched |= self._taint(op.callee)
+        if callee := picked(self._taint(op.callee), False):
+            self._depend_until(None if self.linked.is_hardware else self.pc + 1, callee)
         parameters = self.linked.function(self._number(op.callee))[0].parameters
         saved = taints.live(self.routine.live[self.pc + 1].difference(op.targets))
         if action := super()._call(op):
@@ -236,16 +270,3 @@ class TrackingProcess(Tracking, Process):
             taints.assign(target, taint)
         taints.scopes = frozenset(scope for scope in taints.scopes if scope.depth <= len(self.calls))
         return None
-
-
-@lru_cache(maxsize=4)
-def _scopes(linked: Linked) -> Scopes | None:
-    """None for hardware, where a branch has no end."""
-
-    def callee(address: int) -> ops.Code | None:
-        try:
-            return linked.function(address)[1]
-        except FaultError:
-            return None
-
-    return None if architecture_of(linked.memory.rules.model).scheme.hardware else Scopes(callee)
