@@ -180,7 +180,7 @@ def live(
     """Decides whether every fair run ends or, with `visits` such as "P0@cs", passes that label for ever.
 
     The verdict is `holds` or `fails`. `size` is for unified fairness; `engine` and `unroll` are for memory's.
-    The fairness is by default unified if the model has that and the program is not C, and else memory.
+    The fairness is by default unified with `visits` or under sc, tso, pso, sra, ra and wra, and else memory.
     """
     from axiomatic.questions.live import live
 

@@ -8,7 +8,8 @@ from axiomatic.explorers.memory import put
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import Domains, edges_of
-from axiomatic.support.clock import tick
+from axiomatic.support.clock import tick, ticking
+from axiomatic.support.digraphs import reached
 
 ANY = -1  # The value of a read that goes the same way whatever it reads.
 
@@ -30,7 +31,7 @@ class Automata:
         self.nodes = nodes
         self.stride = max(map(len, system.cells.values), default=1)
         self.codes = self.stride * len(domains)
-        self.initial = sum(1 << self.code(cell, 0) for cell in range(len(domains)))
+        self.initial = self.mask({cell: system.content(cell) for cell in range(len(domains))})
         # By code, the mask of all the codes of the same cell.
         rows = [(1 << self.stride) - 1 << self.code(cell, 0) for cell in range(len(domains))]
         self.same_cell = [row for row in rows for _ in range(self.stride)]
@@ -58,13 +59,40 @@ class Automata:
             failed = [node for node in nodes if node.failed]
             yield from ((placed, {}) for placed in product(*put(resting, thread, failed)))
 
+    def leading_to(self, ends: Sequence[Node]) -> tuple[list[set[Node]], int]:
+        """The nodes and the codes that a run to `ends` may have, if no load reads a later write."""
+        before = [self._before(thread, end) for thread, end in enumerate(ends)]
+        met: list[set[Node]] = [set() for _ in ends]
+        codes, ready = self.initial, list[tuple[int, Node, int]]()
+        waiting: dict[int, list[tuple[int, Node, int]]] = {}  # Edges, by the code that they need to read.
+
+        def meet(thread: int, node: Node) -> None:
+            for value in () if node in met[thread] else edges_of(node, self.domains):
+                code = self.code(node.cell, value)
+                waits = node.kind in (READ, UPDATE) and not codes >> code & 1
+                (waiting.setdefault(code, []) if waits else ready).append((thread, node, value))
+            met[thread].add(node)
+
+        for thread, node in enumerate(self.system.start):
+            meet(thread, node)
+        for thread, node, value in ticking(ready):
+            if (target := node.edge(value).target) in before[thread]:
+                if (written := node.written(value)) is not None:
+                    codes |= 1 << self.code(node.cell, written)
+                    ready += waiting.pop(self.code(node.cell, written), ())
+                meet(thread, target)
+        return met, codes
+
+    def _before(self, thread: int, end: Node) -> set[Node]:
+        return set(reached(lambda node: (source for source, _ in self.incoming[thread][node]), [end]))
+
     def _incoming(self, nodes: Sequence[Node]) -> dict[Node, list[tuple[Node, int]]]:
         incoming: dict[Node, list[tuple[Node, int]]] = {node: [] for node in nodes}
         for node in nodes:
             tick()
             targets = {value: node.edge(value).target for value in edges_of(node, self.domains)}
             if node.kind == READ and len(set(targets.values())) == 1:
-                targets = {ANY: targets[0]}
+                targets = {ANY: targets.popitem()[1]}
             for value, target in targets.items():
                 incoming[target].append((node, value))
         return incoming

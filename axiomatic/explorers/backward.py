@@ -92,15 +92,15 @@ class Backward(Generic[C]):
             for incoming, start in zip(automata.incoming, automata.system.start, strict=True)
         ]
 
-    def search(self, goals: Iterable[Goal | None], saturate: bool = False) -> Task[list[Transition] | None]:
-        """Finds the threads' steps from the initial configuration to a goal. `saturate` never stops there.
+    def search(self, goals: Iterable[Goal | None]) -> Task[list[Transition] | None]:
+        """Finds the threads' steps from the initial configuration to a goal.
 
         `goals` may hold Nones, which only give the search a chance to pause.
         """
         work = count(1)
         for nodes, constraint, step, following in self._candidates(goals):
             entry = None if constraint is None else self._add(nodes, constraint, step, following)
-            if entry and not saturate and self._is_initial(entry):
+            if entry and self._is_initial(entry):
                 return list(_steps_from(entry))
             if next(work) % SLICE == 0:
                 yield

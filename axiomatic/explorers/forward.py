@@ -98,11 +98,14 @@ class Explorer(Generic[S, P]):
         real = self._order(initial)  # The thread that is in each slot of the stored state.
         steps = []
         for source, target in zip(chain[:0:-1], chain[-2::-1], strict=True):
-            ways = self.successors(source)
-            move, following = next((move, to) for move, to in ways if self._sorted(to) == target)
+            move, following = self.way(source, target)
             steps += [Transition(real[slot], node, value, note) for slot, node, value, note in move]
             real = [real[slot] for slot in self._order(following)]
         return steps
+
+    def way(self, source: State[S, P], target: State[S, P]) -> tuple[Move, State[S, P]]:
+        """A move between two stored states, and where it ends before the threads are sorted."""
+        return next((move, to) for move, to in self.successors(source) if self._sorted(to) == target)
 
     def successors(self, state: State[S, P]) -> Iterator[tuple[Move, State[S, P]]]:
         memory = self.memory

@@ -28,10 +28,11 @@ class Machine(NamedTuple):
     speculates: bool = False
 
 
+SC = "sc"  # Every machine has its runs.
 _FENCES = Watch(fences=True)
 
 MACHINES = {
-    "sc": Machine(Watch(), Sequential, partial(LoadBuffers, sequential=True)),
+    SC: Machine(Watch(), Sequential, partial(LoadBuffers, sequential=True)),
     "tso": Machine(_FENCES, StoreBuffers, LoadBuffers, Attacks),
     "pso": Machine(
         _FENCES,

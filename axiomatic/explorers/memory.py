@@ -125,7 +125,7 @@ class Buffered(Memory[int, tuple[T, ...]]):
     """One packed memory, behind what each thread has pending."""
 
     def initial(self) -> State[int, tuple[T, ...]]:
-        return self.system.start, 0, ((),) * len(self.system.start)
+        return self.system.start, self.system.packed(), ((),) * len(self.system.start)
 
     def latest(self, state: State[int, tuple[T, ...]], cell: int) -> Sequence[int]:
         _, memory, pending = state

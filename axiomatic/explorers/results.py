@@ -63,7 +63,16 @@ class Race(NamedTuple):
 
 
 class Trap(NamedTuple):
-    """After `trace`, no run reaches the goal."""
+    """Once the writes of `trace` have reached every thread, no run reaches the goal."""
 
     trace: Trace
     stuck: tuple[Place, ...]  # Where each thread that has not ended is.
+    contested: Mapping[str, Value]  # What stays in each cell to which threads last wrote different values.
+
+
+class Lasso(NamedTuple):
+    """`trace` ends in a cycle of states, in which every thread that can run does."""
+
+    trace: Trace
+    stuck: tuple[Place, ...]
+    repeated: Mapping[int, int]  # By thread, how many accesses the cycle has. Empty if none of them writes.

@@ -1,10 +1,11 @@
 """A program's threads side by side, and the way back from a search's steps to a trace."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from itertools import zip_longest
 from typing import NamedTuple
 
-from axiomatic.explorers.cells import Cells
+from axiomatic.explorers.cells import Cells, store
 from axiomatic.explorers.threads import READ, UPDATE, Node, Process, Watch
 from axiomatic.explorers.trace import EventId, ThreadTrace, Trace, TraceEvent
 from axiomatic.program.expressions import Expr
@@ -48,7 +49,22 @@ class System:
             for process, thread in zip(self.processes, program.threads, strict=True)
         ]
         self.start = tuple(edge.target for edge in self.entries)
+        self._contents: Mapping[int, int] = {}
         self.has_lock = any("LOCK" in tags_of(op) for ops, _ in sharing for op in ops)
+
+    def content(self, cell: int) -> int:
+        """The value of a cell at the start."""
+        return self._contents.get(cell, 0)
+
+    def packed(self) -> int:
+        """The memory at the start."""
+        return sum(store(0, cell, value) for cell, value in self._contents.items())
+
+    def restarted(self, nodes: tuple[Node, ...], contents: Mapping[int, int]) -> "System":
+        """The same threads, from a configuration in which every write has arrived. Its runs have no trace."""
+        system = copy(self)
+        system.start, system._contents = nodes, contents
+        return system
 
     def refuse_lock(self, where: str) -> None:
         if self.has_lock:

@@ -38,7 +38,7 @@ def infer(system: System, domains: Domains) -> Task[list[list[Node]]]:
             stack = list(nodes)
             while stack:
                 node = stack.pop()
-                domains += [{0} for _ in range(len(domains), len(system.cells))]
+                domains += [{system.content(cell)} for cell in range(len(domains), len(system.cells))]
                 if node.kind in (READ, UPDATE) and len(nodes[node]) == len(domains[node.cell]):
                     continue
                 for value in edges_of(node, domains):

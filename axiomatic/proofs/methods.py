@@ -15,7 +15,9 @@ Kind: TypeAlias = Literal[
     "nothing can race",
     "uncontended",
     "found under sc",
+    "hangs under sc",
     # These name another model.
+    "backward under weaker",
     "safe under",
     "safe under weaker",
     "found under weaker",

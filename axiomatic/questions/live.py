@@ -31,14 +31,15 @@ def live(
 ) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
     if fairness is None:
-        fairness = "unified" if profile_of(model).unified_fairness and not program.image else "memory"
+        usual = profile_of(model).unified_fairness or visits is not None
+        fairness = "unified" if usual and not program.image else "memory"
     if fairness == "unified" and program.image:
         raise SourceError(program.source.span(0), "a C program is checked under memory fairness, not unified")
     _refuse_conflicts(model, options, visits, fairness, size)
     answer = _decided(program, model, options, visits, fairness, size)
-    stuck = answer.explanation.stuck if isinstance(answer.explanation, Liveness) else None
+    report = answer.explanation if isinstance(answer.explanation, Liveness) else Liveness(fairness)
     method = by("fairness", answer.method, fairness)
-    return answer._replace(method=method, explanation=Liveness(fairness, visits, stuck))
+    return answer._replace(method=method, explanation=report._replace(visits=visits))
 
 
 def _decided(
@@ -48,9 +49,8 @@ def _decided(
         from axiomatic.proofs.enumerated.verdicts import termination
 
         return termination(program, model, options)
-    # The axioms ignore an execution with a wrong guess, but to an explorer it would be a trap.
     program = with_lock_words(without_conditions(program), model)
-    program = compile_for(with_retries(program, guesses=fairness == "unified"), model)
+    program = compile_for(with_retries(program), model)
     _refuse_other_waits(program, model, options, fairness)
     if options.engine == "enumerate":
         from axiomatic.proofs.enumerated.plain import deepened
@@ -70,9 +70,12 @@ def _decided(
 
 def _proofs(program: Program, model: Model) -> Portfolio:
     from axiomatic.proofs.enumerated.targets import hangs
+    from axiomatic.proofs.liveness.sequential import by_fair_cycles
+    from axiomatic.proofs.traces import reporting_faults
 
     portfolio = Portfolio(program, model)
     portfolio.add(hangs(program, model, None))
+    portfolio.add(reporting_faults(program, model, by_fair_cycles(program, model)))
     return portfolio
 
 
@@ -84,11 +87,9 @@ def _refuse_conflicts(
             raise InputError("error: memory fairness decides termination only, without --visits or --size")
     elif fairness != "unified":
         raise InputError(f"error: the fairness is unified or memory, not {fairness}")
-    elif not profile_of(model).unified_fairness:
+    elif size is not None and not profile_of(model).unified_fairness:
         known = ", ".join(name for name, profile in PROFILES.items() if profile.unified_fairness)
-        raise InputError(
-            f"error: unified fairness is for {known}; under {model.name}, give --fairness memory"
-        )
+        raise InputError(f"error: --size is for {known}, not for {model.name}")
     elif options.unroll is not None or options.engine != "auto":
         raise InputError("error: --unroll and --engine are for --fairness memory; the bound here is --size")
     elif size is not None and size < 1:

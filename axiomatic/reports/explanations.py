@@ -41,17 +41,20 @@ def stressed(explanation: Explanation | None) -> Sequence[Link]:
 
 
 def _liveness_lines(liveness: Liveness) -> list[str]:
-    fairness, visits, stuck = liveness
+    fairness, visits, stuck, staying = liveness
     assumption = f"This assumes {_ASSUMPTIONS[fairness]}."
     if stuck is None:
         return [assumption]
     goal, state = (f"passes {visits} again", "is at") if visits else ("ends", "is stuck at")
     if fairness == "unified":
-        why = f"Once these writes have reached every thread, no run {goal}."
+        left = ", ".join(f"{cell} = {value}" for cell, value in (staying or {}).items())
+        why = f"Once these writes have reached every thread{left and f' and left {left}'}, no run {goal}."
     else:
         why = "This can go on for ever: a thread that spins reads only the latest writes."
     if any(one.busy for one in stuck):
         why = 'This is a livelock: the steps marked "for ever" repeat, and bring memory back to where it was.'
+    if any(one.repeated for one in stuck):
+        why = "This is a livelock: the last steps bring the threads and memory back to where they were."
     if _is_deadlock(stuck):
         why = "This is a deadlock: every thread that has not ended is waiting."
     return [why, *(_stuck_line(one, state) for one in stuck), assumption]
@@ -62,7 +65,9 @@ def _is_deadlock(stuck: Sequence[Stuck]) -> bool:
 
 
 def _stuck_line(stuck: Stuck, state: str) -> str:
-    thread, at, routine, subject, holder, in_c, busy, reader = stuck
+    thread, at, routine, subject, holder, in_c, busy, reader, repeated = stuck
+    if repeated:
+        state = f"repeats its last {f'{repeated} accesses' if repeated > 1 else 'access'}, from"
     if busy:
         state = "goes round a loop through"
     if routine:
@@ -77,14 +82,14 @@ def _liveness_record(liveness: Liveness) -> Record:
     record: Record = {"fairness": liveness.fairness, "goal": liveness.visits or "termination"}
     if liveness.stuck is not None:
         record["stuck"] = list(map(_stuck_record, liveness.stuck))
-        record |= present(deadlock=_is_deadlock(liveness.stuck))
+        record |= present(deadlock=_is_deadlock(liveness.stuck), staying=liveness.staying)
     return record
 
 
 def _stuck_record(stuck: Stuck) -> Record:
-    thread, at, routine, subject, holder, in_c, _, reader = stuck
+    thread, at, routine, subject, holder, in_c, _, reader, repeated = stuck
     more = present(file=in_c and at.file, routine=routine, subject=subject, holder=holder, reader=reader)
-    return {"thread": thread, "line": at.line} | more
+    return {"thread": thread, "line": at.line} | more | present(repeated=repeated)
 
 
 def _race_lines(race: Racing) -> list[str]:

@@ -13,6 +13,8 @@ _WORDS: dict[Kind, str] = {
     "nothing can race": "no access is of a kind that can race",
     "uncontended": "no store meets another thread's write",
     "found under sc": "reachable under sc",
+    "hangs under sc": "hangs under sc",
+    "backward under weaker": "backward search under the weaker {}",
     "safe under": "safe under {}",
     "safe under weaker": "safe under the weaker {}",
     "found under weaker": "found under {}, and allowed",

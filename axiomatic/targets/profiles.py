@@ -41,7 +41,7 @@ class Profile(NamedTuple):
     causal: bool = False  # Up to the first write-write race, it has the executions of SRA.
     release_acquire: bool = False  # With Power's fences for release and acquire, it allows no more than RA.
     without_crashes: str | None = None  # The model that it is for a program with no crash and no NT store.
-    unified_fairness: bool = False  # Its machine has a notion of transition and memory fairness.
+    unified_fairness: bool = False  # Its machine has plain configurations, and a size that bounds the others.
     stutters: bool = False  # An execution stays allowed without a write that repeats the one before it in co.
     global_order: bool = False  # One axiom orders all events, and a locked section can be one step of it.
 

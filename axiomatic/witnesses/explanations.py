@@ -1,6 +1,6 @@
 """Why a verdict is what it is, as data. reports/explanations.py puts each kind into words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -68,6 +68,7 @@ class Stuck(NamedTuple):
     in_c: bool = False  # The span may be in any of several files.
     busy: bool = False  # It keeps changing memory.
     reader: str | None = None  # A thread whose read-side critical section holds up this grace period.
+    repeated: int = 0  # In a livelock, how many of its last accesses in the witness make up one round.
 
 
 class Liveness(NamedTuple):
@@ -76,6 +77,7 @@ class Liveness(NamedTuple):
     fairness: str
     visits: str | None = None  # As the user wrote it. None asks for termination.
     stuck: Sequence[Stuck] | None = None  # After the witness, the threads that have not ended.
+    staying: Mapping[str, int | str] | None = None  # Without a coherence order, the values that win out.
 
 
 class Racing(NamedTuple):

@@ -6,6 +6,7 @@ from axiomatic.explorers.queries.liveness import Liveness, Visits
 from axiomatic.explorers.queries.races import search_races
 from axiomatic.explorers.queries.reachability import search_backward, search_forward
 from axiomatic.explorers.queries.robustness import search_robustness
+from axiomatic.explorers.queries.traps import search_traps
 from axiomatic.explorers.results import (
     Bounded,
     FaultError,
@@ -162,11 +163,11 @@ def test_limits_end_an_infinite_search(monkeypatch):
 
 
 def search_liveness(program, model, visits=None):
-    """Forward within a small size and then, where there is one, by the backward search."""
-    query = Liveness(program, model, visits)
-    found = yield from query.within(4)
-    if isinstance(found, Bounded) and model in ("tso", "pso"):
-        return (yield from query.decide())
+    """Forward within a small size, and then without one."""
+    question = Liveness(program, model, visits)
+    found = yield from question.within(4)
+    if isinstance(found, Bounded):
+        return (yield from search_traps(question, "wra" if model == "ra" else None))
     return found
 
 
@@ -240,10 +241,10 @@ def test_a_doorbell_can_be_missed_unless_memory_is_sc(model):
         assert "await" in program.threads[thread].sites[site].text
 
 
-@pytest.mark.parametrize(("model", "expected"), [("tso", Proved), ("pso", Proved), ("ra", Bounded)])
-def test_termination_with_unbounded_buffers(model, expected):
+@pytest.mark.parametrize("model", ["tso", "pso", "sra", "ra", "wra"])
+def test_termination_with_unbounded_buffers(model):
     text = "shared x, done; thread P { while (!done) { x = 1; x = 0; } } thread Q { await(x); done = 1; }"
-    assert isinstance(finish(search_liveness(compiled(text, model), model)), expected)
+    assert isinstance(finish(search_liveness(compiled(text, model), model)), Proved)
 
 
 @pytest.mark.parametrize(("release", "expected"), [("held = 0;", Proved), ("if (any(0, 1)) held = 0;", Trap)])

@@ -8,7 +8,7 @@ import pytest
 
 import axiomatic
 from axiomatic.explorers.memory import put
-from axiomatic.explorers.queries.liveness import Liveness, Visits
+from axiomatic.explorers.queries.liveness import Liveness
 from axiomatic.explorers.queries.races import Races
 from axiomatic.explorers.queries.reachability import Target, search_backward, search_forward
 from axiomatic.explorers.queries.robustness import search_robustness
@@ -18,18 +18,16 @@ from axiomatic.explorers.trace import Trace
 from axiomatic.program.ops import Update
 from helpers.compiling import compiled
 from helpers.sampling import give_up, random_cases
-from helpers.straight_programs import MODELS, random_program, random_threads, text_of
+from helpers.searches import finish_within
+from helpers.straight_programs import (
+    MODELS,
+    outcomes,
+    random_program,
+    random_threads,
+    telling_outcome,
+    text_of,
+)
 from helpers.traces import cycle, links
-
-
-def answer(search, pauses: int = 200):
-    """Gives up on the example after a number of pauses, which unlike a time limit is repeatable."""
-    try:
-        for _ in range(pauses):
-            next(search)
-    except StopIteration as stop:
-        return stop.value
-    return give_up()
 
 
 def happens_before(trace: Trace) -> networkx.DiGraph:
@@ -120,16 +118,10 @@ def assert_agree(model: str, *answers) -> bool:
 @random_cases(15, decided=0.5)
 def test_forward_agrees_with_the_axioms(model, random):
     text = random_program(random, model, loops=False, final=True)
-    found = answer(search_forward(compiled(text, model), model))
+    found = finish_within(search_forward(compiled(text, model), model))
     expected = axiomatic.check(axiomatic.parse(text, "test.ax"), model).verdict
     assert isinstance(found, Reachable) == (expected == "reachable"), text
     assert_agree(model, found)
-
-
-def outcomes(bodies: list[str], model: str) -> axiomatic.Outcomes:
-    names = ["x", "y", *(f"P{i}.{register}" for i in range(len(bodies)) for register in "ab")]
-    question = f"exists ({' && '.join(f'{name} == 0' for name in names)});"
-    return axiomatic.run(axiomatic.parse(text_of(bodies, question), "test.ax"), model)
 
 
 @pytest.mark.parametrize(
@@ -137,16 +129,12 @@ def outcomes(bodies: list[str], model: str) -> axiomatic.Outcomes:
 )
 @random_cases(4, decided=0.5)
 def test_explorers_agree_with_the_axioms_where_models_differ(stronger, weaker, random):
-    differences: set[str] = set()
-    while not differences:
-        bodies = random_threads(random, "sc", loops=False, length=5)
-        differences = set(outcomes(bodies, weaker).states) - set(outcomes(bodies, stronger).states)
-    state = random.choice(sorted(differences))
+    bodies, state = telling_outcome(random, stronger, weaker)
     text = text_of(bodies, f"exists ({state.replace('=', '==').replace(';', ' &&')} 1);")
     for model in MODELS:
         program, allowed = compiled(text, model), state in outcomes(bodies, model).states
         for method in [search_forward] if model == "ra" else [search_forward, search_backward]:
-            found = answer(method(program, model))
+            found = finish_within(method(program, model))
             assert isinstance(found, Reachable if allowed else Proved), text
             assert_agree(model, found)
 
@@ -158,7 +146,7 @@ def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, rando
     lines = [[line for line in body.split("\n") if "assume" not in line] for body in threads[:3]]
     while True:
         bodies = ["\n".join(body) for body in lines]
-        found = answer(search_robustness(compiled(text_of(bodies), model), model))
+        found = finish_within(search_robustness(compiled(text_of(bodies), model), model))
         if isinstance(found, Proved):
             break
         assert cycle(found.trace)
@@ -181,7 +169,9 @@ def test_a_barely_robust_program_has_as_many_executions_as_under_sc(model, rando
 def test_reductions_keep_the_verdict(model, random):
     loops = random.random() < 0.5
     program = compiled(random_program(random, model, loops), model)
-    reduced, full = (answer(search_forward(program, model, bound=2, reduce=on)) for on in (True, False))
+    reduced, full = (
+        finish_within(search_forward(program, model, bound=2, reduce=on)) for on in (True, False)
+    )
     assert isinstance(reduced, Reachable) or not isinstance(full, Reachable)
     return assert_agree(model, reduced, full)
 
@@ -196,8 +186,8 @@ def test_backward_agrees_with_forward(model, random):
         if "never" in text:  # The explorers leave it to the axioms.
             give_up()
     program = compiled(text, model)
-    forward = answer(search_forward(program, model, bound=3))
-    backward = answer(search_backward(program, model))
+    forward = finish_within(search_forward(program, model, bound=3))
+    backward = finish_within(search_backward(program, model))
     assert_agree(model, forward, backward)
     assert isinstance(backward, Reachable) or not isinstance(forward, Reachable)
 
@@ -206,7 +196,7 @@ def test_backward_agrees_with_forward(model, random):
 @random_cases(15, decided=0.5)
 def test_robustness_agrees_with_enumeration(model, random):
     text = text_of(random_threads(random, model, loops=False))
-    found = answer(search_robustness(compiled(text, model), model))
+    found = finish_within(search_robustness(compiled(text, model), model))
     if isinstance(found, NotSequential):
         assert cycle(found.trace)
         assert_consistent(found.trace, model)
@@ -218,7 +208,9 @@ def test_robustness_agrees_with_enumeration(model, random):
 @random_cases(15, decided=0.5)
 def test_reductions_keep_robustness(model, random):
     program = compiled(text_of(random_threads(random, model, loops=True)), model)
-    assert_agree(model, *(answer(search_robustness(program, model, reduce=on)) for on in (True, False)))
+    assert_agree(
+        model, *(finish_within(search_robustness(program, model, reduce=on)) for on in (True, False))
+    )
 
 
 def races_of(trace: Trace) -> set:
@@ -234,23 +226,12 @@ def test_races_agree_with_enumeration(random):
     bodies[1] = f"assume({random.choice('xyz')} == {random.randint(0, 2)});\n{bodies[1]}"
     text = text_of(bodies)
     query = Races(compiled(text, "sra"))
-    answers = answer(query.forward()), answer(query.backward())
+    answers = finish_within(query.forward()), finish_within(query.backward())
     assert_agree("sra", *answers)
     if isinstance(answers[0], Proved):
         assert not any(map(races_of, few_traces(text, "sra")))
     else:
         assert all(races_of(race.trace) for race in answers)
-
-
-@pytest.mark.parametrize("model", ["sc", "tso", "pso"])
-@random_cases(15, decided=0.5)
-def test_both_liveness_searches_agree(model, random):
-    forever = random.random() < 0.5
-    bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
-    if forever:
-        bodies[0] = f"while (true) {{\n{bodies[0]}\n}}"
-    query = Liveness(compiled(text_of(bodies), model), model, Visits(0, "here") if forever else None)
-    return assert_agree(model, answer(query.within(3)), answer(query.decide(), 4000))
 
 
 @pytest.mark.parametrize("model", ["sra", "ra", "wra"])
@@ -259,4 +240,4 @@ def test_causal_traps_are_reached_by_consistent_executions(model, random):
     bodies = [body.replace("assume", "await") for body in random_threads(random, model, loops=True)]
     bodies[0] += "\nawait(x != a);"
     query = Liveness(compiled(text_of(bodies), model), model)
-    return assert_agree(model, answer(query.within(1)), answer(query.within(2)))
+    return assert_agree(model, finish_within(query.within(1)), finish_within(query.within(2)))

@@ -2,6 +2,8 @@
 
 from random import Random
 
+import axiomatic
+
 MODELS = ("sc", "tso", "pso", "sra", "ra", "wra")
 
 
@@ -53,3 +55,17 @@ def random_program(random: Random, model: str, loops: bool, final: bool = False)
     if kind < 0.4:
         return text_of(bodies, f"never ({' && '.join(random.sample([*atoms, 'P0@here', 'P1@here'], 3))});")
     return text_of(bodies, f"exists ({' && '.join(atoms)});")
+
+
+def outcomes(bodies: list[str], model: str) -> axiomatic.Outcomes:
+    names = ["x", "y", *(f"P{i}.{register}" for i in range(len(bodies)) for register in "ab")]
+    question = f"exists ({' && '.join(f'{name} == 0' for name in names)});"
+    return axiomatic.run(axiomatic.parse(text_of(bodies, question), "test.ax"), model)
+
+
+def telling_outcome(random: Random, stronger: str, weaker: str) -> tuple[list[str], str]:
+    """Threads without loops, and a final state of theirs that only the weaker model allows."""
+    while True:
+        bodies = random_threads(random, "sc", loops=False, length=5)
+        if states := set(outcomes(bodies, weaker).states) - set(outcomes(bodies, stronger).states):
+            return bodies, random.choice(sorted(states))

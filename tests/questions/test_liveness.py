@@ -84,7 +84,7 @@ def test_visits(body, verdict):
 @pytest.mark.parametrize(
     ("model", "options", "message"),
     [
-        ("power", {"fairness": "unified"}, "--fairness memory"),
+        ("power", {"fairness": "unified", "size": 2}, "--size is for sc"),
         ("tso", {"visits": "Lamp@on"}, "no labels"),
         ("tso", {"unroll": 2}, "--size"),
         ("tso", {"fairness": "memory", "size": 2}, "termination only"),
@@ -129,3 +129,61 @@ def automata(*threads: str) -> axiomatic.Program:
 )
 def test_an_automaton_takes_exactly_its_enabled_transitions(threads, visits, verdict, model):
     assert axiomatic.live(automata(*threads), model, visits=visits).verdict == verdict
+
+
+NOISE = "thread Noise { while (done == 0) { hum = 1; hum = 2; } } thread Deaf { await(done); await(hum); }"
+
+
+@pytest.mark.parametrize("model", ["sra", "ra", "wra"])
+@pytest.mark.parametrize(("end", "verdict"), [("done = 1;", "holds"), ("if (hum == 3) done = 1;", "fails")])
+def test_no_size_is_needed_under_release_acquire(model, end, verdict):
+    """Store buffering keeps the program from being robust, and the noise from having a largest memory."""
+    text = f"""shared x, y, hum = 1, done; {NOISE}
+    thread P {{ x = 1; local r = y; await(hum == 2); {end} }} thread Q {{ y = 1; local r = x; }}"""
+    assert live(text, model, size=2).verdict == "bounded"
+    assert live(text, model).verdict == verdict
+
+
+@pytest.mark.parametrize("size", [None, 2])
+@pytest.mark.parametrize("loser", [1, 2])
+def test_the_witness_says_which_of_two_racing_writes_stays(loser, size):
+    text = f"shared x; thread P(i in 1..2) {{ x = i; }} thread Q {{ await(x == {loser}); }}"
+    assert live(text, "wra", size=size).explanation.record()["staying"] == {"x": 3 - loser}
+    for model in ("ra", "sra"):
+        order = {(a.written, b.written) for a, b in live(text, model, size=size).witness.relation("co")}
+        assert (loser, 3 - loser) in order
+
+
+@pytest.mark.parametrize("model", ["power", "aarch64", "riscv", "rc11", "speculative", "ex86"])
+def test_a_robust_program_has_the_liveness_of_sc(model):
+    assert live(BLINK.replace("; ", "; fence(); "), model, fairness="unified").verdict == "holds"
+    assert live(SLEEP.replace("FENCE", ""), model, fairness="unified").verdict == "unknown"
+    text = "shared x; thread P { while (true) { await(x == 0); top: x = any(1, N); } }"
+    text += "thread Q { while (true) cas(x, 1, 0, release); }"
+    assert live(text.replace("N", "1"), model, visits="P@top").verdict == "holds"
+    assert live(text.replace("N", "2"), model, visits="P@top").verdict == "fails"
+
+
+@pytest.mark.parametrize("model", ["sc", "tso", "ra", "wra", "power", "rc11"])
+def test_loops_that_write_under_memory_fairness(model):
+    answer = live(BLINK, model, fairness="memory")
+    assert answer.verdict == "fails"
+    assert [one["repeated"] for one in answer.explanation.record()["stuck"]] == [3, 1]
+    steady = BLINK.replace("light = 0;", "").replace("; ", "; fence(); ")
+    assert live(steady, model, fairness="memory").verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("axiom", "verdict"),
+    [
+        ("empty rmw & (fre; coe)", "holds"),
+        ("let rec hb = po | rf | hb; rfe  irreflexive hb; fr?", "holds"),
+        ("empty rfe", "unknown"),
+        ("acyclic po | rf^-1", "unknown"),
+        ("irreflexive rf; rf^-1", "unknown"),
+    ],
+)
+def test_a_way_out_counts_only_if_a_model_of_yours_allows_it(axiom, verdict, tmp_path):
+    path = tmp_path / "mine.cat"
+    path.write_text(f'include "cos.cat" acyclic po | rf | co | fr empty rmw & (fre; coe) {axiom}')
+    assert live(BLINK, str(path), fairness="unified").verdict == verdict

@@ -44,7 +44,8 @@ class Causal(Memory[Messages, int]):
         self.weak = weak
 
     def initial(self) -> State[Messages, int]:
-        return self._plain(self.system.start, [(cell, 0) for cell in range(len(self.system.cells))])
+        system = self.system
+        return self._plain(system.start, [(cell, system.content(cell)) for cell in range(len(system.cells))])
 
     def access(self, state: State[Messages, int], thread: int) -> Sequence[Option[Messages, int]]:
         """In coherence order: the last option is the one that SC takes."""

@@ -219,16 +219,10 @@ class LoadBuffers(Constraints[Demand]):
         return sum(map(len, constraint.reads)) + queued + constraint.memory.bit_count()
 
     def is_initial(self, constraint: Demand) -> bool:
-        needed = self.plain(constraint)
-        return needed is not None and needed & ~self.automata.initial == 0
-
-    def plain(self, constraint: Demand) -> int | None:
-        """What memory must hold to meet the constraint with all buffers empty; None if none can."""
         needed = constraint.memory
         for own in constraint.reads:
             needed |= _mask(own)
-        clash = any(needed & self.automata.same_cell[code] != 1 << code for code in members(needed))
-        return None if clash or constraint.queues else needed
+        return not constraint.queues and needed & ~self.automata.initial == 0
 
 
 def _mask(codes: Iterable[int]) -> int:

@@ -66,7 +66,7 @@ class LossyCausal(Constraints[Potentials]):
     def _writers(self, nodes: Nodes, cell: int, value: int) -> list[int]:
         code, histories = self.automata.code(cell, value), self.automata.histories
         writers = [thread for thread, node in enumerate(nodes) if histories[thread][node].ever >> code & 1]
-        return [_NOBODY, *writers] if value == 0 else writers
+        return [_NOBODY, *writers] if self.automata.initial >> code & 1 else writers
 
     def goal(self, nodes: Nodes, contents: Mapping[int, int]) -> Iterator[Potentials]:
         """A write is the latest, or under WRA maximal, if every thread can still read it."""
@@ -169,7 +169,7 @@ class LossyCausal(Constraints[Potentials]):
             untouched &= history.unwritten
         signature = 0
         for thread, own in reversed(list(enumerate(histories))):
-            letters = self.automata.initial << self._index(_WRITE, _NOBODY)
+            letters = (1 << self.automata.codes) - 1 << self._index(_WRITE, _NOBODY)
             for tag in range(_NOBODY, self._threads):
                 latest = tag != _NOBODY and not self.weak  # Under SRA, an update reads the latest write.
                 letters |= (untouched if latest else own.unwritten) << self._index(_NOBODY, tag)

@@ -2,31 +2,28 @@
 
 A configuration is plain when every write has reached every thread. A fair run keeps returning to plain
 configurations, and ends up visiting all of a bottom SCC. So a goal is met for ever if and only if every
-reachable plain configuration can reach it.
+reachable plain configuration can reach it. One that cannot is a trap.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from axiomatic.explorers.automata import Automata
-from axiomatic.explorers.backward import Backward, Goal, Nodes, follow_script
+from axiomatic.explorers.backward import follow_script
 from axiomatic.explorers.forward import Explorer
 from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memories.causal import Causal
-from axiomatic.explorers.memories.load_buffers import LoadBuffers
 from axiomatic.explorers.memory import Memory, State
-from axiomatic.explorers.queries.query import Query
 from axiomatic.explorers.results import Bounded, Place, Proved, Trap
 from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import FAILED, HALTED, LOCAL, Node
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
-from axiomatic.support.digraphs import members
+from axiomatic.support.digraphs import components
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import Task
 
 _State: TypeAlias = State[Any, Any]
+Contents: TypeAlias = Mapping[int, int]  # The values of some cells. The others may hold anything.
 
 
 class Visits(NamedTuple):
@@ -36,62 +33,46 @@ class Visits(NamedTuple):
     label: str
 
 
-class Liveness(Query[Trap]):
-    """As a query, it looks for the plain configurations that cannot reach the goal."""
+class Liveness:
+    """A program with its goal, which is termination unless it is to visit a label."""
 
     def __init__(self, program: Program, model: str, visits: Visits | None = None) -> None:
-        machine = machine_named(model)
-        if machine.speculates:
+        self.model, self.visits, self.machine = model, visits, machine_named(model)
+        if self.machine.speculates:
             raise UnsupportedError("liveness is not decided under speculation")
-        watches = [machine.watch._replace(dead_ends=True)] * len(program.threads)
+        watches = [self.machine.watch._replace(dead_ends=True)] * len(program.threads)
         if visits:
             watches[visits.thread] = watches[visits.thread]._replace(labels=frozenset({visits.label}))
-        super().__init__(System(program, watches), model)
-        self.visits = visits
-        self._traps: dict[Nodes, list[dict[int, int]]] = {}
+        self.system = System(program, watches)
 
     def within(self, bound: int) -> Task[Trap | Proved | Bounded]:
         """The forward search. A trap counts only if the bound cut nothing that is reachable from it."""
-        memory = self.memory()
+        assert self.machine.forward
+        memory = self.machine.forward(self.system)
         groups = self.system.symmetries()  # A watched thread has a process of its own.
         explorer = Explorer(memory, symmetries=groups, reduce=False, bound=bound, propagate=True)
         sources: dict[_State, list[_State]] = {}
         faulty = yield from explorer.search(
-            _has_failed,
+            lambda state: has_failed(state[0]),
             lambda source, target: sources.setdefault(target, []).append(source),
         )
         if faulty is not None:
-            memory.raise_fault((yield from _run_to(explorer, faulty)))
+            memory.raise_fault((yield from _run_to(explorer, faulty, {})))
         hopeful = {state for state in sources if state not in explorer.parents}
         for state in explorer.parents:
             nodes, _, _ = state
-            if self._is_goal(nodes):
+            if self.is_goal(nodes):
                 hopeful.add(state)
         _close(hopeful, sources)
-        trapped = [state for state in explorer.parents if state not in hopeful]
+        trapped = {state: sources.get(state, ()) for state in explorer.parents if state not in hopeful}
         if not trapped:
             return Bounded(bound) if explorer.cut else Proved(len(explorer.parents))
-        bottom = _bottom_component(trapped, sources)
+        bottom = set(components(trapped)[-1])  # The edges point backward.
         state = min((state for state in trapped if state in bottom), key=memory.size)
-        return self.witness(memory, state, (yield from _run_to(explorer, state)))
+        contents = arrived(memory, state, {}) or {}
+        return trap_after(memory, (yield from _run_to(explorer, state, contents)), contents)
 
-    def decide(self) -> Task[Trap | Proved]:
-        """Two backward searches: for what can reach the goal, and then for the plain configurations left."""
-        constraints = yield from self.constraints()
-        assert isinstance(constraints, LoadBuffers)
-        automata = constraints.automata
-        search = Backward(constraints, reduce=False)
-        anything: dict[int, int] = {}
-        goals = ((nodes, anything) if self._is_goal(nodes) else None for nodes in product(*automata.nodes))
-        yield from search.search(goals, saturate=True)
-        for nodes in product(*automata.nodes):
-            needs = (constraints.plain(entry.constraint) for entry in search.minimal.get(nodes, ()))
-            if traps := list(_uncovered(automata, [need for need in needs if need is not None], {})):
-                self._traps[nodes] = traps
-            yield
-        return (yield from self.backward())
-
-    def _is_goal(self, nodes: Sequence[Node]) -> bool:
+    def is_goal(self, nodes: Sequence[Node]) -> bool:
         if self.visits:
             node = nodes[self.visits.thread]
             # To rest at the label for ever is not to pass it.
@@ -99,35 +80,47 @@ class Liveness(Query[Trap]):
             return can_move and self.visits.label in node.labels
         return all(node.kind == HALTED for node in nodes)
 
-    def goals(self, automata: Automata) -> Iterator[Goal]:
-        yield from automata.failures()
-        yield from ((nodes, contents) for nodes, traps in self._traps.items() for contents in traps)
 
-    def is_met(self, memory: Memory[Any, Any], state: _State) -> bool:
-        nodes, _, _ = state
-        if _has_failed(state):
-            return True
-        return memory.size(state) == 0 and any(
-            all(value in memory.latest(state, cell) for cell, value in contents.items())
-            for contents in self._traps.get(nodes, ())
-        )
-
-    def witness(self, memory: Memory[Any, Any], state: _State, steps: Sequence[Transition]) -> Trap:
-        nodes = enumerate(self.system.nodes_after(steps))
-        stuck = tuple(Place(thread, node.site()) for thread, node in nodes if node.kind != HALTED)
-        return Trap(memory.trace(steps), stuck)
-
-
-def _has_failed(state: _State) -> bool:
-    nodes, _, _ = state
+def has_failed(nodes: Sequence[Node]) -> bool:
     return any(node.kind == FAILED for node in nodes)
 
 
-def _run_to(explorer: Explorer[Any, Any], state: _State) -> Task[list[Transition]]:
-    steps = explorer.steps_to(state)
-    if isinstance(explorer.memory, Causal):  # Propagation only takes options away, so the run can do without.
+def arrived(memory: Memory[Any, Any], state: _State, wanted: Contents) -> Contents | None:
+    """All of memory once the writes have reached every thread, if that can then agree with `wanted`."""
+    contents = {}
+    for cell in range(len(memory.system.cells)):
+        values = [value for value in memory.latest(state, cell) if value == wanted.get(cell, value)]
+        if not values:
+            return None
+        contents[cell] = values[0]
+    return contents
+
+
+def trap_after(memory: Memory[Any, Any], steps: Sequence[Transition], contents: Contents) -> Trap:
+    """`steps` lead into a trap, once memory holds `contents`."""
+    cells, nodes = memory.system.cells, memory.system.nodes_after(steps)
+    stuck = tuple(Place(thread, node.site()) for thread, node in enumerate(nodes) if node.kind != HALTED)
+    last = {
+        (node.cell, thread): written
+        for thread, node, value, _ in steps
+        if node and (written := node.written(value)) is not None
+    }
+    contested = {
+        cells.name(cell): cells.values[cell][value]
+        for cell, value in contents.items()
+        if len({written for (at, _), written in last.items() if at == cell}) > 1
+        and any((node.reads | node.writes) >> cell & 1 for node in nodes)
+    }
+    return Trap(memory.trace(steps), stuck, contested)
+
+
+def _run_to(explorer: Explorer[Any, Any], state: _State, contents: Contents) -> Task[list[Transition]]:
+    memory, steps = explorer.memory, explorer.steps_to(state)
+    if isinstance(memory, Causal):  # Propagation only takes options away, so the run can do without.
         script = [step for step in steps if step.node]
-        _, steps = yield from follow_script(explorer.memory, script, lambda _: True, keep_order=True)
+        _, steps = yield from follow_script(
+            memory, script, lambda end: arrived(memory, end, contents) is not None, keep_order=True
+        )
     return steps
 
 
@@ -140,28 +133,3 @@ def _close(states: set[_State], sources: dict[_State, list[_State]]) -> None:
             if source not in states:
                 states.add(source)
                 stack.append(source)
-
-
-def _bottom_component(closed: Sequence[_State], sources: dict[_State, list[_State]]) -> set[_State]:
-    """A bottom SCC of a set that no transition leaves."""
-    import networkx
-
-    inside = set(closed)
-    graph: networkx.DiGraph[_State] = networkx.DiGraph()
-    graph.add_nodes_from(closed)
-    graph.add_edges_from((a, b) for b in closed for a in sources.get(b, ()) if a in inside)
-    return set(next(networkx.attracting_components(graph)))
-
-
-def _uncovered(automata: Automata, needs: list[int], chosen: dict[int, int]) -> Iterator[dict[int, int]]:
-    """Partial memories that together hold exactly the memories that meet none of `needs`."""
-    tick()
-    if not needs:
-        yield chosen
-    elif all(needs):
-        first = next(members(needs[0]))
-        cell, row = first // automata.stride, automata.same_cell[first]
-        for value in sorted(automata.domains[cell]):
-            bit = 1 << automata.code(cell, value)
-            left = [need & ~row for need in needs if need & row in (0, bit)]
-            yield from _uncovered(automata, left, {**chosen, cell: value})

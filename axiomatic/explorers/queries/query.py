@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import partial
-from typing import Any, Generic
+from typing import Any, Generic, Self
 
 from axiomatic.explorers import values
 from axiomatic.explorers.automata import Automata
@@ -29,6 +30,7 @@ class Query(ABC, Generic[R]):
         self._limit = {"limit": speculation} if self.machine.speculates else {}
         self.conditions: list[Expr] = []  # Those that may tell equal threads apart.
         self.always_observed = 0  # The observed cells that matter before all threads have ended.
+        self._automata: Automata | None = None
 
     @abstractmethod
     def is_met(self, memory: Memory[Any, Any], state: State[Any, Any]) -> bool: ...
@@ -40,20 +42,30 @@ class Query(ABC, Generic[R]):
     @abstractmethod
     def witness(self, memory: Memory[Any, Any], state: State[Any, Any], steps: Sequence[Transition]) -> R: ...
 
+    def under(self, model: str) -> Self:
+        """The same question, of a model that needs to see the same of the threads."""
+        query = copy(self)
+        query.model, query.machine = model, machine_named(model)
+        return query
+
     def memory(self) -> Memory[Any, Any]:
         """The forward memory system."""
         if self.machine.forward is None:
             raise UnsupportedError(f"there is no forward search for {self.model}")
         return self.machine.forward(self.system, **self._limit)
 
+    def automata(self) -> Task[Automata]:
+        if self._automata is None:
+            self.system.refuse_lock("by the backward search")
+            domains = values.guessable(self.system) if self.machine.speculates and self.speculation else []
+            self._automata = Automata(self.system, domains, (yield from values.infer(self.system, domains)))
+        return self._automata
+
     def constraints(self) -> Task[Constraints[Any]]:
         """The backward memory system."""
         if self.machine.backward is None:
             raise UnsupportedError(f"there is no backward search for {self.model}")
-        self.system.refuse_lock("by the backward search")
-        domains = values.guessable(self.system) if self.machine.speculates and self.speculation else []
-        automata = Automata(self.system, domains, (yield from values.infer(self.system, domains)))
-        return self.machine.backward(automata, **self._limit)
+        return self.machine.backward((yield from self.automata()), **self._limit)
 
     def forward(self, bound: int | None = None, reduce: bool = True) -> Task[R | Proved | Bounded]:
         memory = self.memory()

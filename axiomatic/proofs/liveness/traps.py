@@ -2,9 +2,12 @@
 
 from axiomatic.cat.model import Model
 from axiomatic.explorers.queries import liveness
+from axiomatic.explorers.queries.traps import search_traps
 from axiomatic.explorers.results import Bounded, Proved, Trap
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion
+from axiomatic.proofs.liveness.retries import with_new_guesses
+from axiomatic.proofs.liveness.sequential import as_under_sc, need_all_of_sc
 from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.proofs.traces import accepted, reporting_faults
@@ -20,23 +23,27 @@ class Traps:
     def __init__(
         self, program: Program, model: Model, visits: liveness.Visits | None, size: int | None
     ) -> None:
-        self.program, self.model, self.visits, self.size = program, model, visits, size
-        self.profile, self.portfolio = profile_of(model), Portfolio(program, model)
-        self.machine = self.profile.machine or ""
+        self.compiled, self.program = program, with_new_guesses(program)
+        self.model, self.visits, self.size = model, visits, size
+        self.profile, self.portfolio = profile_of(model), Portfolio(self.program, model)
 
     def answer(self) -> Conclusion:
-        searches = [self._by_size()]
+        searches = [self._by_size()] if self.profile.unified_fairness else []
         if self.size is None and not self.profile.sequential:
-            if not self.profile.causal:  # Store buffers.
-                searches.append(self.portfolio.noting_obstacles(self._backward()))
+            if self.profile.unified_fairness:
+                searches.append(self.portfolio.noting_obstacles(self._exactly()))
             searches.append(self._by_robustness())
         for search in searches:
             self.portfolio.add(reporting_faults(self.program, self.model, search))
         return self.portfolio.finish()
 
+    def _question(self, machine: str | None) -> liveness.Liveness:
+        assert machine
+        return liveness.Liveness(self.program, machine, self.visits)
+
     def _by_size(self) -> Task[Conclusion]:
-        query, size = liveness.Liveness(self.program, self.machine, self.visits), 1
-        while isinstance(found := (yield from query.within(size)), Bounded):
+        question, size = self._question(self.profile.machine), 1
+        while isinstance(found := (yield from question.within(size)), Bounded):
             self.portfolio.bound["size"] = size
             if size == self.size:
                 raise UnsupportedError("the size bound cut the search")
@@ -45,26 +52,32 @@ class Traps:
             yield
         return self._conclude(found, by("forward"))
 
-    def _backward(self) -> Task[Conclusion]:
-        found = yield from liveness.Liveness(self.program, self.machine, self.visits).decide()
-        return self._conclude(found, by("backward"))
+    def _exactly(self) -> Task[Conclusion]:
+        weaker = None if self.profile.has_backward_search else self.profile.weaker
+        found = yield from search_traps(self._question(self.profile.machine), weaker)
+        return self._conclude(found, by("backward under weaker", weaker) if weaker else by("backward"))
 
     def _by_robustness(self) -> Task[Conclusion]:
         """A robust program has the plain configurations of SC, and the same ways between them."""
-        from axiomatic.proofs.robustness.arguments import prove_robust
-
-        robust = yield from prove_robust(self.program, self.model)
-        found = yield from liveness.Liveness(self.program, "sc", self.visits).within(0)
+        try:
+            method = yield from as_under_sc(self.compiled, self.model)
+        except UnsupportedError as error:
+            if self.profile.unified_fairness:
+                raise
+            raise UnsupportedError(f"this needs a proof of robustness, but {error}") from None
+        found = yield from self._question("sc").within(0)
         assert not isinstance(found, Bounded)
-        return self._conclude(found, by("robust and live", robust))
+        if isinstance(found, Proved):
+            need_all_of_sc(self.program, self.model)
+        return self._conclude(found, method)
 
     def _conclude(self, found: Trap | Proved, method: Method) -> Conclusion:
         program, model = self.program, self.model
         if isinstance(found, Proved):
             return Conclusion(program, model, "holds", method)
-        threads = [(program.threads[thread], site) for thread, site in found.stuck]
-        report = Liveness(
-            "unified", stuck=[Stuck(thread.name, thread.sites[site]) for thread, site in threads]
-        )
-        witness = accepted(program, model, found.trace)
-        return Conclusion(program, model, "fails", method, witness=witness, explanation=report, refutes=True)
+        stuck = [Stuck(program.threads[n].name, program.threads[n].sites[site]) for n, site in found.stuck]
+        # Where there is a coherence order, the witness shows which writes stay.
+        staying = {} if model.ordered else found.contested
+        shown = {cell: v if isinstance(v, int) else program.spell_pointer(v) for cell, v in staying.items()}
+        answer = Conclusion(program, model, "fails", method, witness=accepted(program, model, found.trace))
+        return answer._replace(explanation=Liveness("unified", None, stuck, shown or None), refutes=True)
