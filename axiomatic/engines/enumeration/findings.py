@@ -115,4 +115,5 @@ class Progress:
     sampled: bool = False  # or if only some values of a random number or a clock were tried.
     unsure: bool = False  # A finding has had a dependency on a read that is not known for sure.
     seeded: bool = False  # The program takes its random numbers from one fixed sequence.
+    leaps: bool = False  # Merging has skipped most of the search so far.
     share: float = 0  # A guess at how much of the search is done, from 0 to 1.

@@ -20,6 +20,7 @@ _SMALL = 12  # Steps, in which a search costs less than describing its graph.
 _PARTS_A_STEP, _PARTS_A_GLANCE = 2, 100  # How many a step is worth, when described and when glanced at.
 _RATE = 16  # Descriptions that save nothing may take one part in this many of the time,
 _CREDIT = 4_000  # after this many steps' worth.
+_LEVERAGE = 4
 _MOST_SHAPES, _MOST_KEPT, _MOST_WRITES = 48, 400_000, 1_000
 
 
@@ -47,6 +48,11 @@ class Merging:
         )
         self._observed = [cell for cell in cells if cell]
         self.saved = _CREDIT  # Steps, less what descriptions have cost.
+
+    @property
+    def pays(self) -> bool:
+        """Whether it has saved many times the steps that were taken."""
+        return self.saved - _CREDIT > _LEVERAGE * self.block.now
 
     def wrote(self, thread: int, write: Event) -> None:
         use, prefix = write.cell.uses[thread], write.views[PREFIX]
@@ -123,10 +129,11 @@ class Merging:
         steps, shapes = self.block.now - since + max(self.saved - saved, 0), self._known.get(key)
         if steps < _SMALL or self.block.vouched >= since or self._kept > _MOST_KEPT:
             return
-        if shapes is None:  # Most keys never come again.
-            self._known[key] = {}
+        if shapes is None:
+            shapes = self._known[key] = {}
             self._kept += 1
-            return
+            if not self.pays:  # Then most keys never come again.
+                return
         uses = [use for use in self.rules.uses if use.time >= since]
         self.saved -= 2 * len(uses) // _PARTS_A_STEP + 4
         shape = shape_of(uses, since, self.threads, self._observed, self.rules, self._skimming)

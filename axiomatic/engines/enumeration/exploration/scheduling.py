@@ -81,6 +81,7 @@ class Scheduling:
             self.polling.discover(self.threads)
         self.progress.cut |= self.block.cut
         self.progress.share = self._share()
+        self.progress.leaps = bool(self.merging and self.merging.pays)
         yield from (*self.reporter.found, None)
         self.reporter.found.clear()
 
