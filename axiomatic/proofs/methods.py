@@ -26,6 +26,7 @@ Kind: TypeAlias = Literal[
     "together",
     "only spins",
     "last retries",
+    "safe under rc11",
     "causal by fences",
     "no write race",
     "robust against sc",

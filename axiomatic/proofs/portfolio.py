@@ -1,5 +1,6 @@
 """The arguments that hold for every loop count, run side by side on one question."""
 
+from collections.abc import Callable
 from time import monotonic
 
 from axiomatic.cat.model import Model
@@ -12,6 +13,8 @@ from axiomatic.support.scheduler import R, Scheduler, Task
 
 _QUANTUM = 0.05  # Seconds.
 _FIRST_TURN = 0.5  # Seconds. Most proofs take less.
+# An argument that is favoured has this share, and all of them together have so many times their usual time.
+_FAVOURITE, _APPETITE = 12, 4
 
 
 class Portfolio:
@@ -21,11 +24,13 @@ class Portfolio:
 
     def __init__(self, program: Program, model: Model, first_turn: float = _FIRST_TURN) -> None:
         self.program, self.model = program, model
+        self.source: Program | None = None  # The program before it was compiled, if an argument may use it.
         # What the arguments have to say if none of them decides.
         self.bound: dict[str, int] = {}  # Within which one of them found nothing.
         self.obstacle: str | None = None  # What in the program stands in the way of a proof.
         self._arguments = Scheduler[Conclusion](_QUANTUM)
         self._rested = monotonic() - first_turn
+        self._favoured = 0  # Arguments.
 
     @property
     def is_working(self) -> bool:
@@ -34,6 +39,23 @@ class Portfolio:
     def add(self, argument: Task[Conclusion], share: float = 1) -> None:
         """It raises UnsupportedError to give up."""
         self._arguments.add_task(argument, share)
+
+    def favouring(self, search: Task[R], is_promising: Callable[[], bool]) -> Task[R]:
+        """The search, with about half of all the time for as long as it looks promising."""
+        favoured, usual = False, self._arguments.share
+        try:
+            while True:
+                next(search)
+                if is_promising() != favoured:
+                    favoured = not favoured
+                    self._favoured += 1 if favoured else -1
+                    self._arguments.share = _FAVOURITE if favoured else usual
+                yield
+        except StopIteration as end:
+            answer: R = end.value
+            return answer
+        finally:
+            self._favoured -= favoured
 
     def noting_obstacles(self, search: Task[R]) -> Task[R]:
         try:
@@ -44,7 +66,7 @@ class Portfolio:
 
     def turn(self, share: float = 1) -> Conclusion | None:
         """Works for `share` of the caller's time since the last turn. Raises if the caller is too large."""
-        until = monotonic() + share * (monotonic() - self._rested)
+        until = monotonic() + share * (_APPETITE if self._favoured else 1) * (monotonic() - self._rested)
         while self._arguments and monotonic() < until:
             if answer := self._arguments.attempt():
                 return answer

@@ -1,7 +1,6 @@
 """Can the target be reached?"""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING
 
 from axiomatic.cat.model import Model
@@ -21,7 +20,7 @@ from axiomatic.proofs.answers import (
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.reachability import Reachability
-from axiomatic.proofs.safety.arguments import portfolio_for, rival_for
+from axiomatic.proofs.safety.arguments import Arguments
 from axiomatic.proofs.undefined import Undefined, possible_checks
 from axiomatic.support.errors import InputError
 from axiomatic.targets.compile import compile_for
@@ -74,21 +73,22 @@ class Check:
         if simpler:  # It has more proofs.
             answer = check(program._replace(property_faults=()), built_in(simpler), self.options)
             return answer._replace(model=model)
-        answer, self.decisive = self._decide(compile_for(program, model))
+        answer, self.decisive = self._decide(program, compile_for(program, model))
         if answer.verdict != "reachable" or answer.refutes:
             return answer
         tried_claims_first = self.decisive and self.decisive.graph.cut == 0
         claims = only_claims(answer.program)
         if tried_claims_first or not _may_go_wrong(claims, model):
             return answer
-        broken, search = self._decide(claims)
+        broken, search = self._decide(only_claims(program), claims)
         if broken.witness:
             self.decisive = search
         return with_claims(answer, broken)
 
-    def _decide(self, program: Program) -> tuple[Conclusion, Reachability | None]:
+    def _decide(self, source: Program, program: Program) -> tuple[Conclusion, Reachability | None]:
         model, options = self.model, self.options
-        proofs, rival = (partial(make, program, model, options) for make in (portfolio_for, rival_for))
+        arguments = Arguments(source, program, model, options)
+        proofs, rival = arguments.all, arguments.rivals
 
         def at_bound(bound: int, program: Program) -> Reachability:
             return Reachability(program, model, bound, options.engine)

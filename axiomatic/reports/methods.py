@@ -21,6 +21,7 @@ _WORDS: dict[Kind, str] = {
     "found under stronger": "reachable under the stronger {}",
     "only spins": "{}; further iterations only spin",
     "last retries": "{}; earlier retries change nothing",
+    "safe under rc11": "{} under rc11, and no load buffering is possible",
     "causal by fences": "its fences make it release/acquire; {}",
     "no write race": "{}, and no write-write race",
     "robust against sc": "{}; even against sc",

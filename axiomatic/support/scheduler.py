@@ -38,6 +38,7 @@ class Scheduler(Generic[R]):
     def __init__(self, quantum: float = 0) -> None:
         self.quantum = quantum
         self.failure: Exception | None = None  # Why the last search that `attempt` dropped gave up.
+        self.share = 1.0  # Of the search whose turn it is, which may change it.
         self._entries: list[_Entry[R]] = []  # A heap.
         self._arrivals = count()
         self._furthest = 0.0  # Newcomers start here, or a stream of them would starve the others.
@@ -58,6 +59,7 @@ class Scheduler(Generic[R]):
         """What the search that is furthest behind finds in one turn. One that ends or raises is dropped."""
         tick()
         entry = heappop(self._entries)
+        self.share = entry.share
         before = self._look() if entry.seconds >= _SMALL else 0
         length, started = max(self.quantum * entry.share, _MEASURED_TURN if before else 0), monotonic()
         for finding in entry.search:
@@ -68,7 +70,7 @@ class Scheduler(Generic[R]):
         else:
             return
         taken = monotonic() - started
-        entry.seconds += taken
+        entry.seconds, entry.share = entry.seconds + taken, self.share
         entry.progress += taken / entry.share
         self._furthest = max(self._furthest, entry.progress)
         heappush(self._entries, entry)

@@ -33,6 +33,7 @@ class Profile(NamedTuple):
     sequential: bool = False  # It allows no others.
     # rf and the dependencies, a branch's on all later writes included, have no cycle, though po | rf may.
     orders_dependencies: bool = False
+    implements_rc11: bool = False  # RC11 allows each compiled execution that has no cycle in po | rf.
     has_backward_search: bool = False  # Its machine is well structured, so that reachability is decidable.
     weaker: str | None = None  # A machine that has all of its executions.
     stronger: str | None = None  # A machine that has the same executions, up to a write-write race.
@@ -50,7 +51,7 @@ _BUILT_IN = Profile(extends=True, includes_sc=True)
 _DECIDABLE = _BUILT_IN._replace(has_backward_search=True)
 _BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True, stutters=True)
 _CAUSAL = _DECIDABLE._replace(architecture=CAUSAL, unified_fairness=True, causal=True, robust_as="ra")
-_HARDWARE = _BUILT_IN._replace(orders_dependencies=True)
+_HARDWARE = _BUILT_IN._replace(orders_dependencies=True, implements_rc11=True)
 
 PROFILES = {
     "sc": _BUFFERED._replace(machine="sc", sequential=True),

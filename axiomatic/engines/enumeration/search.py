@@ -15,6 +15,7 @@ from axiomatic.engines.enumeration.exploration.rounds import rounds
 from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
+from axiomatic.engines.enumeration.graph import Action
 from axiomatic.engines.enumeration.memory import Memory
 from axiomatic.engines.enumeration.reporting.promises import Promising, kept
 from axiomatic.engines.enumeration.reporting.snapshots import Reporter
@@ -54,6 +55,7 @@ class Enumeration:
         self.program = program if compiled else compile_for(program, *self._models)
         self.model, self.aim, self.bound = model, aim, bound
         self.watch: plain.Watch | None = None
+        self.firsts: list[Action] = []  # They lead to every state of a thread that the search has met.
         self.drive: Callable[[Scheduling], Stream[Finding]] = Scheduling.findings  # Or it is split.
         self._source = program
         self._routine = cache(lambda code: Routine(self._compiled(code)))
@@ -99,6 +101,7 @@ class Enumeration:
     def _attempt(self, reporter: Reporter) -> Stream[Finding]:
         memory = reporter.memory
         followers = self._start(memory, reporter)
+        self.firsts = [at.action for at in reporter.threads.values()]
         if self.aim in ("livelocks", "interleavings"):
             return Interleavings(reporter, self.policy.seeks_hangs).findings()
         safety = Safety(memory.rules, reporter)

@@ -1,6 +1,7 @@
 """One enumeration, and the search without a loop bound beside those at growing bounds."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,18 +15,21 @@ from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.engines.enumeration.sharing.splitting import Pace, Splitting
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Explored, Options, Verdict, bounds, unknown
+from axiomatic.proofs.enumerated.inheritance import inherited
 from axiomatic.proofs.methods import Kind, by
 from axiomatic.support.clock import LimitError, OutOfTimeError, tick
 from axiomatic.support.crews import crew_at_hand
 from axiomatic.support.errors import SourceError, UnsupportedError
 from axiomatic.support.progress import announce
 from axiomatic.support.scheduler import Scheduler, Stream, Task
+from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.runs.findings import Evidence
 
 ENUMERATION = by("named", "enumeration")
 _QUANTUM = 0.05  # Seconds.
 _HEAD_START = 3.0  # Seconds for which the search without a bound goes alone. Most programs end.
 _BOUNDED_SHARE = 0.1
+_RC11_SHARE, _RC11_DELAY = 0.7, 0.5
 _UNDER_SC: dict[Aim, Aim] = {"safety": "interleavings", "liveness": "livelocks"}
 
 
@@ -119,7 +123,9 @@ class Decision:
             setting = partial(_setting, self.question, first.bound)
             first.search.drive = Splitting(crew, setting, self.program, self.model, Pace())
         searches = Scheduler[Conclusion](_QUANTUM)
-        searches.add_task(self._search(first))
+        searches.add_task(self._search_all(first))
+        if self._may_inherit():
+            searches.add(self._under_rc11(), _RC11_SHARE, _RC11_DELAY)
         if self.options.unroll is None:  # These find shallow bugs in a program that never ends.
             searches.add(self._deepen(), _BOUNDED_SHARE, _HEAD_START)
             if aim := _UNDER_SC.get(self.question.aim):
@@ -149,6 +155,27 @@ class Decision:
             and bool(self.model.undefined)
             and not exploration.search.finds_races
         )
+
+    def _search_all(self, exploration: Exploration) -> Task[Conclusion]:
+        answer = yield from self._search(exploration)
+        if answer.verdict == "bounded" and self._may_inherit() and not exploration.search.progress.sampled:
+            self._so_far = answer  # The verdict must not depend on which search ends first.
+            for proof in self._under_rc11():
+                if proof:
+                    return proof
+                yield
+        return answer
+
+    def _may_inherit(self) -> bool:
+        is_check = self.question.proved == "unreachable" and self.options.unroll is None
+        return is_check and profile_of(self.model).implements_rc11
+
+    def _under_rc11(self) -> Stream[Conclusion]:
+        with suppress(SourceError):  # As for the kernel's primitives, or a fault that only RC11 allows.
+            weaker = Decision(self.program, built_in("rc11"), self.options, self.question)
+            exploration = weaker._exploration(None)
+            proof = inherited((yield from weaker._search(exploration)), exploration.search)
+            yield proof and proof._replace(model=self.model)
 
     def _deepen(self) -> Stream[Conclusion]:
         for bound in bounds(self.options):

@@ -1,6 +1,7 @@
 """The table of arguments. A new one takes a function in a file beside this one, and a row."""
 
 from collections.abc import Callable, Container
+from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,30 +45,48 @@ ARGUMENTS = {
     "weaker": Argument("exploration", lambda p: p.weaker, _short_cut),
     "stronger": Argument("exploration", lambda p: p.stronger, _short_cut),
     "enumerate": Argument("enumeration", lambda p: p.machine != "speculative"),
+    "rc11": Argument("enumeration", lambda p: p.implements_rc11),
 }
 METHODS = ("unroll", *ARGUMENTS)
+_RIVALS = ("rc11", "enumerate")
 
 
-def rival_for(program: Program, model: Model, options: Options) -> "Portfolio":
-    """The enumeration may beat SAT where what is read decides what happens, since it follows one value."""
-    branches = any(isinstance(op, Jump | Update) for op in program.ops) or may_fault(program)
-    return portfolio_for(program, model, options, ["enumerate"] if branches else [])
+class Arguments:
+    """They join one portfolio as they are needed, and keep their work. `program` is `source`, compiled."""
 
+    def __init__(self, source: Program, program: Program, model: Model, options: Options) -> None:
+        self.source, self.program, self.model, self.options = source, program, model, options
+        self._started: set[str] = set()
 
-def portfolio_for(
-    program: Program, model: Model, options: Options, only: Container[str] = ARGUMENTS
-) -> "Portfolio":
-    """`program` must be compiled for `model` already."""
-    from axiomatic.proofs.portfolio import Portfolio
-    from axiomatic.proofs.traces import reporting_faults
+    def rivals(self) -> "Portfolio":
+        """An enumeration may beat SAT where what is read decides what happens, since it follows one value."""
+        branches = any(isinstance(op, Jump | Update) for op in self.program.ops) or may_fault(self.program)
+        return self._with(_RIVALS if branches else ())
 
-    profile, portfolio = profile_of(model), Portfolio(program, model)
-    offered = {name: argument for name, argument in ARGUMENTS.items() if argument.applies(profile)}
-    if options.method not in (None, *offered):
-        known = ", ".join(["unroll", *offered])
-        raise InputError(f"error: the method {options.method} does not apply to {model.name}; it has {known}")
-    for name, argument in offered.items():
-        if options.method in (None, name) and name in only:
-            task = getattr(import_module(f".{argument.module}", __package__), name)(portfolio, options)
-            portfolio.add(reporting_faults(program, model, task), argument.share(profile))
-    return portfolio
+    def all(self) -> "Portfolio":
+        return self._with(ARGUMENTS)
+
+    @cached_property
+    def _portfolio(self) -> "Portfolio":
+        from axiomatic.proofs.portfolio import Portfolio
+
+        portfolio = Portfolio(self.program, self.model)
+        portfolio.source = self.source
+        return portfolio
+
+    def _with(self, names: Container[str]) -> "Portfolio":
+        from axiomatic.proofs.traces import reporting_faults
+
+        model, method, portfolio = self.model, self.options.method, self._portfolio
+        profile = profile_of(model)
+        offered = {name: argument for name, argument in ARGUMENTS.items() if argument.applies(profile)}
+        if method not in (None, *offered):
+            known = ", ".join(["unroll", *offered])
+            raise InputError(f"error: the method {method} does not apply to {model.name}; it has {known}")
+        for name, argument in offered.items():
+            if method in (None, name) and name in names and name not in self._started:
+                self._started.add(name)
+                start = getattr(import_module(f".{argument.module}", __package__), name)
+                task = reporting_faults(self.program, model, start(portfolio, self.options))
+                portfolio.add(task, argument.share(profile))
+        return portfolio
