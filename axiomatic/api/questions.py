@@ -122,6 +122,7 @@ def robust(
     against: ModelLike = None,
     degree: int | None = None,
     computation: bool = False,
+    method: str | None = None,
     **limits: Unpack[Limits],
 ) -> "Answer":
     """Decides whether every execution is also one of SC, or of `against`: `robust` or `not-robust`.
@@ -133,7 +134,7 @@ def robust(
 
     with posed(program, model, **limits) as (program, model, options):
         other = resolve(program, against)[1] if against else None
-        return _answer(robust(program, model, options, other, degree, computation))
+        return _answer(robust(program, model, options._replace(method=method), other, degree, computation))
 
 
 def fence(

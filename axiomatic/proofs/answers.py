@@ -36,7 +36,7 @@ UNDECIDED: tuple[Verdict, ...] = ("bounded", "unknown")
 class Options(NamedTuple):
     engine: EngineName = "auto"
     unroll: int | None = None  # None deepens until there is an answer.
-    method: str | None = None  # The one argument that `check` may use.
+    method: str | None = None  # The one argument that `check` or `robust` may use.
     speculation: int | None = None  # How many reads a thread may have pending, under `speculative`.
     crashes: int | None = None  # None allows any number.
     alternations: int | None = None  # Of one thread, between ordinary and non-temporal stores.

@@ -11,6 +11,7 @@ Kind: TypeAlias = Literal[
     "crash cuts",
     "attacks",
     "monitor",
+    "axioms monitored",
     "static cycles",
     "nothing can race",
     "uncontended",

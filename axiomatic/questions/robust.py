@@ -9,11 +9,18 @@ from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, refuse_image, unknown, without_conditions
 from axiomatic.proofs.deepening import Deepening
 from axiomatic.proofs.portfolio import Portfolio
-from axiomatic.proofs.robustness.arguments import arguments_for, by_static_cycles
+from axiomatic.proofs.robustness.arguments import (
+    after_static_cycles,
+    by_monitor,
+    by_states,
+    by_static_cycles,
+    static_test,
+)
 from axiomatic.proofs.robustness.static import Leg, StaticTest
 from axiomatic.proofs.robustness.violations import Question, Violations, has_kernel_locks, schedule
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
-from axiomatic.support.errors import InputError
+from axiomatic.support.errors import InputError, UnsupportedError
+from axiomatic.support.scheduler import Task
 from axiomatic.targets.architectures import POWER
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
@@ -22,6 +29,7 @@ from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
 
+METHODS = ("unroll", "monitor", "static")
 _FEW_THREADS, _EXPLORING = 6, 3.0  # With few threads an explorer beats SAT, so it starts with more seconds.
 _OTHER_VIOLATIONS = 5.0  # Seconds to look for a violation with a computation, if the first has none.
 
@@ -35,6 +43,7 @@ def robust(
     computation: bool = False,
 ) -> Conclusion:
     """`degree` and `computation` are for Power: the first restricts the search, the second only explains."""
+    _refuse_conflicts(program, options, degree)
     if program.image:
         from axiomatic.proofs.enumerated.robustness import robustness
 
@@ -48,6 +57,17 @@ def robust(
     if computation and degree is None and answer.witness:
         answer = _with_computation(answer, question, options)
     return answer
+
+
+def _refuse_conflicts(program: Program, options: Options, degree: int | None) -> None:
+    if options.method not in (None, *METHODS):
+        raise InputError(f"error: robust has no method {options.method}; it has {', '.join(METHODS)}")
+    if options.method:
+        refuse_image(program, "--method")
+    bounded = options.unroll is not None or options.engine != "auto" or degree is not None
+    if bounded and options.method not in (None, "unroll"):
+        message = f"--unroll, --engine and --degree mean bounded search, not --method {options.method}"
+        raise InputError(f"error: {message}")
 
 
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
@@ -73,7 +93,7 @@ def _with_computation(answer: Conclusion, question: Question, options: Options) 
             return answer
         violation.beyond_degree = most
         with TimeLimit(min(_OTHER_VIOLATIONS, remaining() / 2)):
-            other = _Decision(question, options, most).answer()
+            other = _Decision(question, options._replace(method=None), most).answer()
         return other if other.witness else answer
     except LimitError:
         violation.interrupted = True
@@ -92,33 +112,55 @@ class _Decision:
         self.static: StaticTest | None = None
 
     def answer(self) -> Conclusion:
+        answer = self._proofs().finish() if self.options.method not in (None, "unroll") else self._by_all()
+        cycles = self.static.survivors if self.static else []
+        if cycles and answer.verdict in UNDECIDED and "degree" not in (answer.bound or ()):
+            located = [[_located(self.question.program, leg) for leg in cycle] for cycle in cycles]
+            return answer._replace(explanation=OpenCycles(located))
+        return answer
+
+    def _by_all(self) -> Conclusion:
         program, model, _, _ = self.question
-        deepening = Deepening(program, model, self.options, self._at_bound, self._proofs)
+        proofs = None if self.options.method else self._proofs
+        deepening = Deepening(program, model, self.options, self._at_bound, proofs)
         try:
             # Unless a table will do, the proofs go first: they decide most programs before SAT has begun.
             small = not self.loops and program.language != "automata" and self._whole.search.name == "table"
             early = deepening.portfolio.turn() if deepening.proofs and not small else None
         except LimitError as limit:
             early = unknown(program, model, limit)
-        answer = early or deepening.answer()
-        cycles = self.static.survivors if self.static else []
-        if cycles and answer.verdict in UNDECIDED and "degree" not in (answer.bound or ()):
-            located = [[_located(program, leg) for leg in cycle] for cycle in cycles]
-            return answer._replace(explanation=OpenCycles(located))
-        return answer
+        return early or deepening.answer()
 
     def _proofs(self) -> Portfolio:
-        program, model, _, _ = self.question
+        program, model, against, _ = self.question
         if profile_of(model).robust_as and len(program.threads) <= _FEW_THREADS:
             portfolio = Portfolio(program, model, first_turn=min(_EXPLORING, remaining() / 4))
         else:
             portfolio = Portfolio(program, model)
-        exploration, self.static = arguments_for(self.question)
-        if exploration:
-            portfolio.add(exploration, share=4)
+        method, made_for_it = self.options.method, bool(profile_of(model).robust_as)
+        if not profile_of(against).includes_sc:
+            if method:
+                raise InputError(f"error: --method {method} needs a built-in model for --against")
+            return portfolio
+        self.static = None if method == "monitor" else static_test(self.question)
+        if method == "static" and not self.static:
+            raise InputError(f"error: the method static does not apply to this program under {model.name}")
+        search = self._within_degree((by_monitor if method else by_states)(self.question), portfolio)
+        if method is None and not made_for_it:
+            portfolio.add(after_static_cycles(self.question, self.static, search))
+            return portfolio
+        if method != "static":
+            portfolio.add(search, share=4)
         if self.static:
             portfolio.add(by_static_cycles(self.question, self.static))
         return portfolio
+
+    def _within_degree(self, search: Task[Conclusion], portfolio: Portfolio) -> Task[Conclusion]:
+        answer = yield from portfolio.noting_obstacles(search)
+        violation = answer.explanation
+        if isinstance(violation, Rejection) and self.degree and not schedule(violation, self.degree):
+            raise UnsupportedError("the violation that was found has a higher degree")
+        return answer
 
     @cached_property
     def _whole(self) -> Violations:

@@ -9,6 +9,7 @@ _WORDS: dict[Kind, str] = {
     "crash cuts": "crash cuts",
     "attacks": "attacker reduction",
     "monitor": "monitored SC search",
+    "axioms monitored": "monitor from the axioms",
     "static cycles": "static cycle test",
     "nothing can race": "no access is of a kind that can race",
     "uncontended": "no store meets another thread's write",

@@ -37,6 +37,8 @@ def rejection_record(rejection: Rejection) -> Record:
 
 
 def _notes(rejection: Rejection) -> Iterator[str]:
+    if omission := rejection.witness.omission:
+        yield f"The run has {omission.events:,} more events, as under sc, which the cycle does not need."
     if degree := rejection.beyond_degree:
         yield f"The operational rules give this execution no computation of degree {degree} or less."
     if rejection.interrupted:

@@ -63,9 +63,16 @@ def kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
 
 
+class Omission(NamedTuple):
+    """What the witness of a long run leaves out."""
+
+    events: int
+    within: bool  # Some of them come after the cycle has begun, where more fences could matter.
+
+
 class Witness:
-    def __init__(self, evaluator: Evaluated, model: Model) -> None:
-        self.evaluator, self.model = evaluator, model
+    def __init__(self, evaluator: Evaluated, model: Model, omission: Omission | None = None) -> None:
+        self.evaluator, self.model, self.omission = evaluator, model, omission
         self.graph = evaluator.base.graph
         self.program = self.graph.program
 

@@ -45,7 +45,8 @@ def test_a_lock_by_cas_is_robust_as_release_acquire(wait):
           count = !count;
           local old = xchg(lock, 0, acq_rel);
         }} }}""")
-    answer = axiomatic.robust(program, "power", timeout=30)
+    assert axiomatic.robust(program, "power", method="monitor").verdict == "robust"
+    answer = axiomatic.robust(program, "power", method="static")
     assert answer.verdict == "robust"
     assert "release/acquire" in answer.method
 

@@ -105,13 +105,13 @@ def test_a_fence_on_one_path_proves_nothing():
 
 
 def test_power_is_proved_through_release_acquire():
-    answer = axiomatic.robust(ax(ALTERNATING), "power")
+    answer = axiomatic.robust(ax(ALTERNATING), "power", method="static")
     assert answer.verdict == "robust" and "release/acquire" in answer.method
 
 
-def test_what_stays_open_is_bounded_and_named():
-    answer = axiomatic.robust(ax(LATE.replace("n == 12", "n == 13")), "riscv", timeout=1)
-    assert answer.verdict in ("bounded", "unknown")
+def test_what_the_static_test_leaves_open_is_named():
+    answer = axiomatic.robust(ax(LATE.replace("n == 12", "n == 13")), "riscv", method="static")
+    assert answer.verdict == "unknown"
     assert "P0 line 5 -po-> line 5 -fr-> P1" in str(answer.explanation)
 
 

@@ -5,12 +5,16 @@ import click
 from axiomatic.api import questions as api
 from axiomatic.cli import options
 from axiomatic.cli.verdicts import decide_each
+from axiomatic.questions.robust import METHODS
 
 
 @click.command("robust")
 @options.question
 @options.expect("robust", "not-robust")
 @options.against
+@click.option(
+    "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
+)
 @options.html
 @click.option("--computation", is_flag=True, help="Power: show the fetches, loads, commits and propagations.")
 @options.number(

@@ -1,5 +1,6 @@
 """The arguments that hold for every loop count. One that does not apply raises UnsupportedError."""
 
+from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.explorers.queries.robustness import search_robustness
 from axiomatic.explorers.results import Proved
@@ -9,47 +10,73 @@ from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.robustness.refinement import is_robust_as_causal
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
+from axiomatic.support.clock import LimitError, OutOfTimeError, tick
 from axiomatic.support.errors import UnsupportedError
-from axiomatic.support.scheduler import Task
+from axiomatic.support.scheduler import Task, first_answer
 from axiomatic.targets.lock import has_lock
 from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.replay import replay
 
+_HEAD_START = 32  # Pauses.
 
-def arguments_for(question: Question) -> tuple[Task[Conclusion] | None, StaticTest | None]:
-    """The exploration and the static test, where they apply.
 
-    Both are against SC, which serves for any other model that allows all that SC does.
-    """
-    if not profile_of(question.against).includes_sc:
-        return None, None
+def static_test(question: Question) -> StaticTest | None:
+    """Like the other arguments it is against SC, which serves for any model that allows all that SC does."""
     against_sc = question._replace(against=built_in("sc"))
-    static = against_sc.has_normal_form and not has_lock(question.program)
-    return (
-        by_exploration(question) if profile_of(question.model).robust_as else None,
-        StaticTest(question) if static else None,
-    )
+    return StaticTest(question) if against_sc.has_normal_form and not has_lock(question.program) else None
 
 
 def prove_robust(program: Program, model: Model) -> Task[Method]:
     """Robustness against SC as a step in another proof."""
     question = Question(without_conditions(program), model, built_in("sc"))
-    exploration, static = arguments_for(question)
-    if exploration:
-        answer = yield from exploration
-    elif static:
-        answer = yield from by_static_cycles(question, static)
-    else:
-        raise UnsupportedError(f"robustness against {model.name} has no proof for every loop count")
+    static = None if profile_of(model).robust_as else static_test(question)
+    answer = yield from after_static_cycles(question, static, by_states(question))
     if answer.verdict != "robust":
         raise UnsupportedError("the program is not robust")
     return answer.method
 
 
+def after_static_cycles(
+    question: Question, test: StaticTest | None, other: Task[Conclusion]
+) -> Task[Conclusion]:
+    """The static test mostly ends at once, so it starts alone."""
+    searches = [other]
+    if test:
+        static = by_static_cycles(question, test)
+        try:
+            for _ in range(_HEAD_START):
+                yield next(static)
+            searches.append(static)
+        except StopIteration as end:
+            answer: Conclusion = end.value
+            return answer
+        except (UnsupportedError, LimitError):
+            tick()  # The time limit ends the other search too.
+    return (yield from first_answer(*searches))
+
+
+def by_states(question: Question) -> Task[Conclusion]:
+    """By the search that was made for the model, which is faster, or else by the monitor."""
+    if profile_of(question.model).robust_as:
+        try:
+            return (yield from by_exploration(question))
+        except (UnsupportedError, LimitError) as error:
+            if isinstance(error, OutOfTimeError) or not facts_of(question.model).atomic:
+                raise
+    return (yield from by_monitor(question))
+
+
+def by_monitor(question: Question) -> Task[Conclusion]:
+    from axiomatic.proofs.robustness.monitor.argument import decide
+
+    return (yield from decide(question))
+
+
 def by_exploration(question: Question) -> Task[Conclusion]:
     program, model, against, _ = question
     profile = profile_of(model)
-    assert profile.robust_as
+    if not profile.robust_as:
+        raise UnsupportedError(f"no search is made for {model.name}")
     found = yield from search_robustness(program, profile.robust_as)
     method = by("monitor" if profile.causal else "attacks")
     if isinstance(found, Proved):

@@ -33,8 +33,10 @@ class Leg(NamedTuple):
 
 
 class StaticTest:
-    def __init__(self, question: Question) -> None:
-        self.program, self.model = question.program, question.model
+    """With `load_buffering` it tries only what a cycle in po | rf shortens to: from reads to writes."""
+
+    def __init__(self, question: Question, load_buffering: bool = False) -> None:
+        self.program, self.model, self.load_buffering = question.program, question.model, load_buffering
         self.survivors: list[list[Leg]] = []
         # For each thread, the last earlier one that is equal to it.
         self.twins: list[int | None] = [None] * len(self.program.threads)
@@ -64,6 +66,11 @@ class StaticTest:
                 return False
         return True
 
+    def _segments(self, thread: int) -> Iterator[Segment]:
+        for segment in self.threads[thread].all:
+            if not self.load_buffering or ("R" in segment.order.entry and "W" in segment.order.exit.tags):
+                yield segment
+
     def _survives(self, cycle: list[Leg]) -> bool:
         links = [leg.link for leg in cycle]
         if is_rejected(self.model, tuple((leg.segment.order, leg.link) for leg in cycle)):
@@ -83,7 +90,7 @@ class StaticTest:
     def _cycles(self, length: int) -> Iterator[list[Leg]]:
         """The cycles through so many threads, each from its first. An empty list is a chance to pause."""
         for first in (n for n, twin in enumerate(self.twins) if twin is None):
-            for segment in self.threads[first].all:
+            for segment in self._segments(first):
                 yield from self._extend([], Leg(first, segment, ()), length)
 
     def _extend(self, legs: list[Leg], last: Leg, length: int) -> Iterator[list[Leg]]:
@@ -103,7 +110,7 @@ class StaticTest:
         for thread in range(path[0].thread + 1, len(self.threads)):
             # Equal threads are taken in order.
             if thread not in used and self.twins[thread] in (None, *used):
-                for segment in self.threads[thread].all:
+                for segment in self._segments(thread):
                     for link in self._links(last.segment, segment, used | {thread}):
                         yield from self._extend(
                             [*legs, last._replace(link=link)], Leg(thread, segment, ()), length

@@ -41,6 +41,7 @@ class Counterexample:
         self.order = sorted(self.gaps, key=lambda a: (a.slot.inner, kinds.index(a.kind)))
         # Only for our own causal models is it known what the hidden updates do.
         self.predictable = profile_of(execution.model).causal or all(kind.tag != HIDDEN for kind in kinds)
+        self.predictable &= not (execution.omission and execution.omission.within)
 
     @cached_property
     def _fenced(self) -> Fenced:

@@ -1,0 +1,95 @@
+"""What a program may do by load buffering, where po | rf has a cycle.
+
+A smallest such violation ends with a write that some loads read early. The hardware models allow what is
+left when that write goes and those loads read something older. That is an execution of the same program, and
+so one of SC, provided that their values decide nothing.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from axiomatic.cat import nodes
+from axiomatic.cat.facts import facts_of
+from axiomatic.cat.model import Model
+from axiomatic.program import ops
+from axiomatic.program.dependencies import computed_from
+from axiomatic.program.expressions import Register, registers_of
+from axiomatic.program.program import Program
+from axiomatic.proofs.robustness.monitor.threads import picks
+from axiomatic.proofs.robustness.segments import Order, Reached, Segments
+from axiomatic.proofs.robustness.shapes import is_rejected
+from axiomatic.proofs.robustness.static import StaticTest
+from axiomatic.proofs.robustness.violations import Question
+from axiomatic.support.scheduler import Task
+
+_READ, _WRITE = frozenset({"M", "R"}), frozenset({"M", "W"})
+_DEPENDENT = Order(_READ, frozenset(), Reached(_WRITE, frozenset({"data"})))
+_OUTCOME = "$outcome"  # The free choice that stands for an update's comparison.
+
+
+class Buffering(NamedTuple):
+    """For each thread, the loads that a later write may overtake."""
+
+    early: list[set[ops.Op]]
+    deciding: list[set[ops.Op]]  # Their values decide something, but not by a branch or an address.
+
+
+def buffering(question: Question) -> Task[Buffering | None]:
+    """None if the model allows no cycle in po | rf that the code could form."""
+    program, model = question.program, question.model
+    if facts_of(model).causal:
+        return None
+    static = StaticTest(question, load_buffering=True)
+    if (yield from static.search()):
+        return None
+    found = Buffering([], [])
+    for thread, segments in zip(program.threads, static.threads, strict=True):
+        overtaken = {thread.code.ops[pc] for pc in _overtaken(segments, model)}
+        tested = set(_tested(thread.code, model))
+        deciding = {op for op in overtaken if not tested.isdisjoint(computed_from(thread.code, [op]))}
+        found.early.append(overtaken - deciding)
+        found.deciding.append(deciding)
+        yield
+    return found
+
+
+def _overtaken(segments: Segments, model: Model) -> set[int]:
+    return {
+        entry.pc
+        for entry, _, order in segments.pairs
+        if "R" in order.entry
+        and "W" in order.exit.tags
+        and not is_rejected(model, ((order, ("rf",)), (_DEPENDENT, ("rf",))))
+    }
+
+
+def _compares(op: ops.Op) -> bool:
+    return isinstance(op, ops.Update) and bool(set(registers_of(op.condition)) - {_OUTCOME})
+
+
+def _tested(code: ops.Code, model: Model) -> Iterator[Register]:
+    follows_picks = nodes.primitive("pick-data") in nodes.descendants(a.relation for a in model.axioms)
+    for op in code.ops:
+        if isinstance(op, ops.Assume) or _compares(op):
+            yield from registers_of(ops.condition_of(op))
+        if not follows_picks:
+            yield from picks(op)
+
+
+def loosened(program: Program, found: Buffering) -> Program:
+    """Without the tests of those values. It has all the executions of `program`, and more."""
+    deciding: dict[ops.Code, set[ops.Op]] = {}
+    for thread, own in zip(program.threads, found.deciding, strict=True):
+        deciding.setdefault(thread.code, set()).update(own)
+
+    def rewritten(code: ops.Code) -> Iterator[ops.Op]:
+        loaded = computed_from(code, deciding[code])
+        for op in code.ops:
+            if loaded.isdisjoint(registers_of(ops.condition_of(op))):
+                yield op
+            elif isinstance(op, ops.Update):
+                yield from (ops.Choose(_OUTCOME, 0, 1), op._replace(condition=_OUTCOME))
+            elif not isinstance(op, ops.Assume):
+                yield op
+
+    return program.with_code(rewritten)
