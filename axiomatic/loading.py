@@ -215,7 +215,7 @@ def macros_of(model: Model) -> "Macros | None":
 
 def model_named(name: PathOrName) -> Model:
     """A built-in model is loaded once. A file is read each time, as it may have changed."""
-    return _load_once(name) if isinstance(name, str) and name.isalnum() else load_model(name)
+    return _load_once(name) if isinstance(name, str) and name.replace("-", "").isalnum() else load_model(name)
 
 
 _load_once = cache(load_model)

@@ -120,7 +120,7 @@ def test_a_proof_argument_takes_one_file_and_one_row(monkeypatch):
 
 
 def test_only_the_table_of_machines_tells_the_explorers_models_apart():
-    modules = modules_with_text(r"^(sc|tso|pso|ra|wra|speculative)$")
+    modules = modules_with_text(r"^(sc|tso|pso|ra|wra|speculative|speculative-tso)$")
     assert {module for module in modules if module.startswith("explorers/")} == {"explorers/machines.py"}
 
 

@@ -44,6 +44,27 @@ class Automata:
     def mask(self, contents: Mapping[int, int]) -> int:
         return sum(1 << self.code(cell, value) for cell, value in contents.items())
 
+    def without(self, memory: int, code: int) -> int | None:
+        """What a mask of codes asks of the other cells, if it lets this one hold `code`."""
+        others = memory & ~(1 << code)
+        return None if others & self.same_cell[code] else others
+
+    def latest(self, nodes: Sequence[Node]) -> int:
+        """The codes that memory may hold at `nodes`, once every write has arrived."""
+        written, untouched = 0, self.initial
+        for histories, node in zip(self.histories, nodes, strict=True):
+            written |= histories[node].last
+            untouched &= histories[node].unwritten
+        return written | untouched
+
+    def readable(self, nodes: Sequence[Node], thread: int) -> int:
+        """The codes that the thread's own writes have not hidden from it."""
+        codes = 0
+        for other, node in enumerate(nodes):
+            history = self.histories[other][node]
+            codes |= history.last | history.unwritten if other == thread else history.ever
+        return codes
+
     def resting(self, thread: int) -> Iterator[Node]:
         """Where a shortest run can leave the thread: its last step wrote, or changed what is seen."""
         for node, edges in self.incoming[thread].items():

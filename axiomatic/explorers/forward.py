@@ -12,6 +12,7 @@ from axiomatic.support.clock import tick
 from axiomatic.support.scheduler import SLICE, Task
 
 Move: TypeAlias = tuple[tuple[int, Node | None, int, int], ...]  # Steps, as plain tuples for speed.
+_CHEAP = 100  # The cube of a size at which a state costs about twice as much as at the start.
 _MANY_THREADS = 16  # With more, even one state takes too long between looks at the clock.
 
 
@@ -82,9 +83,9 @@ class Explorer(Generic[S, P]):
                 while grown >= len(queues):
                     queues.append(deque())
                 queues[max(grown, level)].append(following)
-            expanded += 1
-            if expanded % SLICE == 0 or len(parents) > known_at_pause + 8 * SLICE:
-                known_at_pause = len(parents)
+            expanded += 1 + level**3 // _CHEAP  # A large memory has many options, and each copies it.
+            if expanded >= SLICE or len(parents) > known_at_pause + 8 * SLICE:
+                expanded, known_at_pause = 0, len(parents)
                 yield
         return None
 

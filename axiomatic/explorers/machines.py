@@ -8,6 +8,7 @@ from axiomatic.explorers.backward import Constraints
 from axiomatic.explorers.memories.attacks import Attacks
 from axiomatic.explorers.memories.buffers import StoreBuffers
 from axiomatic.explorers.memories.causal import Causal
+from axiomatic.explorers.memories.late_loads import LateLoads
 from axiomatic.explorers.memories.load_buffers import LoadBuffers
 from axiomatic.explorers.memories.monitor import Monitor
 from axiomatic.explorers.memories.potentials import LossyCausal
@@ -44,6 +45,7 @@ MACHINES = {
     "ra": Machine(Watch(), Causal, robustness=Monitor),
     "wra": Machine(Watch(), partial(Causal, weak=True), partial(LossyCausal, weak=True)),
     "speculative": Machine(_FENCES, Speculative, SpeculativeQueues, speculates=True),
+    "speculative-tso": Machine(_FENCES, partial(Speculative, in_order=True), LateLoads, speculates=True),
     "ex86": Machine(Watch(fences=True, flushes=True)),  # Its searches are in ex86/, as they need cache lines.
 }
 

@@ -128,8 +128,8 @@ def _may_go_wrong(program: Program, model: Model) -> bool:
 
 
 def _refuse_conflicts(model: Model, options: Options) -> None:
-    if options.speculation is not None and profile_of(model).machine != "speculative":
-        raise InputError(f"error: --speculation is for the model speculative, not for {model.name}")
+    if options.speculation is not None and not profile_of(model).speculates:
+        raise InputError(f"error: --speculation is for speculative and speculative-tso, not for {model.name}")
     unrolls = options.unroll is not None or options.engine != "auto"
     if unrolls and options.method not in (None, "unroll"):
         raise InputError(f"error: --unroll and --engine mean bounded search, not --method {options.method}")

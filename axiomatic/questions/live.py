@@ -31,7 +31,7 @@ def live(
 ) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
     if fairness is None:
-        usual = profile_of(model).unified_fairness or visits is not None
+        usual = profile_of(model).unified_fairness or (visits, size) != (None, None)
         fairness = "unified" if usual and not program.image else "memory"
     if fairness == "unified" and program.image:
         raise SourceError(program.source.span(0), "a C program is checked under memory fairness, not unified")

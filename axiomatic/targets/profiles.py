@@ -35,6 +35,9 @@ class Profile(NamedTuple):
     orders_dependencies: bool = False
     implements_rc11: bool = False  # RC11 allows each compiled execution that has no cycle in po | rf.
     has_backward_search: bool = False  # Its machine is well structured, so that reachability is decidable.
+    speculates: bool = (
+        False  # Its machine's loads guess, and that holds for each bound on how many are pending.
+    )
     weaker: str | None = None  # A machine that has all of its executions.
     stronger: str | None = None  # A machine that has the same executions, up to a write-write race.
     robust_as: str | None = None  # The machine whose proof of robustness against SC carries over to it.
@@ -51,6 +54,7 @@ _BUILT_IN = Profile(extends=True, includes_sc=True)
 _DECIDABLE = _BUILT_IN._replace(has_backward_search=True)
 _BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True, stutters=True)
 _CAUSAL = _DECIDABLE._replace(architecture=CAUSAL, unified_fairness=True, causal=True, robust_as="ra")
+_SPECULATIVE = _DECIDABLE._replace(architecture=SPECULATIVE, speculates=True)
 _HARDWARE = _BUILT_IN._replace(orders_dependencies=True, implements_rc11=True)
 
 PROFILES = {
@@ -58,7 +62,8 @@ PROFILES = {
     "tso": _BUFFERED._replace(architecture=X86, machine="tso", robust_as="tso", weaker="pso"),
     "ex86": _BUILT_IN._replace(architecture=X86, machine="ex86", without_crashes="tso"),
     "pso": _BUFFERED._replace(architecture=PSO, machine="pso", robust_as="pso"),
-    "speculative": _DECIDABLE._replace(architecture=SPECULATIVE, machine="speculative"),
+    "speculative": _SPECULATIVE._replace(machine="speculative"),
+    "speculative-tso": _SPECULATIVE._replace(machine="speculative-tso"),
     "ra": _CAUSAL._replace(
         machine="ra", has_backward_search=False, weaker="wra", stronger="sra", stutters=True
     ),

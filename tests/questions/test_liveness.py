@@ -154,7 +154,7 @@ def test_the_witness_says_which_of_two_racing_writes_stays(loser, size):
         assert (loser, 3 - loser) in order
 
 
-@pytest.mark.parametrize("model", ["power", "aarch64", "riscv", "rc11", "speculative", "ex86"])
+@pytest.mark.parametrize("model", ["power", "aarch64", "riscv", "rc11", "speculative-tso", "ex86"])
 def test_a_robust_program_has_the_liveness_of_sc(model):
     assert live(BLINK.replace("; ", "; fence(); "), model, fairness="unified").verdict == "holds"
     assert live(SLEEP.replace("FENCE", ""), model, fairness="unified").verdict == "unknown"

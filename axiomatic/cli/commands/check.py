@@ -43,7 +43,7 @@ def _judged(program: Program, model: Model, search: Options) -> Result:
 @click.option(
     "--method", type=click.Choice(METHODS), help="Use this argument alone. Default: all that apply."
 )
-@options.number("--speculation", help="Under speculative: at most K pending reads in a thread.")
+@options.number("--speculation", help="Under the speculative models: at most K pending reads in a thread.")
 @options.crash
 @options.html
 @click.option(

@@ -27,4 +27,4 @@ def command(as_json: bool, tests: bool) -> None:
         model = load_model(name)
         axioms = [axiom.name for axiom in model.axioms]
         record = {"model": name, "title": model.title, "axioms": axioms, "file": catalog.path(name, "models")}
-        click.echo(json.dumps(record) if as_json else f"{name:<12} {model.title}: {', '.join(axioms)}")
+        click.echo(json.dumps(record) if as_json else f"{name:<16} {model.title}: {', '.join(axioms)}")

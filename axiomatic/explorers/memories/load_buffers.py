@@ -197,9 +197,7 @@ class LoadBuffers(Constraints[Demand]):
         histories = [automata.histories[thread][node] for thread, node in enumerate(nodes)]
         memory, untouched, signature = 0, automata.initial, -1
         for thread, (ever, last, pending, unwritten, _) in reversed(list(enumerate(histories))):
-            readable, waiting = last | unwritten, 0
-            for other, history in enumerate(histories):
-                readable |= history.ever if other != thread else 0
+            readable, waiting = automata.readable(nodes, thread), 0
             for code in members(pending if self.partial else 0):
                 waiting |= automata.same_cell[code]
             memory |= last | ever & waiting

@@ -3,6 +3,8 @@
 Each thread has a queue for each cell, of stores and of loads that guessed their value. The oldest store may
 reach memory, and the oldest load may leave once memory agrees with it. A thread has at most `limit` guesses
 pending. Fences and updates wait for all of its queues.
+
+Where stores keep their order, the way backward is in late_loads.py.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,7 +29,7 @@ class Pending(NamedTuple):
     guess: bool = False  # Otherwise it is a store.
 
 
-Queues: TypeAlias = tuple[Pending, ...]  # By cell, and then oldest first.
+Queues: TypeAlias = tuple[Pending, ...]  # By cell unless stores keep their order, and then oldest first.
 Exact: TypeAlias = tuple[int, tuple[Queues, ...]]  # A mask of codes that memory holds; each thread's queues.
 
 
@@ -43,26 +45,29 @@ def _guesses(queues: Queues) -> int:
 
 
 class Speculative(Buffered[Pending]):
-    def __init__(self, system: System, limit: int) -> None:
+    """With `in_order`, a store also waits for the thread's earlier stores to other cells."""
+
+    def __init__(self, system: System, limit: int, in_order: bool = False) -> None:
         super().__init__(system)
         if limit and system.program.language == "automata":
             raise UnsupportedError("speculation needs the memory cells to be declared")
         self.domains = guessable(system) if limit else []
         system.refuse_lock("under speculation")
-        if any(SFENCE in process.kinds for process in system.processes):
+        if not in_order and any(SFENCE in process.kinds for process in system.processes):
             raise UnsupportedError("store fences are not modelled under speculation")
-        self.limit = limit
+        self.limit, self.in_order = limit, in_order
 
     def access(self, state: State[int, Queues], thread: int) -> Sequence[Option[int, Queues]]:
         nodes, memory, private = state
         node, queues = nodes[thread], private[thread]
         if node.kind not in (READ, WRITE):
             value, memory = perform(node, memory)
-            return () if queues else ((value, 0, memory, private),)
-        before, own, after = _cut(queues, node.cell)
+            return () if queues and node.kind != SFENCE else ((value, 0, memory, private),)
+        own = [entry for entry in queues if entry.cell == node.cell]
+        at = sum(self.in_order or entry.cell <= node.cell for entry in queues)
 
         def queued(value: int, guess: bool) -> tuple[Queues, ...]:
-            return put(private, thread, (*before, *own, Pending(node.cell, value, guess), *after))
+            return put(private, thread, (*queues[:at], Pending(node.cell, value, guess), *queues[at:]))
 
         if node.kind == WRITE:
             return ((0, 1, memory, queued(node.value, False)),)
@@ -76,10 +81,15 @@ class Speculative(Buffered[Pending]):
     def silent(self, state: State[int, Queues], thread: int) -> Iterator[Option[int, Queues]]:
         _, memory, private = state
         queues = private[thread]
+        cells, stores = set(), False  # What comes earlier.
         for at, (cell, value, guess) in enumerate(queues):
-            if (at == 0 or queues[at - 1].cell != cell) and (not guess or load(memory, cell) == value):
+            if cell not in cells and (
+                load(memory, cell) == value if guess else not (stores and self.in_order)
+            ):
                 rest = put(private, thread, queues[:at] + queues[at + 1 :])
                 yield cell, 0, store(memory, cell, value), rest
+            cells.add(cell)
+            stores |= not guess
 
     def commutes(self, state: State[int, Queues], thread: int) -> bool:
         return False
@@ -144,9 +154,7 @@ class SpeculativeQueues(Constraints[Exact]):
 
     def _release(self, memory: int, cell: int, value: int) -> int | None:
         """What is asked of the other cells, if this one may hold `value`."""
-        code = self.automata.code(cell, value)
-        others = memory & ~(1 << code)
-        return None if others & self.automata.same_cell[code] else others
+        return self.automata.without(memory, self.automata.code(cell, value))
 
     def signature(self, constraint: Exact) -> int:
         """From the lowest bits: memory; for each thread its stores, its newest stores and its guesses."""

@@ -86,11 +86,7 @@ class Suspects:
     def _possible(self, nodes: Nodes) -> list[list[int]]:
         """By cell, the values that it may hold in a reachable plain configuration."""
         automata = self.automata
-        written, untouched = 0, automata.initial
-        for histories, node in zip(automata.histories, nodes, strict=True):
-            written |= histories[node].last
-            untouched &= histories[node].unwritten
-        codes = (written | untouched) & self._leading_to(nodes)[1]
+        codes = automata.latest(nodes) & self._leading_to(nodes)[1]
         return [
             [value for value in range(automata.stride) if codes >> automata.code(cell, value) & 1]
             for cell in range(len(automata.domains))

@@ -44,7 +44,7 @@ def search_traps(question: Liveness, weaker: str | None = None, forward: bool = 
         backward = _unreachable(query.under(weaker)) if weaker else query.backward()
         if not forward:
             return backward
-        return first_answer(_reachable(query.under(SC), reduce), query.forward(reduce=reduce), backward)
+        return first_answer(_reachable(query.under(SC), reduce), backward, query.forward(reduce=reduce))
 
     # A reduced search may pass a suspect by, but to have left a loop is for good.
     while isinstance(found := (yield from search(entry, reduce=False)), _Plain):

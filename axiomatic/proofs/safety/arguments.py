@@ -44,7 +44,7 @@ ARGUMENTS = {
     "robustness": Argument("robustness", lambda p: not p.sequential),
     "weaker": Argument("exploration", lambda p: p.weaker, _short_cut),
     "stronger": Argument("exploration", lambda p: p.stronger, _short_cut),
-    "enumerate": Argument("enumeration", lambda p: p.machine != "speculative"),
+    "enumerate": Argument("enumeration", lambda p: not p.speculates),
     "rc11": Argument("enumeration", lambda p: p.implements_rc11),
 }
 METHODS = ("unroll", *ARGUMENTS)
