@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from axiomatic.api.questions import robust as robust
     from axiomatic.api.questions import run as run
     from axiomatic.api.sketch import Sketch as Sketch
+    from axiomatic.api.weakening import weaken as weaken
     from axiomatic.cat.model import Model as Model
     from axiomatic.loading import load as load
     from axiomatic.loading import load_model as load_model
@@ -41,6 +42,7 @@ _HOMES = {
     "api.comparison": "compare",
     "api.questions": "check crash executions fence live races robust run",
     "api.sketch": "Sketch",
+    "api.weakening": "weaken",
     "cat.model": "Model",
     "support.clock": "LimitError",
     "witnesses.witness": "Step",

@@ -29,5 +29,6 @@ def counted_time(monkeypatch):
         "proofs.deepening",
         "proofs.portfolio",
         "questions.explain",
+        "questions.fence.judge",
     ):
         monkeypatch.setattr(f"axiomatic.{module}.monotonic", now)

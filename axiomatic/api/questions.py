@@ -144,18 +144,22 @@ def fence(
     aim: Literal["robustness", "safety"] = "robustness",
     against: ModelLike = None,
     costs: Mapping[str, int] | None = None,
+    strengthen: bool = True,
     crashes: int | None = None,
     alternations: int | None = None,
     **limits: Unpack[Limits],
 ) -> "Repair":
-    """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable."""
+    """Finds a cheapest set of fences that makes the program robust or, for safety, its target unreachable.
+
+    With `strengthen`, a stronger memory order may stand in for a fence.
+    """
     from axiomatic.questions.fence.search import fence
 
     require_aim(aim, against)
     with posed(program, model, **limits) as (program, model, options):
         other = resolve(program, against)[1] if against else None
         options = options._replace(crashes=crashes, alternations=alternations)
-        return fence(program, model, options, aim, costs, other)
+        return fence(program, model, options, aim, costs, other, strengthen)
 
 
 def races(program: ProgramLike, model: ModelLike = None, **limits: Unpack[Limits]) -> "Answer":

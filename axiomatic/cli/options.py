@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar, get_args
 import click
 
 from axiomatic.api import questions as api
-from axiomatic.batch.jobs import Job, ModelSpec, Result
+from axiomatic.batch.jobs import Job, ModelSpec, Result, model_for
 from axiomatic.cli.batches import Settings, run_batch
 from axiomatic.engines.choose import EngineName
 from axiomatic.support import catalog
 from axiomatic.support.errors import InputError
+from axiomatic.targets.families import mappings_of
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -178,6 +179,29 @@ def expect(*verdicts: str) -> Callable[[F], F]:
 def with_default_model(function: Callable[..., object], given: Given) -> Given:
     """For a question whose model is not by default the architecture's."""
     return given if given["model"] or given["conf"] else {**given, "model": default_of(function, "model")}
+
+
+def with_models(names: Sequence[str], given: Given) -> Given:
+    """For a question about several models. The first of `compared` that has macros reads the programs."""
+    shared = ModelSpec(**among(ModelSpec._fields, given))
+    specs = _specs(names, shared)
+    reader = next((spec for spec in specs if model_for(spec).macros), specs[0] if specs else shared)
+    return {**given, **reader._asdict(), "compared": specs}
+
+
+def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
+    alone = ModelSpec(include=shared.include)
+    specs = [
+        alone._replace(conf=name) if name.endswith(".cfg") else shared._replace(model=name, conf=None)
+        for name in names
+    ]
+    if shared.conf:
+        specs.append(shared)
+    if shared.mapping:  # It is for those of the models that have it, and must be for one.
+        plain = [spec._replace(mapping=None) for spec in specs]
+        able = [spec for spec in plain if shared.mapping in mappings_of(model_for(spec))] or plain
+        specs = [spec._replace(mapping=shared.mapping) if spec in able else spec for spec in plain]
+    return tuple(dict.fromkeys(specs))
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """How a command's process starts and ends."""
 
 import atexit
+import codecs
 import gc
 import io
 import os
@@ -24,13 +25,19 @@ def prepare() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, errors="backslashreplace"))  # noqa: SIM115
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A file's name need not be in the terminal's encoding.
-        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _keep_stray_bytes() -> None:
+    """A diff must have those of its file. A terminal that is not UTF-8 may lack other characters too."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        is_unicode = codecs.lookup(sys.stdout.encoding).name == "utf-8"
+        sys.stdout.reconfigure(errors="surrogateescape" if is_unicode else "backslashreplace")
 
 
 @contextmanager
 def exit_statuses(passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """Turns whatever ends a command early into a line on standard error and an exit status."""
+    _keep_stray_bytes()
     try:
         try:
             yield

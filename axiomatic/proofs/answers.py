@@ -25,6 +25,7 @@ Verdict: TypeAlias = Literal[
     "reachable", "unreachable", "undefined",
     "robust", "not-robust",
     "repaired", "impossible",
+    "weakened", "minimal",
     "racy", "race-free",
     "holds", "fails",
     "consistent", "inconsistent",

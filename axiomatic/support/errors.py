@@ -28,6 +28,15 @@ class Source(NamedTuple):
     file: str
     text: str
 
+    def edited(self, edits: Iterable[tuple[int, str, int]]) -> str:
+        """Each edit is an offset, what to insert there, and how much to remove. They come in order."""
+        pieces: list[str] = []
+        copied = 0
+        for offset, inserted, removed in edits:
+            pieces += self.text[copied:offset], inserted
+            copied = max(copied, offset + removed)
+        return "".join([*pieces, self.text[copied:]])
+
     def span(self, offset: int) -> Span:
         lines, starts = _lines(self.text)
         index = bisect_right(starts, max(offset, 0), hi=len(lines)) - 1

@@ -1,4 +1,4 @@
-"""What more fences would do to one execution. Many sets of fences are judged at once, one in each bit."""
+"""What more fences and orders would do to one execution. Many sets are judged at once, one in each bit."""
 
 from collections.abc import Hashable, Mapping
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from axiomatic.cat import nodes
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.graphs import algebra
-from axiomatic.graphs.algebra import TRUE, Relation, every, some
+from axiomatic.graphs.algebra import TRUE, Relation, Row, every, some
 from axiomatic.graphs.candidates import Threads
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.values import Partition
@@ -23,6 +23,7 @@ class Gap(NamedTuple):
     tag: str
     cell: Value | None = None  # Of a flush.
     slot: Hashable = None  # Tells apart the gaps before one event, where their order matters.
+    on_event: bool = False  # There is no fence: the event itself gets the tag.
 
 
 class Apart(NamedTuple):
@@ -36,7 +37,8 @@ class Apart(NamedTuple):
 class Fenced(Threads):
     def __init__(self, execution: Witness, gaps: list[Gap]) -> None:
         self.execution = execution
-        self.fences = {gap: Event(gap.before.thread, -1, 0, {"F": 1, gap.tag: 1}) for gap in gaps}
+        self.fences = {g: Event(g.before.thread, -1, 0, {"F": 1, g.tag: 1}) for g in gaps if not g.on_event}
+        self._tagged: dict[str, Row] = {}
         self.placed: dict[Event, list[Event]] = {}
         for gap, fence in self.fences.items():
             fence.address = gap.cell
@@ -52,6 +54,9 @@ class Fenced(Threads):
         With `racy`, only those in which it is still undefined; likewise with `apart`.
         """
         self.executed = {fence: present.get(gap, 0) for gap, fence in self.fences.items()}
+        self._tagged = {}
+        for gap in (gap for gap in present if gap.on_event):
+            self._tagged.setdefault(gap.tag, {})[gap.before] = present[gap]
         evaluator = Evaluator(self, picks=self.execution.evaluator.picks)
         model = self.execution.model
         mask: int = every(map(evaluator.holds, model.axioms))
@@ -68,6 +73,8 @@ class Fenced(Threads):
     def primitive(self, name: str) -> Relation:
         if name not in self._relations:
             self._relations[name] = self._relation(name)
+        if name in self._tagged:
+            return algebra.union([self._relations[name], algebra.diagonal(self._tagged[name])])
         return self._relations[name]
 
     def _relation(self, name: str) -> Relation:

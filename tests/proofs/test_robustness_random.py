@@ -7,7 +7,7 @@ import pytest
 
 import axiomatic
 from axiomatic.api.questions import resolve
-from axiomatic.frontends.edits.patch import Slot
+from axiomatic.frontends.edits.editor import Slot
 from axiomatic.program.ops import Statement
 from axiomatic.proofs.answers import Options
 from axiomatic.proofs.robustness import arguments as proofs

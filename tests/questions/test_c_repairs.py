@@ -188,7 +188,7 @@ def test_impossible_fails_with_every_fence(bodies):
     assert axiomatic.fence(program, aim="safety").verdict == "impossible"
     editor, full = editor_for(program), kinds_for(program, model, {})[-1]
     fenced = CompiledCandidate(editor, model, [Addition(slot, full) for slot in editor.usable])
-    assert axiomatic.check(axiomatic.parse(fenced.patch.text, "t.c")).violation == "race"
+    assert axiomatic.check(axiomatic.parse(fenced.patches[0].text, "t.c")).violation == "race"
 
 
 def test_the_witness_has_the_columns_of_the_source():
@@ -263,7 +263,7 @@ def test_a_fence_in_a_header_serves_every_call(project):
 
 
 def test_one_output_cannot_hold_a_header_too(project):
-    assert "fences go in post.h" in invoke("fence", "main.c", "--for", "safety", "-o", "new.c").stderr
+    assert "changes go in post.h" in invoke("fence", "main.c", "--for", "safety", "-o", "new.c").stderr
     assert not (project / "new.c").exists()
 
 

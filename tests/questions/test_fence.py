@@ -54,7 +54,7 @@ def test_costs_change_the_choice():
 
 def test_porting_needs_fewer_fences_than_robustness():
     assert kinds(axiomatic.fence("SB", "power", against="tso")) == []
-    assert kinds(axiomatic.fence("MP", "power", against="tso")) == ["lwsync"] * 2
+    assert kinds(axiomatic.fence("MP", "power", against="tso", strengthen=False)) == ["lwsync"] * 2
 
 
 def test_a_template_is_fenced_once_and_keeps_its_constants():
@@ -81,7 +81,8 @@ def test_the_layout_of_ax(before, after):
     ["r = y;", "if (r) r = y; else { r = y; }", "do r = y; while (0);", "for (n in 0..0) /* ; */ r = y;"],
 )
 def test_a_lone_body_gets_braces(body):
-    from axiomatic.frontends.edits.patch import Patch, Slot
+    from axiomatic.frontends.edits.editor import Slot
+    from axiomatic.frontends.edits.patch import Patch
     from axiomatic.frontends.edits.statements import StatementEditor
 
     text = OTHER + "thread T { local r; if (x) %s r = 2; }"

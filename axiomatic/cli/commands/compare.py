@@ -1,12 +1,11 @@
 import sys
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import click
 
 from axiomatic.api import comparison as api
-from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, ModelSpec, Result, model_for
+from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, Result, model_for
 from axiomatic.cat.model import Model
 from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
@@ -17,7 +16,6 @@ from axiomatic.reports.captions import present
 from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.targets.compile import with_warnings
-from axiomatic.targets.families import mappings_of
 
 
 def ask(job: Job, program: Program, _: Model, differences: bool, **arguments: Any) -> Result:
@@ -55,21 +53,6 @@ def _print_table(models: list[str], format: str, results: list[Result]) -> None:
     sys.stdout.write(coloured(text) if format == "text" else text)
 
 
-def _specs(names: Sequence[str], shared: ModelSpec) -> tuple[ModelSpec, ...]:
-    alone = ModelSpec(include=shared.include)
-    specs = [
-        alone._replace(conf=name) if name.endswith(".cfg") else shared._replace(model=name, conf=None)
-        for name in names
-    ]
-    if shared.conf:
-        specs.append(shared)
-    if shared.mapping:  # It is for those of the models that have it, and must be for one.
-        plain = [spec._replace(mapping=None) for spec in specs]
-        able = [spec for spec in plain if shared.mapping in mappings_of(model_for(spec))] or plain
-        specs = [spec._replace(mapping=shared.mapping) if spec in able else spec for spec in plain]
-    return tuple(dict.fromkeys(specs))
-
-
 @click.command("compare")
 @options.naming_model(
     "-m",
@@ -94,14 +77,12 @@ def command(models: tuple[str, ...], format: str | None, **given: Any) -> None:
       axiomatic compare tests/ -m rc11 -m mine.cat --differences --html changes.html
       axiomatic compare tests/ -m ra -m sra --format csv
     """
-    specs = _specs(models, ModelSpec(**options.among(ModelSpec._fields, given)))
-    loaded = list(map(model_for, specs))
+    chosen = options.with_models(models, given)
+    loaded = list(map(model_for, chosen["compared"]))
     with options.usage_errors(", each with -m"):
         api.require_different(loaded)
     if format and given["as_json"]:
         raise click.UsageError("--format and --json exclude each other")
-    # Kernel-style C can be read only with a model's macros.
-    reader = next((spec for spec in specs if model_for(spec).macros), specs[0])
     table = partial(_print_table, [model.name for model in loaded], format or "text")
     settings = Settings(finish=None if given["as_json"] else table)
-    options.ask_each(ask, {**given, **reader._asdict(), "compared": specs}, settings)
+    options.ask_each(ask, chosen, settings)

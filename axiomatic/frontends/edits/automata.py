@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import count, islice
 
 from axiomatic.frontends import automata
-from axiomatic.frontends.edits.patch import Edit, Editor, Slot
+from axiomatic.frontends.edits.editor import Editor, Slot
+from axiomatic.frontends.edits.patch import Edit
 
 _SOURCE = re.compile(r"transition(?:\s|#[^\n]*)+(\S+)")
 

@@ -6,7 +6,8 @@ There a flush can repeat the statement's own operand, such as `log[i]`, and so c
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from axiomatic.frontends.edits.patch import Edit, Slot
+from axiomatic.frontends.edits.editor import Slot
+from axiomatic.frontends.edits.patch import Edit
 from axiomatic.frontends.edits.statements import ASSIGNS, StatementEditor
 
 _ACCESSES = ("load", "store", "ntstore", "cas", "faa", "xchg")

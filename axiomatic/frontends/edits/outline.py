@@ -6,14 +6,8 @@ Macros are not expanded, so this is a guess. The compiler checks each place befo
 import re
 from typing import NamedTuple, TypeAlias
 
-_TOKEN = re.compile(
-    r"(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|[^\n])*)"
-    r"|(?P<comment>//(?:\\\n|[^\n])*|/\*.*?\*/)"
-    r"|(?P<literal>(?:u8|[uUL])?R\"(?P<tag>[^\s()\\]*)\(.*?\)(?P=tag)\""
-    r"|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\\n])*')"
-    r"|\d[\w.']*|\w+|::|[^\s\\]",
-    re.DOTALL | re.MULTILINE,
-)
+from axiomatic.frontends.edits.tokens import TOKEN
+
 _CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)")
 _ATTRIBUTE = re.compile(r" (?:(?:alignas|__attribute__) \( (?:\( )?.*? \)(?: \))*|\[ \[ .*? \] \])")
 # What precedes braces that hold declarations.
@@ -44,7 +38,7 @@ def _tokens(text: str) -> list[tuple[str, int]]:
     """A branch of an #if that leaves a bracket open stands for its alternatives."""
     found: list[tuple[str, int]] = []
     depth, skipped, conditionals = 0, 0, list[int]()
-    for match in _TOKEN.finditer(text):
+    for match in TOKEN.finditer(text):
         if match["directive"] and (word := _CONDITIONAL.match(match[0])):
             if word[1] == "if":
                 conditionals.append(depth)

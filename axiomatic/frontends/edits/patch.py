@@ -1,27 +1,18 @@
 """Changes to a text, the way back from the changed text, and the same changes to the file's own bytes."""
 
 import re
-from abc import ABC, abstractmethod
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from typing import NamedTuple
 
-from axiomatic.program.program import Program
+from axiomatic.support import files
 from axiomatic.support.errors import InputError, Source, Span
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _BOM = "\ufeff"
-
-
-class Slot(NamedTuple):
-    """A place in the source where an instruction can go: before a statement, or before a load inside one."""
-
-    offset: int
-    inner: bool = False
-    after: int = 0  # If it follows a statement instead, that statement's offset.
-    file: int = 0  # Among those of a C program.
 
 
 class Edit(NamedTuple):
@@ -30,42 +21,11 @@ class Edit(NamedTuple):
     removed: int = 0
 
 
-class Editor(ABC):
-    """Knows the syntax of one format."""
-
-    def __init__(self, program: Program) -> None:
-        self.program, self.text = program, program.source.text
-
-    @abstractmethod
-    def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
-        """Those at one offset take effect in the order given."""
-
-    def patches(self, additions: Mapping[Slot, Sequence[str]]) -> list["Patch"]:
-        """One for each file. The input's comes first."""
-        return [Patch(self.program.source, self.edits(additions) if additions else ())]
-
-    def can_precede(self, load: int) -> bool:
-        """Whether the load at this offset has an inner slot."""
-        return False
-
-    def indentation(self, offset: int) -> str | None:
-        """What precedes `offset` on its line, if that is blank."""
-        before = self.text[self.text.rfind("\n", 0, offset) + 1 : offset]
-        return None if before.strip() else before
-
-    def before(self, offset: int, additions: Sequence[str]) -> Edit:
-        """Puts each addition on a line of its own, unless what follows does not begin one."""
-        indent = self.indentation(offset)
-        if indent is None:
-            return Edit(offset, "".join(f"{addition} " for addition in additions))
-        return Edit(offset - len(indent), "".join(f"{indent}{addition}\n" for addition in additions))
-
-
 class Patch:
     def __init__(self, source: Source, edits: Iterable[Edit]) -> None:
         self.source = source
-        self.edits = sorted(edits, key=lambda edit: edit.offset)
-        self.text = _applied(source.text, self.edits)
+        self.edits = sorted(edits, key=lambda edit: (edit.offset, edit.removed))
+        self.text = source.edited(self.edits)
 
     @cached_property
     def _lines(self) -> list[int]:
@@ -73,7 +33,10 @@ class Patch:
 
     @cached_property
     def _new_lines(self) -> list[tuple[int, int]]:
-        return [(self.source.span(at).line, text.count("\n")) for at, text, _ in self.edits if "\n" in text]
+        added = (
+            (at, text.count("\n") - self.source.text.count("\n", at, at + n)) for at, text, n in self.edits
+        )
+        return [(self.source.span(at).line, count) for at, count in added if count]
 
     def origin(self, span: Span) -> int | None:
         """The offset in the source of a place in the changed text; None if that was inserted."""
@@ -82,7 +45,7 @@ class Patch:
             if offset < edit.offset:
                 break
             if offset < edit.offset + len(edit.text):
-                return None
+                return offset if edit.removed and offset == edit.offset else None
             offset -= len(edit.text) - edit.removed
         return offset
 
@@ -94,17 +57,38 @@ class Patch:
         return line
 
     def diff(self) -> str:
+        """Of the file as it is saved. `git apply`, `patch -p0` and `patch -p1` all take a name after ./"""
         from difflib import unified_diff
 
-        old, new = (_LINE.findall(text) for text in (self.source.text, self.text))
-        lines = unified_diff(old, new, self.source.file, self.source.file)
+        old, new = (re.findall(r".*\n|.+", text) for text in self._saved)
+        path = Path(self.source.file)
+        path = Path(path.name) if files.is_shipped(self.source.file) else path
+        path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+        name = f"./{path.as_posix()}" if path.parent != Path() and not path.is_absolute() else str(path)
+        lines = unified_diff(old, new, name, name)
         return "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
         )
 
-    def over(self, content: bytes) -> bytes:
-        """The changed file. Reading evened out its line endings, byte order mark and stray bytes."""
-        raw = content.decode(errors="surrogateescape")
+    def content(self) -> str:
+        """The changed file, with every other byte as it is now. Stray bytes are surrogates."""
+        return self._over(self._raw())
+
+    @cached_property
+    def _saved(self) -> tuple[str, str]:
+        """Before and after. A text that was given may have the name of some other file."""
+        try:
+            return self._raw(), self.content()
+        except InputError:
+            return self.source.text, self.text
+
+    def _raw(self) -> str:
+        path = Path(self.source.file)
+        with files.errors_as_input(self.source.file):
+            return path.read_bytes().decode(errors="surrogateescape") if path.is_file() else self.source.text
+
+    def _over(self, raw: str) -> str:
+        """Reading evened out its line endings, byte order mark and stray bytes."""
         mark = _BOM if raw.startswith(_BOM) else ""
         lines = _LINE.findall(raw[len(mark) :])
         if "".join(map(_as_read, lines)) != self.source.text:
@@ -127,7 +111,7 @@ class Patch:
             edits.append(
                 Edit(moved(offset), text.replace("\n", ending), moved(offset + removed) - moved(offset))
             )
-        return (mark + _applied("".join(lines), edits)).encode(errors="surrogateescape")
+        return mark + Source(self.source.file, "".join(lines)).edited(edits)
 
 
 def _as_read(line: str) -> str:
@@ -136,12 +120,3 @@ def _as_read(line: str) -> str:
 
 def _starts(lines: Sequence[str], separator: int) -> list[int]:
     return [0, *accumulate(len(line) + separator for line in lines)]
-
-
-def _applied(text: str, edits: Sequence[Edit]) -> str:
-    pieces: list[str] = []
-    copied = 0
-    for offset, inserted, removed in edits:
-        pieces += text[copied:offset], inserted
-        copied = offset + removed
-    return "".join([*pieces, text[copied:]])

@@ -4,8 +4,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
-from axiomatic.frontends.edits.patch import Edit, Editor, Slot
-from axiomatic.program.ops import Load, Update
+from axiomatic.frontends.edits import ax_orders, c_orders
+from axiomatic.frontends.edits.editor import Editor, Slot
+from axiomatic.frontends.edits.orders import OrderSite, Role
+from axiomatic.frontends.edits.patch import Edit
+from axiomatic.frontends.edits.tokens import Words
+from axiomatic.program.ops import Effect, Load, Statement, Store, Update
 from axiomatic.support.errors import Span
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -16,6 +20,7 @@ _WORD = re.compile(r"\s*(\w*)\s*")
 _BRACKET = re.compile(r"[][(){};]")
 ASSIGNS = r"(?:\+\+|--|(?:[-+*/%&|^]|<<|>>)?=(?!=))"  # The operators that change what precedes them.
 _ASSIGNED = re.compile(rf"[\s)]*{ASSIGNS}")
+_ROLES: dict[type, Role] = {Load: "load", Store: "store", Update: "update", Effect: "fence"}
 _NEAR = 400  # Characters to look back for labels.
 
 
@@ -46,6 +51,38 @@ class StatementEditor(Editor):
             else:
                 opening.append(self.before(start, statements))
         return [*closing, *opening]
+
+    @cached_property
+    def sites(self) -> Sequence[OrderSite]:
+        """The orders of the calls that have become operations."""
+        roles: dict[Span, set[Role]] = {}
+        statements = set()
+        for thread in self.program.all_threads:
+            for op in thread.code.ops:
+                if isinstance(op, Statement):
+                    statements.add(thread.sites[op.site])
+                elif isinstance(op, Load | Store | Update | Effect):
+                    roles.setdefault(thread.sites[op.site], set()).add(_ROLES[type(op)])
+        words, sites = Words(self.code), list[OrderSite]()
+        is_ax = self.program.language == "ax"
+        for spelling in (
+            ax_orders.spellings_in(words) if is_ax else c_orders.spellings_in(words, is_cpp=False)
+        ):
+            call = None if spelling.call is None else self.program.source.span(spelling.call)
+            if call is None or call not in roles:
+                continue
+            # A compare-exchange also loads and stores what it expects.
+            role = next(role for role in ("update", "store", "load", "fence") if role in roles[call])
+            traced = spelling.form != "name" and (role != "fence" or call in statements)
+            for index in range(len(spelling.orders)):
+                success = next(
+                    (n for n, site in enumerate(sites) if site.spelling.call == spelling.call), None
+                )
+                site = OrderSite(0, spelling, index, frozenset({role}), traced)
+                if success is not None:
+                    site = site._replace(roles=frozenset({"failure"}), successes=(success,))
+                sites.append(site)
+        return sites
 
     def labelled_start(self, statement: int) -> int:
         labels = _LABELS.search(self.code, max(0, statement - _NEAR), statement)

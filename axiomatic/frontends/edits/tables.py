@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
-from axiomatic.frontends.edits.patch import Edit, Editor, Slot
+from axiomatic.frontends.edits.editor import Editor, Slot
+from axiomatic.frontends.edits.patch import Edit
 from axiomatic.frontends.litmus.sections import split
 from axiomatic.frontends.litmus.table import split_rows
 

@@ -4,6 +4,8 @@ A pure value that is used once is not assigned, but written where it is used. Th
 that are assigned in one place, which dominates their uses. A value over others is saved before they change.
 """
 
+from collections.abc import Mapping
+
 from axiomatic.frontends.llvm.arithmetic import truth, wrap
 from axiomatic.frontends.llvm.body import Body
 from axiomatic.frontends.llvm.instructions import Instruction
@@ -19,7 +21,8 @@ _MAX_DEPTH = 16  # Of the instructions in one expression, since evaluation is re
 
 
 class Emitter:
-    def __init__(self, body: Body, sites: SiteTable) -> None:
+    def __init__(self, body: Body, sites: SiteTable, orders: Mapping[int, int]) -> None:
+        self.orders = orders  # The values of the marked memory orders that are not as in the source.
         self.body, self.locals, self._sites = body, Locals(body), sites
         self.ops: list[Op] = []
         self._values: dict[str, Expr] = {}

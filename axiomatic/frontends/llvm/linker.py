@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -70,13 +71,20 @@ def _calls(
         yield symbols.address(ending), ()
 
 
+def marks_in(text: str) -> set[int]:
+    """The numbers of the marked memory orders."""
+    return set(map(int, re.findall(r"@__axiomatic_order\(i32 noundef (\d+)", text)))
+
+
 class LinkedImage:
     """The `Image` of program/image.py."""
 
     def __init__(self, symbols: Symbols, sites: SiteTable, files: tuple[str, ...], main: Symbol) -> None:
-        self.sites, self.files, self._symbols = sites, files, symbols
+        self.sites, self.files, self.symbols = sites, files, symbols
         self._bodies: dict[Symbol, Body] = {}
         self._functions: dict[int, Function] = {}
+        self._orders: Mapping[int, int] = {}
+        self._lowered: dict[object, Function] = {}
         self._allocations: dict[int, Allocation | None] = {}
         body = self.body(main)
         self.start = sites.add(body, Instruction("start", body.head.start, body.head.end))  # Nobody's code.
@@ -87,31 +95,31 @@ class LinkedImage:
 
     @property
     def uses_kernel(self) -> bool:
-        own = (module.source.text for module in self._symbols.modules if not module.is_library)
+        own = (module.source.text for module in self.symbols.modules if not module.is_library)
         return any(
             re.search(r"@(?:__axiomatic_(?:load|store|update|fence|mark)\(|__LKMM_)", text) for text in own
         )
 
     def body(self, symbol: Symbol) -> Body:
         if symbol not in self._bodies:
-            self._bodies[symbol] = Body(self._symbols, symbol)
+            self._bodies[symbol] = Body(self.symbols, symbol)
         return self._bodies[symbol]
 
     def allocation(self, number: int) -> Allocation | None:
         if number not in self._allocations:
-            symbol = self._symbols.numbered(number)
+            symbol = self.symbols.numbered(number)
             self._allocations[number] = self._allocate(number, symbol) if symbol else None
         return self._allocations[number]
 
     def _allocate(self, number: int, symbol: Symbol) -> Allocation | None:
         if symbol.kind == "function":
             return Allocation(number, "function", 0, source_name(symbol))
-        if symbol.kind not in ("global", "constant") or self._symbols.resolve(symbol) is not symbol:
+        if symbol.kind not in ("global", "constant") or self.symbols.resolve(symbol) is not symbol:
             return None
         try:
             if not symbol.is_defined:
                 raise UnmodelledError(undefined(symbol))
-            of, initial = contents(self._symbols, symbol)
+            of, initial = contents(self.symbols, symbol)
         except UnmodelledError as error:
             raise SourceError(self.sites.of_symbol(symbol), str(error)) from None
         storage: Storage = "constant" if symbol.kind == "constant" else "global"
@@ -121,14 +129,27 @@ class LinkedImage:
 
     def function(self, number: int) -> Function:
         if number not in self._functions:
-            symbol = self._symbols.numbered(number)
+            symbol = self.symbols.numbered(number)
             assert symbol and symbol.kind == "function"
             if symbol.is_defined:
-                self._functions[number] = lower(self.body(symbol), self.sites, source_name(symbol))
+                self._functions[number] = self._lower(symbol)
             else:  # Only a call through a pointer gets here, and the engine knows where that is.
                 code = Code([Assert(0, self.start, Fault(None, undefined(symbol)))])
                 self._functions[number] = Function(source_name(symbol), (), code)
         return self._functions[number]
+
+    def _lower(self, symbol: Symbol) -> Function:
+        marks = marks_in(symbol.module.text[symbol.rest : symbol.end]) if self._orders else ()
+        key = symbol, frozenset((mark, self._orders[mark]) for mark in marks if mark in self._orders)
+        if key not in self._lowered:
+            self._lowered[key] = lower(self.body(symbol), self.sites, source_name(symbol), self._orders)
+        return self._lowered[key]
+
+    def with_orders(self, orders: Mapping[int, int]) -> "LinkedImage":
+        """With other values for some marked memory orders. The other functions are shared."""
+        image = copy(self)
+        image._orders, image._functions = orders, {}
+        return image
 
     def function_name(self, site: int) -> str:
         return self.sites.function_name(site)
@@ -146,4 +167,4 @@ class LinkedImage:
     def _places(self) -> "Places":
         from axiomatic.frontends.llvm.places import Places  # Only a witness needs it.
 
-        return Places(self._symbols, self.sites)
+        return Places(self.symbols, self.sites)

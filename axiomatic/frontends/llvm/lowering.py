@@ -1,6 +1,6 @@
 """From a function's blocks to its operations."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 
 from axiomatic.frontends.llvm import accesses, arithmetic, calculations
@@ -22,8 +22,8 @@ _UNREACHABLE = Fault("misuse", "control reaches a place that the program says is
 _FOLDED = Fault("arithmetic", "a constant expression divides by zero, shifts too far or overflows")
 
 
-def lower(body: Body, sites: SiteTable, name: str) -> Function:
-    code, parameters = Emitter(body, sites), []
+def lower(body: Body, sites: SiteTable, name: str, orders: Mapping[int, int]) -> Function:
+    code, parameters = Emitter(body, sites, orders), []
     try:
         parameters = _enter(code)
     except UnmodelledError as error:

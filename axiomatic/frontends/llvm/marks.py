@@ -1,22 +1,28 @@
-"""Finds places of the source in the LLVM text, so that fences can be tried there without the compiler.
+"""Finds places of the source in the LLVM text, so that fences and orders can be tried without the compiler.
 
 The source is compiled once more, with a *mark* at each place: an empty piece of assembly that has its number.
+A memory order is marked as in orders.py.
 """
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.llvm.build import Build
+from axiomatic.frontends.llvm.linker import LinkedImage
 from axiomatic.frontends.llvm.metadata import Metadata
+from axiomatic.frontends.llvm.orders import reachable, telling
 from axiomatic.frontends.llvm.sites import path_of
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
+from axiomatic.support import files
 from axiomatic.support.errors import InputError, Source
 
 # A mark also tells what the macros of <stdatomic.h>, <atomic> and the kernel stand for there.
-_MACROS = (
+_FLAGS = (
+    *("-ferror-limit=0", "-fmacro-backtrace-limit=0"),
+    f"--include={files.shipped('catalogs', 'include', 'axiomatic', 'sites.h')}",
     "-D__axiomatic_quoted(...)=#__VA_ARGS__",
     "-D__axiomatic_expanded(...)=__axiomatic_quoted(__VA_ARGS__)",
     '-D__axiomatic_place(n)=__asm__("#mark " #n " "'
@@ -31,20 +37,29 @@ _MARK = re.compile(
 )
 _BODY = re.compile(r"\ndefine [^\n]*(.*?)\n}", re.DOTALL)
 _NOISE = re.compile(r"[!#]\d+| *; preds = .*")
-_GLOBAL = re.compile(r"\n@[^\n]*")
 _ASSERTION = re.compile(r"@__assert_fail\([^\n]*")
 _LABEL = re.compile(r"\n([\w.]+):")
 _FORWARDS = re.compile(r"\s*br label %([\w.]+)[^\n]*\s*")
 _LOCATION = re.compile(r"\n(!\d+) = (?:distinct )?!DILocation\(line: (\d+), column: (\d+)")
 
-Orders: TypeAlias = Mapping[int, Sequence[str]]  # Of the fences at each place, or the kernel's annotations.
+Fences: TypeAlias = Mapping[
+    int, Sequence[str]
+]  # The orders of those at each place, or the kernel's annotations.
 
 
 class Insertion(NamedTuple):
-    file: int  # Its index in `Marked.sources`.
     offset: int
-    rank: int  # Among those at one offset.
     text: str
+    removed: int = 0
+    rank: int = 0  # Among those at one offset.
+
+
+class Marking(NamedTuple):
+    """The insertions that mark one place."""
+
+    file: int  # Its index in `Marked.sources`.
+    insertions: tuple[Insertion, ...]
+    extent: range = range(0)  # An error here is its fault too.
 
 
 def mark(number: int) -> str:
@@ -52,94 +67,119 @@ def mark(number: int) -> str:
 
 
 class Marked:
-    """Each place is the insertions that mark it. Those that break the program, or change it, are left out."""
+    """The program with its marks. Those that break it are left out."""
 
-    def __init__(
-        self, build: Build, sources: Sequence[Source], places: Sequence[Sequence[Insertion]]
-    ) -> None:
+    def __init__(self, build: Build, sources: Sequence[Source]) -> None:
         self.build, self.sources = build, sources
-        self._shapes = [_shape(unit.module.text) for unit in build.units]
-        self._insertions: list[Insertion] = []
-        self._modules = [unit.module for unit in build.units]
-        self._refused: set[str] = set()  # The marks that the compiler has complained of.
-        if not self._add(places):
+        self.markings: list[Marking] = []
+        self.modules = [unit.module for unit in build.units]
+        self._refused: set[Marking] = set()  # Those that the compiler has complained of.
+        self._shapes: list[list[list[str]]] | None = None
+
+    def add_orders(self, markings: Sequence[Marking]) -> None:
+        if markings and not self._add(markings):
+            self._add_some(markings)
+
+    def add_places(self, markings: Sequence[Marking]) -> dict[int, list[str]]:
+        """Those that leave the code as it is. Gives the macros at each, each time that it was compiled."""
+        self._shapes = [_shape(module.text) for module in self.modules]
+        if not self._add(markings):
             if not self._add([]):
-                raise InputError(f"{sources[0].file}: error: it does not compile to the same code twice")
-            self._add_some(places)
-        self._modules = [module._replace(text=self._realigned(module.text)) for module in self._modules]
-        self.macros: dict[int, list[str]] = {}  # For each place that has code, each time it was compiled.
-        for module in self._modules:
-            for number, macros, _ in _MARK.findall(module.text):
-                self.macros.setdefault(int(number), []).append(macros)
+                raise InputError(f"{self.sources[0].file}: error: it does not compile to the same code twice")
+            self._add_some(markings)
+        macros: dict[int, list[str]] = {}
+        for module in self.modules:
+            for number, text, _ in _MARK.findall(module.text):
+                macros.setdefault(int(number), []).append(text)
+        return macros
 
-    def program(self, orders: Orders) -> Program:
-        """With fences of these orders at some places. Each place tells the engine when it is passed."""
-        return self.build.linked([self._fenced(module, orders, tells=True) for module in self._modules])
+    def program(self, fences: Fences, told: Mapping[int, int]) -> Program:
+        """With fences at some places. Each place, and each order in `told`, tells when it is passed."""
 
-    def is_code_of(self, modules: Sequence[Source], orders: Orders) -> bool:
-        """Whether these modules are that program, apart from the lines that messages name."""
-        ours = (self._fenced(module, orders, tells=False) for module in self._modules)
-        return list(map(_meaning, ours)) == list(map(_meaning, modules))
-
-    def _fenced(self, module: Source, orders: Orders, tells: bool) -> Source:
-        def replaced(found: re.Match[str]) -> str:
-            lines = [f"call void @__axiomatic_passes(i64 {found[1]})"] if tells else []
-            lines += map(_fence, orders.get(int(found[1]), ()))
+        def fenced(found: re.Match[str]) -> str:
+            lines = [
+                f"call void @__axiomatic_passes(i64 {found[1]})",
+                *map(_fence, fences.get(int(found[1]), ())),
+            ]
             return "".join(f"\n  {line}{found[3] or ''}" for line in lines)
 
-        return module._replace(text=_MARK.sub(replaced, module.text) + _DECLARATIONS * tells)
+        texts = (telling(_MARK.sub(fenced, module.text), told) for module in self.modules)
+        return self.build.linked(
+            [Source(m.file, t + _DECLARATIONS) for m, t in zip(self.modules, texts, strict=True)]
+        )
 
-    def _add_some(self, places: Sequence[Sequence[Insertion]]) -> None:
-        middle = len(places) // 2
-        for half in (places[:middle], places[middle:]) if middle else ():
+    def _add_some(self, markings: Sequence[Marking]) -> None:
+        middle = len(markings) // 2
+        for half in (markings[:middle], markings[middle:]) if middle else ():
             if not self._add(half):
                 self._add_some(half)
 
-    def _add(self, places: Sequence[Sequence[Insertion]]) -> bool:
+    def _add(self, markings: Sequence[Marking]) -> bool:
         """All of them or none, apart from those that the compiler names in an error."""
         while True:
-            kept = (place for place in places if not any(m in i.text for i in place for m in self._refused))
-            insertions = sorted([*self._insertions, *(insertion for place in kept for insertion in place)])
-            texts = {
-                source.file: "".join(_pieces(source, n, insertions)) for n, source in enumerate(self.sources)
-            }
+            new = [marking for marking in markings if marking not in self._refused]
+            texts = [_Text(source, n, [*self.markings, *new]) for n, source in enumerate(self.sources)]
             try:
-                modules = self.build.compiled(texts, _MACROS)
+                modules = self.build.compiled({text.source.file: text.marked for text in texts}, _FLAGS)
             except InputError as error:
-                if (named := set(_named_in(str(error), texts))) <= self._refused:
+                blamed = {marking for text in texts for marking in text.blamed_in(str(error))} & set(new)
+                if not blamed:
                     return False
-                self._refused |= named
+                self._refused |= blamed
                 continue
-            if [_shape(_MARK.sub("", module.text)) for module in modules] != self._shapes:
+            if self._shapes and [_shape(_MARK.sub("", module.text)) for module in modules] != self._shapes:
                 return False
-            self._insertions, self._modules = insertions, modules
+            self.markings += new
+            self.modules = [module._replace(text=_realigned(module.text, texts)) for module in modules]
             return True
 
-    def _realigned(self, text: str) -> str:
-        """With the columns that the source has without its marks. The compiler counts bytes."""
-        lines: dict[int, dict[str, list[tuple[int, int]]]] = {}
-        paths = [os.path.realpath(source.file) for source in self.sources]
-        for file, offset, _, inserted in self._insertions:
-            _, line, column, content = self.sources[file].span(offset)
+
+class _Text:
+    """One file with its marks."""
+
+    def __init__(self, source: Source, file: int, markings: Sequence[Marking]) -> None:
+        self.source, self.markings = source, [marking for marking in markings if marking.file == file]
+        pairs = [(insertion, marking) for marking in self.markings for insertion in marking.insertions]
+        self.pairs = sorted(pairs, key=lambda pair: (pair[0].offset, pair[0].removed, pair[0].rank))
+        self.marked = source.edited(insertion[:3] for insertion, _ in self.pairs)
+
+    def blamed_in(self, errors: str) -> Iterator[Marking]:
+        """The marks at which the compiler's messages point."""
+        lines = self.marked.split("\n")
+        for file, line, column in re.findall(r"(?m)^(.+?):(\d+):(\d+): ", errors):
+            if os.path.normpath(file) == os.path.normpath(self.source.file) and int(line) <= len(lines):
+                before = lines[int(line) - 1].encode()[: int(column) - 1].decode(errors="ignore")
+                yield from self._at(sum(len(text) + 1 for text in lines[: int(line) - 1]) + len(before))
+
+    def _at(self, offset: int) -> list[Marking]:
+        for (start, text, removed, _), marking in self.pairs:
+            if offset < start:
+                break
+            if offset < start + len(text):
+                return [marking]
+            offset -= len(text) - removed
+        around = (marking for marking in self.markings if offset in marking.extent)
+        return sorted(around, key=lambda marking: len(marking.extent))[:1]
+
+
+def _realigned(module: str, texts: Sequence[_Text]) -> str:
+    """With the columns that the source has without its marks. The compiler counts bytes."""
+    lines: dict[int, dict[str, list[tuple[int, int]]]] = {}
+    for text in texts:
+        path = os.path.realpath(text.source.file)
+        for (offset, inserted, removed, _), _ in text.pairs:
+            _, line, column, content = text.source.span(offset)
             start = len(content[: column - 1].encode()) + 1
-            lines.setdefault(line, {}).setdefault(paths[file], []).append((start, len(inserted)))
-        metadata = Metadata(text)
+            lines.setdefault(line, {}).setdefault(path, []).append((start, len(inserted) - removed))
+    metadata = Metadata(module)
 
-        def moved(found: re.Match[str]) -> str:
-            column, shifts = int(found[3]), lines.get(int(found[2]))
-            for start, length in shifts.get(path_of(metadata.node(found[1])), ()) if shifts else ():
-                column = max(start, column - length) if column > start else column
-            return found[0].removesuffix(found[3]) + str(column)
+    def moved(found: re.Match[str]) -> str:
+        column, shifts = int(found[3]), lines.get(int(found[2]))
+        for start, length in shifts.get(path_of(metadata.node(found[1])), ()) if shifts else ():
+            column = max(start, column - length) if column > start else column
+        return found[0].removesuffix(found[3]) + str(column)
 
-        return _LOCATION.sub(moved, text)
-
-
-def _named_in(errors: str, texts: Mapping[str, str]) -> Iterator[str]:
-    """The marks at which the compiler's messages point."""
-    for file, line, column in re.findall(r"(?m)^(.+?):(\d+):(\d+): ", errors):
-        for content in texts.get(os.path.normpath(file), "").split("\n")[int(line) - 1 : int(line)]:
-            if found := re.match(rb"__axiomatic_place\(\d+\);", content.encode()[int(column) - 1 :]):
-                yield found[0].decode()
+    return _LOCATION.sub(moved, module)
 
 
 def _fence(order: str) -> str:
@@ -148,17 +188,12 @@ def _fence(order: str) -> str:
     return f"call void @__axiomatic_fence(ptr @__axiomatic_{order[1:]})"
 
 
-def _pieces(source: Source, file: int, insertions: Iterable[Insertion]) -> Iterator[str]:
-    copied = 0
-    for _, offset, _, text in (insertion for insertion in insertions if insertion.file == file):
-        yield from (source.text[copied:offset], text)
-        copied = offset
-    yield source.text[copied:]
-
-
-def _meaning(module: Source) -> object:
-    text = _ASSERTION.sub("@__assert_fail", module.text)
-    return _shape(text), [_NOISE.sub("", line) for line in _GLOBAL.findall(text)]
+def meaning(program: Program) -> list[str]:
+    """The text of what `main` can reach, apart from the lines and the text that messages name."""
+    assert isinstance(program.image, LinkedImage)
+    symbols = (symbol for symbol in reachable(program.image) if not symbol.module.is_library)
+    texts = (s.module.text[s.start : s.end] for s in symbols if not s.name.startswith(".str"))
+    return [_NOISE.sub("", _ASSERTION.sub("", text)) for text in texts]
 
 
 def _shape(module: str) -> list[list[str]]:

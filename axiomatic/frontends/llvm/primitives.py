@@ -132,4 +132,5 @@ PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     "update": (_update, 8),
     "mark": (lambda code, annotation: code.markings.append(_tags(code, annotation)), 1),
     "unmark": (_unmark, 0),
+    "order": (lambda code, site, order: code.orders.get(site, order), 2),
 }

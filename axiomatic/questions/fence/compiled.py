@@ -1,25 +1,26 @@
-"""Candidates and counterexamples for a C program. Fences are tried in its LLVM text."""
+"""Candidates and counterexamples for a C program. Fences and orders are tried in its LLVM text."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from axiomatic.cat import nodes
 from axiomatic.cat.increments import increments_of
 from axiomatic.engines.enumeration.assumptions import Assumptions
 from axiomatic.engines.enumeration.findings import overtaken
 from axiomatic.engines.enumeration.rules import Rules, finds_buffering
-from axiomatic.frontends.edits.patch import Slot
+from axiomatic.frontends.edits.editor import Slot
+from axiomatic.frontends.edits.orders import Role
+from axiomatic.frontends.edits.patch import Patch
 from axiomatic.frontends.edits.sources import SourcesEditor
+from axiomatic.frontends.llvm.marks import meaning
 from axiomatic.graphs.events import Event
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
-from axiomatic.proofs.answers import Conclusion, Options
-from axiomatic.questions.fence.candidates import Addition, Candidate, Decide
-from axiomatic.questions.fence.counterexamples import Counterexample
+from axiomatic.proofs.answers import Conclusion
+from axiomatic.questions.fence.candidates import Addition, Candidate, slot_of
+from axiomatic.questions.fence.counterexamples import Counterexample, Offer
 from axiomatic.questions.fence.kinds import Kind, kernel_kinds
-from axiomatic.support.clock import LimitError, TimeLimit, remaining
-from axiomatic.support.errors import SourceError
 from axiomatic.witnesses.fenced import Apart
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Projection, projected
@@ -27,8 +28,7 @@ from axiomatic.witnesses.runs.shrinking import is_lifetime, shrunk
 from axiomatic.witnesses.witness import Witness
 
 _FAR = 4  # Places between a fence and its access, beyond which none is better than another.
-_GLANCE = 2.0  # Seconds for a first look with short loops: a wrong fence can make the whole search endless.
-_SHARE = 0.9  # Of the time. A search may use up all that it gets, and the compiler has yet to run.
+_VETTING = ("-Wuser-defined-warnings",)  # By which libc++ reports an order that its access cannot have.
 
 
 class CompiledCandidate(Candidate):
@@ -47,33 +47,46 @@ class CompiledCandidate(Candidate):
 
     @cached_property
     def program(self) -> Program:
-        return self.editor.marked.program(self._orders())
-
-    def _orders(self) -> dict[int, list[str]]:
-        orders: dict[int, list[str]] = {}
-        for slot, kind in sorted(self.additions):
+        if not self._is_marked:
+            return self.final if self.is_final else self._compiled(self._patches(trial=True))
+        fences: dict[int, list[str]] = {}
+        for slot, kind in self.fences:
             assert kind.order
-            orders.setdefault(self.editor.numbers[slot], []).append(kind.order)
-        return orders
+            fences.setdefault(self.editor.numbers[slot], []).append(kind.order)
+        return self.editor.marked_orders.program(fences, self.orders)
 
-    def decided(self, decide: Decide, options: Options) -> Conclusion:
-        """The files that users get are compiled. Unless that gives the same code, a proof is repeated."""
-        if self.additions and options.unroll is None:
-            with suppress(LimitError), TimeLimit(min(_GLANCE, remaining() / 4)):
-                if (answer := decide(self.program, options._replace(unroll=1))).witness:
-                    return answer
-        with TimeLimit(remaining() * (_SHARE if self.additions else 1)):
-            answer = decide(self.program, options)
-        if answer.witness or answer.verdict == "unknown" or not self.additions:
-            return answer
+    @cached_property
+    def final(self) -> Program:
+        return self._compiled(self.patches) if self.fences or self.orders else self.editor.program
+
+    @property
+    def is_final(self) -> bool:
+        return not self._is_marked and self._texts(self._patches(trial=True)) == self._texts(self.patches)
+
+    @property
+    def _is_marked(self) -> bool:
+        return self.orders.keys() <= self.editor.marked_orders.marks.keys()
+
+    @staticmethod
+    def _texts(patches: Sequence[Patch]) -> dict[str, str]:
+        return {patch.source.file: patch.text for patch in patches}
+
+    def changes_code_of(self, other: Candidate) -> bool:
+        """A signal fence binds only the compiler, so no model can tell that it is needed."""
+        texts = ["\n".join(meaning(candidate.final)) for candidate in (self, other)]
+        signals = [re.findall(r'fence syncscope\("singlethread"\) \w+', text) for text in texts]
+        return texts[0] != texts[1] and signals[0] == signals[1]
+
+    def _compiled(self, patches: Sequence[Patch]) -> Program:
         build = self.editor.build
-        modules = build.compiled({patch.source.file: patch.text for patch in self.patches})
-        if answer.verdict == "bounded" or self.editor.marked.is_code_of(modules, self._orders()):
-            return answer
-        if (answer := decide(build.linked(modules), options)).witness is None:
-            return answer
-        message = "the program depends on its own layout, as by __LINE__, so the fences that were found fail"
-        raise SourceError(self.editor.program.source.span(0), message)
+        return build.linked(build.compiled(self._texts(patches), _VETTING if self.orders else ()))
+
+    def accesses(self, execution: Witness) -> Iterator[tuple[int, Role, Event]]:
+        assert isinstance(execution, Projection)
+        ordering = cache(lambda stack: list(self.editor.marked_orders.ordering(execution.program, stack)))
+        for n, told in enumerate(execution.names.run.events):
+            if event := execution.event(n):
+                yield from ((site, role, event) for site, role in ordering((*told.calls, told.site)))
 
     def slots(self, execution: Witness) -> Iterator[tuple[Slot, Event]]:
         return ((slot, event) for _, slots, event in self.gaps(execution) for slot in slots)
@@ -81,10 +94,10 @@ class CompiledCandidate(Candidate):
     def gaps(self, execution: Witness) -> Iterator[tuple[Event, list[Slot], Event]]:
         """Each two events that follow each other in a thread, and the slots that it passed between them."""
         assert isinstance(execution, Projection)
-        last: dict[int, tuple[Event, list[Slot]]] = {}
+        editor, last = self.editor, dict[int, tuple[Event, list[Slot]]]()
         for n, told in enumerate(execution.names.run.events):
             if earlier := last.get(told.thread):
-                earlier[1].extend(self.editor.slots[number] for number in told.passed)
+                earlier[1].extend(editor.slots[m] if m >= 0 else slot_of(editor, ~m) for m in told.passed)
             if event := execution.event(n):
                 last[told.thread] = event, []
                 yield from [(*earlier, event)] if earlier else []
@@ -92,19 +105,20 @@ class CompiledCandidate(Candidate):
 
 class CompiledCounterexample(Counterexample):
     def __init__(
-        self, answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
+        self, answer: Conclusion, candidate: Candidate, offer: Offer, blamed: Iterable[Addition]
     ) -> None:
         assert isinstance(candidate, CompiledCandidate)
         execution = _unabridged(answer.witness)
-        super().__init__(answer._replace(witness=execution), candidate, kinds, blamed)
+        super().__init__(answer._replace(witness=execution), candidate, offer, blamed)
         self.apart = _apart(execution) if answer.violation == "memory" and not execution.overtakes else None
         for slot, kind in self.order:
             if kind.order not in ORDER_NAMES and not candidate.editor.has_barriers(slot):
                 del self.gaps[Addition(slot, kind)]
         self.order = [addition for addition in self.order if addition in self.gaps]
-        for before, slots, after in candidate.gaps(execution):
+        for before, passed, after in candidate.gaps(execution) if offer.kinds else ():
+            slots = [slot for slot in passed if slot.site < 0]
             for n, slot in enumerate(slots):
-                for kind in kinds:
+                for kind in offer.kinds:
                     distances = [_FAR]
                     distances += (
                         [n] if kind.order not in ("REL", "'wmb") and _synchronises(before, "R") else []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.kinds import Kind
+from axiomatic.questions.fence.orders import order_gaps
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.fenced import Apart, Fenced, Gap
@@ -19,13 +20,20 @@ class Clause(NamedTuple):
     drop: frozenset[Addition]
 
 
+class Offer(NamedTuple):
+    """What a search may add."""
+
+    kinds: Sequence[Kind]  # Of fence, at any slot.
+    orders: Sequence[Addition] = ()
+
+
 class Counterexample:
     """`blamed` are the candidate's fences without which the execution might not be bad."""
 
     def __init__(
-        self, answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind], blamed: Iterable[Addition]
+        self, answer: Conclusion, candidate: Candidate, offer: Offer, blamed: Iterable[Addition]
     ) -> None:
-        execution = answer.witness
+        execution, kinds = answer.witness, offer.kinds
         assert execution
         self.racy = answer.violation == "race"
         self.execution, self.found_with, self.blamed = execution, candidate.additions, frozenset(blamed)
@@ -33,14 +41,24 @@ class Counterexample:
         # For the fences that read less well than others in their gap.
         self.penalties: dict[Addition, int] = {}
         self.gaps: dict[Addition, list[Gap]] = {}
-        for slot, event in candidate.slots(execution):
-            for addition in (Addition(slot, kind) for kind in kinds):
-                if addition not in self.found_with:
-                    self.gaps.setdefault(addition, []).append(Gap(event, addition.kind.tag))
+        passed = list(candidate.slots(execution))
+        fences = (
+            (Addition(slot, kind), Gap(event, kind.tag))
+            for slot, event in passed
+            if slot.site < 0
+            for kind in kinds
+        )
+        for addition, gap in (*fences, *order_gaps(execution, candidate, passed, offer.orders)):
+            if addition not in self.found_with:
+                self.gaps.setdefault(addition, []).append(gap)
         # Those that come first are the likeliest to stay out of a clause.
-        self.order = sorted(self.gaps, key=lambda a: (a.slot.inner, kinds.index(a.kind)))
+        ranks = {kind: n for n, kind in enumerate(kinds)}
+        self.order = sorted(
+            self.gaps, key=lambda a: (a.slot.inner, ranks.get(a.kind, len(kinds) + a.kind.cost))
+        )
         # Only for our own causal models is it known what the hidden updates do.
-        self.predictable = profile_of(execution.model).causal or all(kind.tag != HIDDEN for kind in kinds)
+        hides = any(gap.tag == HIDDEN for gaps in self.gaps.values() for gap in gaps)
+        self.predictable = profile_of(execution.model).causal or not hides
         self.predictable &= not (execution.omission and execution.omission.within)
 
     @cached_property

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
+from axiomatic.frontends.edits.editor import Slot
 from axiomatic.frontends.edits.flushes import FlushEditor
-from axiomatic.frontends.edits.patch import Slot
 from axiomatic.graphs.algebra import every
 from axiomatic.graphs.events import Event
 from axiomatic.program.expressions import Address, Value

@@ -38,7 +38,11 @@ class Kind(NamedTuple):
 
 
 _FLUSHES = ("flushopt", "flush")
-NAMES = (*dict.fromkeys(name for architecture in ARCHITECTURES for name in architecture.repairs), *_FLUSHES)
+RAISED = {
+    order: f"to-{name}" for name, order in C.repairs.items() if order
+}  # The kinds that change an order.
+_FENCES = dict.fromkeys(name for architecture in ARCHITECTURES for name in architecture.repairs)
+NAMES = (*_FENCES, *_FLUSHES, *RAISED.values())
 
 
 def check_costs(costs: Mapping[str, int]) -> None:

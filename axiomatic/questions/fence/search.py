@@ -1,9 +1,9 @@
-"""Implicit hitting sets: try the cheapest fences that stop the bad executions so far, until none is left.
+"""Implicit hitting sets: try the cheapest fences and orders that stop the bad executions so far.
 
 Every repair must stop those executions, so the first set that passes the check is a cheapest one.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
@@ -11,9 +11,11 @@ from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, Verdict, unknown
 from axiomatic.questions.check import check
 from axiomatic.questions.fence.candidates import Addition, Candidate, editor_for
-from axiomatic.questions.fence.counterexamples import Clause, Counterexample
+from axiomatic.questions.fence.counterexamples import Clause, Counterexample, Offer
 from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
-from axiomatic.questions.fence.kinds import Kind, persistent_kinds
+from axiomatic.questions.fence.judge import Judge
+from axiomatic.questions.fence.kinds import persistent_kinds
+from axiomatic.questions.fence.orders import failure_rules, stronger_orders
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.support.clock import LimitError
@@ -33,57 +35,69 @@ def fence(
     aim: Aim,
     costs: Mapping[str, int] | None = None,
     against: Model | None = None,
+    strengthen: bool = True,
 ) -> Repair:
     persistent = aim == "safety" and program.asks_about_crashes
 
     def decide(fenced: Program, options: Options) -> Conclusion:
         return check(fenced, model, options) if aim == "safety" else robust(fenced, model, options, against)
 
-    known: list[Counterexample] = []
-    clauses: list[Clause] = []
     try:
-        candidate = _unchanged(program, model)
-        kinds = persistent_kinds(program, model, costs or {}) if persistent else candidate.kinds(costs or {})
-        while True:
-            answer = candidate.decided(decide, options)
-            if answer.witness is None:
-                verdict: Verdict = (
-                    "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
-                )
-                answer = answer._replace(program=program, verdict=verdict)
-                needless = (
-                    needless_flushes(candidate, options) if persistent and verdict == "repaired" else ()
-                )
-                return Repair(answer, None if verdict == "unknown" else candidate, needless)
-            if persistent:
-                known.append(CrashCounterexample(answer, candidate, kinds))
-            else:
-                known.append(_counterexample(answer, candidate, kinds))
-            chosen = _next_choice(candidate.additions, known, clauses)
-            if chosen is None:
-                race = answer.violation == "race" or known[-1].apart is not None
-                obstacle = Obstacle(answer.witness, answer.explanation, race, program.asks_about_crashes)
-                answer = answer._replace(program=program, verdict="impossible", refutes=True)
-                return Repair(answer._replace(explanation=obstacle))
-            candidate = type(candidate)(candidate.editor, model, chosen)
+        judge = Judge([decide], options)
+        start = unchanged(program, model, fences=True, orders=strengthen and not persistent)
+        if persistent:
+            offer = Offer(persistent_kinds(program, model, costs or {}))
+        else:
+            offer = Offer(start.kinds(costs or {}), stronger_orders(start, costs or {}) if strengthen else ())
+        answer, candidate, bad = cheapest(start, offer, judge, persistent)
     except LimitError as limit:
         return Repair(unknown(program, model, limit))
+    if bad:
+        assert answer.witness
+        race = answer.violation == "race" or bad.apart is not None
+        obstacle = Obstacle(answer.witness, answer.explanation, race, program.asks_about_crashes)
+        return Repair(
+            answer._replace(program=program, verdict="impossible", refutes=True, explanation=obstacle)
+        )
+    verdict: Verdict = "repaired" if answer.verdict in ("robust", "unreachable") else answer.verdict
+    needless = needless_flushes(candidate, options) if persistent and verdict == "repaired" else ()
+    answer = answer._replace(program=program, verdict=verdict)
+    return Repair(answer, None if verdict == "unknown" else candidate, needless)
 
 
-def _unchanged(program: Program, model: Model) -> Candidate:
+def unchanged(program: Program, model: Model, fences: bool, orders: bool) -> Candidate:
+    editor = editor_for(program, fences, orders)
     if program.image:
         from axiomatic.questions.fence.compiled import CompiledCandidate
 
-        return CompiledCandidate(editor_for(program), model, ())
-    return Candidate(editor_for(program), model, ())
+        return CompiledCandidate(editor, model)
+    return Candidate(editor, model)
 
 
-def _counterexample(answer: Conclusion, candidate: Candidate, kinds: Sequence[Kind]) -> Counterexample:
+def cheapest(
+    candidate: Candidate, offer: Offer, judge: Judge, persistent: bool = False
+) -> tuple[Conclusion, Candidate, Counterexample | None]:
+    """The first candidate without a counterexample. If nothing on offer helps, the last with its own."""
+    known: list[Counterexample] = []
+    clauses = [Clause(add, frozenset({needy})) for needy, add in failure_rules(candidate, offer.orders)]
+    while (answer := judge.answer(candidate)).witness:
+        if persistent:
+            known.append(CrashCounterexample(answer, candidate, offer.kinds))
+        else:
+            known.append(_counterexample(answer, candidate, offer))
+        chosen = _next_choice(candidate.additions, known, clauses)
+        if chosen is None:
+            return answer, candidate, known[-1]
+        candidate = candidate.adding(chosen)
+    return answer, candidate, None
+
+
+def _counterexample(answer: Conclusion, candidate: Candidate, offer: Offer) -> Counterexample:
     if answer.program.image:
         from axiomatic.questions.fence.compiled import CompiledCounterexample
 
-        return CompiledCounterexample(answer, candidate, kinds, _blamed(answer, candidate))
-    return Counterexample(answer, candidate, kinds, _blamed(answer, candidate))
+        return CompiledCounterexample(answer, candidate, offer, _blamed(answer, candidate))
+    return Counterexample(answer, candidate, offer, _blamed(answer, candidate))
 
 
 def _next_choice(
@@ -119,4 +133,4 @@ def _blamed(answer: Conclusion, candidate: Candidate) -> list[Addition]:
     if is_neutral(violation.against):
         return additions
     fences = architecture_of(violation.against).scheme.fences
-    return [addition for addition in additions if fences.get(addition.kind.key)]
+    return [addition for addition in additions if addition.slot.site >= 0 or fences.get(addition.kind.key)]

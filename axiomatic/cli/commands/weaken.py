@@ -1,0 +1,47 @@
+from typing import Any
+
+import click
+
+from axiomatic.api import weakening as api
+from axiomatic.batch.jobs import Job, Result, model_for
+from axiomatic.cat.model import Model
+from axiomatic.cli import editing, options
+from axiomatic.program.program import Program
+from axiomatic.reports.weakenings import weakening_record, weakening_text
+
+
+def ask(
+    job: Job,
+    program: Program,
+    model: Model,
+    output: str | None,
+    in_place: bool,
+    witnesses: bool,
+    **arguments: Any,
+) -> Result:
+    found = api.weaken(program, list(map(model_for, job.compared)) or model, **arguments)
+    text, record = weakening_text(found, witnesses), weakening_record(found, witnesses and job.as_json)
+    return editing.delivered(job, found, text, record, output, in_place)
+
+
+@click.command("weaken")
+@options.naming_model(
+    "-m", "--model", "models", multiple=True, help="A model that the result must hold under. Give any number."
+)
+@options.model_files
+@options.search
+@options.batch
+@options.long_batch
+@options.expect("weakened", "minimal")
+@click.option("--live", is_flag=True, help="Keep it terminating too.")
+@click.option("--witnesses", is_flag=True, help="Show what goes wrong without each order that stays.")
+@editing.writing
+def command(models: tuple[str, ...], **given: Any) -> None:
+    """Lower memory orders and drop fences as far as the program stays safe, and print that as a diff.
+
+    \b
+    Examples:
+      axiomatic weaken queue.c
+      axiomatic weaken lock.cpp --live -m rc11 -m aarch64 --in-place
+    """
+    options.ask_each(ask, options.with_models(models, given), editing.settings(given))
