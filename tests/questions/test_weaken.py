@@ -77,7 +77,10 @@ def test_every_spelling_of_cpp():
 @pytest.mark.parametrize(
     ("model", "marked"),
     [
-        ("rc11", "store(d, 1«, sc→, relaxed»); «fence(); →»store(f, 1, «sc→release»); @ a = load(f, acquire); b = d;"),
+        (
+            "rc11",
+            "store(d, 1«, sc→, relaxed»); «fence(); →»store(f, 1, «sc→release»); @ a = load(f, acquire); b = d;",
+        ),
         ("power", "d = 1; fence(«→release»); f = 1; @ a = f; fence(«sync→lwsync»); b = d;« fence(eieio);→»"),
         ("tso", "d = 1; if (d) fence(«→relaxed»); f = 1; @ a = f; b = (fence(«→relaxed»), d);"),
     ],
@@ -101,7 +104,11 @@ def test_the_kernels_primitives():
 def test_a_shared_token_is_one_choice_that_suits_every_access():
     text = threads.text(PUBLISH % (STORE % "MO"), RECEIVE % (LOAD % "MO"), shared=f"#define MO {SC}")
     found = weakened(text)
-    assert (found.verdict, found.remaining, [kept.weaker for kept in found.kept]) == ("minimal", 1, ["relaxed"])
+    assert (found.verdict, found.remaining, [kept.weaker for kept in found.kept]) == (
+        "minimal",
+        1,
+        ["relaxed"],
+    )
 
 
 def test_a_failure_gets_no_more_order_than_the_success():
@@ -141,7 +148,13 @@ def test_a_bounded_result_says_so_and_replaces_nothing(folder):
 def test_the_record(folder):
     (folder / "t.c").write_text(MP)
     record = json.loads(invoke("weaken", "t.c", "--json", "--witnesses", "-o", "new.c").stdout)
-    assert record["changes"][0] == {"file": "t.c", "line": 11, "column": 59, "from": "seq_cst", "to": "release"}
+    assert record["changes"][0] == {
+        "file": "t.c",
+        "line": 11,
+        "column": 59,
+        "from": "seq_cst",
+        "to": "release",
+    }
     assert (record["remaining"], record["minimal"], record["models"]) == (2, True, ["rc11"])
     assert all(kept["witness"]["events"] and "data race on data" in kept["cause"] for kept in record["kept"])
     assert (folder / "new.c").read_text() == WEAK_MP
