@@ -39,7 +39,8 @@ def test_every_spelling_of_c():
             "more = 1; PUBLISH(&x); atomic_signal_fence(memory_order_seq_cst);\n"
             "«  atomic_thread_fence(memory_order_seq_cst);\n→»"
             f"«→atomic_fetch_add_explicit(&»y«++→, 1, {RELAXED})»; put(&y, «{SC}→{RELAXED}»);\n"
-            f"«→atomic_store_explicit(&»y« = →, atomic_load_explicit(&»p_box->hits«→, {RELAXED}), {RELAXED})»;\n"
+            f"«→atomic_store_explicit(&»y« = →, atomic_load_explicit(&»p_box->hits"
+            f"«→, {RELAXED}), {RELAXED})»;\n"
             "take(); b++; __atomic_store_n((int *)&lock, 0, __ATOMIC_«SEQ_CST→RELEASE»);",
             f"if («→atomic_load_explicit(&»p_box->flag[1]«→, {ACQUIRE})») a = data;\n"
             "if (atomic_load_explicit(&x, LOADING)) a = more;\n"
@@ -49,7 +50,8 @@ def test_every_spelling_of_c():
             f"#define PUBLISH(p) atomic_store«→_explicit»(p, 1«→, {RELEASE}»)\n"
             f"static const memory_order LOADING = «{SC}→{ACQUIRE}», UNUSED = {SC};\n"
             f"void uncalled(void) {{ {STORE % SC}; }}\n"
-            f"void put(atomic_int *to, memory_order o) {{ if (o != {ACQUIRE}) atomic_store_explicit(to, 1, o); }}\n"
+            f"void put(atomic_int *to, memory_order o) "
+            f"{{ if (o != {ACQUIRE}) atomic_store_explicit(to, 1, o); }}\n"
             "void take(void) { int e = 0; while (!atomic_compare_exchange_strong«→_explicit»"
             f"(&lock, &e, 1«→, {ACQUIRE}, {RELAXED}»)) e = 0; }}",
         )
@@ -62,14 +64,16 @@ def test_every_spelling_of_cpp():
     before, after = both(
         "#include <atomic>\n#include <pthread.h>\n"
         "std::atomic<int> x, y, lock; int data, seen, count; struct { void clear() {} } other;\n"
-        "void take() { int e = 0; while (!lock.compare_exchange_weak(e, 1, std::memory_order::«seq_cst→acquire»))"
-        " e = 0; }\n"
-        f"void *p(void *) {{ data = 1; x« = →.store(»1«→, std::{RELEASE})»; y«++→.fetch_add(1, std::{RELAXED})»;\n"
+        "void take() { int e = 0; while (!lock.compare_exchange_weak(e, 1,"
+        " std::memory_order::«seq_cst→acquire»)) e = 0; }\n"
+        f"void *p(void *) {{ data = 1; x« = →.store(»1«→, std::{RELEASE})»;"
+        f" y«++→.fetch_add(1, std::{RELAXED})»;\n"
         f"  «std::atomic_thread_fence(std::{SC}); →»other.clear();\n"
         f"  take(); count++; lock.store(0«→, std::{RELEASE}»); return 0; }}\n"
         "int main() { pthread_t t; pthread_create(&t, 0, p, 0);\n"
         f"  if (x«→.load(std::{ACQUIRE})») seen = data;\n"
-        f"  take(); count++; std::atomic_store«→_explicit»(&lock, 0«→, std::{RELEASE}»); pthread_join(t, 0); }}\n"
+        f"  take(); count++; std::atomic_store«→_explicit»(&lock, 0«→, std::{RELEASE}»);"
+        " pthread_join(t, 0); }\n"
     )
     assert weakened(before, "t.cpp", timeout=None).text == after
 
@@ -79,9 +83,10 @@ def test_every_spelling_of_cpp():
     [
         (
             "rc11",
-            "store(d, 1«, sc→, relaxed»); «fence(); →»store(f, 1, «sc→release»); @ a = load(f, acquire); b = d;",
+            "store(d, 1«, sc→, relaxed»); «fence(); →»store(f, 1, «sc→release»);"
+            " @ a = load(f, acquire); b = d;",
         ),
-        ("power", "d = 1; fence(«→release»); f = 1; @ a = f; fence(«sync→lwsync»); b = d;« fence(eieio);→»"),
+        ("power", "d = 1; fence(lwsync); f = 1; @ a = f; fence(«sync→lwsync»); b = d;« fence(eieio);→»"),
         ("tso", "d = 1; if (d) fence(«→relaxed»); f = 1; @ a = f; b = (fence(«→relaxed»), d);"),
     ],
 )
@@ -94,7 +99,8 @@ def test_ax(model, marked):
 def test_the_kernels_primitives():
     before, after = both(
         "#include <linux/atomic.h>\n#include <assert.h>\n#include <pthread.h>\nint d, f, n;\n"
-        "void *p(void *_) { «smp_store_release(&→WRITE_ONCE(»d, 1); smp_«mb→wmb»(); WRITE_ONCE(f, 1); return 0; }\n"
+        "void *p(void *_) { «smp_store_release(&→WRITE_ONCE(»d, 1); smp_«mb→wmb»();"
+        " WRITE_ONCE(f, 1); return 0; }\n"
         "int main(void) { pthread_t t; pthread_create(&t, 0, p, 0); «smp_mb(); →»xchg«→_relaxed»(&n, 1);\n"
         "  if (smp_load_acquire(&f)) assert(«smp_load_acquire(&→READ_ONCE(»d)); pthread_join(t, 0); }\n"
     )

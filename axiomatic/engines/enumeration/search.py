@@ -1,7 +1,7 @@
 """The entry to the enumeration: one question, searched again whenever an assumption fails."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from axiomatic.cat.model import Model
@@ -34,6 +34,8 @@ from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
 from axiomatic.targets.profiles import profile_of
 
+_analysed = lru_cache(maxsize=1024)(Routine)  # Variants of one program share most of their functions.
+
 
 class Enumeration:
     """`bound` limits the iterations of each loop that have an action. Spins need none.
@@ -58,7 +60,7 @@ class Enumeration:
         self.firsts: list[Action] = []  # They lead to every state of a thread that the search has met.
         self.drive: Callable[[Scheduling], Stream[Finding]] = Scheduling.findings  # Or it is split.
         self._source = program
-        self._routine = cache(lambda code: Routine(self._compiled(code)))
+        self._routine = cache(lambda code: _analysed(self._compiled(code)))
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
         self.buffers = finds_buffering(model)
         self.assumptions = Assumptions(symmetric=decides, idle_endings=decides and not self.buffers)

@@ -5,7 +5,8 @@ needed. The recurrences become straight-line Python for each kind of event, sinc
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
+from types import CodeType
 from typing import Any, TypeAlias
 
 from axiomatic.cat import nodes
@@ -190,9 +191,14 @@ class Recurrences:
         lines = [f"def views({'cells, ' if links else ''}bit, previous, source, cell, events):"]
         lines += [*writer.lines, f"return {result}"]
         scope: dict[str, Any] = {"zeros": self.zeros, "latest": _latest_read}
-        exec("\n    ".join(lines), scope)  # The text is made of the names above, and of numbers.
+        exec(_compiled("\n    ".join(lines)), scope)  # The text is made of the names above, and of numbers.
         function: Callable[..., Any] = scope["views"]
         return function
+
+
+@lru_cache(maxsize=1024)
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<views>", "exec")
 
 
 def _latest_read(cell: Any, last: Any, events: list[Any]) -> Views:

@@ -28,8 +28,9 @@ _FLAGS = (
     '-D__axiomatic_place(n)=__asm__("#mark " #n " "'
     " __axiomatic_expanded(atomic_thread_fence(0) _LIBCPP_ATOMIC smp_mb() smp_rmb() smp_wmb()))",
 )
-_DECLARATIONS = "\ndeclare void @__axiomatic_passes(i64)\ndeclare void @__axiomatic_fence(ptr)\n" + "".join(
-    f'@__axiomatic_{name} = private constant [{len(name) + 1} x i8] c"{name}\\00"\n'
+_DECLARATIONS = ("declare void @__axiomatic_passes(", "declare void @__axiomatic_fence(")
+_BARRIERS = "".join(
+    f'\n@__axiomatic_{name} = private constant [{len(name) + 1} x i8] c"{name}\\00"\n'
     for name in ("mb", "rmb", "wmb")
 )
 _MARK = re.compile(
@@ -103,10 +104,8 @@ class Marked:
             ]
             return "".join(f"\n  {line}{found[3] or ''}" for line in lines)
 
-        texts = (telling(_MARK.sub(fenced, module.text), told) for module in self.modules)
-        return self.build.linked(
-            [Source(m.file, t + _DECLARATIONS) for m, t in zip(self.modules, texts, strict=True)]
-        )
+        texts = ((file, telling(_MARK.sub(fenced, text), told)) for file, text in self.modules)
+        return self.build.linked([Source(file, _declaring(text)) for file, text in texts])
 
     def _add_some(self, markings: Sequence[Marking]) -> None:
         middle = len(markings) // 2
@@ -180,6 +179,11 @@ def _realigned(module: str, texts: Sequence[_Text]) -> str:
         return found[0].removesuffix(found[3]) + str(column)
 
     return _LOCATION.sub(moved, module)
+
+
+def _declaring(module: str) -> str:
+    """One that has a kernel's barrier already declares that function."""
+    return module + _BARRIERS + "".join(f"{line}...)\n" for line in _DECLARATIONS if line not in module)
 
 
 def _fence(order: str) -> str:
