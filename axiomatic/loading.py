@@ -8,7 +8,6 @@ from functools import cache, lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
-from axiomatic.cat.compiler import compile_model
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
@@ -189,13 +188,19 @@ def _compile(found: Mapping[str, str], variants: frozenset[str], include: Sequen
         if not variants and "bell" not in found:
             return _with_twins_names(built_in(name))
     sources = [files.read(found[kind]) for kind in ("bell", "model") if kind in found]
-    return _with_twins_names(compile_model(name, sources, SETS, variants, include))
+    return _foreign(name, sources, variants, include)
 
 
 def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] = ()) -> Model:
     """Compiles a model from its text."""
     source = Source(name, text.removeprefix(_BOM))
-    return _with_twins_names(compile_model(name, [source], SETS, frozenset(variants)))
+    return _foreign(name, [source], frozenset(variants), ())
+
+
+def _foreign(name: str, sources: list[Source], variants: frozenset[str], include: Sequence[str]) -> Model:
+    from axiomatic.cat.dialects import compile_foreign
+
+    return _with_twins_names(compile_foreign(name, sources, SETS, variants, include))
 
 
 def _with_twins_names(model: Model) -> Model:

@@ -29,13 +29,15 @@ def compile_model(
     given: Mapping[str, Node],
     variants: frozenset[str] = frozenset(),
     search: Sequence[str] = (),
+    preludes: Sequence[str] = (),
 ) -> Model:
     """Compiles the sources in order, a bell file first. They can use the names in `given`.
 
-    Includes are looked for in `search` too.
+    Includes are looked for in `search` too. `preludes` are files of catalogs/library, which are read first.
     """
     allow_recursion()
-    compiler = _Compiler(given, variants, search)
+    compiler = _Compiler(given, variants, preludes)
+    compiler.search = search
     for source in sources:
         if not source.text.strip():
             raise SourceError(source.span(0), "this file is empty")
@@ -64,15 +66,28 @@ def _without_comments(text: str) -> str:
         if found[0][0] == '"':
             at = found.end()
         else:
-            at = comment_end(text, found.start())
+            at = _comment_end(text, found.start())
             pieces += [text[kept : found.start()], " " * (at - found.start())]
             kept = at
     return "".join(pieces) + text[kept:]
 
 
+def _comment_end(text: str, start: int) -> int:
+    """Dartagnan's comments do not nest, so one may quote C such as `(*p)`. No other is left open."""
+    try:
+        return comment_end(text, start)
+    except ParseError:
+        end = text.find("*)", start + 2)
+        if not text.startswith("(*", start) or end < 0 or re.search(r"\(\*[^\w(]", text[start + 2 : end + 1]):
+            raise
+        return end + 2
+
+
 class _Compiler:
-    def __init__(self, given: Mapping[str, Node], variants: frozenset[str], search: Sequence[str]) -> None:
-        self.variants, self.search = variants, search
+    def __init__(self, given: Mapping[str, Node], variants: frozenset[str], preludes: Sequence[str]) -> None:
+        self.variants = variants
+        self.search: Sequence[str] = ()
+        self.catdep = False
         self.expressions = Expressions(variants)
         self.including = 0
         self.inclusions = Inclusions()
@@ -92,6 +107,8 @@ class _Compiler:
         self.names["id"] = Events(nodes.IDENTITY, "relation")
         self.load(_library_file("stdlib.cat"), self.names)
         self.initial_and_final = self.names["co0"].node
+        for prelude in preludes:
+            self.load(_library_file(prelude), self.names)
 
     def model(self, name: str) -> Model:
         return Model(
@@ -105,16 +122,20 @@ class _Compiler:
             names=self.first_names,
             annotations=frozenset(self.annotations),
             variants=self.variants,
+            computes_dependencies=self.catdep,
             files=tuple(self.files),
         )
 
     def load(self, source: Source, names: Names) -> None:
         try:
-            title, block = _GRAMMAR.parse_file(source.file, _without_comments(source.text)).children
+            title, catdep, block = _GRAMMAR.parse_file(source.file, _without_comments(source.text)).children
         except ParseError as error:
             raise error.within(source) from None
         self.files.append(source.file)
         if not self.including:
+            if catdep and not self.catdep:
+                self.catdep = True
+                self.load(_library_file("registers.cat"), names)
             words = [word for word in (title.children if title else []) if word]
             self.title = words[-1].strip('"') if words else ""
         outer, self.expressions.source = self.expressions.source, source
@@ -223,6 +244,9 @@ class _Compiler:
         if self._adopt_coherence(options, name):
             names[str(name)] = Events(nodes.CO, "relation")
             return
+        if isinstance(options, Members) and len(options.items) == 1:
+            self._define(names, {str(name): options.items[0]})
+            return
         value = values.chosen(options)
         self.choices.append(values.unwrapped(value).node)
         self._define(names, {str(name): value})
@@ -260,3 +284,4 @@ class _Compiler:
         names[str(name)] = values.members(tags)
         names |= {tag.name[1].upper() + tag.name[2:]: values.tagged(tag) for tag in tags}
         self.annotations |= {tag.name for tag in tags}
+        names["annot"] = Events(nodes.union(*map(nodes.tagged, sorted(self.annotations))), "set")

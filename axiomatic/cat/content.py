@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from axiomatic.cat import nodes
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.cat.nodes import Node
-from axiomatic.graphs.events import DEPENDENCIES
+from axiomatic.graphs.events import DEPENDENCIES, REGISTER_RELATIONS, REGISTER_SETS
 
 _numbers: dict[Hashable, int] = {}
 
@@ -14,12 +14,28 @@ _numbers: dict[Hashable, int] = {}
 @lru_cache(maxsize=256)
 def sets_used(model: Model) -> frozenset[str]:
     """The primitives that its verdicts depend on. One that only a flag mentions is not among them."""
-    roots = [*(check.relation for check in (*model.axioms, *model.undefined)), *model.choices]
+    return _primitives(model, model.undefined)
+
+
+@lru_cache(maxsize=256)
+def primitives_of(model: Model) -> frozenset[str]:
+    """Those that its flags mention too."""
+    return _primitives(model, [check for _, check in model.flags])
+
+
+def _primitives(model: Model, flags: Sequence[Axiom]) -> frozenset[str]:
+    roots = [*(check.relation for check in (*model.axioms, *flags)), *model.choices]
     return frozenset(node.detail for node in nodes.descendants(roots) if node.operator == "primitive")
 
 
 def sees_dependencies(model: Model) -> bool:
     return not sets_used(model).isdisjoint(DEPENDENCIES)
+
+
+@lru_cache(maxsize=256)
+def sees_registers(model: Model) -> bool:
+    """Whether it asks for register and branch events."""
+    return not primitives_of(model.whole).isdisjoint((*REGISTER_SETS, *REGISTER_RELATIONS))
 
 
 def same_content(a: Model, b: Model) -> bool:

@@ -15,12 +15,15 @@ Syntax: TypeAlias = Tree[Any]
 Names: TypeAlias = dict[str, Any]
 _NAMES_PER_STEP = 32  # Copying this many bindings takes about as long as evaluating one node.
 _HINTS = {
-    **dict.fromkeys(("co", "coe", "coi", "fr", "fre", "fri"), '; include "cos.cat" defines it'),
-    **dict.fromkeys(
-        ("iico_data", "iico_ctrl", "rf-reg", "same-instance", "Rreg", "Wreg", "PTE", "TLBI", "Imp"),
-        "; there are no events for registers or translation here, so for Arm use the built-in model aarch64",
-    ),
+    **dict.fromkeys(("newSet", "newRelation"), "; `with … from` makes a choice"),
+    **dict.fromkeys(("classes", "lift", "delift", "deliftinter", "bisimulation"), "; it is not supported"),
 }
+
+
+class UndefinedError(SourceError):
+    """A name with no definition, which nothing has recovered from."""
+
+    name = ""
 
 
 class UnboundError(SourceError):
@@ -33,7 +36,9 @@ class UnboundError(SourceError):
     def explained(self) -> SourceError:
         """Finding a similar name is slow, so it waits until the error is final."""
         hint = _HINTS.get(self.message) or suggest(self.message, self.known)
-        return SourceError(self.span, f"{self.message} is not defined{hint}")
+        error = UndefinedError(self.span, f"{self.message} is not defined{hint}")
+        error.name = self.message
+        return error
 
 
 class Closure:

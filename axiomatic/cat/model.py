@@ -64,6 +64,8 @@ class Model:
     annotations: frozenset[str] = frozenset()  # The tags that its enums declare.
     variants: frozenset[str] = frozenset()
     files: tuple[str, ...] = ()
+    computes_dependencies: bool = False  # It starts with `catdep`, so po relates register events too.
+    dartagnans: bool = False  # It is in Dartagnan's dialect, where an update of C is a read and a write.
 
     # How it is to be applied to a program.
     mapping: str | None = None  # The one way to compile for it; None covers them all.

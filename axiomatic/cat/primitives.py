@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from axiomatic.graphs.events import DEPENDENCIES
+from axiomatic.graphs.events import DEPENDENCIES, REGISTER_RELATIONS, REGISTER_SETS
 from axiomatic.graphs.kernel import KERNEL_SETS
 
 
@@ -22,13 +22,14 @@ class Primitive(NamedTuple):
 
 # The events that an operation tags with the set's name. Architectures and bell files have more of these.
 TAG = Primitive(is_set=True, reach=Reach.LOCAL)
-_TAGS = ("M", "R", "W", "F", "B", "IW", "X", "A", "RMW", "AMO", "CRASH", *KERNEL_SETS)
+_TAGS = ("M", "R", "W", "F", "IW", "X", "EX", "A", "RMW", "AMO", "CRASH", *KERNEL_SETS)
 
 PRIMITIVES = {
-    **dict.fromkeys(_TAGS, TAG),
+    **dict.fromkeys((*_TAGS, *REGISTER_SETS), TAG),
+    **dict.fromkeys(REGISTER_RELATIONS, Primitive(is_set=False, reach=Reach.LOCAL)),
     "id": Primitive(is_set=True, reach=Reach.LOCAL),  # A set is the identity relation on its members.
     "FW": Primitive(is_set=True, reach=Reach.GLOBAL),
     **dict.fromkeys(("po", "int", "rmw", "amo", *DEPENDENCIES), Primitive(is_set=False, reach=Reach.LOCAL)),
-    **dict.fromkeys(("loc", "ext"), Primitive(is_set=False, reach=Reach.CONFINED)),
+    **dict.fromkeys(("loc", "ext", "same-low-order-bits"), Primitive(is_set=False, reach=Reach.CONFINED)),
     **dict.fromkeys(("rf", "co", "scl"), Primitive(is_set=False, reach=Reach.GLOBAL)),
 }

@@ -10,7 +10,7 @@ from axiomatic.graphs.events import DEPENDENCIES, INITIAL, Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
-from axiomatic.program.expressions import Value
+from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
 
@@ -90,6 +90,13 @@ class Threads:
             return algebra.external(dict.fromkeys(self.events, dict.fromkeys(self.events, TRUE)))
         if name == "loc":
             return algebra.union(algebra.product(m := diagonal(row), m) for row in self.by_cell.values())
+        if name == "same-low-order-bits":
+            offsets: dict[Value, list[Relation]] = {}
+            for cell, row in self.by_cell.items():
+                offsets.setdefault(cell.offset if isinstance(cell, Address) else cell, []).append(
+                    diagonal(row)
+                )
+            return algebra.union(algebra.product(m := algebra.union(rows), m) for rows in offsets.values())
         if name in _BY_EVENT:
             incoming = {event: event.incoming[name] for event in self.events if name in event.incoming}
             return algebra.inverse(mapped(incoming, self.truth))

@@ -10,6 +10,10 @@ from axiomatic.program.ops import Fault
 
 INITIAL = -1  # The thread of the initial writes.
 DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
+# What graphs/registers.py adds, for a model that asks. The sets B, BCC and PRED are of branch events.
+REGISTER_SETS = ("Rreg", "Wreg", "B", "BCC", "PRED", "DATA", "ADDR")
+FLOWS = ("iico_data", "iico_ctrl", "iico_order", "rf-reg")
+REGISTER_RELATIONS = (*FLOWS, "same-instance", "same-instr", "same-register")
 
 
 class Event:

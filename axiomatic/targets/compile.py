@@ -11,6 +11,7 @@ from axiomatic.program.program import Program, Variable
 from axiomatic.support.errors import SourceError
 from axiomatic.targets import kernel
 from axiomatic.targets.architectures import HOMES, LINUX
+from axiomatic.targets.asked import as_asked
 from axiomatic.targets.families import architecture_of, is_neutral, needs_no_fences
 from axiomatic.targets.lowering import Lowering, RefusalError, Tagged
 from axiomatic.targets.schemes import FENCE_CELL, HIDDEN
@@ -36,7 +37,7 @@ def compile_for(program: Program, *models: Model) -> Program:
         try:
             if language == "C" and not any(model.annotations or model.macros for model in models):
                 _refuse_primitives(thread.code, models)
-            code = _compiled(thread.code, language, models)
+            code = as_asked(_compiled(thread.code, language, models), language, models)
             if _refuses_unseen(language, models[0]) and (lost := _unseen(thread.code, language, models[0])):
                 raise RefusalError(*lost[0])
         except RefusalError as refusal:

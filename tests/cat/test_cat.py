@@ -116,7 +116,8 @@ def test_only_what_the_model_states_is_assumed(text, facts):
     ("text", "column", "cause"),
     [
         ("acyclic po | rff", 14, "rff is not defined; did you mean 'rf'"),
-        ("acyclic co", 9, 'include "cos.cat"'),
+        ("acyclic co | rff", 14, "rff is not defined"),
+        ("acyclic po | mfence", 14, "mfence is not defined"),
         ("acyclic W; po", 9, "expected a relation, but this is a set"),
         ("empty W | po", 7, "a set and a relation cannot be combined"),
         ("acyclic po rf", 9, "not a function"),
