@@ -1,15 +1,18 @@
 """The threads as finite automata that can be walked backward, and what each has written on the way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import product
+from operator import or_
 from typing import NamedTuple
 
 from axiomatic.explorers.memory import put
 from axiomatic.explorers.system import System
 from axiomatic.explorers.threads import FENCE, READ, SFENCE, UPDATE, WRITE, Node
 from axiomatic.explorers.values import Domains, edges_of
-from axiomatic.support.clock import tick, ticking
+from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import reached
+from axiomatic.support.scheduler import Task
 
 ANY = -1  # The value of a read that goes the same way whatever it reads.
 
@@ -49,12 +52,12 @@ class Automata:
         others = memory & ~(1 << code)
         return None if others & self.same_cell[code] else others
 
-    def latest(self, nodes: Sequence[Node]) -> int:
-        """The codes that memory may hold at `nodes`, once every write has arrived."""
+    def latest(self, pasts: Iterable[Past]) -> int:
+        """The codes that memory may hold after these, one of each thread, once every write has arrived."""
         written, untouched = 0, self.initial
-        for histories, node in zip(self.histories, nodes, strict=True):
-            written |= histories[node].last
-            untouched &= histories[node].unwritten
+        for past in pasts:
+            written |= past.last
+            untouched &= past.unwritten
         return written | untouched
 
     def readable(self, nodes: Sequence[Node], thread: int) -> int:
@@ -80,29 +83,20 @@ class Automata:
             failed = [node for node in nodes if node.failed]
             yield from ((placed, {}) for placed in product(*put(resting, thread, failed)))
 
-    def leading_to(self, ends: Sequence[Node]) -> tuple[list[set[Node]], int]:
-        """The nodes and the codes that a run to `ends` may have, if no load reads a later write."""
+    def leading_to(self, ends: Sequence[Node]) -> Task[list[dict[Node, Past]]]:
+        """The histories of the runs that may still come to `ends`, if no load reads a later write."""
         before = [self._before(thread, end) for thread, end in enumerate(ends)]
-        met: list[set[Node]] = [set() for _ in ends]
-        codes, ready = self.initial, list[tuple[int, Node, int]]()
-        waiting: dict[int, list[tuple[int, Node, int]]] = {}  # Edges, by the code that they need to read.
-
-        def meet(thread: int, node: Node) -> None:
-            for value in () if node in met[thread] else edges_of(node, self.domains):
-                code = self.code(node.cell, value)
-                waits = node.kind in (READ, UPDATE) and not codes >> code & 1
-                (waiting.setdefault(code, []) if waits else ready).append((thread, node, value))
-            met[thread].add(node)
-
-        for thread, node in enumerate(self.system.start):
-            meet(thread, node)
-        for thread, node, value in ticking(ready):
-            if (target := node.edge(value).target) in before[thread]:
-                if (written := node.written(value)) is not None:
-                    codes |= 1 << self.code(node.cell, written)
-                    ready += waiting.pop(self.code(node.cell, written), ())
-                meet(thread, target)
-        return met, codes
+        written = [0] * len(ends)
+        while True:
+            pasts = [
+                self._histories(start, before[thread], reduce(or_, put(tuple(written), thread, 0)))
+                for thread, start in enumerate(self.system.start)
+            ]
+            grown = [reduce(or_, (past.ever for past in own.values())) for own in pasts]
+            if grown == written:
+                return pasts
+            written = grown
+            yield
 
     def _before(self, thread: int, end: Node) -> set[Node]:
         return set(reached(lambda node: (source for source, _ in self.incoming[thread][node]), [end]))
@@ -118,16 +112,25 @@ class Automata:
                 incoming[target].append((node, value))
         return incoming
 
-    def _histories(self, start: Node) -> dict[Node, Past]:
+    def _histories(
+        self, start: Node, within: Container[Node] | None = None, foreign: int = -1
+    ) -> dict[Node, Past]:
+        """`foreign` has the codes that other threads write."""
         histories = {start: Past(0, 0, 0, self.initial, 0)}
         queue = {start: None}
         while queue:
             tick()
             node = next(iter(queue))
             del queue[node]
+            past = histories[node]
+            readable = foreign | past.last | past.unwritten if node.kind in (READ, UPDATE) else -1
             for value in edges_of(node, self.domains):
-                after = self._after(histories[node], node, value)
                 target = node.edge(value).target
+                if not readable >> self.code(node.cell, value) & 1 or (
+                    within is not None and target not in within
+                ):
+                    continue
+                after = self._after(past, node, value)
                 known = histories.get(target)
                 merged = after if known is None else Past(*map(int.__or__, known, after))
                 if merged != known:

@@ -4,7 +4,7 @@ It ends because each memory system orders its constraints by a well-quasi-order.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
@@ -71,10 +71,19 @@ class Minimal(Generic[C]):
 
 
 class Backward(Generic[C]):
-    """With `reduce`, only the runs that begin in the initial configuration are sure to be covered."""
+    """With `reduce`, only the runs that begin in the initial configuration are sure to be covered.
 
-    def __init__(self, constraints: Constraints[C], reduce: bool = True) -> None:
-        self.constraints = constraints
+    `heeded`, if given, has the threads and operations of the only loads that must find their values. The
+    others may read anything that has been written, so the search has more runs and fewer constraints.
+    """
+
+    def __init__(
+        self,
+        constraints: Constraints[C],
+        reduce: bool = True,
+        heeded: Container[tuple[int, int]] | None = None,
+    ) -> None:
+        self.constraints, self.heeded = constraints, heeded
         self.minimal: dict[Nodes, list[Minimal[C]]] = {}
         self.entries = 0
         self._automata = automata = constraints.automata
@@ -106,13 +115,18 @@ class Backward(Generic[C]):
                 yield
         return None
 
+    def heeds(self, step: Transition) -> bool:
+        thread, node, value, _ = step
+        assert node
+        return self.heeded is None or node.kind != READ or value == ANY or (thread, node.pc) in self.heeded
+
     def _is_initial(self, entry: Minimal[C]) -> bool:
         return entry.nodes == self._automata.system.start and self.constraints.is_initial(entry.constraint)
 
     def _candidates(
         self, goals: Iterable[Goal | None]
     ) -> Iterator[tuple[Nodes, C | None, Transition | None, Minimal[C] | None]]:
-        constraints = self.constraints
+        constraints, automata = self.constraints, self._automata
         for goal in goals:
             yield (), None, None, None
             if goal:
@@ -129,10 +143,13 @@ class Backward(Generic[C]):
                 for before in constraints.undo_silent(nodes, after):
                     yield nodes, before, None, entry
             for thread in threads or range(len(nodes)):
-                for node, value in self._automata.incoming[thread][nodes[thread]]:
+                for node, value in automata.incoming[thread][nodes[thread]]:
                     earlier, step = put(nodes, thread, node), Transition(thread, node, value, 0)
                     if node.kind == LOCAL or (value == ANY and constraints.lazy_reads):
                         yield earlier, after, step, entry
+                    elif not self.heeds(step):
+                        if automata.readable(nodes, thread) >> automata.code(node.cell, value) & 1:
+                            yield earlier, after, step, entry
                     else:
                         for before in constraints.undo(nodes, after, thread, node, value):
                             yield earlier, before, step, entry
@@ -149,13 +166,14 @@ class Backward(Generic[C]):
             return None
         covers, known = constraints.covers, self.minimal.setdefault(nodes, [])
         for other in known:
-            if other.signature & signature == other.signature and covers(other.constraint, constraint):
+            if other.signature | signature == signature and covers(other.constraint, constraint):
                 return None
-        for other in known:
-            if other.signature & signature == signature and covers(constraint, other.constraint):
+        for other in [other for other in known if other.signature & signature == signature]:
+            if covers(constraint, other.constraint):
                 other.alive = False
+                known.remove(other)
         entry = Minimal(nodes, constraint, signature, step, following)
-        known[:] = [*(other for other in known if other.alive), entry]
+        known.append(entry)
         self.entries += 1
         heappush(self._heap, (constraints.weight(constraint), self.entries, entry))
         return entry

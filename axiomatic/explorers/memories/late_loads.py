@@ -113,7 +113,7 @@ class LateLoads(Constraints[Lag]):
         signature = 0
         for thread, own in reversed(list(enumerate(histories))):
             signature = (signature << width | own.read) << width | automata.readable(nodes, thread)
-        return signature << width | automata.latest(nodes)
+        return signature << width | automata.latest(histories)
 
     def covers(self, weaker: Lag, stronger: Lag) -> bool:
         for few, many in zip(weaker[1], stronger[1], strict=True):

@@ -78,13 +78,21 @@ class Query(ABC, Generic[R]):
             return self._report(memory, found, explorer.steps_to(found))
         return Bounded(bound) if explorer.cut and bound is not None else Proved(len(explorer.parents))
 
-    def backward(self, reduce: bool = True) -> Task[R | Proved]:
+    def backward(self, reduce: bool = True, refine: bool = False) -> Task[R | Proved]:
+        """With `refine`, each load may read what it likes until a run that is found depends on that."""
         memory = self.memory()
         constraints = yield from self.constraints()
-        search = Backward(constraints, reduce)
-        script = yield from search.search(self.goals(constraints.automata))
-        if script is None:
-            return Proved(search.entries)
+        heeded: set[tuple[int, int]] = set()
+        while True:
+            search = Backward(constraints, reduce, heeded if refine else None)
+            script = yield from search.search(self.goals(constraints.automata))
+            if script is None:
+                return Proved(search.entries)
+            free = [(step.thread, step.node.pc) for step in script if step.node and not search.heeds(step)]
+            if not free:
+                break
+            heeded.add(free[-1])  # The nearer to the goal, the more likely a proof is to need it.
+            yield
         state, steps = yield from follow_script(
             memory, script, partial(self.is_met, memory), constraints.keeps_order
         )

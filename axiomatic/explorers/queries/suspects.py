@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
-from axiomatic.explorers.automata import Automata
+from axiomatic.explorers.automata import Automata, Past
 from axiomatic.explorers.backward import Nodes
 from axiomatic.explorers.cells import load
 from axiomatic.explorers.forward import Explorer
@@ -33,7 +33,7 @@ class Suspects:
             for node in nodes
         }
         self.loop = {node: n for n, nodes in enumerate(components(self._onward)) for node in nodes}
-        self._pasts: dict[tuple[int, ...], tuple[list[set[Node]], int]] = {}
+        self._pasts: dict[tuple[int, ...], list[dict[Node, Past]]] = {}
         self._settled: dict[Nodes, list[Contents]] = {}  # These escape under SC, or lead to a suspect.
 
     def escapes(self, start: Nodes, nodes: Nodes) -> bool:
@@ -47,15 +47,11 @@ class Suspects:
         """Each thread can be run to the head of a loop or to its end, so it is enough to start from those."""
         for nodes in product(*map(self._heads, self.automata.nodes)):
             yield
-            met, _ = self._leading_to(nodes)
-            if (
-                has_failed(nodes)
-                or self.question.is_goal(nodes)
-                or not all(map(set.__contains__, met, nodes))
-            ):
+            if has_failed(nodes) or self.question.is_goal(nodes):
                 continue
-            possible = self._possible(nodes)
-            left: list[Contents] = [{}] if all(possible) else []
+            if (possible := (yield from self._possible(nodes))) is None:
+                continue
+            left: list[Contents] = [{}]
             while left:
                 some = left.pop()
                 whole = {cell: some.get(cell, values[0]) for cell, values in enumerate(possible)}
@@ -64,7 +60,7 @@ class Suspects:
 
     def clear(self, nodes: Nodes, contents: Contents) -> None:
         """These configurations can escape."""
-        possible = self._possible(nodes)
+        possible = [sorted(domain) for domain in self.automata.domains]
         self.contents[nodes] = [
             rest for some in self.contents[nodes] for rest in _without(some, contents, possible)
         ]
@@ -77,18 +73,17 @@ class Suspects:
             heads |= dict.fromkeys(again if onward else [node])
         return list(heads)
 
-    def _leading_to(self, nodes: Nodes) -> tuple[list[set[Node]], int]:
-        loops = tuple(self.loop[node] for node in nodes)
+    def _possible(self, nodes: Nodes) -> Task[list[list[int]] | None]:
+        """By cell, the values that it may hold in a reachable plain configuration. None if there is none."""
+        automata, loops = self.automata, tuple(self.loop[node] for node in nodes)
         if loops not in self._pasts:
-            self._pasts[loops] = self.automata.leading_to(nodes)
-        return self._pasts[loops]
-
-    def _possible(self, nodes: Nodes) -> list[list[int]]:
-        """By cell, the values that it may hold in a reachable plain configuration."""
-        automata = self.automata
-        codes = automata.latest(nodes) & self._leading_to(nodes)[1]
+            self._pasts[loops] = yield from automata.leading_to(nodes)
+        pasts = [own[node] for own, node in zip(self._pasts[loops], nodes, strict=True) if node in own]
+        if len(pasts) < len(nodes):
+            return None
+        codes, values = automata.latest(pasts), range(automata.stride)
         return [
-            [value for value in range(automata.stride) if codes >> automata.code(cell, value) & 1]
+            [v for v in values if codes >> automata.code(cell, v) & 1]
             for cell in range(len(automata.domains))
         ]
 

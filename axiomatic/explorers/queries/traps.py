@@ -41,7 +41,7 @@ def search_traps(question: Liveness, weaker: str | None = None, forward: bool = 
     suspects = yield from entry.prepare()
 
     def search(query: Query[R], reduce: bool) -> Task[R | Proved | Bounded]:
-        backward = _unreachable(query.under(weaker)) if weaker else query.backward()
+        backward = _unreachable(query.under(weaker)) if weaker else query.backward(refine=True)
         if not forward:
             return backward
         return first_answer(_reachable(query.under(SC), reduce), backward, query.forward(reduce=reduce))
@@ -66,7 +66,7 @@ def _reachable(query: Query[R], reduce: bool) -> Task[R]:
 
 def _unreachable(query: Query[R]) -> Task[R | Proved]:
     try:
-        if isinstance(found := (yield from query.backward()), Proved):
+        if isinstance(found := (yield from query.backward(refine=True)), Proved):
             return found
     except FaultError:
         pass

@@ -28,13 +28,13 @@ class Traps:
         self.profile, self.portfolio = profile_of(model), Portfolio(self.program, model)
 
     def answer(self) -> Conclusion:
-        searches = [self._by_size()] if self.profile.unified_fairness else []
+        searches = [(self._by_size(), 1)] if self.profile.unified_fairness else []
         if self.size is None and not self.profile.sequential:
             if self.profile.unified_fairness:
-                searches.append(self.portfolio.noting_obstacles(self._exactly()))
-            searches.append(self._by_robustness())
-        for search in searches:
-            self.portfolio.add(reporting_faults(self.program, self.model, search))
+                searches.append((self.portfolio.noting_obstacles(self._exactly()), 2))  # It goes both ways.
+            searches.append((self._by_robustness(), 1))
+        for search, share in searches:
+            self.portfolio.add(reporting_faults(self.program, self.model, search), share)
         return self.portfolio.finish()
 
     def _question(self, machine: str | None) -> liveness.Liveness:
