@@ -3,7 +3,6 @@
 `execute` knows only of registers. A `Stepper` also gives the events, with their dependencies.
 """
 
-from copy import copy
 from typing import NamedTuple
 
 from axiomatic.program import ops
@@ -80,11 +79,6 @@ class Stepper:
         self._control: dict[str | None, Taint] = {}  # By the label at which it ends.
         self._reserved_at: Value | None = None
         self._reserved_by = 0
-
-    def fork(self) -> "Stepper":
-        twin = copy(self)
-        twin.registers, twin._taints, twin._control = {**self.registers}, {**self._taints}, {**self._control}
-        return twin
 
     @property
     def op(self) -> ops.Op | None:

@@ -119,7 +119,6 @@ def test_the_stepper_agrees_with_the_unrolling(language, random):
                 given = next(choices) if op.low < op.high else op.low
             elif isinstance(op, ops.StoreConditional) and stepper.may_store(op):
                 given = next(choices)
-            stepper.fork().step()  # This must leave no trace.
             events += stepper.step(given)
         assert not stepper.blocked
         assert [event[1:] for event in events] == list(symbolic_events(run, value))
