@@ -12,6 +12,8 @@ from axiomatic.engines.enumeration.graph import INITIAL, THREAD, Event, among
 
 # From a set of events to their predecessors, as far as those are in the second set.
 Image: TypeAlias = Callable[[int, int], int]
+_ANY_PATH = nodes.plus(nodes.union(nodes.PO, nodes.RF, CO, FR))
+_SHORT = 40  # Operators.
 
 
 class Cycles:
@@ -20,12 +22,26 @@ class Cycles:
     def __init__(self, ways: tuple[WayBack, ...], events: list[Event], slot: Callable[[views.Term], int]):
         self.events, self.slot = events, slot
         self.reach = 0  # The events that the cycles found may pass through, until it is reset.
+        self._closed: dict[tuple[Image, int], int] = {}  # The closures that this search has taken.
         self.image = cache(self._image)
         self.ways = [(way.step, self.image(way.relation)) for way in ways]
+        # Most events are on no cycle at all, which costs much less to tell than whether a long axiom has one.
+        is_long = len(nodes.descendants(way.relation for way in ways)) > _SHORT
+        self._any_path = self.image(_ANY_PATH) if is_long else None
 
     def closed_by(self, event: Event, by_fr: int, by_co: int) -> bool:
         """Whether the newest event, which precedes these writes, is on a forbidden cycle."""
-        window, returning = self._window(by_fr | by_co), {}
+        later = by_fr | by_co
+        self._closed.clear()
+        window = self._window(later)
+        if self._any_path:
+            window = self._any_path(event.bit, window) | event.bit
+            if not later & window:
+                return False
+        return self._returns(event, by_fr, by_co, window)
+
+    def _returns(self, event: Event, by_fr: int, by_co: int, window: int) -> bool:
+        returning = {}
         for step, image in self.ways:
             later = by_fr if FR in (step, *step.operands) else by_co
             if step not in (FR, CO):
@@ -91,12 +107,16 @@ class Cycles:
         return image
 
     def _closure(self, step: Image) -> Image:
+        closed = self._closed
+
         def image(targets: int, window: int) -> int:
-            found = 0
-            while targets:
-                targets = step(targets, window) & ~found
-                found |= targets
-            return found
+            if (key := (step, targets)) not in closed:
+                found = 0
+                while targets:
+                    targets = step(targets, window) & ~found
+                    found |= targets
+                closed[key] = found
+            return closed[key]
 
         return image
 
