@@ -240,6 +240,8 @@ Service: TypeAlias = Literal[
     # (address, or 0 for a register): 1 if the model sees machine code, and a compiler may write there
     # unconditionally, to save a branch.
     "converts",
+    "arriving",  # (barrier's counter): 1 if the order of its updates is taken not to matter.
+    "leaving",  # (barrier's counter, its number of threads, whether this one came last): gives the third.
     "hangs-matter",  # 1 if the search is for hangs, else 0.
     # (mutex): the thread holds the mutex, and will now wait on a condition variable. If it was in this very
     # state at its last such request, and has written only to the mutex since, then it woke up for nothing:

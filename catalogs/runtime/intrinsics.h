@@ -6,6 +6,8 @@ typedef unsigned long size_t;
 void *__axiomatic_heap(size_t size, int zeroed);
 void __axiomatic_free(void *address);
 void __axiomatic_protect(void *hazard, void *address);
+int __axiomatic_arriving(void *barrier);
+int __axiomatic_leaving(void *barrier, size_t size, int last);
 void __axiomatic_retire(void *address);
 size_t __axiomatic_size(void *address);
 void __axiomatic_copy(void *to, const void *from, size_t size);

@@ -149,15 +149,19 @@ int pthread_barrier_init(struct barrier *barrier, const void *attributes, unsign
 
 int pthread_barrier_wait(struct barrier *barrier)
 {
-	word state = FETCH(add, &barrier->state, 1, ACQ_REL), size = barrier_size(state);
-	word goal = (ARRIVALS(state) / size + 1) * size;
+	/* If only one order of the arrivals is tried, none may learn from those before it. */
+	int any_order = __axiomatic_arriving(&barrier->state);
+	word state = any_order ? FETCH(add, &barrier->state, 1, RELEASE) : FETCH(add, &barrier->state, 1, ACQ_REL);
+	word size = barrier_size(state), goal = (ARRIVALS(state) / size + 1) * size;
 	int last = ARRIVALS(state) + 1 == goal;
-	if (!last)
+	if (!last || any_order)
 		while (ARRIVALS(LOAD(&barrier->state, ACQUIRE)) < goal)
 			;
-	if (USES(pthread_barrier_destroy))
+	if (USES(pthread_barrier_destroy)) {
+		__axiomatic_arriving(&barrier->departures);
 		FETCH(add, &barrier->departures, 1, RELEASE);
-	return -last; /* PTHREAD_BARRIER_SERIAL_THREAD is -1. */
+	}
+	return -__axiomatic_leaving(&barrier->state, size, last); /* PTHREAD_BARRIER_SERIAL_THREAD is -1. */
 }
 
 /* A thread that has passed the barrier may destroy it at once, so this lets the others leave. */

@@ -33,6 +33,8 @@ class Assumptions:
     polls: dict[Place, bool] = field(default_factory=dict)
     # The mutexes of condition variables, and whether no thread has tried one, and so seen a needless wake-up.
     unwatched: dict[tuple[Origin, int], bool] = field(default_factory=dict)
+    # No barrier has had more threads than it takes at once, and none has asked which of them came last.
+    plain_barriers: bool = True
     merges: bool = True  # It never fails, but can be turned off with the others.
     # No dropped iteration has been suspected of a race, or of a write that another thread can see.
     harmless_spins: bool = True

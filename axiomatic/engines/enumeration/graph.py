@@ -155,8 +155,8 @@ class Cell:
     """A location. A fence has one too, which stands for none."""
 
     __slots__ = (
-        "accesses", "address", "alive", "allocation", "is_control", "is_life", "kinds", "life", "parts",
-        "repeated", "rewrites", "size", "uses", "waiters", "wary", "watchers", "writes",
+        "accesses", "address", "alive", "allocation", "commutes", "is_control", "is_life", "kinds", "life",
+        "parts", "repeated", "rewrites", "size", "uses", "waiters", "wary", "watchers", "writes",
     )  # fmt: skip
 
     def __init__(self, address: Value, size: int, allocation: Allocation | None) -> None:
@@ -165,6 +165,7 @@ class Cell:
         self.accesses = INITIAL
         self.is_control = bool(allocation and allocation.storage == "control")
         self.is_life = bool(allocation and not size)
+        self.commutes = False  # One order of its updates stands for all.
         self.life: Cell | None = None  # For a stack or heap object, what allocating and freeing it write.
         # Of such a cell: the allocation's bit until the object is freed, and the object's other cells.
         self.alive = 0

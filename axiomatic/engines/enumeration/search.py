@@ -7,13 +7,14 @@ from itertools import pairwise
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
-from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.blocks import Block
 from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
 from axiomatic.engines.enumeration.exploration.interleavings import Interleavings
 from axiomatic.engines.enumeration.exploration.robustness import RobustBlock, RobustBufferingBlock
 from axiomatic.engines.enumeration.exploration.rounds import rounds
 from axiomatic.engines.enumeration.exploration.safety import Safety
 from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
+from axiomatic.engines.enumeration.exploration.walking import Policy
 from axiomatic.engines.enumeration.findings import Aim, Finding, Progress
 from axiomatic.engines.enumeration.graph import Action
 from axiomatic.engines.enumeration.memory import Memory
@@ -63,7 +64,11 @@ class Enumeration:
         self._routine = cache(lambda code: _analysed(self._compiled(code)))
         decides, profile = aim in ("safety", "liveness"), profile_of(model)
         self.buffers = finds_buffering(model)
-        self.assumptions = Assumptions(symmetric=decides, idle_endings=decides and not self.buffers)
+        self.assumptions = Assumptions(
+            symmetric=decides,
+            idle_endings=decides and not self.buffers,
+            plain_barriers=decides and profile.includes_sc,  # Each built-in model has release sequences.
+        )
         if self.buffers:  # These models have many kinds of fence, and each costs views.
             self.assumptions.absent |= fence_tags(model)
         idles = profile.extends or allows_fewer_spins(model)

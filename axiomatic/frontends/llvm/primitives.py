@@ -29,7 +29,7 @@ PREFIX = "__axiomatic_"
 _OPERANDS: dict[Service, int] = {
     "stack": 1, "heap": 2, "free": 1, "size": 1, "copy": 3, "fill": 3, "thread-local": 1,
     "spawn": 3, "joining": 1, "joined": 1, "waiting": 1, "trying": 1, "passes": 1,
-    "protect": 2, "retire": 1, "converts": 1,
+    "protect": 2, "retire": 1, "converts": 1, "arriving": 1, "leaving": 3,
 }  # fmt: skip
 
 

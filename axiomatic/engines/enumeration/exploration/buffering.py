@@ -12,8 +12,9 @@ from copy import copy
 from typing import Any, TypeAlias
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.blocks import Block
 from axiomatic.engines.enumeration.exploration.safety import Safety
+from axiomatic.engines.enumeration.exploration.walking import Policy
 from axiomatic.engines.enumeration.exploration.wavering import MARKED, Waverings
 from axiomatic.engines.enumeration.graph import (
     INITIAL,

@@ -20,7 +20,8 @@ _SMALL = 12  # Steps, in which a search costs less than describing its graph.
 _PARTS_A_STEP, _PARTS_A_GLANCE = 2, 100  # How many a step is worth, when described and when glanced at.
 _RATE = 16  # Descriptions that save nothing may take one part in this many of the time,
 _CREDIT = 4_000  # after this many steps' worth.
-_LEVERAGE = 4
+_LEVERAGE = 4  # It pays if it has saved so many steps for each that was taken.
+_FIRST_TRIAL, _REST = 40_000, 4  # Steps, and how many times as long as a trial a rest is.
 _MOST_SHAPES, _MOST_KEPT, _MOST_WRITES = 48, 400_000, 1_000
 
 
@@ -48,11 +49,24 @@ class Merging:
         )
         self._observed = [cell for cell in cells if cell]
         self.saved = _CREDIT  # Steps, less what descriptions have cost.
+        self._trial = self._next_review = _FIRST_TRIAL
+        self._woken = 0  # The notes are whole from this time on.
 
     @property
     def pays(self) -> bool:
         """Whether it has saved many times the steps that were taken."""
         return self.saved - _CREDIT > _LEVERAGE * self.block.now
+
+    def review(self) -> None:
+        """Even its notes cost time. So after a long trial in vain it rests, and then tries for longer."""
+        block = self.block
+        if block.now < self._next_review:
+            return
+        if not block.records:
+            block.records, self._woken, self._trial = True, block.now, 2 * self._trial
+        elif self.saved < _CREDIT:
+            block.records = False
+        self._next_review = block.now + self._trial * (1 if block.records else _REST)
 
     def wrote(self, thread: int, write: Event) -> None:
         use, prefix = write.cell.uses[thread], write.views[PREFIX]
@@ -63,7 +77,7 @@ class Merging:
 
     def key(self, ready: int) -> Hashable | None:
         """What is cheap to compare. None if too much time has gone into describing graphs in vain."""
-        if self.saved + self.block.now // _RATE < 0:
+        if not self.block.records or self.saved + self.block.now // _RATE < 0:
             return None
         return tuple(self.followers.items()), *(
             at.action if ready >> thread & 1 or not at.found else self._asleep(at, at.found)
@@ -99,7 +113,7 @@ class Merging:
             for index in known:
                 prefix |= description.writes[index].views[PREFIX]
             use.writes.append((now, prefix))
-            if unknown := use.cell.watchers & ~prefix:
+            if not use.cell.commutes and (unknown := use.cell.watchers & ~prefix):
                 yield use.thread, unknown
         for use in below.readers:
             use.read(now, INITIAL)
@@ -111,7 +125,8 @@ class Merging:
                 cell.writes[deepest].exposed = now
                 for action in part.skimmers.actions:
                     cell.uses[action.thread].stale[action] = now
-                yield from self._contested(cell.writes[deepest:], part.skimmers)
+                if not cell.commutes:
+                    yield from self._contested(cell.writes[deepest:], part.skimmers)
 
     def _contested(self, writes: list[Event], skimmers: Skimmers) -> Iterator[tuple[int, int]]:
         """For each thread, the updates whose source it might have taken."""
@@ -128,6 +143,8 @@ class Merging:
         """The search below the graph has ended. It began at a time, and with a credit."""
         steps, shapes = self.block.now - since + max(self.saved - saved, 0), self._known.get(key)
         if steps < _SMALL or self.block.vouched >= since or self._kept > _MOST_KEPT:
+            return
+        if not self.block.records or since <= self._woken:
             return
         if shapes is None:
             shapes = self._known[key] = {}

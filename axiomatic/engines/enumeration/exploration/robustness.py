@@ -9,9 +9,10 @@ from collections.abc import Callable
 from functools import cache
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.exploration.blocks import Block, Policy
+from axiomatic.engines.enumeration.exploration.blocks import Block
 from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
 from axiomatic.engines.enumeration.exploration.safety import Safety
+from axiomatic.engines.enumeration.exploration.walking import Policy
 from axiomatic.engines.enumeration.graph import INITIAL, PREFIX, Action, Event, extend, retract
 from axiomatic.engines.enumeration.rules import Rules
 from axiomatic.engines.enumeration.ways import Position, Ways

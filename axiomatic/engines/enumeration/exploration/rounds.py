@@ -2,7 +2,8 @@
 
 from axiomatic.engines.enumeration.assumptions import RestartError
 from axiomatic.engines.enumeration.exploration.buffering import BufferingBlock
-from axiomatic.engines.enumeration.exploration.scheduling import Scheduling, Steps
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
+from axiomatic.engines.enumeration.exploration.turns import Steps
 from axiomatic.engines.enumeration.findings import Finding, Progress, has_unsure_dependencies
 from axiomatic.engines.enumeration.reporting.promises import kept
 from axiomatic.engines.enumeration.ways import Position

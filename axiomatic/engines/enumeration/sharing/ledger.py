@@ -4,7 +4,8 @@ A part is split at its highest node with children to spare, into two that share 
 what follows them, and waits for both, since they find the culprits that it needs.
 """
 
-from axiomatic.engines.enumeration.sharing.parts import ANYONE, Level, Outcome, Part
+from axiomatic.engines.enumeration.exploration.culprits import ANYONE
+from axiomatic.engines.enumeration.sharing.parts import Level, Outcome, Part
 
 
 class Entry:

@@ -11,12 +11,12 @@ from math import inf
 from time import monotonic
 from typing import NamedTuple
 
-from axiomatic.engines.enumeration.exploration.scheduling import Scheduling, Steps
+from axiomatic.engines.enumeration.exploration.scheduling import Scheduling
+from axiomatic.engines.enumeration.exploration.turns import Steps
 from axiomatic.engines.enumeration.findings import Finding, Progress
 from axiomatic.engines.enumeration.ways import Ways
 from axiomatic.support.scheduler import SLICE
 
-ANYONE = -1
 _REPLAYS = 10  # A walk lasts at least this many times as long as following its path took.
 
 
@@ -83,8 +83,8 @@ class Walk:
         steps, bottom, first = 0, stack[floor], None
         while True:
             node = stack[-1]
-            if node.taken == 1 and scheduling.conflicts & node.watcher:
-                node.culprits = self._culprits(node)
+            if node.taken == 1 and scheduling.culprits.wronged & node.watcher:
+                node.culprits |= scheduling.culprits.of(node.watcher)
             following = None if node is bottom and node.taken >= stop else next(node.steps, None)
             if following is None:
                 if node is bottom:
@@ -121,7 +121,8 @@ class Walk:
                     self._opened(node)
                     if node.digest() != level.digest:
                         raise DivergenceError
-                    self._recall(node, level.culprits)
+                    node.culprits = level.culprits
+                    scheduling.culprits.recall(node.watcher, level.culprits)
                 node.taken += 1
             if goes_on:
                 assert following
@@ -138,31 +139,13 @@ class Walk:
         if len(self.events) > node.base:
             node.watcher = self.events[-1].bit
 
-    def _culprits(self, node: _Node) -> int:
-        scheduling = self.scheduling
-        if scheduling.unknown & node.watcher:
-            return ANYONE
-        met = sum(1 << thread for thread, watchers in scheduling.culpable.items() if watchers & node.watcher)
-        return node.culprits | met
-
-    def _recall(self, node: _Node, culprits: int) -> None:
-        """Leaves the traces of the search below the first child, and no others."""
-        scheduling, bit, node.culprits = self.scheduling, node.watcher, culprits
-        scheduling.conflicts = scheduling.conflicts & ~bit | (bit if culprits else 0)
-        scheduling.unknown = scheduling.unknown & ~bit | (bit if culprits == ANYONE else 0)
-        for thread in scheduling.culpable:
-            scheduling.culpable[thread] &= ~bit
-        for thread in range(max(culprits, 0).bit_length()):
-            if culprits >> thread & 1:
-                scheduling.culpable[thread] |= bit
-
     def _unwind(self) -> tuple[Level, ...]:
         """Passes over all the children that are left, and counts them."""
         scheduling, levels = self.scheduling, []
         scheduling.reporter.failures += 1  # So no graph on the stack is taken as searched.
         for node in reversed(self.stack):
-            if node.taken == 1 and scheduling.conflicts & node.watcher:
-                node.culprits = self._culprits(node)
+            if node.taken == 1 and scheduling.culprits.wronged & node.watcher:
+                node.culprits |= scheduling.culprits.of(node.watcher)
             known = node.taken + sum(1 for _ in node.steps)
             levels.append(Level(node.taken - 1, known, node.culprits, node.digest() if node.taken else 0))
         scheduling.waited = False

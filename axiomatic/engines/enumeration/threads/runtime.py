@@ -1,5 +1,6 @@
 """Runs a thread of a C program, with what its library asks about threads, waits and the search."""
 
+from functools import partial
 from typing import Any
 
 from axiomatic.engines.enumeration import actions
@@ -91,6 +92,21 @@ class Process(Calling):
         kept = 1 if self.memory.rules.against else 0  # A cycle may enter by a read of an idle round.
         return self.stop(actions.BLOCKED) if repeats > kept else self._done()
 
+    def _arriving(self, op: ops.Request, counter: int) -> Action | None:
+        if self.memory.assumptions.plain_barriers:
+            self.linked.barriers.arrive(counter, self.thread)
+        return self._done(op.target, int(self.memory.assumptions.plain_barriers))
+
+    def _leaving(self, op: ops.Request, counter: int, size: int, last: int) -> Action | None:
+        """The thread must come to the same action whether or not it is told that it came last."""
+        if not self.memory.assumptions.plain_barriers:
+            return self._done(op.target, last)
+        self.linked.barriers.leave(counter, size)
+        told, other = (self.copy().run(partial(_tell, op), serial) for serial in (1, 0))
+        if told is not other:
+            self.linked.barriers.give_up()
+        return told
+
     def _passes(self, op: ops.Request, place: int) -> Action | None:
         self.memory.passed[place], self.memory.has_places = None, True
         return self._done()
@@ -127,3 +143,7 @@ class Process(Calling):
     def _identify(self, op: ops.Request) -> Action | None:
         self.linked.threads.tell_apart()
         return self._done()
+
+
+def _tell(op: ops.Request, state: Process, value: int) -> None:
+    state._done(op.target, value)

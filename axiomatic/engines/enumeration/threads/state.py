@@ -11,6 +11,7 @@ from axiomatic.engines.enumeration.memory import (
     Object,
     memory_fault,
 )
+from axiomatic.engines.enumeration.threads.barriers import Barriers
 from axiomatic.engines.enumeration.threads.family import Family, Threads
 from axiomatic.engines.enumeration.threads.running import Routine, Running
 from axiomatic.program import ops
@@ -36,6 +37,7 @@ class Linked:
         # Whoever learns of an object has seen all that was written to it before, or has gone wrong.
         self.hides = memory.rules.orders_writes and memory.rules.has_co and not memory.rules.tracks
         self.is_hardware = architecture_of(memory.rules.model).scheme.hardware
+        self.barriers = Barriers(memory)
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
 
