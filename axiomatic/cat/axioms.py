@@ -24,5 +24,10 @@ def sequential(model: Model) -> Model:
     rf, co = model.definitions["rf"], model.definitions.get("co", CO)
     definitions = {"po": PO, "rf": rf, "co": co, "fr": nodes.from_read(rf, co)}
     names = {node: name for name, node in definitions.items()}
-    axiom = Axiom("sc", "acyclic", nodes.union(*names), False, _NOWHERE)
+    edges = nodes.union(*names)
+    if model.unsplit:  # An access takes one step, for all its pieces.
+        siblings = nodes.primitive("siblings")
+        edges = nodes.union(edges, nodes.sequence(nodes.union(rf, co, definitions["fr"]), siblings))
+        names[siblings] = "siblings"
+    axiom = Axiom("sc", "acyclic", edges, False, _NOWHERE)
     return Model("sc", axioms=(axiom,), ordered=frozenset({"W"}), definitions=definitions, names=names)

@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 from lark import Token
@@ -47,7 +49,18 @@ def compile_model(
             raise error.explained() from None
         except RecursionError:
             raise SourceError(source.span(0), "expressions are nested too deeply") from None
-    return compiler.model(name)
+    return replace(compiler.model(name), again=partial(_again, name, sources, given, variants, search))
+
+
+def _again(
+    name: str,
+    sources: Sequence[Source],
+    given: Mapping[str, Node],
+    variants: frozenset[str],
+    search: Sequence[str],
+    more: Mapping[str, Node],
+) -> Model:
+    return compile_model(name, sources, {**given, **more}, variants, search)
 
 
 def library(name: str, given: Mapping[str, Node]) -> Model:
@@ -100,8 +113,8 @@ class _Compiler:
         self.first_names: dict[Node, str] = {}
         self.annotations: set[str] = set()
         self.files: list[str] = []
-        # co is not predefined: a model gets it by `with co from`.
-        predefined = {name: nodes.primitive(name) for name in PRIMITIVES if name != "co"} | dict(given)
+        # co is not predefined: a model gets it by `with co from`. Only mixed sizes give `siblings`.
+        predefined = {n: nodes.primitive(n) for n in PRIMITIVES if n not in ("co", "siblings")} | dict(given)
         self.names: Names = dict(values.BUILTINS)
         self.names |= {name: values.of_node(node) for name, node in predefined.items()}
         self.names["id"] = Events(nodes.IDENTITY, "relation")

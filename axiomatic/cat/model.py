@@ -1,6 +1,6 @@
 """A compiled memory model."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -74,6 +74,8 @@ class Model:
 
     original: "Model | None" = None  # The model from which this one was derived by a change of its checks.
     stands_for: "Model | None" = None  # The model whose meaning this one extends to locks.
+    again: "Callable[[Mapping[str, Node]], Model] | None" = None  # Compiles it with more names given.
+    unsplit: "Model | None" = None  # If it is for accesses in pieces, the same model for whole ones.
 
     @property
     def whole(self) -> "Model":

@@ -30,6 +30,7 @@ PRIMITIVES = {
     "id": Primitive(is_set=True, reach=Reach.LOCAL),  # A set is the identity relation on its members.
     "FW": Primitive(is_set=True, reach=Reach.GLOBAL),
     **dict.fromkeys(("po", "int", "rmw", "amo", *DEPENDENCIES), Primitive(is_set=False, reach=Reach.LOCAL)),
+    "siblings": Primitive(is_set=False, reach=Reach.LOCAL),
     **dict.fromkeys(("loc", "ext", "same-low-order-bits"), Primitive(is_set=False, reach=Reach.CONFINED)),
     **dict.fromkeys(("rf", "co", "scl"), Primitive(is_set=False, reach=Reach.GLOBAL)),
 }

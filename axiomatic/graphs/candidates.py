@@ -14,7 +14,7 @@ from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
 
-_BY_EVENT = frozenset({*DEPENDENCIES, "rmw", "amo"})
+_BY_EVENT = frozenset({*DEPENDENCIES, "rmw", "amo", "siblings"})
 
 
 class Decisions(NamedTuple):

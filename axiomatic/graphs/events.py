@@ -29,6 +29,7 @@ class Event:
         self.before = 0  # The indices of the events that may precede it in po, as a bit set.
         self.address: Term | None = None
         self.bits = 0
+        self.offset = 0  # Of a piece, from the address of its access.
         self.read: Symbol | None = None
         self.value: Term | None = None  # What it writes, or carries.
         # For addr, data, ctrl and rmw: from where, and when.
@@ -50,6 +51,14 @@ class Event:
 
     def __repr__(self) -> str:
         return f"<{'.'.join(self.tags)} {self.thread}:{self.index}>"
+
+
+class Access(NamedTuple):
+    """One of a mixed-size program, before it is split."""
+
+    first: Event  # The piece that has its address.
+    size: int  # In bytes.
+    plain: bool
 
 
 class Choice(NamedTuple):
@@ -83,6 +92,7 @@ class UnrolledThread:
     def __init__(self) -> None:
         self.terms = Terms()
         self.events: list[Event] = []
+        self.accesses: list[Access] = []
         self.choices: list[Choice] = []
         self.required: list[Term] = []  # No guess is wrong, and no choice made digit by digit is too high.
         self.failures: list[Failure] = []

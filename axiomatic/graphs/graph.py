@@ -1,10 +1,11 @@
 """A whole program, unrolled: its threads' events, the cells that they may access, and what is observed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
+from axiomatic.graphs.events import INITIAL, Access, Event, UnrolledThread
+from axiomatic.graphs.layout import Footprint, Layout
 from axiomatic.graphs.possible import FEW_VALUES, PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
 from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
@@ -12,8 +13,9 @@ from axiomatic.graphs.values import MAX_VALUES, TooManyValuesError, dataflow
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Fault
 from axiomatic.program.program import Program
+from axiomatic.program.sizes import MixedSizeError, clashes
 from axiomatic.support.clock import LimitError, tick, ticking
-from axiomatic.support.errors import SourceError, Span
+from axiomatic.support.errors import Span
 from axiomatic.support.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
 
 NOWHERE = Address("(no location)")  # The one cell behind every invalid computed address.
@@ -38,12 +40,22 @@ class Graph:
         self.program = program
         self.terms = Terms()
         self.hows = [how] * len(program.threads) if isinstance(how, Unrolling) else how
-        self.runs = list(runs) or unrolled(program, self.hows)
+        self.layout: Layout | None = None  # Of a mixed-size program.
+        if program.bytewise and not runs:
+            self._split()
+        else:
+            self._build(list(runs) or unrolled(program, self.hows))
+        self._check_accesses()
+
+    def _build(self, runs: list[UnrolledThread]) -> None:
+        program, self.runs = self.program, runs
+        self.memory: Program | Layout = self.layout or program  # It knows the cells.
         self.straight = all(run.straight for run in self.runs)
         self.computes = any(run.computes for run in self.runs)
         self.finals: dict[Value, Symbol] = {}  # The final value of each observed cell.
         self.observed = {name: self._observe(name) for name in program.observables}
         self.places: dict[Event, list[Value]] = {}  # The cells that each computed address may name.
+        self.addresses: dict[Event, list[Value]] = {}  # Its values, valid or not, unless they are too many.
         # For an index with too many values to list: when it names each of those cells.
         self.indexed: dict[Event, dict[Value, Term]] = {}
         self.faults = [
@@ -57,7 +69,6 @@ class Graph:
         self._lay_out()
         if not self.straight and any(run.indirect for run in self.runs):
             self._resolve_addresses()
-        self._check_accesses()
 
     def condition(self, expression: Expr) -> Term:
         """The term for a condition over the program's observables."""
@@ -117,13 +128,16 @@ class Graph:
         thread, of, bits, signed, label, _ = self.program.observables[name]
         if thread is None:
             assert isinstance(of, int | Address)
-            term: Term = self.finals.setdefault(of, Symbol("final", of))
+            if self.layout and isinstance(of, Address):
+                term = self.layout.final(self.terms, of, self.finals)
+            else:
+                term = self.finals.setdefault(of, Symbol("final", of))
         elif label:
             return self.runs[thread].at.get(label, 0)
         else:
             registers = self.runs[thread].registers
             term = self.terms.lift(of, lambda register: registers.get(register, 0))
-        return term if bits == 64 else self.terms.apply("signed" if signed else "unsigned", term, bits)
+        return term if bits >= 64 else self.terms.apply("signed" if signed else "unsigned", term, bits)
 
     def _lay_out(self) -> None:
         """For each cell, its accesses thread by thread, and all of them after its initial write."""
@@ -139,7 +153,7 @@ class Graph:
                 self.accesses.setdefault(cell, []).append((run, events))
         for cell in self.finals:
             self.accesses.setdefault(cell, [])
-        self.initial = _initial_writes(tuple((cell, self.program.initial(cell)) for cell in self.accesses))
+        self.initial = _initial_writes(tuple((cell, self.memory.initial(cell)) for cell in self.accesses))
         self.cells = {
             cell: [first, *[event for _, events in parts for event in events]]
             for first, (cell, parts) in zip(self.initial.events, self.accesses.items(), strict=True)
@@ -153,14 +167,17 @@ class Graph:
         except TooManyValuesError:
             self.indexed = {}
             addresses = self._settle_places(indirect, MAX_VALUES)
-        for event in ticking(indirect):
+        self.addresses = addresses
+        for event in () if self.layout else ticking(indirect):
             assert event.address is not None
             if event in self.indexed:
                 name = _array_and_index(event.address)[0].name
                 self._fault(event, self.indexed[event][NOWHERE], f"an index that is outside {name}")
             for address in addresses.get(event, ()):
                 if self.cell(address) is NOWHERE and address != THIN_AIR:
-                    self._invalid(event, self.terms.apply("==", event.address, address), address)
+                    self._fault(
+                        event, self.terms.apply("==", event.address, address), self._no_location(address)
+                    )
 
     def _settle_places(self, indirect: list[Event], most: int) -> dict[Event, list[Value]]:
         """Addresses decide what can be read, and reads decide addresses, so both grow together."""
@@ -190,7 +207,7 @@ class Graph:
     def _index_tests(self, event: Event, possible: PossibleValues) -> dict[Value, Term] | None:
         """When it accesses each cell, if its index has more values than are listed, and its array has not."""
         array, index = _array_and_index(event.address)
-        if array.name not in self.program.variables or not possible.is_wide(index):
+        if self.layout or array.name not in self.program.variables or not possible.is_wide(index):
             return None
         cells, apply = self.program.cells(array.name), self.terms.apply
         if len(cells) > possible.most or event.address in self.runs[event.thread].computed_with:
@@ -202,14 +219,13 @@ class Graph:
     def _cells_near(self, event: Event) -> list[Value]:
         """The variables named in an address. Starting from them admits indices that justify themselves."""
         names = {o.name: None for s in subterms(event.address) for o in s.operands if isinstance(o, Address)}
-        return [cell for name in names for cell in self.program.cells(name)]
+        return [cell for name in names for cell in self.memory.cells(name)]
 
     def cell(self, address: Value) -> Value:
-        return NOWHERE if self.program.initial(address) is None else address
+        return NOWHERE if self.memory.initial(address) is None else address
 
-    def _invalid(self, event: Event, when: Term, address: Value) -> None:
-        what = "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
-        self._fault(event, when, what)
+    def _no_location(self, address: Value) -> str:
+        return "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
 
     def _fault(self, event: Event, when: Term, what: str) -> None:
         tick()
@@ -219,29 +235,54 @@ class Graph:
         self.faults.append(PossibleFault(guard, self.span(event), fault, event.thread, earlier))
 
     def _check_accesses(self) -> None:
+        if self.layout:
+            for access, address in self._footprints():
+                if isinstance(address, Address) and address.name in self.program.variables:
+                    what = self.layout.objection(access, address)
+                else:
+                    what = self._no_location(address)
+                if what and address != THIN_AIR:
+                    when = self.terms.apply("==", access.first.address or 0, address)
+                    self._fault(access.first, when, what)
+            return
+        self._check_sizes()
         for cell, (first, *events) in self.cells.items():
-            fixed = [event for event in events if event not in self.places] if self.places else events
-            for event in fixed:
-                if event.bits and (clash := self._size_clash(event, fixed[0].bits, cell, first)):
-                    raise SourceError(self.span(event), f"mixed-size accesses are not supported: {clash}")
-                if first.site < 0:
-                    self._invalid(event, 1, cell)
+            for event in events if first.site < 0 else ():
+                if event not in self.places:
+                    self._fault(event, 1, self._no_location(cell))
 
-    def _size_clash(self, event: Event, bits: int, cell: Value, initial: Event) -> str | None:
-        """A cell holds one value, so all its accesses must cover the same bytes."""
-        if not isinstance(cell, Address):
-            return None
-        variable = self.program.variables[cell.name]
-        if bits not in (0, event.bits):
-            return f"{cell.name} is accessed with both {bits} and {event.bits} bits"
-        if initial.site < 0 and 0 < cell.offset < variable.stride * len(variable.initial):
-            return f"this starts inside {'an element of ' if variable.array else ''}{cell.name}"
-        if variable.array and event.bits > 8 * variable.stride:
-            return f"this covers several elements of {cell.name}"
-        value, narrow = initial.value, event.bits < 8 * variable.stride
-        if narrow and "W" in event.tags and isinstance(value, int) and value >> event.bits:
-            return f"this overwrites only part of {cell.name}"
-        return None
+    def _check_sizes(self) -> None:
+        sized = [(cell, e) for cell, events in self.cells.items() for e in events if e.bits]
+        sized += [(address, e) for e, addresses in self.addresses.items() for address in addresses]
+        clash = clashes(self.program, [(address, e.bits, "W" in e.tags) for address, e in sized])
+        if clash is not None:
+            raise MixedSizeError(self.span(sized[clash][1]))
+
+    def _footprints(self) -> Iterator[tuple[Access, Value]]:
+        for access in (access for run in self.runs for access in run.accesses):
+            address = access.first.address
+            assert address is not None
+            addresses = self.addresses[access.first] if isinstance(address, Symbol) else [address]
+            yield from ((access, address) for address in addresses)
+
+    def _split(self) -> None:
+        """Cells decide what is read, reads decide addresses, and addresses decide cells."""
+        variables, footprints = self.program.variables, set[Footprint]()
+        while True:
+            layout = self.layout = Layout(self.program, footprints)
+            self._build(
+                unrolled(
+                    self.program, [h._replace(splitting=layout.splitting(n)) for n, h in enumerate(self.hows)]
+                )
+            )
+            found = {
+                Footprint(event.thread, event.site, size, address)
+                for (event, size, _), address in self._footprints()
+                if isinstance(address, Address) and address.name in variables
+            }
+            if found <= footprints:
+                return
+            footprints |= found
 
 
 def unrolled(program: Program, hows: Sequence[Unrolling]) -> list[UnrolledThread]:

@@ -64,6 +64,8 @@ class PossibleValues(Values):
         in_bits = self.needs_bits(term)
         if in_bits and operator != "==" and any(_pointers(self.value(operand)) for operand in term.operands):
             raise TooManyValuesError
+        if in_bits and operator.startswith("wide "):
+            raise TooManyValuesError
         if term.boolean and (self.thin_air or in_bits):
             return {0: TRUE, 1: TRUE}
         if not in_bits:

@@ -140,8 +140,7 @@ class Semantics:
         address, address_taint = self.value(op.address, path), self.taint(op.address, path)
         write = read = self._read(path, op)
         success = self.test(op.condition, path)
-        read.tags |= dict.fromkeys(sorted(op.tags - op.failure_tags), success)
-        read.tags |= dict.fromkeys(sorted(op.failure_tags - op.tags), self.terms.apply("!", success))
+        self._tag_by_outcome(read, op, success)
         stored = path.given(success)
         if stored is None:
             return
@@ -151,14 +150,21 @@ class Semantics:
             write = self._event(stored, ops.Effect(op.write_tags, op.site), "M", "W")
             write.address, write.bits = address, op.bits
             self._depend(write, "addr", address_taint)
-            write.incoming |= {name: {read: 1} for name in ("half", "rmw")}
-            if not op.exclusive:
-                write.incoming["amo"] = {read: 1}
-            if op.controls:
-                path.control = joined(self.terms, path.control, {Origin(write): 1})
+            self._pair(read, write, op, path)
             path.before = stored.before
         self._carry(write, op.value, path)
         self._depend(write, "data", self._picked(self.taint(op.condition, path)))
+
+    def _tag_by_outcome(self, read: Event, op: ops.Update, success: Term) -> None:
+        read.tags |= dict.fromkeys(sorted(op.tags - op.failure_tags), success)
+        read.tags |= dict.fromkeys(sorted(op.failure_tags - op.tags), self.terms.apply("!", success))
+
+    def _pair(self, read: Event, write: Event, op: ops.Update, path: Path) -> None:
+        write.incoming |= {name: {read: 1} for name in ("half", "rmw")}
+        if not op.exclusive:
+            write.incoming["amo"] = {read: 1}
+        if op.controls:
+            path.control = joined(self.terms, path.control, {Origin(write): 1})
 
     def _effect(self, op: ops.Effect, path: Path) -> None:
         event = self._event(path, op)

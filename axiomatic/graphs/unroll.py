@@ -12,6 +12,7 @@ from typing import NamedTuple
 from axiomatic.graphs import kernel
 from axiomatic.graphs.events import Event, Halt, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
+from axiomatic.graphs.pieces import SplitSemantics, Splitting
 from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program import ops
@@ -44,6 +45,7 @@ class Unrolling(NamedTuple):
     stop_at_locks: bool = False  # or before it waits for a kernel lock or a grace period.
     goes_on: bool = False  # A stop is only a pause, at which the thread is observed.
     watched: frozenset[Register] = frozenset()  # Registers that are observed wherever it stops.
+    splitting: Splitting | None = None  # In a mixed-size program.
 
 
 @lru_cache(maxsize=1024)
@@ -100,7 +102,8 @@ class _Unroller:
         self.code, self.how, self.endless = code, how, endless
         self.run = UnrolledThread()
         self.terms = self.run.terms
-        self.semantics = Semantics(self.run, thread)
+        split = how.splitting
+        self.semantics = SplitSemantics(self.run, thread, split) if split else Semantics(self.run, thread)
         self.loops = loops_of(code)
         self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
         self.iterations: list[_Iteration] = []

@@ -46,10 +46,10 @@ def live_registers(
         op = code.ops[pc]
         target = ops.target_of(op)
         if isinstance(op, ops.Update):  # These two see the new value of its target.
-            live = live.union(registers_of(op.value), registers_of(op.condition))
+            live = live.union(*map(registers_of, (op.value, op.upper_value, op.condition)))
         used = [ops.address_of(op)]
         if isinstance(op, (ops.Store, ops.StoreConditional)):
-            used.append(op.value)
+            used += [op.value, op.upper_value if isinstance(op, ops.StoreConditional) else None]
         elif isinstance(op, (ops.Assign, ops.Effect)):
             used.append(op.value if target in live else None)
         elif isinstance(op, (ops.Jump, ops.Assume)):

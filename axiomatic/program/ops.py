@@ -8,8 +8,9 @@ spelled with its quote, as in 'once. C and .ax accesses carry a memory order (NA
 ACQ_REL or SC; none for a bare .ax access), which targets/ compiles for the model.
 
 Memory holds whatever was stored: front ends narrow and extend values themselves. `bits` serves only to
-refuse mixed-size tests, and is 0 where that cannot happen. In a program with an image, memory is bytes
-instead: an access is `bits` wide, a store drops the higher bits, and a read is sign-extended.
+split mixed-size accesses, and is 0 where there can be none. One of 128 bits has its `upper` half apart.
+In a program with an image, memory is bytes instead: an access is `bits` wide, a store drops the higher bits,
+and a read is sign-extended.
 """
 
 from collections.abc import Iterable
@@ -59,6 +60,7 @@ class Load(NamedTuple):
     reserves: bool = False  # A load-linked.
     # It only moves bits, as of a bit-field's neighbours or a struct's padding, so they may be uninitialised.
     lenient: bool = False
+    upper_target: Register | None = None
 
 
 @_by_kind
@@ -81,6 +83,7 @@ class StoreConditional(NamedTuple):
     site: int
     bits: int = 0
     taints: bool = False  # Whether `target` depends on the store, as on RISC-V.
+    upper_value: Expr | None = None
 
 
 @_by_kind
@@ -101,6 +104,8 @@ class Update(NamedTuple):
     bits: int = 0
     exclusive: bool = False  # It is a loop of load-linked and store-conditional, so its pair is not in amo.
     controls: bool = False  # Later events depend on its write by ctrl, as after such a loop on RISC-V.
+    upper_target: Register | None = None
+    upper_value: Expr | None = None
 
 
 @_by_kind

@@ -53,6 +53,14 @@ class Property(NamedTuple):
     fault: tuple[Span, Fault] | None = None  # What breaking it means, if it is one of `property_faults`.
 
 
+class Bytewise(NamedTuple):
+    """What an architecture says of the bytes of an access."""
+
+    big_endian: bool = False
+    atomic_within: int = 1  # A misaligned access is still atomic inside an aligned block of so many bytes.
+    aligns: bool = True  # Only a plain access may be misaligned.
+
+
 class Program(NamedTuple):
     name: str
     language: str  # C, ax, automata, or an architecture as a litmus test names it.
@@ -72,6 +80,7 @@ class Program(NamedTuple):
     property_faults: tuple[Property, ...] = ()  # Claims that evaluating the properties makes no error.
     # The functions and globals of a C program. Its one thread calls `main`, and it has no `variables`.
     image: "Image | None" = None
+    bytewise: Bytewise | None = None  # Set once it is compiled for a model that sees accesses in pieces.
 
     @property
     def asks_about_crashes(self) -> bool:

@@ -36,6 +36,8 @@ class _Retry(NamedTuple):
 
 def with_last_retries(program: Program, model: Model) -> Program | None:
     """None if that takes away no loop. What is unreachable in the result is unreachable in `program`."""
+    if program.bytewise:
+        return None
     if has_lock(program) or any(claim.quantifier == "never" for claim in program.properties):
         return None  # They see a thread between two retries.
     found = {thread.code: list(_retries(thread.code)) for thread in program.threads}

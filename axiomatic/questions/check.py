@@ -22,7 +22,8 @@ from axiomatic.proofs.methods import by
 from axiomatic.proofs.reachability import Reachability
 from axiomatic.proofs.safety.arguments import Arguments
 from axiomatic.proofs.undefined import Undefined, possible_checks
-from axiomatic.support.errors import InputError
+from axiomatic.questions.sizes import of_any_sizes
+from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.profiles import built_in, profile_of
 
@@ -30,6 +31,13 @@ if TYPE_CHECKING:
     from axiomatic.proofs.portfolio import Portfolio
 
 
+def only_unrolls(program: Program, options: Options) -> bool:
+    """Whether the whole program is unrolled before any other search begins."""
+    others = options.method or options.speculation is not None or options.engine == "enumerate"
+    return not (others or program.has_loops or program.asks_about_crashes)
+
+
+@of_any_sizes(only_unrolls)
 def check(program: Program, model: Model, options: Options) -> Conclusion:
     """Deepens the unrolling, with the proofs for loops beside it, until one decides or a limit comes."""
     return Check(model, options).answer(program)
@@ -66,6 +74,8 @@ class Check:
 
     def _check(self, program: Program) -> Conclusion:
         model, simpler = self.model, profile_of(self.model).without_crashes
+        if model.unsplit and program.asks_about_crashes:
+            raise SourceError(program.source.span(0), "crashes are not for mixed-size accesses")
         if program.asks_about_crashes or (simpler and any(streams(t.code) for t in program.threads)):
             from axiomatic.proofs.persistency.safety import check_persistent
 
@@ -137,6 +147,7 @@ def _refuse_conflicts(model: Model, options: Options) -> None:
         raise InputError("error: a search of the unrolled program cannot bound --speculation")
 
 
+@of_any_sizes(lambda *_: True)
 def formula(program: Program, model: Model, bound: int) -> str:
     """In DIMACS form, the question whether the last of the program's targets is reached within `bound`."""
     from axiomatic.engines.sat.search import Sat

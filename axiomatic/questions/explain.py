@@ -11,7 +11,8 @@ from axiomatic.program.ops import Assert
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, Options, complete
 from axiomatic.proofs.reachability import Reachability
-from axiomatic.questions.check import Check
+from axiomatic.questions.check import Check, only_unrolls
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.clock import TimeLimit, grace, remaining
 from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.breaches import breach
@@ -25,6 +26,7 @@ _GRACE = 0.5  # Seconds past the time limit, which a `bounded` verdict has usual
 _SMALL_BOUND = 1
 
 
+@of_any_sizes(only_unrolls)
 def check_and_explain(program: Program, model: Model, options: Options) -> Conclusion:
     """Explaining gets as much time again as checking took."""
     started, checking = monotonic(), Check(model, options)

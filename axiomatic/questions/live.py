@@ -12,6 +12,7 @@ from axiomatic.proofs.liveness.retries import with_retries
 from axiomatic.proofs.liveness.waits import has_waits, with_waits
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.portfolio import Portfolio
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.errors import InputError, SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.kernel import with_lock_words
@@ -21,6 +22,7 @@ from axiomatic.witnesses.explanations import Liveness
 Fairness: TypeAlias = Literal["unified", "memory"]
 
 
+@of_any_sizes()
 def live(
     program: Program,
     model: Model,
@@ -30,6 +32,8 @@ def live(
     size: int | None,
 ) -> Conclusion:
     """`holds` or `fails`. The program's conditions and assertions are ignored."""
+    if model.unsplit and (fairness == "unified" or (visits, size) != (None, None)):
+        raise SourceError(program.source.span(0), "unified fairness is not for mixed-size accesses")
     if fairness is None:
         usual = profile_of(model).unified_fairness or (visits, size) != (None, None)
         fairness = "unified" if usual and not program.image else "memory"
@@ -64,7 +68,8 @@ def _decided(
         at_bound = partial(Spinning, model, options.engine)
         if has_waits(program):
             return Deepening(with_waits(program), model, options, at_bound).answer()
-        return Deepening(program, model, options, at_bound, partial(_proofs, program, model)).answer()
+        proofs = None if program.bytewise else partial(_proofs, program, model)
+        return Deepening(program, model, options, at_bound, proofs).answer()
     return traps.Traps(program, model, None if visits is None else _label(program, visits), size).answer()
 
 

@@ -14,6 +14,7 @@ from axiomatic.proofs.methods import Method, by
 from axiomatic.proofs.portfolio import Portfolio
 from axiomatic.proofs.reachability import Reachability
 from axiomatic.proofs.undefined import possible_checks, racing
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.scheduler import Task
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
@@ -25,6 +26,7 @@ _WRITE_RACES = library("write-races.cat", {})
 _RACES = _WRITE_RACES.definitions["race"]
 
 
+@of_any_sizes()
 def races(program: Program, model: Model, options: Options) -> Conclusion:
     """`racy` or `race-free`. The program's conditions and assertions are ignored."""
     asked = model if model.undefined else model.with_flags(_WRITE_RACES.flags)

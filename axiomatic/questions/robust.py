@@ -18,13 +18,15 @@ from axiomatic.proofs.robustness.arguments import (
 )
 from axiomatic.proofs.robustness.static import Leg, StaticTest
 from axiomatic.proofs.robustness.violations import Question, Violations, has_kernel_locks, schedule
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.clock import LimitError, TimeLimit, remaining
-from axiomatic.support.errors import InputError, UnsupportedError
+from axiomatic.support.errors import InputError, SourceError, UnsupportedError
 from axiomatic.support.scheduler import Task
 from axiomatic.targets.architectures import POWER
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
 from axiomatic.targets.lock import with_lock
+from axiomatic.targets.pieces import for_pieces
 from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.explanations import OpenCycles, OpenLeg
 from axiomatic.witnesses.rejection import Rejection
@@ -34,6 +36,7 @@ _FEW_THREADS, _EXPLORING = 6, 3.0  # With few threads an explorer beats SAT, so 
 _OTHER_VIOLATIONS = 5.0  # Seconds to look for a violation with a computation, if the first has none.
 
 
+@of_any_sizes()
 def robust(
     program: Program,
     model: Model,
@@ -52,6 +55,10 @@ def robust(
         return robustness(program, model, against or built_in("sc"), options)
     if (degree is not None or computation) and profile_of(model).architecture is not POWER:
         raise InputError(f"error: --degree and --computation are for Power, not for {model.name}")
+    if (degree is not None or computation) and model.unsplit:
+        raise SourceError(
+            program.source.span(0), "--degree and --computation are not for mixed-size accesses"
+        )
     question = question_for(program, model, against or built_in("sc"), options)
     answer = _Decision(question, options, degree).answer()
     if computation and degree is None and answer.witness:
@@ -72,6 +79,8 @@ def _refuse_conflicts(program: Program, options: Options, degree: int | None) ->
 
 def question_for(program: Program, model: Model, against: Model, options: Options) -> Question:
     bare = without_conditions(program)
+    if model.unsplit:
+        against = for_pieces(against, program.source.span(0))
     models = [model] if is_neutral(against) else [model, against]
     if not profile_of(against).sequential:
         against = with_lock(program, against)
@@ -138,6 +147,8 @@ class _Decision:
         else:
             portfolio = Portfolio(program, model)
         method, made_for_it = self.options.method, bool(profile_of(model).robust_as)
+        if program.bytewise and method:
+            raise SourceError(program.source.span(0), f"--method {method} is not for mixed-size accesses")
         if not profile_of(against).includes_sc:
             if method:
                 raise InputError(f"error: --method {method} needs a built-in model for --against")

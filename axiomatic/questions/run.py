@@ -20,6 +20,7 @@ from axiomatic.proofs.answers import (
     witness_for,
 )
 from axiomatic.proofs.truncation import may_pass_bound
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.lock import with_lock
@@ -65,7 +66,7 @@ class Outcomes(NamedTuple):
 
         def spell(value: Value) -> int | str:
             if isinstance(value, int):
-                return value if observable.signed else unsigned(value)
+                return value if observable.signed else unsigned(value, max(64, observable.bits))
             if program.language == "ax" or program.variables.get(value.name, Variable()).members:
                 return program.spell_pointer(value)
             return f"{value.name}{value.offset:+}" if value.offset else value.name
@@ -77,10 +78,15 @@ def listing_bound(unroll: int | None) -> int:
     return _DEFAULT_UNROLL if unroll is None else unroll
 
 
+def _unrolls(_: Program, options: Options) -> bool:
+    return options.engine != "enumerate"
+
+
 def _unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
     return Graph(compile_for(program, model), Unrolling(listing_bound(options.unroll)))
 
 
+@of_any_sizes(_unrolls)
 def executions(program: Program, model: Model, options: Options) -> Iterator[Witness]:
     """The executions that `run` counts."""
     if program.image:
@@ -94,6 +100,7 @@ def executions(program: Program, model: Model, options: Options) -> Iterator[Wit
     return (Witness(evaluator, model) for evaluator in found)
 
 
+@of_any_sizes(_unrolls)
 def run(
     program: Program, model: Model, options: Options, count: bool = True, every_state: bool = True
 ) -> Outcomes:

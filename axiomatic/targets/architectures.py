@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDERS
+from axiomatic.program.program import Bytewise
 from axiomatic.targets import ports
 from axiomatic.targets.schemes import BRANCH, HIDDEN, Recipe, Recipes, Scheme, by_order, combined, fences
 
@@ -29,6 +30,7 @@ class Architecture(NamedTuple):
     hosts: tuple[str, ...] = ()  # Languages of other architectures that it gives a meaning to.
     herd_files: tuple[str, ...] = ()  # herd7's files that `model` stands in for, if the user has none.
     port: ports.Port | None = None  # How Linux implements its own primitives.
+    bytewise: Bytewise = Bytewise()
 
 
 _X86_FENCES = {"mfence": "MFENCE", "sfence": "SFENCE", "lfence": "LFENCE"}
@@ -49,6 +51,7 @@ X86 = Architecture(
     repairs={"mfence": "SC"},
     native=("X86", "X86_64", "automata"),
     model="tso",
+    bytewise=Bytewise(atomic_within=8, aligns=False),
     sets=frozenset({*_X86_FENCES.values(), "NT", "FLUSH", "FLUSHOPT"}),
     full_fences=frozenset({"MFENCE"}),
     herd_files=("x86tso.cat", "x86tso-mixed.cat"),
@@ -110,6 +113,7 @@ POWER = Architecture(
     repairs={"lwsync": "ACQ_REL", "sync": "SC"},
     native=("PPC",),
     model="power",
+    bytewise=Bytewise(big_endian=True),
     sets=frozenset(_POWER_FENCES.values()),
     full_fences=frozenset({"SYNC"}),
     mappings={"isync": _ISYNC, "lwsync": _power("LWSYNC")},

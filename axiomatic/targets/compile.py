@@ -46,6 +46,8 @@ def compile_for(program: Program, *models: Model) -> Program:
         if code is not thread.code:
             threads[n] = thread._replace(code=code)
             program = program._replace(threads=tuple(threads))
+    if models[0].unsplit:
+        program = program._replace(bytewise=HOMES[language].bytewise)
     if program.recovery:
         program = program._replace(recovery=compile_for(program.recovery, *models))
     if any(architecture_of(model).scheme.fences["FULL"] == (HIDDEN,) for model in models):

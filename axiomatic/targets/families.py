@@ -34,6 +34,7 @@ def is_neutral(model: Model) -> bool:
 
 @lru_cache(maxsize=256)
 def needs_no_fences(model: Model) -> bool:
+    model = model.unsplit or model
     return profile_of(model.whole).sequential or (is_neutral(model) and seems_sequential(model.whole))
 
 

@@ -80,6 +80,11 @@ PROFILES = {
 def profile_of(model: Model) -> Profile:
     if model.stands_for:
         return profile_of(model.stands_for)
+    if model.unsplit:  # The other theorems are about accesses of one size.
+        whole = profile_of(model.unsplit)
+        return Profile(
+            whole.architecture, extends=whole.extends, orders_dependencies=whole.orders_dependencies
+        )
     twin = twin_of(model)
     return PROFILES[twin.name] if twin else Profile(_architecture(model.whole))
 

@@ -138,7 +138,7 @@ class Witness:
             number,
             None if initial else self.graph.program.threads[event.thread].name,
             kind,
-            None if address is None else self.program.spell(address),
+            None if address is None else self.graph.memory.spell(address),
             self._shown(event.read),
             None if kind == "R" else self._shown(event.value),
             tags,

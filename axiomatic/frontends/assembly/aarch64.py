@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from axiomatic.frontends.assembly import aarch64_memory, values
+from axiomatic.frontends.assembly import aarch64_memory, aarch64_pairs, values
 from axiomatic.frontends.assembly.aarch64_operands import (
     CONDITIONS,
     EXTENSIONS,
@@ -199,6 +199,7 @@ _ARITHMETIC: dict[str, _Operation] = {
 
 _TABLE: dict[str, Row] = {
     **aarch64_memory.TABLE,
+    **aarch64_pairs.TABLE,
     **{name: _binary(operation) for name, operation in _ARITHMETIC.items()},
     **{f"{name}s": _binary(operation, sets_flags=True) for name, operation in _ARITHMETIC.items()},
     "orr": _binary(_logic("|")),
@@ -289,7 +290,6 @@ AARCH64 = InstructionSet(
         "translation tables and their maintenance": r"tlbip?|at",
         "system instructions": r"dc|ic|mrs|msr|sysl?|[sh]vc|smc|eret|udf|brk|hlt|wfi|(pac|aut|xpac|gcs)\w*",
         "calls, indirect branches and code addresses": r"blr?|br|adrp?",
-        "exclusive and atomic pairs, which are mixed-size accesses,": r"lda?xp|stl?xp|(casp|swpp)a?l?",
         "vector and floating-point instructions": r"f[a-z0-9]{2,7}|(ld|st)(nt|ff|ap|l)?[1-4]\w*|mov[ia]|dup"
         r"|ins|[su]mov|u?addv|add[hv][al]|ptrue|while\w+|index|(cnt|inc)[bhwd]|rdvl|movprfx|smst.+",
     },

@@ -37,6 +37,18 @@ def shift_left(value: Expr, count: Expr) -> Expr:
     return value if count == 0 else apply("<<", value, count)
 
 
+def joined(lower: Expr, upper: Expr, bits: int) -> tuple[Expr, Expr | None]:
+    """Two values of `bits` each, as an access takes them: in one value, if they fit."""
+    if bits == 64:
+        return lower, upper
+    return apply("|", zero_extend(lower, bits), shift_left(zero_extend(upper, bits), bits)), None
+
+
+def halves(lower: Expr, upper: Expr, bits: int) -> tuple[Expr, Expr]:
+    """The inverse of `joined`."""
+    return (lower, upper) if bits == 64 else (zero_extend(lower, bits), apply("u>>", lower, bits))
+
+
 def invert(value: Expr) -> Expr:
     return apply("^", value, -1)
 

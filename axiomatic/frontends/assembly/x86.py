@@ -95,6 +95,8 @@ _TABLE: dict[str, _Instruction] = {
     "xchg": _one("pp", do.exchange, lockable=True),
     "xadd": _one("pr", do.swap, do.add, lockable=True),
     "cmpxchg": _one("pr", do.compare_exchange, lockable=True),
+    "cmpxchg8b": _one("M", do.compare_exchange_pair, 32, lockable=True),
+    "cmpxchg16b": _one("M", do.compare_exchange_pair, 64, lockable=True),
     "mul": _one("p", do.multiply_wide, False),
     "imul": _Instruction(
         {"p": partial(do.multiply_wide, True), "rs": partial(do.binary, do.multiply), "rps": do.multiply_into}
@@ -186,7 +188,6 @@ def _row(mode: Mode, mnemonic: str) -> Row | None:
 
 
 _REFUSALS = {
-    "double-width exchanges": r"(lock )?cmpxchg(8|16)b",
     "LOCK prefixes on instructions that do not read and write memory": r"lock( .*)?",
     "calls and stack instructions": r"(call|push|pop|enter|leave)\w?",
     "string instructions": r"rep\w*|(movs|stos|lods|scas|cmps)[bwdlq]?",

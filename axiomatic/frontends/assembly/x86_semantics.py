@@ -216,6 +216,21 @@ def compare_exchange(context: Context, target: Place, source: Part) -> Ops:
     yield Assign(loaded.target, apply("?:", ZF, loaded.target, loaded.value))
 
 
+def compare_exchange_pair(bits: int, context: Context, target: Memory) -> Ops:
+    """Compares with DX:AX, and stores CX:BX. Each has `bits`."""
+    if not context.locked or bits > context.mode.bits:
+        raise ParseError(0, f"this is supported only with LOCK{' in 64-bit code' if bits == 64 else ''}")
+    ax, dx, bx, cx = (context.mode.implicit(name, bits) for name in ("ax", "dx", "bx", "cx"))
+    old = values.halves(_OLD, "$upper", bits)
+    equal = apply("&&", apply("==", old[0], read(ax)), apply("==", old[1], read(dx)))
+    lower, upper = values.joined(read(bx), read(cx), bits)
+    update = Update(_OLD, target.address, lower, equal, _LOCKED, _LOCKED, _LOCKED, HERE, 2 * bits)
+    yield update if upper is None else update._replace(upper_target="$upper", upper_value=upper)
+    yield Assign(ZF, equal)
+    for part, value in zip((ax, dx), old, strict=True):
+        yield Assign(part.register, apply("?:", ZF, part.register, value))
+
+
 def multiply_into(context: Context, target: Part, source: Place, factor: Source) -> Ops:
     a = yield from fetch(source, context.bits)
     b = yield from fetch(factor, context.bits)

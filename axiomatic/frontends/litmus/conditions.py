@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
 from axiomatic.frontends.assembly.values import balanced
-from axiomatic.frontends.litmus.datatypes import INT, Type, named
-from axiomatic.frontends.litmus.state import Key, Types, constant, register_named
+from axiomatic.frontends.litmus.datatypes import INT, Type
+from axiomatic.frontends.litmus.state import Key, Types, constant, register_named, type_of
 from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
@@ -51,18 +51,26 @@ class _Translator:
         self.observables: dict[str, Observable] = {}
         self.order: dict[str, tuple[int, int, int, str, int]] = {}  # herd7's, in a state line.
         self.mentions: dict[Key, Mention] = {}
-        self.required = False
+        self.required = self.claims_all = False
         self.whole: set[str] = set()
+        self.single: dict[str, None] = {}  # The elements that are named by themselves.
 
     def ending(self, ending: Ending) -> Conditions:
         for words, place, _ in ending.locations:
             if words:
                 key = self.key(place)[0]
-                self.types[key] = named(words, place.at)._replace(length=self.types.get(key, INT).length)
+                declared = type_of(self.architecture, words, place)
+                self.types[key] = declared._replace(length=self.types.get(key, INT).length)
             for cell in self.cells(place):
                 self.observe(cell)
-        self.required = True
+        self.required, self.claims_all = True, bool(self.architecture) and ending.quantifier == "forall"
         condition, text = self.proposition(ending.condition)
+        for label in (label for label in self.single if self.observables[label].whole):
+            # herd7 shows it twice: within its array, and by itself.
+            within = label.replace("[", "{").replace("]", "}")
+            self.observables[within], self.order[within] = self.observables[label], self.order[label]
+            self.observables[label] = self.observables[label]._replace(whole=False)
+            self.order[label] = (2, *self.order[label][1:])
         shown = tuple(sorted(self.order, key=self.order.__getitem__))
         keep = 1 if ending.filter is None else self.proposition(ending.filter)[0]
         claim = Property(ending.quantifier, condition, text)
@@ -96,20 +104,24 @@ class _Translator:
 
     def comparison(self, place: Place, value: Operand) -> tuple[Expr, str, str]:
         """The test, and the text of its two sides."""
-        key, declared = self.observe(place)
+        # herd7's own tests say that a location which no thread names is still 0.
+        untouched = self.claims_all and value == 0 and place.kind != "register"
+        key, declared = self.observe(place, excused=untouched)
         if isinstance(value, int):
-            return Apply("==", (key, declared.narrow(value))), key, str(constant(value))
+            return Apply("==", (key, declared.narrow(value))), key, str(constant(value, declared))
         if value.kind != "name":
             other, _ = self.observe(value)
             return Apply("==", (key, other)), key, other
         self.mention((None, value.name), value.at)
         text = f"{value.name}{value.element:+}" if value.element else value.name
-        return Apply("==", (key, constant(value))), key, text
+        return Apply("==", (key, constant(value, declared))), key, text
 
     def cells(self, place: Place) -> list[Place]:
         """A whole array stands for its elements."""
         length = self.types.get((place.thread, place.name), INT).length
         if length is None or place.element is not None:
+            if length and place.element is not None:
+                self.single[f"{place.name}[{place.element}]"] = None
             return [place]
         if length > MAX_ARRAY:
             raise ParseError(place.at, f"name single elements of an array longer than {MAX_ARRAY:,}")
@@ -131,13 +143,14 @@ class _Translator:
             register = RegisterName(place.name, 1 << 16)
         return (place.thread, register.name), register.rank
 
-    def mention(self, key: Key, at: int) -> None:
-        if key not in self.mentions or (self.required and not self.mentions[key].required):
-            self.mentions[key] = Mention(*key, at, self.required)
+    def mention(self, key: Key, at: int, excused: bool = False) -> None:
+        required = self.required and not excused
+        if key not in self.mentions or (required and not self.mentions[key].required):
+            self.mentions[key] = Mention(*key, at, required)
 
-    def observe(self, place: Place) -> tuple[str, Type]:
+    def observe(self, place: Place, excused: bool = False) -> tuple[str, Type]:
         key, rank = self.key(place)
-        self.mention(key, place.at)
+        self.mention(key, place.at, excused)
         thread, name = key
         declared = self.types.get(key, INT)
         of: Expr

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from axiomatic.frontends.typenames import width
-from axiomatic.program.expressions import OPERATORS, Value
+from axiomatic.program.expressions import OPERATORS, Value, signed
 from axiomatic.support.parsing import ParseError
 
 _UNSUPPORTED = ("float", "double", "pteval_t", "parel1_t", "ins_t")
@@ -18,7 +18,9 @@ class Type(NamedTuple):
     opaque: bool = False  # A pointer, a lock or the like: no integer.
 
     def narrow(self, value: Value) -> Value:
-        return OPERATORS["signed" if self.signed else "unsigned"](value, self.bits)
+        if self.bits > 64 and isinstance(value, int):
+            return signed(value, self.bits)
+        return OPERATORS["signed" if self.signed else "unsigned"](value, min(self.bits, 64))
 
 
 INT = Type()
@@ -33,7 +35,7 @@ def named(words: tuple[str, ...], at: int) -> Type:
         if word in _UNSUPPORTED:
             raise ParseError(at, f"the type {word} is not supported")
     found = width(words)
-    if found and found.bits <= 64:
+    if found:
         return Type(*found)
     if sized := re.search(r"int(\d{1,3})(?:_t)?\b", " ".join(words)):
         raise ParseError(at, f"{sized[1]}-bit integers are not supported")

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
-from axiomatic.frontends.litmus.syntax import Operand, Place, parse
+from axiomatic.frontends.litmus.syntax import Operand, Place, Wide, parse
 from axiomatic.program.expressions import Address, Register, Value, signed
 from axiomatic.program.program import Variable
 from axiomatic.support.limits import MAX_CELLS
@@ -43,9 +43,19 @@ def register_named(architecture: InstructionSet | None, place: Place) -> Registe
     raise ParseError(place.at, f"{place.name} is not a general-purpose register of {architecture.language}")
 
 
-def constant(operand: Operand) -> Value:
+def type_of(architecture: InstructionSet | None, words: tuple[str, ...], place: Place) -> Type:
+    declared = named(words, place.at)
+    if declared.bits > 64 and (architecture is None or place.kind == "register"):
+        raise ParseError(place.at, "128-bit integers are supported only for the locations of assembly tests")
+    return declared
+
+
+def constant(operand: Operand, declared: Type | None = None) -> Value:
+    bits = max(64, declared.bits if declared else 0)
     if isinstance(operand, int):
-        return signed(operand)
+        if isinstance(operand, Wide) and bits == 64:
+            raise ParseError(operand.at, "this number does not fit in 64 bits")
+        return signed(operand, bits)
     if operand.kind != "name":
         raise ParseError(operand.at, "expected a number or a location; code addresses are not supported")
     return Address(operand.name, operand.element or 0)
@@ -54,7 +64,7 @@ def constant(operand: Operand) -> Value:
 @lru_cache(maxsize=4096)
 def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
     words, place, value = parse(text, "entry")
-    declared = named(words, place.at) if words else None
+    declared = type_of(architecture, words, place) if words else None
     name = place.name
     if place.kind == "register":
         name = register_named(architecture, place).name
@@ -69,7 +79,9 @@ def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
         declared = declared._replace(length=length)
     if value is None:
         return _Setting((place.thread, name), declared, None, ())
-    values = tuple(map(constant, value if isinstance(value, list) else [value]))
+    values = tuple(
+        constant(item, declared) for item in (value if isinstance(value, list) else [value])
+    )
     if len(values) > (length or 1):
         raise ParseError(place.at, f"{name} has room for {length or 1} of these {len(values)} values")
     pointees = tuple(value.name for value in values if isinstance(value, Address))

@@ -20,6 +20,12 @@ _UNSUPPORTED = (
 )
 
 
+class Wide(int):
+    """A number that needs more than 64 bits, which only some places have."""
+
+    at: int
+
+
 class Place(NamedTuple):
     """A register or a location. As a value, a bare location stands for its address."""
 
@@ -127,10 +133,15 @@ class _Builder:
         return self.name(tokens)._replace(kind="content")
 
     def element(self, tokens: list[Token]) -> Place:
-        return self.name(tokens)._replace(element=self.number(tokens[1:]))
+        return self.name(tokens)._replace(element=integer(tokens[1].value, tokens[1].start_pos))
 
     def number(self, tokens: list[Token]) -> int:
-        return integer(tokens[0].value, tokens[0].start_pos)
+        value = integer(tokens[0].value, tokens[0].start_pos, 128)
+        if -(1 << 63) <= value < 1 << 64:
+            return value
+        wide = Wide(value)
+        wide.at = tokens[0].start_pos or 0
+        return wide
 
 
 _GRAMMAR = Grammar("litmus", "entry", "ending", transformer=_Builder())

@@ -11,9 +11,7 @@ from axiomatic.engines.enumeration.findings import Aim, Finding
 from axiomatic.engines.enumeration.rules import finds_buffering
 from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.engines.enumeration.threads.plain import State
-from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.kernel import has_sections
-from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
 from axiomatic.program.expressions import registers_of
 from axiomatic.program.program import Program
@@ -34,8 +32,6 @@ def enumeration(program: Program, model: Model, aim: Aim, bound: int | None) -> 
     """
     if lack := _model_lack(program, model) or _program_lack(program):
         raise UnsupportedError(f"the enumeration is not for {lack}")
-    if program.language not in ("ax", "automata"):
-        Graph(program, Unrolling(0))  # It refuses accesses of mixed sizes.
     search = Enumeration(program, model, aim, bound, compiled=True)
     # What it finds in a prefix may be part of no whole execution.
     if bound is None and not (search.exact or profile_of(model).extends):
@@ -73,6 +69,8 @@ def refuse_gaps(search: Enumeration) -> None:
 
 
 def _program_lack(program: Program) -> str | None:
+    if program.bytewise:
+        return "mixed-size accesses in assembly"
     if has_lock(program):
         return "the lock of thread automata"
     for op in program.ops:

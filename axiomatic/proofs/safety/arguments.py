@@ -80,6 +80,8 @@ class Arguments:
         model, method, portfolio = self.model, self.options.method, self._portfolio
         profile = profile_of(model)
         offered = {name: argument for name, argument in ARGUMENTS.items() if argument.applies(profile)}
+        if self.program.bytewise:  # They all keep one value for each variable.
+            offered = {}
         if method not in (None, *offered):
             known = ", ".join(["unroll", *offered])
             raise InputError(f"error: the method {method} does not apply to {model.name}; it has {known}")

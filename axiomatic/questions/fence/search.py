@@ -18,6 +18,7 @@ from axiomatic.questions.fence.kinds import persistent_kinds
 from axiomatic.questions.fence.orders import failure_rules, stronger_orders
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
+from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.clock import LimitError
 from axiomatic.targets.families import architecture_of, is_neutral
 from axiomatic.targets.profiles import profile_of
@@ -28,6 +29,7 @@ from axiomatic.witnesses.rejection import Rejection
 Aim: TypeAlias = Literal["robustness", "safety"]
 
 
+@of_any_sizes()
 def fence(
     program: Program,
     model: Model,
