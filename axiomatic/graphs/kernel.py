@@ -19,14 +19,13 @@ KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
 FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"
 WAITS = {LOCK_READ: FOR_LOCK, "'sync-rcu": FOR_RCU, "'sync-srcu": FOR_SRCU}
 ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
-_ENTER_SRCU, _LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
-SRCU_TAGS = frozenset({_ENTER_SRCU, _LEAVE_SRCU, "'sync-srcu"})
+ENTER_SRCU, LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 
 def has_sections(code: Code) -> bool:
-    return any(isinstance(op, Effect | Load) and op.tags & {ENTER, _ENTER_SRCU} for op in code.ops)
+    return any(isinstance(op, Effect | Load) and op.tags & {ENTER, ENTER_SRCU} for op in code.ops)
 
 
 def has_whole_sections(events: Sequence[Event]) -> bool:
@@ -52,19 +51,19 @@ def _srcu_exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect | 
     """Newer kernels enter by a read and leave by a write that depends on it. Older ones pass a number."""
     terms = path.terms
     earlier = [event for event in events if path.before >> event.index & 1]
-    ends = [event for event in earlier if _LEAVE_SRCU in event.tags]
+    ends = [event for event in earlier if LEAVE_SRCU in event.tags]
 
     def matches(entry: Event, end: Event) -> Term:
         if entry.read:
             return end.incoming.get("data", {}).get(entry, 0)
         return terms.apply("==", entry.value or 0, end.value or 0)
 
-    for entry in (event for event in earlier if _ENTER_SRCU in event.tags):
+    for entry in (event for event in earlier if ENTER_SRCU in event.tags):
         left = terms.some(terms.apply("&&", _passed(end, path), matches(entry, end)) for end in ends)
         if inside := path.given(terms.apply("&&", _passed(entry, path), terms.apply("!", left))):
             inside.registers |= {_DOMAIN: entry.address or 0, _COOKIE: entry.read or entry.value or 0}
             inside.taints[_COOKIE] = {Origin(entry): 1}
-            tags = frozenset({_LEAVE_SRCU, UNFINISHED})
+            tags = frozenset({LEAVE_SRCU, UNFINISHED})
             if entry.read:
                 yield Store(_DOMAIN, _COOKIE, tags, entry.site), inside
             else:

@@ -51,7 +51,7 @@ def live_registers(
         if isinstance(op, (ops.Store, ops.StoreConditional)):
             used += [op.value, op.upper_value if isinstance(op, ops.StoreConditional) else None]
         elif isinstance(op, (ops.Assign, ops.Effect)):
-            used.append(op.value if target in live else None)
+            used.append(op.value if target is None or target in live else None)
         elif isinstance(op, (ops.Jump, ops.Assume)):
             used.append(op.condition)
         elif isinstance(op, ops.Assert):

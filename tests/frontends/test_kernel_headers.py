@@ -17,10 +17,11 @@ PRELUDE = """
 #include <linux/bug.h>
 #include <linux/rcupdate.h>
 #include <linux/spinlock.h>
+#include <linux/srcu.h>
 int x, y, r0, r1, *p, cells[2], seen[4];
 atomic_t v;
 DEFINE_SPINLOCK(a);
-DEFINE_SPINLOCK(b);
+DEFINE_SPINLOCK(b); DEFINE_SRCU(one); DEFINE_SRCU(two);
 """
 
 
@@ -126,7 +127,7 @@ def test_freeing_needs_a_grace_period(wait, expected):
 
 
 def test_a_grace_period_is_refused_on_hardware():
-    with pytest.raises(axiomatic.InputError, match=r"test.c:12:\d+: error: .* has no grace periods"):
+    with pytest.raises(axiomatic.InputError, match=r"test.c:13:\d+: error: .* has no grace periods"):
         verdict("aarch64", "synchronize_rcu();")
 
 
@@ -184,3 +185,53 @@ def test_a_reader_holds_up_a_grace_period(inside, updater, expected):
     answer = axiomatic.live(program(reader, updater), model("linux"), timeout=30)
     assert answer.verdict == expected
     assert ("waits in synchronize_rcu for t0#1 to leave" in str(answer.explanation)) == (expected == "fails")
+
+
+def inside(body, domain="one"):
+    return f"int i = srcu_read_lock(&{domain}); {body} srcu_read_unlock(&{domain}, i);"
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("wait", "expected"),
+    [
+        ("synchronize_srcu(&one);", "unreachable"),
+        ("synchronize_srcu(&two);", "undefined"),
+        ("synchronize_rcu();", "undefined"),
+    ],
+)
+def test_freeing_needs_a_grace_period_of_the_readers_domain(wait, expected):
+    reader = inside("int *q = srcu_dereference(p, &one); if (q) r0 = *q;")
+    updater = f"int *q = p; rcu_assign_pointer(p, NULL); {wait} free(q);"
+    assert verdict("linux", reader, updater, first="p = calloc(1, sizeof *p);") == expected
+
+
+@needs_linux
+@pytest.mark.parametrize(("order", "expected"), [("ij", "reachable"), ("ji", "unreachable")])
+def test_sections_of_srcu_may_overlap(order, expected):
+    reader = f"""int i = srcu_read_lock(&one); r0 = READ_ONCE(x); int j = srcu_read_lock(&one);
+        srcu_read_unlock(&one, {order[0]}); r1 = READ_ONCE(y); srcu_read_unlock(&one, {order[1]});"""
+    updater = "WRITE_ONCE(x, 1); synchronize_srcu(&one); WRITE_ONCE(y, 1);"
+    assert verdict("linux", reader, updater, last="BUG_ON(!r0 && r1);") == expected
+
+
+@needs_linux
+def test_a_failure_inside_a_section_of_srcu():
+    updater = "WRITE_ONCE(x, 1); synchronize_srcu(&one); WRITE_ONCE(y, 1);"
+    assert verdict("linux", inside("BUG_ON(READ_ONCE(y) && !READ_ONCE(x));"), updater) == "unreachable"
+    assert verdict("linux", inside("BUG_ON(READ_ONCE(y) && !READ_ONCE(x));", "two"), updater) == "reachable"
+
+
+@needs_linux
+def test_a_section_is_left_with_its_own_index():
+    answer = axiomatic.check(program("srcu_read_unlock(&one, srcu_read_lock(&one) + 1);"), model("linux"))
+    assert (answer.verdict, answer.violation) == ("undefined", "misuse")
+
+
+@needs_linux
+@pytest.mark.parametrize(("domain", "expected"), [("one", "fails"), ("two", "holds")])
+def test_a_reader_holds_up_only_its_own_domain(domain, expected):
+    threads = inside("smp_cond_load_acquire(&x, VAL);", domain), "synchronize_srcu(&one); WRITE_ONCE(x, 1);"
+    answer = axiomatic.live(program(*threads), model("linux"), timeout=30)
+    assert answer.verdict == expected
+    assert ("waits in synchronize_srcu for t0#1 to leave" in str(answer.explanation)) == (expected == "fails")

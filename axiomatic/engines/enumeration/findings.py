@@ -35,6 +35,13 @@ STAND_IN = "$local"  # Starts the name of a cell whose events only stand for upd
 PROMISED = -1  # Within the engine, the source of a read whose write is yet to be chosen.
 
 
+class Section(NamedTuple):
+    """What a fence of SRCU is about."""
+
+    domain: int  # An address.
+    number: int  # No other open section of its thread and domain has the same.
+
+
 class Occurrence(NamedTuple):
     """An event. Allocating and freeing are writes of 1 and 0 to a cell of size 0, just before the object."""
 
@@ -50,6 +57,7 @@ class Occurrence(NamedTuple):
     completes: bool  # It is the write of an update whose read is the thread's previous event.
     dependencies: Dependencies | None = None  # With amo, if the model sees any.
     passed: tuple[int, ...] = ()  # The marked places of the source since the thread's previous event.
+    section: Section | None = None
 
 
 class ThreadRun(NamedTuple):

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from axiomatic.engines.enumeration.findings import Content
+from axiomatic.engines.enumeration.findings import Content, Section
 from axiomatic.engines.enumeration.views import Views
 from axiomatic.program.expressions import Value
 from axiomatic.program.image import Allocation
@@ -56,8 +56,8 @@ class Action:
 
     __slots__ = (
         "branches", "calls", "carried", "cell", "child", "controls", "decided", "fault", "following",
-        "has_waited", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume", "state",
-        "thread", "twin", "value", "what",
+        "has_waited", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume",
+        "section", "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
     def __init__(self, what: int, thread: int, op: Op | None, calls: tuple[int, ...], cell: "Cell") -> None:
@@ -75,6 +75,7 @@ class Action:
         self.carried: frozenset[Cell]
         self.controls: frozenset[Dependency]
         self.decided: frozenset[tuple[Cell, bool]]  # As `Taints.decided`.
+        self.section: Section | None = None
         self.fault: Fault | None = None
         self.child: Action  # The first action of the thread that it spawns,
         self.twin: int | None = None  # and the thread before it that is its equal.

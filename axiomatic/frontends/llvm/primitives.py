@@ -114,6 +114,13 @@ def _update(
     return old
 
 
+def _section(code: Emitter, annotation: Expr, domain: Expr, index: Expr) -> Expr:
+    """Given -1 for an index, it gives one."""
+    target = code.fresh() if index == -1 else None
+    code.ops.append(Effect(_tags(code, annotation, "F"), code.site, domain, index, target))
+    return target or 0
+
+
 # The lowering, and the number of arguments.
 PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     **{name.replace("-", "_"): (_request(name), _OPERANDS.get(name, 0)) for name in get_args(Service)},
@@ -129,6 +136,7 @@ PRIMITIVES: dict[str, tuple[Lowering, int]] = {
     "peek": (_peek, 1),
     "store": (_store, 4),
     "fence": (lambda code, annotation: code.ops.append(Effect(_tags(code, annotation, "F"), code.site)), 1),
+    "section": (_section, 3),
     "update": (_update, 8),
     "mark": (lambda code, annotation: code.markings.append(_tags(code, annotation)), 1),
     "unmark": (_unmark, 0),

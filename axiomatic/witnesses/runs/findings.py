@@ -1,12 +1,10 @@
 """What an enumeration found in a C program, as a witness that the model has accepted."""
 
 import re
-from collections import Counter
 from functools import cached_property
 
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding, has_unsure_dependencies, overtaken
-from axiomatic.graphs.kernel import ENTER, LEAVE
 from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
@@ -14,11 +12,13 @@ from axiomatic.witnesses.runs.folding import spinning, waits_in_a_call
 from axiomatic.witnesses.runs.handovers import Path, closest_path
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
+from axiomatic.witnesses.runs.sections import reader_of
 from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
 
 _LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
 _MOST = 150  # Events in the witness of a failure. Nobody reads more.
-_GRACE_PERIOD = "synchronize_rcu_wait"  # In <linux/rcupdate.h>.
+_SLEEPABLE = "synchronize_srcu_wait"  # In <linux/srcu.h>.
+_GRACE_PERIODS = "synchronize_rcu_wait", _SLEEPABLE
 _LAST_READS = 3  # A thread that fails has most likely done so for these, even if no other thread sees them.
 
 
@@ -153,23 +153,25 @@ class Evidence:
 
     def waits_for_nobody(self) -> bool:
         """Whether a thread has chosen to stay in a grace period that no reader holds up."""
-        stuck = (thread for thread in self.run.threads if thread.state == "spins")
-        return any(self.names.routine(at) == _GRACE_PERIOD for at in stuck) and not self._reader()
+        stuck = (n for n, at in enumerate(self.run.threads) if at.state == "spins")
+        waiting = (n for n in stuck if self.names.routine(self.run.threads[n]) in _GRACE_PERIODS)
+        return not all(map(self._reader, waiting))
 
-    def _reader(self) -> str | None:
-        """A thread that is left inside a read-side critical section."""
-        depths = Counter[int]()
-        for event in self.run.events:
-            depths[event.thread] += (ENTER in event.tags) - (LEAVE in event.tags)
-        return next((self.names.threads[thread] for thread, depth in depths.items() if depth > 0), None)
+    def _reader(self, waiting: int) -> str | None:
+        """A thread that holds up this one's grace period."""
+        section = None
+        if self.names.routine(self.run.threads[waiting]) == _SLEEPABLE:
+            section = next(event.section for event in reversed(self.run.events) if event.thread == waiting)
+        reader = reader_of(self.run, section.domain if section else None)
+        return None if reader is None else self.names.threads[reader]
 
     def _stuck(self, thread: int) -> Stuck:
         names, at, events = self.names, self.run.threads[thread], self.run.events
         stuck = Stuck(names.threads[thread], names.image.sites[names.site(at)], in_c=True)
         cycle = [n for n in spinning(names) if events[n].thread == thread]
         routine = names.routine(at)
-        if routine == _GRACE_PERIOD:
-            return stuck._replace(routine=names.called(at, routine), reader=self._reader())
+        if routine in _GRACE_PERIODS:
+            return stuck._replace(routine=names.called(at, routine), reader=self._reader(thread))
         if not (routine and waits_in_a_call(names, thread)):
             written = {(events[n].address, events[n].written) for n in cycle if "W" in events[n].tags}
             return stuck._replace(busy=len(written) > len(dict(written)))

@@ -5,12 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from axiomatic.cat.model import Model
-from axiomatic.engines.enumeration.findings import Content, Partial
+from axiomatic.engines.enumeration.findings import Content, Partial, Section
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.kernel import ENTER, LEAVE, WORD_LOCK_FLAGS
+from axiomatic.graphs.kernel import WORD_LOCK_FLAGS
 from axiomatic.graphs.terms import Symbol
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.expressions import Address, Value
@@ -22,6 +22,7 @@ from axiomatic.support.errors import Span
 from axiomatic.witnesses.concrete import allowed, refuse_length
 from axiomatic.witnesses.runs.folding import steps_of
 from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.sections import complete_sections
 from axiomatic.witnesses.runs.shrinking import Selection
 from axiomatic.witnesses.witness import Frame, Step, Witness
 
@@ -119,11 +120,13 @@ def projected(
             for name, (sure, possible) in (run.events[n].dependencies or {}).items():
                 origins = (made[m] for m in members(sure if surely else possible) if m in made)
                 made[n].incoming[name] = dict.fromkeys(origins, 1)
-        _end_sections(thread)
+        complete_sections(thread)
     cells = {address for n in made if (address := run.events[n].address) is not None}
+    variables = {_cell(cell).name: Variable((_plain(run.initial.get(cell)) or 0,)) for cell in cells}
+    variables |= {_domain(section).name: Variable() for n in made if (section := run.events[n].section)}
     straight = program._replace(
         threads=tuple(Thread(names.threads[t], Code(()), (), names.image.sites) for t in numbers),
-        variables={_cell(cell).name: Variable((_plain(run.initial.get(cell)) or 0,)) for cell in cells},
+        variables=variables,
     )
     graph = Graph(straight, Unrolling(), threads)
     sources = {
@@ -149,6 +152,8 @@ def _added(thread: UnrolledThread, number: int, names: Names, n: int, selection:
     event.address = None if told.address is None else _cell(told.address)
     event.value, event.before = _plain(told.written), (1 << index) - 1
     event.read = Symbol("read", event) if "R" in tags and told.address is not None else None
+    if told.section:
+        event.address, event.value = _domain(told.section), told.section.number
     previous = thread.events[-1] if index and told.completes and n not in selection.only_writing else None
     if previous and previous.read and previous.address == event.address:
         event.incoming |= {
@@ -158,18 +163,13 @@ def _added(thread: UnrolledThread, number: int, names: Names, n: int, selection:
     return event
 
 
-def _end_sections(thread: UnrolledThread) -> None:
-    """A run may stop inside a critical section of RCU, which the kernel's model sees only if it ends."""
-    depth = sum((ENTER in event.tags) - (LEAVE in event.tags) for event in thread.events)
-    for index in range(len(thread.events), len(thread.events) + depth):
-        last = thread.events[-1]
-        thread.events.append(Event(last.thread, index, last.site, {"F": 1, LEAVE: 1}))
-        thread.events[-1].before = (1 << index) - 1
-
-
 def _cell(address: Value) -> Address:
     """Two cells may have one name, as in a union, so only steps have the user's names."""
     return address if isinstance(address, Address) else Address(hex(address))
+
+
+def _domain(section: Section) -> Address:
+    return Address(f"srcu {section.domain:x}")
 
 
 def _plain(content: Content | None) -> Value | None:

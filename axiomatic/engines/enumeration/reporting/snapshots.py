@@ -125,6 +125,7 @@ class Reporter:
                 is_second_half(event),
                 dependencies,
                 passed_before(event, self.memory.passed) if self.memory.has_places else (),
+                event.action.section,
             )
 
         def thread_run(thread: int, at: Position) -> ThreadRun:

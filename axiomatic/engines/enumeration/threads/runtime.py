@@ -1,10 +1,12 @@
 """Runs a thread of a C program, with what its library asks about threads, waits and the search."""
 
 from functools import partial
+from itertools import count
 from typing import Any
 
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.assumptions import Origin, RestartError
+from axiomatic.engines.enumeration.findings import Section
 from axiomatic.engines.enumeration.graph import Action
 from axiomatic.engines.enumeration.memory import (
     WORD,
@@ -13,6 +15,7 @@ from axiomatic.engines.enumeration.memory import (
 from axiomatic.engines.enumeration.threads.accesses import bytes_in
 from axiomatic.engines.enumeration.threads.calls import Calling
 from axiomatic.engines.enumeration.threads.running import Running
+from axiomatic.graphs.kernel import ENTER_SRCU, LEAVE_SRCU
 from axiomatic.program import ops
 
 
@@ -34,7 +37,27 @@ class Process(Calling):
                 return action
             case ops.Update():
                 return self._update(op)
+            case ops.Effect() if op.address is not None and op.value is not None:
+                return self._section(op, Section(self._number(op.address), self._number(op.value)))
         return super().execute(op)
+
+    def _section(self, op: ops.Effect, section: Section) -> Action:
+        """A fence of SRCU. A new section takes the least free number, so that a loop can repeat."""
+        self.memory.accessed(section.domain, 1)
+        if ENTER_SRCU in op.tags:
+            section = next(s for n in count() if (s := Section(section.domain, n)) not in self.sections)
+        elif LEAVE_SRCU in op.tags and section not in self.sections:
+            raise FaultError(ops.Fault("misuse", "this thread is in no section of SRCU with this index"))
+
+        def passed(state: Process, _: None) -> None:
+            if op.tags & {ENTER_SRCU, LEAVE_SRCU}:
+                state.sections ^= {section}
+            state._done(op.target, section.number)
+
+        action, new = self.act(actions.FENCE, None, passed)
+        if new:
+            action.kind, action.section = self.kind(op.tags), section
+        return action
 
     def _self(self, op: ops.Request) -> Action | None:
         return self._done(op.target, self.linked.threads.control_block(self.name))

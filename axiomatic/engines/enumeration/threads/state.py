@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.findings import Content, Progress
+from axiomatic.engines.enumeration.findings import Content, Progress, Section
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import (
     Memory,
@@ -90,6 +90,7 @@ class State(Running):
         # The mutex, state and repetitions of its last wait for a condition, until it writes anything else.
         self.waited: tuple[int, Hashable, int] | None = None
         self.hazards: frozenset[tuple[int, int]] = frozenset()  # Each with the number of its object.
+        self.sections: frozenset[Section] = frozenset()  # Those of SRCU that it is in.
 
     def copy(self) -> Running:
         state: Any = super().copy()
@@ -98,7 +99,7 @@ class State(Running):
 
     def key(self) -> Hashable:
         own = self.caller, self.stack, tuple(self.private.items()), self.made, self.transfer, self.family
-        return super().key(), own, self.waited, self.hazards
+        return super().key(), own, self.waited, self.hazards, self.sections
 
     def counts_as_work(self, cell: Cell) -> bool:
         return bool(self.name or self.family.children) and not cell.is_control
