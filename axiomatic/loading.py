@@ -8,13 +8,15 @@ from functools import cache, lru_cache
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias, TypedDict, Unpack
 
+from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
+from axiomatic.graphs.kernel import KERNEL_SETS
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 from axiomatic.support import catalog, files
 from axiomatic.support.errors import InputError, Source, SourceError
 from axiomatic.support.limits import Inclusions, allow_recursion
-from axiomatic.targets.architectures import ARCHITECTURES, HOMES, SETS
+from axiomatic.targets.architectures import ARCHITECTURES, BPF_NAMES, HOMES, SETS
 from axiomatic.targets.families import check_mapping
 from axiomatic.targets.profiles import built_in, twin_of
 
@@ -200,7 +202,10 @@ def parse_model(text: str, name: str = "model.cat", *, variants: Iterable[str] =
 def _foreign(name: str, sources: list[Source], variants: frozenset[str], include: Sequence[str]) -> Model:
     from axiomatic.cat.dialects import compile_foreign
 
-    return _with_twins_names(compile_foreign(name, sources, SETS, variants, include))
+    model = compile_foreign(name, sources, SETS, variants, include)
+    if sets_used(model) & KERNEL_SETS == BPF_NAMES.keys():
+        model = compile_foreign(name, sources, SETS | BPF_NAMES, variants, include)
+    return _with_twins_names(model)
 
 
 def _with_twins_names(model: Model) -> Model:
@@ -236,7 +241,10 @@ def default_model(program: Program, usual: str | None = None) -> str:
     if program.asks_about_crashes or any(streams(thread.code) for thread in program.threads):
         return "ex86"
     model = HOMES[program.language].model
-    if model is None or program.language == "ax":
+    if model is None:
+        message = f"a {program.language} test needs a model: give -m, and --bell for its annotations"
+        raise SourceError(program.source.span(0), message)
+    if program.language == "ax":
         known = ", ".join(catalog.names("models"))
         raise SourceError(program.source.span(0), f"a .ax program needs a model: give -m and one of {known}")
     return model

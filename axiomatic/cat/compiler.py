@@ -9,7 +9,8 @@ from typing import Any, cast
 
 from lark import Token
 
-from axiomatic.cat import nodes, values
+from axiomatic.cat import bell, nodes, values
+from axiomatic.cat.declarations import Declarations
 from axiomatic.cat.expressions import Closure, Expressions, Names, Syntax, UnboundError
 from axiomatic.cat.model import UNDEFINED, Axiom, Model, Test, offenders
 from axiomatic.cat.nodes import Node
@@ -112,11 +113,13 @@ class _Compiler:
         self.ordered: frozenset[str] = frozenset()
         self.first_names: dict[Node, str] = {}
         self.annotations: set[str] = set()
+        self.declarations = Declarations()
         self.files: list[str] = []
         # co is not predefined: a model gets it by `with co from`. Only mixed sizes give `siblings`.
         predefined = {n: nodes.primitive(n) for n in PRIMITIVES if n not in ("co", "siblings")} | dict(given)
         self.names: Names = dict(values.BUILTINS)
         self.names |= {name: values.of_node(node) for name, node in predefined.items()}
+        self.names["Ftotal"] = values.of_node(bell.TOTAL_FENCES)
         self.names["id"] = Events(nodes.IDENTITY, "relation")
         self.load(_library_file("stdlib.cat"), self.names)
         self.initial_and_final = self.names["co0"].node
@@ -134,6 +137,7 @@ class _Compiler:
             definitions={key: value.node for key, value in self.names.items() if isinstance(value, Events)},
             names=self.first_names,
             annotations=frozenset(self.annotations),
+            bell=self.declarations.bell(self.expressions, self.names),
             variants=self.variants,
             computes_dependencies=self.catdep,
             files=tuple(self.files),
@@ -159,7 +163,7 @@ class _Compiler:
         for statement in block.children:
             try:
                 self.expressions.spend(len(statement.children))
-                if statement.data not in ("show", "instructions", "debug"):
+                if statement.data not in ("show", "debug"):
                     getattr(self, f"_{statement.data}")(names, *statement.children)
             except CatError as error:
                 raise SourceError(self.expressions.span(statement), str(error)) from None
@@ -294,7 +298,12 @@ class _Compiler:
 
     def _enum(self, names: Names, name: Token, *spellings: Token) -> None:
         tags = [Tag(str(spelling)) for spelling in spellings]
-        names[str(name)] = values.members(tags)
-        names |= {tag.name[1].upper() + tag.name[2:]: values.tagged(tag) for tag in tags}
+        names |= self.declarations.enum(str(name), tags)
         self.annotations |= {tag.name for tag in tags}
         names["annot"] = Events(nodes.union(*map(nodes.tagged, sorted(self.annotations))), "set")
+
+    def _instructions(self, names: Names, kind: Token, *positions: Syntax) -> None:
+        self.declarations.allow(str(kind), [self.expressions.value(each, names) for each in positions])
+
+    def _default(self, names: Names, kind: Token, *positions: Syntax) -> None:
+        self.declarations.default(str(kind), [self.expressions.value(each, names) for each in positions])

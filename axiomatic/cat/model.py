@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from axiomatic.cat import nodes
+from axiomatic.cat.bell import Bell
 from axiomatic.cat.nodes import Node
 from axiomatic.support.errors import InputError, Source, Span
 
@@ -62,6 +63,7 @@ class Model:
     definitions: Mapping[str, Node] = field(default_factory=dict)  # The last meaning of each name.
     names: Mapping[Node, str] = field(default_factory=dict)  # The first name of each node.
     annotations: frozenset[str] = frozenset()  # The tags that its enums declare.
+    bell: Bell = field(default_factory=Bell)
     variants: frozenset[str] = frozenset()
     files: tuple[str, ...] = ()
     computes_dependencies: bool = False  # It starts with `catdep`, so po relates register events too.

@@ -9,7 +9,7 @@ from itertools import product
 from math import prod
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from axiomatic.cat import nodes
+from axiomatic.cat import bell, nodes
 from axiomatic.cat.nodes import Node
 from axiomatic.support.limits import MAX_STEPS
 
@@ -186,6 +186,10 @@ def tagged(tag: Any) -> Events:
     return Events(nodes.tagged(tag.name), "set")
 
 
+def scope(tag: Any) -> Events:
+    return Events(bell.scope(tagged(tag).node.detail), "relation")
+
+
 BUILTINS: dict[str, Callable[[Any], Any]] = {
     "domain": lambda r: Events(nodes.domain(relation(r)), "set"),
     "range": lambda r: Events(nodes.domain(nodes.inverse(relation(r))), "set"),
@@ -194,4 +198,7 @@ BUILTINS: dict[str, Callable[[Any], Any]] = {
     "classes-loc": _classes,
     "cross": cross,
     "tag2events": tagged,
+    "tag2scope": scope,
+    "tag2level": scope,
+    "fromto": lambda fences: Events(bell.from_to(event_set(fences)), "relation"),
 }

@@ -106,9 +106,12 @@ def stacked(*decorators: Callable[[F], F]) -> Callable[[F], F]:
 model = naming_model("-m", "--model", help="A built-in model or a .cat file. Default: the architecture's.")
 model_files = stacked(
     click.option(
-        "--conf", metavar="FILE", help="A herd7 .cfg file that names a model, a bell file and macros."
+        "--conf",
+        metavar="FILE",
+        is_eager=True,
+        help="A herd7 .cfg file that names a model, a bell file and macros.",
     ),
-    click.option("--bell", metavar="FILE", help="A .bell file, read before the model."),
+    click.option("--bell", metavar="FILE", is_eager=True, help="A .bell file, read before the model."),
     click.option("--macros", metavar="FILE", help="A .def file, for kernel-style C."),
     click.option(
         "--variant", "variants", multiple=True, metavar="NAME", help="Switch on a variant of the model."

@@ -11,7 +11,8 @@ from axiomatic.program.ops import Code, Effect, Load, Store
 LOCK_READ, LOCK_WRITE, UNLOCK = "LKR", "LKW", "UL"
 LOCK_STEPS = frozenset({LOCK_READ, LOCK_WRITE, UNLOCK})
 LOCK_FAILED = "LF"
-LOCK_TESTS = frozenset({LOCK_FAILED, "RL", "RU"})  # The other two find it locked or unlocked.
+FOUND_LOCKED = "RL"
+LOCK_TESTS = frozenset({LOCK_FAILED, FOUND_LOCKED, "RU"})  # The other two find it locked or unlocked.
 # The model raises these for any lock of <linux/spinlock.h>, whose events are also ordinary accesses.
 WORD_LOCK_FLAGS = frozenset({"mixed-lock-accesses", "unpaired-LKR", "unmatched-unlock", "lock-final"})
 KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})

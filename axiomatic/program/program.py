@@ -9,6 +9,7 @@ from axiomatic.support.errors import Source, Span
 
 if TYPE_CHECKING:
     from axiomatic.program.image import Image
+    from axiomatic.program.placement import Placement
 
 Quantifier: TypeAlias = Literal["exists", "~exists", "forall", "never"]
 
@@ -81,6 +82,7 @@ class Program(NamedTuple):
     # The functions and globals of a C program. Its one thread calls `main`, and it has no `variables`.
     image: "Image | None" = None
     bytewise: Bytewise | None = None  # Set once it is compiled for a model that sees accesses in pieces.
+    placement: "Placement | None" = None  # Of a LISA test.
 
     @property
     def asks_about_crashes(self) -> bool:

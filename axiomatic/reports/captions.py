@@ -1,6 +1,7 @@
 """What to call the events of an execution, in text, in JSON and in pictures."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, product
 from string import ascii_lowercase
@@ -60,7 +61,8 @@ def source_text(step: Step, language: str) -> str:
     if language in ("C", "ax", "automata"):
         text = " ".join(step.span.text.partition("//")[0].split())
         return text if len(text) <= _LONGEST else text[: _LONGEST - 3] + "..."
-    return step.span.text[step.span.column - 1 :].partition("|")[0].strip(" \t;")  # One cell of the row.
+    cell, *_ = re.split(r"\|(?!=)", step.span.text[step.span.column - 1 :])
+    return cell.strip(" \t;")
 
 
 def action(step: Step, source: Step | None = None) -> str:

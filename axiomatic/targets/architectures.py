@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
+from axiomatic.graphs.kernel import FOUND_LOCKED
 from axiomatic.program.orders import ACQUIRING, ATOMIC_ORDERS, ORDERS
 from axiomatic.program.program import Bytewise
 from axiomatic.targets import ports
@@ -195,6 +196,71 @@ RISCV = Architecture(
     port=ports.RISCV,
 )
 
+_AARCH32_FENCES = {tag.lower(): tag for tag in ("DMB", "DMB.ST", "DSB", "ISB")}
+_DMB_BEFORE, _DMB_AFTER = Recipe(before=("DMB",)), Recipe(after=("DMB",))
+ARM = Architecture(
+    "ARM",
+    Scheme(
+        "ARMv7",
+        fences("DMB", "DMB", "DMB", "DMB", **_AARCH32_FENCES),
+        loads=by_order(acquire=_DMB_AFTER),
+        stores=by_order(release=_DMB_BEFORE, SC=combined([_DMB_BEFORE, _DMB_AFTER])),
+        updates=by_order(_DMB_AFTER, _DMB_BEFORE),
+        update_tags=("X",),
+        paired=True,
+        exclusive=True,
+        comparison="branch",
+        fails_alike=False,  # Clang puts the leading barrier after the comparison.
+        fails_as_load=True,
+        hardware=True,
+    ),
+    repairs={"dmb.st": None, "dmb": "SC"},
+    native=("ARM",),
+    model="arm",
+    sets=frozenset({"DMB", "DSB"}),  # Its other sets are AArch64's too.
+    full_fences=frozenset({"DMB", "DSB"}),
+    ordering=frozenset({"A", "L"}),
+)
+AARCH32 = Architecture(
+    "AArch32",
+    _LSE._replace(
+        name="AArch32",
+        fences=fences("DMB", "DMB.LD", "DMB", "DMB", **_AARCH32_FENCES, **{"dmb.ld": "DMB.LD"}),
+        exclusive=True,
+        comparison="branch",
+    ),
+    repairs={"dmb.st": None, "dmb.ld": "ACQ", "dmb": "SC"},
+    native=ARM.native,
+    ordering=ARM.ordering,
+)
+
+# BPF has no fence, and Clang has no mapping for seq_cst. A barrier stands for a private atomic operation.
+_BARRIER, _FETCH = "BPF.MB", Recipe(read=("SC",))
+_AQ_LOAD, _RL_STORE = Recipe(read=("AQ",)), Recipe(write=("BPF.RL",))
+BPF = Architecture(
+    "BPF",
+    Scheme(
+        "BPF",
+        fences(_BARRIER, _BARRIER, _BARRIER, _BARRIER, mb=_BARRIER),
+        loads=by_order(acquire=_AQ_LOAD, SC=_AQ_LOAD._replace(before=(_BARRIER,))),
+        stores=by_order(release=_RL_STORE, SC=_RL_STORE._replace(before=(_BARRIER,))),
+        updates=by_order(_FETCH, _FETCH),
+        update_tags=("X",),
+        hardware=True,
+    ),
+    repairs={"mb": "SC"},
+    native=("BPF",),
+    model="bpf",
+    sets=frozenset({"AQ", "BPF.RL", _BARRIER}),  # It shares SC with C.
+    full_fences=frozenset({_BARRIER}),
+    ordering=frozenset({"AQ", "BPF.RL"}),
+)
+# herd7 gives BPF's releases the name of a set of the kernel's. A model with no other of those means BPF's.
+BPF_NAMES = {FOUND_LOCKED: nodes.tagged("BPF.RL")}
+
+# A bell file gives its fences, and no program is compiled for it.
+LISA = Architecture("LISA", Scheme("LISA", {}, {}, {}, {}), repairs={}, native=("LISA",))
+
 # Every access releases or acquires already, as on x86.
 _SEPARATED: Recipes = {"SC": Recipe(between=(HIDDEN,))}
 CAUSAL = Architecture(
@@ -241,13 +307,15 @@ LINUX = Architecture(
     "Linux",
     Scheme("Linux", _SMP, loads=_MARKED, stores=_MARKED, updates=_MARKED, paired=True, fails_alike=False),
     repairs={"wmb": None, "rmb": None, "mb": "SC"},
+    native=LISA.native,
 )
 
-ARCHITECTURES = (X86, PSO, SPECULATIVE, POWER, AARCH64, RISCV, CAUSAL, C, LINUX)
+ARCHITECTURES = (X86, PSO, SPECULATIVE, POWER, AARCH64, RISCV, ARM, AARCH32, BPF, CAUSAL, C, LINUX)
 # Any model can name any architecture's sets.
 SETS = {tag: nodes.tagged(tag) for architecture in ARCHITECTURES for tag in architecture.sets}
 # The architecture that each language is written for.
-HOMES = {language: home for home in ARCHITECTURES if home.model for language in home.native} | {"ax": C}
+HOMES = {language: home for home in ARCHITECTURES if home.model for language in home.native}
+HOMES |= {"ax": C, "LISA": LISA}
 ASSEMBLIES = tuple(language for language in HOMES if language not in ("C", "ax", "automata"))
 
 # For a model that names no one architecture's sets, such as SC: it sees every program as it is written.

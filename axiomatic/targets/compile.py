@@ -10,7 +10,7 @@ from axiomatic.program.orders import ATOMIC_ORDERS, ORDER_NAMES
 from axiomatic.program.program import Program, Variable
 from axiomatic.support.errors import SourceError
 from axiomatic.targets import kernel
-from axiomatic.targets.architectures import HOMES, LINUX
+from axiomatic.targets.architectures import BPF, HOMES, LINUX, LISA, C
 from axiomatic.targets.asked import as_asked
 from axiomatic.targets.families import architecture_of, is_neutral, needs_no_fences
 from axiomatic.targets.lowering import Lowering, RefusalError, Tagged
@@ -32,6 +32,13 @@ def compile_for(program: Program, *models: Model) -> Program:
     if particular and not any(_applies(model, language) for model in particular):
         message = f"the model {particular[0].name} does not apply to {language}"
         raise SourceError(program.source.span(0), message)
+    if language in _PORTABLE and {BPF.name, C.name} <= {architecture_of(model).name for model in models}:
+        message = "BPF's models and C's give the set SC two meanings, so they cannot judge one execution"
+        raise SourceError(program.source.span(0), message)
+    if language in LISA.native:
+        from axiomatic.targets.annotations import annotated
+
+        program = annotated(program, models)
     threads = list(program.threads)
     for n, thread in enumerate(threads):
         try:
@@ -144,9 +151,10 @@ def _unseen(code: ops.Code, language: str, model: Model) -> list[tuple[int, str]
             continue
         tags = op.tags.union(op.failure_tags, op.write_tags or ()) if isinstance(op, ops.Update) else op.tags
         if "F" in op.tags:
-            what, lost = "fence", op.tags - {"F"} if op.tags.isdisjoint(seen) else frozenset()
+            kinds = {t for t in op.tags - {"F"} if t[0] != "$"}
+            what, lost = "fence", kinds if seen.isdisjoint({"F", *kinds}) else set()
         else:
-            what, lost = "access's order", frozenset(t for t in tags - seen if t in ordering or t[0] == "'")
+            what, lost = "access's order", {t for t in tags - seen if t in ordering or t[0] == "'"}
         if lost:
             name = ORDER_NAMES.get(min(lost), min(lost))
             found.append((op.site, f"no axiom of {model.name} can see this {what} ({name}){hint}"))

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from axiomatic.cat.model import Model
 from axiomatic.support.errors import InputError
-from axiomatic.targets.architectures import ASSEMBLIES, CAUSAL, LINUX, NEUTRAL, Architecture, C
+from axiomatic.targets.architectures import AARCH64, ARM, ASSEMBLIES, CAUSAL, LINUX, NEUTRAL, Architecture, C
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.recognition import named_by, seems_sequential
 from axiomatic.targets.schemes import Recipe, Scheme
@@ -22,6 +22,8 @@ def architecture_of(model: Model) -> Architecture:
             native += other.native
     elif architecture is CAUSAL and not profile.machine:  # No explorer then has to understand other assembly.
         native = tuple(language for language in ASSEMBLIES if language not in CAUSAL.hosts)
+    elif architecture is AARCH64 and ARM in named_by(model.whole):
+        native += ARM.native
     elif architecture is LINUX:
         scheme = _respelled(scheme, {annotation.lower(): annotation for annotation in model.annotations})
     return architecture._replace(scheme=scheme, native=native)

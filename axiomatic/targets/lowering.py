@@ -147,7 +147,7 @@ class Lowering:
 
     def _update(self, op: ops.Update, after_acquire: bool) -> Iterator[ops.Op]:
         success = self._recipe("updates", op.tags, after_acquire)
-        failure = self._recipe("updates", op.failure_tags, after_acquire)
+        failure = self._recipe("failures", op.failure_tags, after_acquire)
         update, either = self._tagged(op, success, failure), combined([success, failure])
         if isinstance(op.condition, int):
             yield from (*self._fences(either.before, op), update, *self._fences(either.after, op))

@@ -8,7 +8,10 @@ from axiomatic.cat.content import same_content
 from axiomatic.cat.model import Model
 from axiomatic.support import files
 from axiomatic.targets.architectures import (
+    AARCH32,
     AARCH64,
+    ARM,
+    BPF,
     CAUSAL,
     NEUTRAL,
     POWER,
@@ -72,6 +75,9 @@ PROFILES = {
     "power": _HARDWARE._replace(architecture=POWER, release_acquire=True),
     "aarch64": _HARDWARE._replace(architecture=AARCH64),
     "riscv": _HARDWARE._replace(architecture=RISCV),
+    "arm": _BUILT_IN._replace(architecture=ARM),
+    "aarch32": _BUILT_IN._replace(architecture=AARCH32),
+    "bpf": _BUILT_IN._replace(architecture=BPF),
     "rc11": _BUILT_IN._replace(architecture=C, stutters=True),
 }
 

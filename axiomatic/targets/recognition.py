@@ -10,7 +10,11 @@ from axiomatic.graphs.algebra import MAYBE, TRUE, Relation, diagonal
 from axiomatic.graphs.events import INITIAL, Event, UnrolledThread
 from axiomatic.program.expressions import Address
 from axiomatic.targets.architectures import (
+    AARCH32,
+    AARCH64,
     ARCHITECTURES,
+    ARM,
+    BPF,
     CAUSAL,
     LINUX,
     NEUTRAL,
@@ -47,6 +51,10 @@ def named_by(model: Model) -> list[Architecture]:
 
 def recognised(model: Model) -> Architecture:
     named, used = named_by(model), sets_used(model)
+    if named in ([BPF], [BPF, C]) and used & C.sets <= {"SC"}:
+        return BPF
+    if named in ([ARM], [AARCH64, ARM]):
+        return AARCH64 if "DMB.SY" in used else AARCH32 if "L" in used else ARM
     if C in named:
         return C
     if any(name.lower() in _KERNEL_MARKS for name in used):

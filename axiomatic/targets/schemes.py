@@ -39,6 +39,11 @@ class Scheme(NamedTuple):
     fails_alike: bool = True  # Whether an update that fails has begun as one that succeeds, fences and all.
     implied: frozenset[str] = frozenset()  # Fences that the axioms need not name to give them their meaning.
     hardware: bool = False  # It sees compiled code: operands are ordered, and a branch has no end.
+    fails_as_load: bool = False  # An update that fails has the fences of a load.
+
+    @property
+    def failures(self) -> Recipes:
+        return self.loads if self.fails_as_load else self.updates
 
 
 _NOTHING = Recipe()

@@ -37,7 +37,11 @@ class Apart(NamedTuple):
 class Fenced(Threads):
     def __init__(self, execution: Witness, gaps: list[Gap]) -> None:
         self.execution = execution
-        self.fences = {g: Event(g.before.thread, -1, 0, {"F": 1, g.tag: 1}) for g in gaps if not g.on_event}
+        self.fences = {
+            gap: Event(gap.before.thread, -1, 0, dict.fromkeys(("F", *gap.tag.split(",")), 1))
+            for gap in gaps
+            if not gap.on_event
+        }
         self._tagged: dict[str, Row] = {}
         self.placed: dict[Event, list[Event]] = {}
         for gap, fence in self.fences.items():

@@ -58,7 +58,7 @@ Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relati
 
 @cache
 def kind_and_tags(sets: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
-    tags = [tag.lstrip("'") for tag in sets]
+    tags = [tag.lstrip("'") for tag in sets if tag[0] != "$"]
     kind = "RMW" if "R" in tags and "W" in tags else next((k for k in "RWF" if k in tags), min(tags))
     return kind, tuple(tag for tag in tags if tag not in ("M", "R", "W", "IW", "RMW", kind))
 

@@ -8,14 +8,15 @@ from axiomatic.batch.jobs import Job, Result
 from axiomatic.cat.model import Model
 from axiomatic.cli import editing, options
 from axiomatic.program.program import Program
-from axiomatic.questions.fence.kinds import check_costs
+from axiomatic.questions.fence.kinds import NAMES, check_costs
 from axiomatic.reports.repairs import repair_record, repair_text
 
 
 def _costs(context: click.Context, parameter: click.Parameter, items: Sequence[str]) -> dict[str, int]:
     costs = options.definitions(context, parameter, items)
     with options.usage_errors(kind=click.BadParameter):
-        check_costs(costs)
+        has_bell = context.params.get("bell") or context.params.get("conf")  # It may declare more kinds.
+        check_costs(costs, [*costs] if has_bell else NAMES)
     return costs
 
 

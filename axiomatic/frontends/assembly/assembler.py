@@ -125,6 +125,11 @@ def _collect(fields: Iterable[object], registers: set[str], locations: dict[str,
 
 
 def _instruction(architecture: InstructionSet, text: str, start: int) -> list[Op]:
+    if architecture.syntax:
+        try:
+            return list(architecture.syntax(text[start:]))
+        except ParseError as error:
+            raise _within(error, text, start, start) from None
     found = _MNEMONIC.match(text, start)
     if not found:
         raise ParseError(start, "expected an instruction or a label")
@@ -138,11 +143,15 @@ def _instruction(architecture: InstructionSet, text: str, start: int) -> list[Op
             if len(readers) == len(operands):
                 return list(lower(*[read(operand) for read, operand in zip(readers, operands, strict=True)]))
     except ParseError as error:
-        hint = "; is a ';' missing?" if "\n" in text[start:] else ""
-        raise ParseError(found.end() + error.offset, error.message + hint) from None
+        raise _within(error, text, start, found.end()) from None
     counts = " or ".join(map(str, sorted(len(readers) for readers, _ in row)))
     noun = "operand" if counts == "1" else "operands"
     raise ParseError(start, f"{mnemonic} takes {counts} {noun}, not {len(operands)}")
+
+
+def _within(error: ParseError, text: str, start: int, offset: int) -> ParseError:
+    hint = "; is a ';' missing?" if "\n" in text[start:] else ""
+    return ParseError(offset + error.offset, error.message + hint)
 
 
 def _refusal(architecture: InstructionSet, mnemonic: str) -> str:

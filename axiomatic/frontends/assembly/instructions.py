@@ -66,13 +66,15 @@ class InstructionSet:
         row: Callable[[str], Row | None],
         refusals: Mapping[str, str],
         repairs: Mapping[str, str],
+        syntax: Callable[[str], Ops] | None = None,
     ) -> None:
         """`registers` and `row` take lower case. `refusals` says what kind each pattern of mnemonics is.
 
         `repairs` spells what a repair may insert: the FULL fence, each lighter kind, and any flush of {}.
+        `syntax` reads a whole instruction, in a language that has no mnemonics followed by operands.
         """
         self.language, self.row, self.refusals, self.repairs = language, row, refusals, repairs
-        self._registers = registers
+        self._registers, self.syntax = registers, syntax
 
     def register(self, spelling: str) -> RegisterName | None:
         return self._registers.get(spelling.lower())

@@ -64,7 +64,14 @@ class Brackets(NamedTuple):
     bits: int  # 0 if no size is written.
 
 
-Operand: TypeAlias = Name | Number | AddressOf | Sum | Modifier | Parentheses | Brackets
+class Braces(NamedTuple):
+    """{R1,R2}."""
+
+    at: int
+    parts: tuple["Operand", ...]
+
+
+Operand: TypeAlias = Name | Number | AddressOf | Sum | Modifier | Parentheses | Brackets | Braces
 
 
 class _Builder:
@@ -112,6 +119,9 @@ class _Builder:
         size, opening, *parts, bang = children
         bits = _SIZES[size[0].lower()] if size else 0
         return Brackets((size or opening).start_pos, tuple(parts), bang is not None, bits)
+
+    def braces(self, children: list[Any]) -> Braces:
+        return Braces(children[0].start_pos, tuple(children[1:]))
 
 
 _GRAMMAR = Grammar("assembly", transformer=_Builder())

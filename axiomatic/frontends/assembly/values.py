@@ -33,6 +33,11 @@ def plus(a: Expr, b: Expr) -> Expr:
     return a if b == 0 else b if a == 0 else apply("+", a, b)
 
 
+def depending_on(value: Expr, *others: Expr) -> Expr:
+    """The same value, with the dependencies of the others too."""
+    return Apply("?:", (balanced("|", others), value, value))
+
+
 def shift_left(value: Expr, count: Expr) -> Expr:
     return value if count == 0 else apply("<<", value, count)
 

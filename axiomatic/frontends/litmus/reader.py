@@ -54,6 +54,11 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         last, at = state.last_thread
         if last >= len(threads):
             raise ParseError(at, f"there is no thread P{last}")
+        placement = None
+        if sections.placement:
+            from axiomatic.frontends.assembly import lisa
+
+            start, placement = 0, lisa.placement(sections.placement.text, sections.placement.start)
         start, text = sections.ending
         asked = conditions(architecture, text, state.types)
         asked = structs.asked(asked) if structs else asked
@@ -70,6 +75,7 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         asked.shown,
         (asked.property,),
         asked.filter,
+        placement=placement,
     )
     program = _check_names(program, asked, used, start)
     if architecture is None and (warnings := functions.check_names(source, found, state, asked, start)):

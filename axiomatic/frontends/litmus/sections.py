@@ -12,10 +12,12 @@ _SPACE = re.compile(r"\s*")
 _HEADER = re.compile(
     r'(?:\n[ \t]*[A-Za-z][\w/.-]*[ \t]*=[^\n]*|"[^"]*"|//[^\n]*|[^{("/\n]+|(?![(/]\*)[^{])*+'
 )
+_BLOCK = re.compile(r"<<(?!=)")
 _COMMENT = re.compile(r"\(\*|/\*|//")
 _AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={ENDING}|<<)")
 # Only commented tests need this, so `re` compiles it on first use.
 _IN_STATE = r"[{}]|\(\*|/\*|//"
+_PLACEMENT = r"(?<=[;\n])[ \t]*+(?=(?:scopes|levels)\s*:\s*\(|regions\s*:)"
 _DIRECTIVE = r"(?m)^[ \t]*(#[ \t]*(?:define|undef|if|ifdef|ifndef))\b"
 
 
@@ -30,6 +32,7 @@ class Sections(NamedTuple):
     state: Section  # Without its braces.
     threads: Section  # C functions keep their comments: there, (* can be code.
     ending: Section  # The locations, the filter and the condition.
+    placement: Section | None = None  # LISA's scopes, levels and regions.
 
 
 def split(text: str) -> Sections:
@@ -50,12 +53,16 @@ def split(text: str) -> Sections:
         found = _AFTER_TABLE.search(rest)
         length = found.end() if found else len(rest)
         threads, ending, end = rest[:length], rest[length:], start + length
+    language, placement = "LISA" if title[1].upper() == "BELL" else title[1], None
+    if language.upper() == "LISA" and (placed := re.search(_PLACEMENT, threads)):
+        threads, placement = threads[: placed.end()], Section(start + placed.end(), threads[placed.end() :])
     return Sections(
-        Section(title.start(), title[1]),
+        Section(title.start(), language),
         title[2].removesuffix(".litmus"),
         state,
         Section(start, threads),
         Section(end, ending.partition("<<")[0].rstrip()),
+        placement,
     )
 
 
@@ -71,7 +78,7 @@ def _blank(text: str, start: int, end: int) -> str:
     if "*" not in piece and "//" not in piece:
         return piece
     parts = []
-    while (comment := _COMMENT.search(text, start, end)) and text.find("<<", start, comment.start()) < 0:
+    while (comment := _COMMENT.search(text, start, end)) and not _BLOCK.search(text, start, comment.start()):
         parts.append(text[start : comment.start()])
         start = comment_end(text, comment.start())
         parts.append("\n".join(" " * len(line) for line in text[comment.start() : start].split("\n")))

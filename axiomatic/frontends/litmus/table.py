@@ -11,12 +11,13 @@ from axiomatic.support.parsing import ParseError
 
 # In x86's `lock; add`, the semicolon does not end the row.
 _LOCK = r"(?i)([|;:\n][ \t]*+lock[ \t]*+);(?=[ \t]*+[a-z])"
+_NO_BAR = "\ue000="  # Stands for BPF's |= while the rows are cut into cells.
 
 
 def split_rows(text: str) -> list[str]:
     if "ock" in text or "OCK" in text:
         text = re.sub(_LOCK, r"\1 ", text)
-    return text.split(";")
+    return text.replace("|=", _NO_BAR).split(";")
 
 
 def _cells(text: str) -> Iterator[list[tuple[int, str]]]:
@@ -45,6 +46,8 @@ def columns(text: str) -> list[tuple[str, ...]]:
     if [heading.strip().upper() for heading in rows[0]] != _headings(count):
         raise _fault(text)
     table = [tuple(filter(None, map(str.strip, column[1:]))) for column in zip(*rows, strict=True)]
+    if "|=" in text:
+        table = [tuple(cell.replace(_NO_BAR, "|=") for cell in column) for column in table]
     if sum(map(len, table)) > MAX_INSTRUCTIONS:
         offsets = (at for row in _cells(text) for at, cell in row if cell)
         at = next(islice(offsets, count + MAX_INSTRUCTIONS, None))

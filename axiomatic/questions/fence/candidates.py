@@ -15,6 +15,7 @@ from axiomatic.program.orders import joined
 from axiomatic.program.program import Program
 from axiomatic.questions.fence.kinds import Kind, kinds_for
 from axiomatic.support.errors import Span
+from axiomatic.targets.architectures import BPF
 from axiomatic.targets.schemes import FENCE_CELL
 from axiomatic.witnesses.witness import Witness
 
@@ -59,6 +60,10 @@ def editor_for(program: Program, fences: bool = True, orders: bool = False) -> E
         from axiomatic.frontends.edits.automata import AutomataEditor
 
         return AutomataEditor(program)
+    if program.language in BPF.native:
+        from axiomatic.frontends.edits.barriers import BarrierEditor
+
+        return BarrierEditor(program)
     from axiomatic.frontends.edits.tables import TableEditor
 
     return TableEditor(program)

@@ -1,6 +1,7 @@
 """The fences that a repair may use, and what they cost."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from axiomatic.cat.content import sets_used
@@ -15,6 +16,7 @@ from axiomatic.targets.architectures import (
     CAUSAL,
     HOMES,
     LINUX,
+    LISA,
     NEUTRAL,
     PSO,
     X86,
@@ -45,15 +47,17 @@ _FENCES = dict.fromkeys(name for architecture in ARCHITECTURES for name in archi
 NAMES = (*_FENCES, *_FLUSHES, *RAISED.values())
 
 
-def check_costs(costs: Mapping[str, int]) -> None:
+def check_costs(costs: Mapping[str, int], names: Sequence[str] = NAMES) -> None:
     for name, cost in costs.items():
-        if name not in NAMES:
-            raise InputError(f"error: there is no fence {name}; the kinds are {', '.join(NAMES)}")
+        if name not in names:
+            raise InputError(f"error: there is no fence {name}; the kinds are {', '.join(names)}")
         if cost < 1:
             raise InputError(f"error: the cost of {name} must be at least 1")
 
 
 def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[Kind]:
+    if program.language in LISA.native:
+        return _declared_kinds(model, costs)
     architecture = profile_of(model).architecture
     is_native = program.language in architecture_of(model).native
     if architecture in (NEUTRAL, C) or (architecture is CAUSAL and is_native):  # It is seen as it is written.
@@ -62,6 +66,20 @@ def kinds_for(program: Program, model: Model, costs: Mapping[str, int]) -> list[
         architecture = PSO  # Which has sfence too.
     kinds = _fences(architecture, program.language, model, costs)
     return [kind for kind in kinds if kind.order or not program.image]
+
+
+def _declared_kinds(model: Model, costs: Mapping[str, int]) -> list[Kind]:
+    """Each fence that the bell file declares and the model sees. Of the kernel's, only its barriers."""
+    architecture, seen, kinds = architecture_of(model), sets_used(model.whole), []
+    barriers = set(architecture.scheme.fences.values()) if architecture.name == LINUX.name else None
+    for way in model.bell.instructions.get("F", ((),)):
+        for tags in product(*way):
+            name = ",".join(tags).replace("'", "")
+            if not seen.isdisjoint(("F", *tags)) and (barriers is None or tags in barriers):
+                text = fence_text(LISA.name, name, "SC", kernel=False) or ""
+                kinds.append(Kind(name or "f", costs.get(name, 1), text.format(name), ",".join(tags), "FULL"))
+    check_costs(costs, [kind.name for kind in kinds])
+    return kinds
 
 
 def kernel_kinds(model: Model, costs: Mapping[str, int]) -> list[Kind]:
