@@ -3,6 +3,7 @@
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import FORK, site_of
+from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, program_error
 from axiomatic.proofs.methods import by
 from axiomatic.proofs.robustness.monitor.buffering import Buffering, buffering, loosened
@@ -13,29 +14,29 @@ from axiomatic.proofs.robustness.violations import Question, has_kernel_locks
 from axiomatic.support.errors import ObstacleError, UnsupportedError
 from axiomatic.support.scheduler import Task
 from axiomatic.targets.lock import has_lock
-from axiomatic.targets.profiles import built_in, profile_of
+from axiomatic.targets.profiles import profile_of
 
 _METHOD = by("axioms monitored")
-_ATTEMPTS = 16  # Runs that turn out to be no violation, before the search gives up.
+_ATTEMPTS = 32  # Runs that turn out to be no violation, before the search gives up.
 
 
 def decide(question: Question) -> Task[Conclusion]:
     _refuse_the_unusual(question)
     program, model = question.program, question.model
-    runs = Runs(program)
-    found, doubt = yield from _search(question, Search(runs, model))
-    buffered = None if found else (yield from buffering(question._replace(against=built_in("sc"))))
-    if buffered and any(buffered.early):
-        found, other_doubt = yield from _search(question, Search(runs, model, buffered.early))
-        doubt = doubt or other_doubt
-    if found:
+    hunt, runs = _Hunt(question), Runs(program)
+    if found := (yield from hunt.through(Search(runs, model), program)):
         return found
-    if doubt:
-        raise doubt
-    if buffered and not profile_of(model).orders_dependencies:
-        raise ObstacleError(f"no axiom of {model.name} excludes load buffering here")
-    if buffered and any(buffered.deciding):
-        yield from _prove_loosened(question, buffered)
+    if buffered := (yield from buffering(question)):
+        if any(buffered.early) and (
+            found := (yield from hunt.through(Search(runs, model, buffered.early), program))
+        ):
+            return found
+        if any(buffered.deciding) and (found := (yield from _with_free_tests(hunt, buffered))):
+            return found
+        if not profile_of(model).orders_dependencies:
+            hunt.doubts.append(f"no axiom of {model.name} excludes load buffering here")
+    if hunt.doubts:
+        raise ObstacleError(hunt.doubts[0])
     return Conclusion(program, model, "robust", _METHOD)
 
 
@@ -50,37 +51,45 @@ def _refuse_the_unusual(question: Question) -> None:
         raise UnsupportedError("the monitor does not model operands that run in no fixed order")
 
 
-def _search(question: Question, search: Search) -> Task[tuple[Conclusion | None, UnsupportedError | None]]:
-    """A violation, or else the reason why there may be one all the same."""
-    doubts = []
-    for run in search.findings():
-        if run is None:
+class _Hunt:
+    """Puts what searches find before the axioms. `doubts` says why finding nothing would be no proof."""
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.doubts: list[str] = []
+
+    def through(self, search: Search, program: Program, doubt: str | None = None) -> Task[Conclusion | None]:
+        """The runs must be of `program` too. If one is not, that is for the reason `doubt`."""
+        attempts = 0
+        for run in search.findings():
+            if run:
+                try:
+                    return self._confirmed(run, program, may_fold=not search.monitor.inexact)
+                except DivergedError:
+                    self.doubts.append(
+                        doubt or f"under {self.question.model.name} a value may justify itself"
+                    )
+                except ObstacleError as obstacle:
+                    self.doubts.append(doubt or str(obstacle))
+                if (attempts := attempts + 1) == _ATTEMPTS:
+                    break
             yield
-            continue
-        try:
-            return _confirmed(question, run, may_fold=not search.monitor.inexact), None
-        except ObstacleError as doubt:
-            doubts.append(doubt)
-        if len(doubts) == _ATTEMPTS:
-            break
-    return None, doubts[0] if doubts else None
+        return None
 
-
-def _confirmed(question: Question, run: Run, may_fold: bool) -> Conclusion:
-    program, model, against, _ = question
-    try:
-        execution = Execution(program, run, may_fold)
-    except DivergedError:
-        raise ObstacleError(f"under {model.name} a value may justify itself") from None
-    if not (witness := execution.witness(model)):
-        raise ObstacleError(f"the monitor cannot follow all of {_rejecting(execution, model)}")
-    if run.fault:
-        thread, place = run.fault
-        assert place.fault and place.op
-        raise program_error(program.threads[thread].sites[site_of(place.op) or 0], place.fault, witness)
-    if question.needs_completion or all(map(witness.evaluator.holds, against.axioms)):
-        raise ObstacleError(f"some executions are not those of sc, which {against.name} may allow")
-    return question.refuted(question.rejection(witness), _METHOD)
+    def _confirmed(self, run: Run, program: Program, may_fold: bool) -> Conclusion:
+        question, execution = self.question, Execution(program, run, may_fold)
+        _, model, against, _ = question
+        if not (witness := execution.witness(model)):
+            raise ObstacleError(f"the monitor cannot follow all of {_rejecting(execution, model)}")
+        if run.fault:
+            thread, place = run.fault
+            if run.program is not program:  # The true values may not lead there.
+                raise DivergedError
+            assert place.fault and place.op
+            raise program_error(program.threads[thread].sites[site_of(place.op) or 0], place.fault, witness)
+        if question.needs_completion or all(map(witness.evaluator.holds, against.axioms)):
+            raise ObstacleError(f"{against.name} may allow the executions that sc does not")
+        return question.refuted(question.rejection(witness), _METHOD)
 
 
 def _rejecting(execution: Execution, model: Model) -> str:
@@ -88,18 +97,19 @@ def _rejecting(execution: Execution, model: Model) -> str:
     return next((f"the axiom {axiom.name}" for axiom in alone), f"the choices of {model.name}")
 
 
-def _prove_loosened(question: Question, buffered: Buffering) -> Task[None]:
-    """Only a proof counts, since that program has more executions."""
-    looser = question._replace(program=loosened(question.program, buffered), against=built_in("sc"))
-    threads = zip(question.program.threads, buffered.deciding, strict=True)
+def _with_free_tests(hunt: _Hunt, buffered: Buffering) -> Task[Conclusion | None]:
+    program, model, _, _ = hunt.question
+    threads = zip(program.threads, buffered.deciding, strict=True)
     line = min(thread.sites[site_of(op) or 0].line for thread, own in threads for op in own)
-    obstacle = ObstacleError(f"a later write may overtake the read in line {line}, whose value is tested")
-    again = yield from buffering(looser)
+    doubt = f"a later write may overtake the read in line {line}, whose value is tested"
+    loose, strict = loosened(program, buffered)
+    again, runs = (yield from buffering(hunt.question._replace(program=loose))), Runs(loose)
     if again and any(again.deciding):
-        raise obstacle
-    runs = Runs(looser.program)
-    for early in [[], again.early] if again and any(again.early) else [[]]:
-        for run in Search(runs, looser.model, early).findings():
-            if run:
-                raise obstacle
-            yield
+        hunt.doubts.append(doubt)
+    if (
+        again
+        and any(again.early)
+        and (found := (yield from hunt.through(Search(runs, model, again.early), strict, doubt)))
+    ):
+        return found
+    return None if hunt.doubts else (yield from hunt.through(Search(runs, model), strict, doubt))

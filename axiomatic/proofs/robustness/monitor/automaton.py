@@ -67,11 +67,11 @@ def _is_atomicity(axiom: Axiom) -> bool:
     if axiom.test != "empty" or axiom.relation.operator != "intersection":
         return False
     fr, rmw = nodes.from_read(nodes.RF, nodes.CO), nodes.primitive("rmw")
-    around = [nodes.sequence(*(nodes.intersection(r, nodes.EXT) for r in (fr, nodes.CO)))]
-    around.append(nodes.sequence(fr, nodes.CO))
+    fre, coe = (nodes.intersection(r, nodes.EXT) for r in (fr, nodes.CO))
+    around = [path_of(nodes.sequence(fre, coe)), path_of(nodes.sequence(fr, nodes.CO))]
     a, b = axiom.relation.operands
     return any(
-        s in around and all(part is rmw or part.diagonal for part in nodes.alternatives(r))
+        path_of(s) in around and all(part is rmw or part.diagonal for part in nodes.alternatives(r))
         for r, s in ((a, b), (b, a))
     )
 
@@ -95,7 +95,8 @@ class Automaton:
             edge, rest, lapped = self.arrows[len(self.moves)]
             self.moves.append({kind: onward(rest, lapped, kind) for kind in kinds if _may_end(edge, kind)})
         self.unlapped = [self.numbers[arrow._replace(lapped=False)] for arrow in self.arrows]
-        self.keep_laps()
+        self.useful = self._keep_laps()
+        self.origins: list[int] = []  # The unlapped edges of communication, once it has been reduced.
 
     def _number(self, arrow: Arrow) -> int:
         if arrow not in self.numbers:
@@ -153,8 +154,8 @@ class Automaton:
             return ("R" if edge.name == "fr" else "W") in kind.tags
         return {edge.name, *edge.also}.issubset(self.relations) and (kind.located or not edge.same_cell)
 
-    def keep_laps(self) -> None:
-        """Drops the arrows that are on no lap."""
+    def _keep_laps(self) -> set[int]:
+        """Drops the arrows that are on no lap. Gives the unlapped ones that are left."""
         onward: dict[int, set[int]] = {}
         for n, arrow in enumerate(self.arrows):
             if not arrow.lapped:
@@ -164,10 +165,10 @@ class Automaton:
         for group in map(set, components(graph)):
             if any(self.arrows[to].lapped and self.unlapped[to] in group for n in group for to in onward[n]):
                 useful |= group
-        self.useful = sorted(useful)
         for by_kind in self.moves:
             for kind, moves in by_kind.items():
                 by_kind[kind] = [move for move in moves if self.unlapped[move.arrow] in useful]
+        return useful
 
 
 def _may_end(edge: Edge, kind: Kind) -> bool:

@@ -13,7 +13,7 @@ from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.program import ops
 from axiomatic.program.dependencies import computed_from
-from axiomatic.program.expressions import Register, registers_of
+from axiomatic.program.expressions import Apply, Register, registers_of
 from axiomatic.program.program import Program
 from axiomatic.proofs.robustness.monitor.threads import picks
 from axiomatic.proofs.robustness.segments import Order, Reached, Segments
@@ -21,6 +21,7 @@ from axiomatic.proofs.robustness.shapes import is_rejected
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
 from axiomatic.support.scheduler import Task
+from axiomatic.targets.lowering import WILL_SUCCEED
 
 _READ, _WRITE = frozenset({"M", "R"}), frozenset({"M", "W"})
 _DEPENDENT = Order(_READ, frozenset(), Reached(_WRITE, frozenset({"data"})))
@@ -64,7 +65,11 @@ def _overtaken(segments: Segments, model: Model) -> set[int]:
 
 
 def _compares(op: ops.Op) -> bool:
-    return isinstance(op, ops.Update) and bool(set(registers_of(op.condition)) - {_OUTCOME})
+    condition = op.condition if isinstance(op, ops.Update) else None
+    free = (
+        isinstance(condition, Apply) and condition.operator == "?:" and len(set(condition.operands[1:])) == 1
+    )
+    return condition is not None and not free
 
 
 def _tested(code: ops.Code, model: Model) -> Iterator[Register]:
@@ -76,20 +81,30 @@ def _tested(code: ops.Code, model: Model) -> Iterator[Register]:
             yield from picks(op)
 
 
-def loosened(program: Program, found: Buffering) -> Program:
-    """Without the tests of those values. It has all the executions of `program`, and more."""
+def loosened(program: Program, found: Buffering) -> tuple[Program, Program]:
+    """The program with the tests of those values left free, which has all its executions and more.
+
+    The second result keeps the tests, but has each operation at the same index as the first.
+    """
     deciding: dict[ops.Code, set[ops.Op]] = {}
     for thread, own in zip(program.threads, found.deciding, strict=True):
         deciding.setdefault(thread.code, set()).update(own)
 
-    def rewritten(code: ops.Code) -> Iterator[ops.Op]:
+    def pairs(code: ops.Code) -> Iterator[tuple[ops.Op, ops.Op]]:
         loaded = computed_from(code, deciding[code])
         for op in code.ops:
-            if loaded.isdisjoint(registers_of(ops.condition_of(op))):
-                yield op
-            elif isinstance(op, ops.Update):
-                yield from (ops.Choose(_OUTCOME, 0, 1), op._replace(condition=_OUTCOME))
-            elif not isinstance(op, ops.Assume):
-                yield op
+            tested = set(registers_of(ops.condition_of(op)))
+            if isinstance(op, ops.Assume) and tested & loaded:
+                yield op._replace(condition=1), op
+            elif isinstance(op, ops.Update) and tested & loaded:
+                yield (choose := ops.Choose(_OUTCOME, 0, 1)), choose
+                outcome = WILL_SUCCEED if WILL_SUCCEED in tested else _OUTCOME
+                yield (
+                    op._replace(condition=Apply("?:", (op.condition, outcome, outcome))),
+                    op,
+                )  # It still depends.
+            else:
+                yield op, op
 
-    return program.with_code(rewritten)
+    loose = program.with_code(lambda code: (op for op, _ in pairs(code)))
+    return loose, program.with_code(lambda code: (op for _, op in pairs(code)))

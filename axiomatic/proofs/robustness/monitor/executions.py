@@ -17,6 +17,7 @@ from axiomatic.witnesses.concrete import add_event, allowed, note_failure, refus
 from axiomatic.witnesses.witness import Omission, Witness
 
 _SHORT = 120  # Events. A longer execution is folded.
+_EARLY = (Role.EARLY, Role.EARLY_AT_CUT)
 
 
 class DivergedError(Exception):
@@ -24,11 +25,13 @@ class DivergedError(Exception):
 
 
 class Execution:
-    """With `may_fold`, the monitor vouches for the steps that a long one leaves out."""
+    """With `may_fold`, the monitor vouches for the steps that a long one leaves out.
+
+    The run may be one of a looser program than this one, if their operations have the same indices.
+    """
 
     def __init__(self, program: Program, run: Run, may_fold: bool) -> None:
-        self.program, self.turns, self.fault = program, run.turns, run.fault
-        self.entries = run.entries
+        self.turns, self.entries, self.fault = run.turns, run.entries, run.fault
         self.sources, self.orders = _communication(run.turns)
         self.kept: Collection[int] = range(len(run.turns))
         self.omission: Omission | None = None
@@ -40,8 +43,9 @@ class Execution:
             lengths[run.turns[n].step.action.thread] += len(run.turns[n].step.action.events)
         refuse_length(lengths)
         # No early read feeds the last access, so a first pass shows what they all read.
-        early = any(turn.role in (Role.EARLY, Role.EARLY_AT_CUT) for turn in run.turns)
-        rerun = _Rerun(self, _Rerun(self, None).written[len(run.turns) - 1] if early else None)
+        early = any(turn.role in _EARLY for turn in run.turns)
+        value = _Rerun(run.program, self, None).written[len(run.turns) - 1] if early else None
+        rerun = _Rerun(program, self, value)
         if omitted := sum(thread.omitted for thread in rerun.threads):
             self.omission = Omission(omitted, self.within)
         self.graph = Graph(program, Unrolling(), [thread.run for thread in rerun.threads])
@@ -89,11 +93,19 @@ def _communication(turns: Sequence[Turn]) -> tuple[dict[int, int | None], list[l
             cut = len(order)
         at = cut if role is Role.LAST and cut is not None else len(order)
         if step.action.reads:
-            early = role in (Role.EARLY, Role.EARLY_AT_CUT)
-            sources[n] = len(turns) - 1 if early else order[at - 1] if at else None
+            sources[n] = len(turns) - 1 if role in _EARLY else order[at - 1] if at else None
         if step.action.writes:
             order.insert(at, n)
     return sources, list(orders.values())
+
+
+def _guessed_wrong(stepper: Stepper) -> bool:
+    op = stepper.op
+    return (
+        isinstance(op, ops.Assume)
+        and op.site == ops.WRONG_GUESS
+        and not evaluate(op.condition, stepper.registers)
+    )
 
 
 class _Thread:
@@ -140,8 +152,8 @@ class _Thread:
 class _Rerun:
     """Without `early`, the early reads take the values that they have under SC."""
 
-    def __init__(self, execution: Execution, early: Value | None) -> None:
-        program, turns, kept = execution.program, execution.turns, execution.kept
+    def __init__(self, program: Program, execution: Execution, early: Value | None) -> None:
+        self.program, turns, kept = program, execution.turns, execution.kept
         self.threads = [_Thread(program, n) for n in range(len(program.threads))]
         self.reads: dict[int, Event] = {}
         self.writes: dict[int, Event] = {}
@@ -158,7 +170,7 @@ class _Rerun:
             if step.action.reads:
                 given = self._read(execution, n, stepper, early)
             events = thread.step(given)
-            if any("W" in event.tags for event in events) != step.action.writes:
+            if any("W" in event.tags for event in events) != step.action.writes or _guessed_wrong(stepper):
                 raise DivergedError
             self._note(thread, n, events, n in needed)
             pending[thread.number] = len(step.path) - 1
@@ -176,7 +188,7 @@ class _Rerun:
         if source is None:
             address = ops.address_of(stepper.code.ops[stepper.pc])
             assert address is not None
-            initial = execution.program.initial(evaluate(address, stepper.registers))
+            initial = self.program.initial(evaluate(address, stepper.registers))
             if initial is None:
                 raise DivergedError
             return initial

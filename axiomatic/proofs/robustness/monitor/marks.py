@@ -50,17 +50,17 @@ class Marks:
         self.lasting = [0] * threads  # The tokens that reach all later events of a thread.
         self._bits: dict[Token, int] = {}
         self._redundant: list[int] = []  # For each token, those that add nothing to it.
-        self._local: dict[int, list[int]] = {}  # The tokens that stay in each thread.
+        self._covering: list[int] = []  # And those to which it adds nothing.
+        self._in_thread = dict.fromkeys(range(threads), 0)  # The tokens that wait there.
+        self._at_cell: dict[int, int] = {}
         self._images: dict[tuple[Action, Role], tuple[dict[int, int], dict[int, int]]] = {}
         self._cuts: dict[tuple[int, int], int] = {}
-        self._packed: list[dict[int, tuple[int, int]]] = [{} for _ in self.origins]
-        self._pairs: dict[tuple[int, int], int] = {}
         self._closing: dict[tuple[Marking, Action], bool] = {}
 
     def _origins(self, threads: int, early: bool) -> Iterator[tuple[int, int]]:
-        for n in self.automaton.useful:
+        for n in self.automaton.origins:
             edge, scope = self.arrows[n].edge, self.scopes[n]
-            if edge.name not in COMMUNICATION or edge.internal or (edge.name == "rf" and not early):
+            if edge.internal or (edge.name == "rf" and not early):
                 continue
             if scope in ("loc", "elsewhere"):
                 self.inexact.add(self.arrows[n].rest[-1])
@@ -93,36 +93,34 @@ class Marks:
         return [token, token._replace(cell=_BEFORE_CUT)] if shared else [token]
 
     def after(self, marking: Marking, action: Action, role: Role) -> Marking:
+        """After the last access, only the tokens that it has made."""
         of_masks, of_tokens = self._images.setdefault((action, role), ({0: 0}, {}))
+        source, order = _meeting_places(action.cell, role)
+        near = self._in_thread[action.thread] | self._at_cell.get(source, 0) | self._at_cell.get(order, 0)
+        result = []
         for mask in marking:
-            if mask not in of_masks:
+            if (met := mask & near) not in of_masks:
                 image = 0
-                for n in members(mask):
+                for n in members(met):
                     if n not in of_tokens:
                         of_tokens[n] = self._mask(self._image(self.tokens[n], action, role))
                     image |= of_tokens[n]
-                of_masks[mask] = image & ~self._implied(image)
-        return tuple([of_masks[mask] for mask in marking])
+                of_masks[met] = image & ~joined(map(self._redundant.__getitem__, members(image)))
+            result.append(of_masks[met] if role is Role.LAST else of_masks[met] | mask ^ met)
+        return tuple(result)
 
-    def packed(self, marking: Marking) -> tuple[int, int]:
-        """One mask for all origins, and one that also has the redundant tokens that have occurred so far."""
-        present, implied, pairs = 0, 0, self._pairs
-        for origin, (mask, known) in enumerate(zip(marking, self._packed, strict=True)):
-            if mask not in known:
-                own = sum(1 << pairs.setdefault((origin, n), len(pairs)) for n in members(mask))
-                others = (pairs.get((origin, n)) for n in members(self._implied(mask)))
-                known[mask] = own, own | sum(1 << n for n in others if n is not None)
-            present, implied = present | known[mask][0], implied | known[mask][1]
-        return present, implied
-
-    def _implied(self, mask: int) -> int:
-        return joined(map(self._redundant.__getitem__, members(mask)))
+    def within(self, a: Marking, b: Marking) -> bool:
+        """Whether each token of a is in b, or would add nothing there."""
+        for own, other in zip(a, b, strict=True):
+            if (missing := own & ~other) and not all(self._covering[n] & other for n in members(missing)):
+                return False
+        return True
 
     def is_read(self, marking: Marking, action: Action, role: Role) -> bool:
         """Whether a token of rf waits where the action reads."""
         source, _ = _meeting_places(action.cell, role)
-        tokens = (self.tokens[n] for mask in marking for n in members(mask))
-        return any(token.cell == source and self.arrows[token.arrow].edge.name == "rf" for token in tokens)
+        waiting = members(joined(marking) & self._at_cell.get(source, 0))
+        return any(self.arrows[self.tokens[n].arrow].edge.name == "rf" for n in waiting)
 
     def closes(self, marking: Marking, last: Action) -> bool:
         """Whether a cycle passes through `last`. The cell must have been cut."""
@@ -145,16 +143,21 @@ class Marks:
     def _bit(self, token: Token) -> int:
         if token not in self._bits:
             bit = self._bits[token] = 1 << len(self.tokens)
-            edge, redundant = self.arrows[token.arrow].edge, 0
-            peers = self._local.setdefault(_NONE if edge.name in COMMUNICATION else token.thread, [])
-            for n in peers:
+            edge, redundant, covering = self.arrows[token.arrow].edge, 0, 0
+            groups, key = (
+                (self._at_cell, token.cell) if edge.name in COMMUNICATION else (self._in_thread, token.thread)
+            )
+            for n in members(groups.get(key, 0)):
                 if self._covers(token, self.tokens[n]):
                     redundant |= 1 << n
+                    self._covering[n] |= bit
                 elif self._covers(self.tokens[n], token):
+                    covering |= 1 << n
                     self._redundant[n] |= bit
-            peers.append(len(self.tokens))
+            groups[key] = groups.get(key, 0) | bit
             self.tokens.append(token)
             self._redundant.append(redundant)
+            self._covering.append(covering)
             if edge.name == "po" and not edge.unwritten:
                 self.lasting[token.thread] |= bit
         return self._bits[token]
@@ -168,7 +171,7 @@ class Marks:
         return sum(map(self._bit, tokens))
 
     def _image(self, token: Token, action: Action, role: Role) -> set[Token]:
-        """The tokens that one has become after an action; after the last, only those that it has made."""
+        """The tokens that one has become after an action."""
         thread, current, made = action.thread, {token}, set[Token]()
         for event in action.events:
             source, order = _meeting_places(event.cell, role)

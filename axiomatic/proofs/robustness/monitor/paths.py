@@ -114,8 +114,10 @@ def _size(path: Path) -> int:
 
 @cache
 def names_in(path: Path) -> frozenset[str]:
-    """Of its edges. Nothing is known of those of a call."""
-    own = [path.detail.name] if path.operator == "edge" else ["call"] if path.operator == "call" else []
+    """Of its edges. Nothing is known of those of a call, or of what was lost."""
+    own = (
+        [path.detail.name] if path.operator == "edge" else ["?"] if path.operator in ("call", "lost") else []
+    )
     return frozenset(own).union(*map(names_in, path.parts))
 
 

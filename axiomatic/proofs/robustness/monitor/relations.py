@@ -41,6 +41,7 @@ _ENDS: dict[Node, tuple[Ends, Ends]] = {
     nodes.INT: ("int", "ext"),
     nodes.EXT: ("ext", "int"),
 }
+_SIDES = {"internal": _ENDS[nodes.INT], "external": _ENDS[nodes.EXT]}
 
 
 @cache
@@ -61,9 +62,11 @@ def path_of(r: Node) -> Path:
         case "plus":
             return plus(path_of(r.operands[0]))
         case "external" | "internal":
-            return _restricted(path_of(r.operands[0]), "ext" if r.operator == "external" else "int")
+            return _restricted(path_of(r.operands[0]), _SIDES[r.operator][0])
         case "intersection":
             return _intersection(*r.operands)
+        case "difference" if (part := r.operands[1]).operator in _SIDES and part.operands[0] is r.operands[0]:
+            return _restricted(path_of(r.operands[0]), _SIDES[part.operator][1])  # As in `fr \ fri`.
         case "difference":
             return reduce(_without, nodes.alternatives(r.operands[1]), path_of(r.operands[0]))
         case "component" if r.operands[0].detail[1]:  # It is monotone.

@@ -90,7 +90,7 @@ class Runs:
 
     def _arcs(self, state: State, thread: int) -> Iterator[Arc]:
         place, own = state.places[thread], 1 << thread
-        if place.op is None:
+        if place.op is None or place.fault:
             return
         cell = place.cell
         old = 0 if cell == NOWHERE else load(state.memory, cell)

@@ -7,6 +7,8 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.cat.model import Model
 from axiomatic.explorers.cells import load
 from axiomatic.program.ops import Op
+from axiomatic.program.program import Program
+from axiomatic.program.symmetry import equal_threads
 from axiomatic.proofs.robustness.monitor.marks import Role
 from axiomatic.proofs.robustness.monitor.runs import STOPS, Arc, Runs, State
 from axiomatic.proofs.robustness.monitor.threads import Place, Step
@@ -24,6 +26,7 @@ class Turn(NamedTuple):
 class Run(NamedTuple):
     """It ends with a violation's last access, or else with a thread at a fault."""
 
+    program: Program
     entries: list[int]  # How many operations each thread runs before its first step.
     turns: list[Turn]
     fault: tuple[int, Place] | None = None
@@ -39,7 +42,8 @@ class Search:
     def __init__(self, runs: Runs, model: Model, early: Sequence[Collection[Op]] = ()) -> None:
         self.runs = runs
         runs.forget()
-        self.monitor = Monitor(model, runs.runners, early)
+        twins = {thread for group in equal_threads(runs.cells.program) for thread in group[1:]}
+        self.monitor = Monitor(model, runs.runners, early, twins)
         self.visited = 0
         self._guesses: dict[int, list[tuple[View, Role]]] = {}
         self._queue: deque[_Entry] = deque()
@@ -48,6 +52,7 @@ class Search:
         """It ends after a fault."""
         queue, entries = self._queue, [len(runner.entry) for runner in self.runs.runners]
         queue.append((self.runs.start, None, None, None, Role.PLAIN))
+        program = self.runs.cells.program
         self.runs.start.unwatched = True
         while queue:
             entry = queue.popleft()
@@ -55,13 +60,13 @@ class Search:
             if view is None:
                 for thread, place in enumerate(state.places):
                     if place.fault:
-                        yield Run(entries, _turns(entry), (thread, place))
+                        yield Run(program, entries, _turns(entry), (thread, place))
                         return
                 self._before_guess(entry)
             elif view in state.views[view.group]:  # Or a better one has come since.
                 if state.places[view.guess.thread].cell == view.guess.cell:
                     for last in self._last_steps(state, view):
-                        yield Run(entries, [*_turns(entry), Turn(last, Role.LAST, view)])
+                        yield Run(program, entries, [*_turns(entry), Turn(last, Role.LAST, view)])
                 self._after_guess(entry, view)
             self.visited += 1
             if self.visited % SLICE == 0:
@@ -110,25 +115,17 @@ class Search:
 
     def _arrive(self, state: State, view: View, entry: _Entry, step: Step | None, role: Role) -> None:
         """Keeps only the views from which most violations can be reached: an antichain."""
-        known = state.views.get(view.group)
+        known, covers = state.views.get(view.group), self.monitor.covers
         if known is None:
             place = state.places[view.guess.thread]
             if not (place.writes | (0 if self.monitor.early else place.reads)) >> view.guess.cell & 1:
                 return
             state.views[view.group] = [view]
-        elif view in known or any(_covers(other, view) for other in known):
+        elif view in known or any(covers(other, view) for other in known):
             return
         else:
-            known[:] = [*(other for other in known if not _covers(view, other)), view]
+            known[:] = [*(other for other in known if not covers(view, other)), view]
         self._queue.append((state, view, entry, step, role))
-
-
-def _covers(a: View, b: View) -> bool:
-    return (
-        a.joined | b.joined == a.joined
-        and a.against & b.implied == a.against
-        and a.causes | b.causes == a.causes
-    )
 
 
 def _turns(entry: "_Entry | None") -> list[Turn]:

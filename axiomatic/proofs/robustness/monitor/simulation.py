@@ -3,13 +3,14 @@
 After a fence, say, the edges of po reach all that the dependencies would.
 """
 
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from axiomatic.graphs.masks import image, joined
 from axiomatic.proofs.robustness.monitor.automaton import Arrow, Automaton, Move
 from axiomatic.proofs.robustness.monitor.kinds import Kind
 from axiomatic.proofs.robustness.monitor.paths import COMMUNICATION, LOCAL, Edge, Ends, Path
-from axiomatic.support.digraphs import members
+from axiomatic.support.digraphs import members, reached
 
 _PO = Edge("po")
 
@@ -37,12 +38,24 @@ def reduced(
 
     automaton.moves = [{kind: best(*moves) for kind, moves in own.items()} for own in automaton.moves]
     automaton.unlapped = [chosen[n] for n in automaton.unlapped]
-    automaton.keep_laps()
+    automaton.origins = _origins(automaton, {chosen[n] for n in automaton.useful})
     return automaton, above
 
 
+def _origins(automaton: Automaton, candidates: set[int]) -> list[int]:
+    """The edges of communication that one of them can still lead to."""
+
+    def onward(n: int) -> Iterator[int]:
+        return (move.arrow for moves in automaton.moves[n].values() for move in moves)
+
+    origins = {n for n in candidates if automaton.arrows[n].edge.name in COMMUNICATION}
+    while unused := origins - {automaton.unlapped[to] for n in reached(onward, origins) for to in onward(n)}:
+        origins -= unused
+    return sorted(origins)
+
+
 def _simulation(automaton: Automaton) -> list[int]:
-    arrows, useful = automaton.arrows, set(automaton.useful)
+    arrows, useful = automaton.arrows, automaton.useful
     alive = [n for n in range(len(arrows)) if automaton.unlapped[n] in useful]
     alike: dict[Arrow, int] = {}
     for n in alive:

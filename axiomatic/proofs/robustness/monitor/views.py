@@ -59,17 +59,24 @@ class View:
     joined: int
     markings: Markings
     group: int  # The same for views that can be compared.
-    against: int  # The more of these bits, the fewer violations lie ahead.
-    implied: int  # Those, and the ones that they make redundant.
-    causes: int
     onward: "dict[int, list[tuple[View, Role]]]" = field(default_factory=dict)  # By the label's number.
     verdicts: dict[Action, bool] = field(default_factory=dict)
 
 
 class Monitor:
-    """Given each thread's reads that may be `early`, it seeks the cycles in po | rf, and else all others."""
+    """Given each thread's reads that may be `early`, it seeks the cycles in po | rf, and else all others.
 
-    def __init__(self, model: Model, runners: Sequence[Runner], early: Sequence[Collection[ops.Op]]) -> None:
+    By symmetry, the last access need not be guessed in the `twins` of earlier threads.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        runners: Sequence[Runner],
+        early: Sequence[Collection[ops.Op]],
+        twins: Collection[int],
+    ) -> None:
+        self._guessed = [thread for thread in range(len(runners)) if thread not in twins]
         self.runners, self.threads, self.early, self._early_reads = runners, len(runners), any(early), early
         kinds = frozenset(kind for runner in runners for _, own in runner.outcomes() for kind in own)
         relations = frozenset(name for runner in runners for name in relations_in(runner.code))
@@ -88,7 +95,7 @@ class Monitor:
         action, found = label.action, []
         if self._may_read_early(action) if self.early else action.writes:
             role = Role.PLAIN if not self.early else Role.EARLY_AT_CUT if action.writes else Role.EARLY
-            for thread in range(self.threads):
+            for thread in self._guessed:
                 if thread != action.thread and self._last_accesses(thread, action.cell):
                     blank = Markings(*(marks.start(thread) for marks in self.marks))
                     guess, joined = Guess(thread, action.cell), 1 << action.thread
@@ -102,6 +109,14 @@ class Monitor:
             for role, cuts in self._options(view.guess, label.action)
             if (following := self._after(view.guess, view.joined, view.markings, label, role, cuts))
         ]
+
+    def covers(self, a: View, b: View) -> bool:
+        """Whether a leads to every violation that b, of the same group, leads to."""
+        return (
+            a.joined | b.joined == a.joined
+            and self.axioms.within(a.markings.axioms, b.markings.axioms)
+            and self.causes.within(b.markings.causes, a.markings.causes)
+        )
 
     def is_violation(self, view: View, last: Action) -> bool:
         """Whether this last access closes a cycle of SC, and of none of the axioms."""
@@ -181,8 +196,7 @@ class Monitor:
             self._views[key] = None
             if not self._is_hopeless(guess, markings.axioms):
                 group = self._groups.setdefault((guess, markings.steering), len(self._groups))
-                causes, _ = self.causes.packed(markings.causes)
-                self._views[key] = View(*key, group, *self.axioms.packed(markings.axioms), causes)
+                self._views[key] = View(*key, group)
         return self._views[key]
 
     def _is_hopeless(self, guess: Guess, marking: Marking) -> bool:
