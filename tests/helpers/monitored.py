@@ -50,3 +50,58 @@ def bodies(random: Random, model: str, length: int = 4) -> list[str]:
 def text(threads: list[str]) -> str:
     declared = (f"thread P{n} {{ local r, s; {body} }}\n" for n, body in enumerate(threads))
     return "shared x[1], y[1], z[1];\n" + "".join(declared)
+
+
+_SETS = ("R", "W", "M", "X", "~X", "R & W", "domain(rmw)", "range(rmw)", "domain(rf)")
+_ORDERS = (
+    "po", "po", "po-loc", "po \\ loc", "addr", "data", "ctrl", "rmw", "fencerel(SYNC)", "fencerel(LWSYNC)",
+    "po \\ (W * R)", "po \\ ([R]; po; [R])", "po-loc \\ (po-loc; [W]; po-loc)",
+    "po-loc & (fre; rfe)", "data & ctrl",
+)  # fmt: skip
+_LINKS = (
+    "rf",
+    "rfe",
+    "rfi",
+    "co",
+    "coe",
+    "fr",
+    "fre",
+    "fr \\ fri",
+    "(rf^-1; co) \\ id",
+    "rf^-1; co; [W \\ R]",
+)
+
+
+def _relation(random: Random, depth: int) -> str:
+    if depth == 0:
+        return f"({random.choice(random.choice([_ORDERS, _LINKS]))})"
+    a, b, members = (
+        _relation(random, depth - 1),
+        _relation(random, random.randrange(depth)),
+        random.choice(_SETS),
+    )
+    forms = (
+        [f"{a} | {b}"] * 6 + [f"{a}; {b}"] * 3 + [f"{a}; {b}?", f"{a}*; {b}", f"{a}+", f"[{members}]; {a}"]
+    )
+    forms += [f"{a}; [{members}]", f"{a} & {random.choice(['int', 'ext', 'loc', 'po', b])}"]
+    forms += [
+        f"{a} \\ {random.choice(['id', 'int', 'ext', 'loc', b])}",
+        f"let rec r = {a} | {b}; r | r; r in r",
+    ]
+    return f"({random.choice(forms)})"
+
+
+def model(random: Random) -> str:
+    """A coherent model for Power's instructions, which forbids some cycles."""
+    lines = ['PPC "Random"', 'include "cos.cat"', "acyclic po-loc | rf | co | fr", "empty rmw & (fre; coe)"]
+    lines += ["acyclic fencerel(SYNC | LWSYNC | ISYNC)"]  # A model must name the fences of its programs.
+    lines += ["acyclic po | rf"] * (random.random() < 0.7)
+    for _ in range(random.randint(1, 2)):
+        a, b = _relation(random, 3), _relation(random, 2)
+        cycles = [f"acyclic {a} | {b}", f"acyclic {a} | fencerel(SYNC) | rfe | coe | fre"]
+        lines.append(
+            random.choice(
+                [*cycles, f"irreflexive (fr | co); ({a} | po | rf)+; {b}?", f"irreflexive {a}+; {b}"]
+            )
+        )
+    return "\n".join(lines)

@@ -20,6 +20,7 @@ from axiomatic.explorers.system import System, Transition
 from axiomatic.explorers.threads import READ, UPDATE, WRITE, Node
 from axiomatic.explorers.trace import Trace
 from axiomatic.program.ops import Update
+from axiomatic.support.clock import tick
 
 # The memory; each cell's row; and for each cell, the writes that are unordered with all accesses to it.
 # One more row at the end of both stands for the cells that have not been used yet.
@@ -91,6 +92,7 @@ class Monitor(Detector[Rows, int]):
         nodes, messages, views = machine.initial()
         repeated = []
         for at, (thread, node, value, note) in enumerate(steps[: last + 1]):
+            tick()
             assert node is not None
             if node.kind <= UPDATE:
                 *stale, latest = machine.access((put(nodes, thread, node), messages, views), thread)

@@ -8,15 +8,20 @@ from axiomatic.explorers.machines import machine_named
 from axiomatic.explorers.memory import Memory, P, S, Sequential, State
 from axiomatic.explorers.results import NotSequential, Proved
 from axiomatic.explorers.system import System, Transition
+from axiomatic.explorers.threads import LOCAL
 from axiomatic.program.analysis import may_fault
 from axiomatic.program.program import Program
+from axiomatic.support.clock import LimitError
 from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.limits import MAX_TOTAL_EVENTS
 from axiomatic.support.scheduler import Task
 
 _FAULT_SLICES = 200
 
 
-def search_robustness(program: Program, model: str, *, reduce: bool = True) -> Task[Proved | NotSequential]:
+def search_robustness(
+    program: Program, model: str, *, reduce: bool = True, longest: int = MAX_TOTAL_EVENTS
+) -> Task[Proved | NotSequential]:
     """Assertions and properties are ignored. What is robust against RA is so against SRA too."""
     machine = machine_named(model)
     if machine.robustness is None:
@@ -24,6 +29,8 @@ def search_robustness(program: Program, model: str, *, reduce: bool = True) -> T
     detector = machine.robustness(System(program, [machine.watch] * len(program.threads)))
     found = yield from _explore(detector, detector.is_violated, reduce)
     if not isinstance(found, Proved):
+        if (length := sum(step.node is not None and step.node.kind < LOCAL for step in found)) > longest:
+            raise LimitError(f"an execution of {length:,} events was found, which is too long to confirm")
         return NotSequential(detector.violation(found))
     # A short search looks for faults in the runs that were skipped. Automata can use any address.
     if detector.skips_runs and program.language != "automata" and may_fault(program):

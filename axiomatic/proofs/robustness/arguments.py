@@ -12,12 +12,14 @@ from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
 from axiomatic.support.clock import LimitError, OutOfTimeError, tick
 from axiomatic.support.errors import UnsupportedError
+from axiomatic.support.limits import MAX_TOTAL_EVENTS
 from axiomatic.support.scheduler import Task, first_answer
 from axiomatic.targets.lock import has_lock
 from axiomatic.targets.profiles import built_in, profile_of
 from axiomatic.witnesses.replay import replay
 
 _HEAD_START = 32  # Pauses.
+_LONG = 300  # Events in a witness.
 
 
 def static_test(question: Question) -> StaticTest | None:
@@ -77,7 +79,10 @@ def by_exploration(question: Question) -> Task[Conclusion]:
     profile = profile_of(model)
     if not profile.robust_as:
         raise UnsupportedError(f"no search is made for {model.name}")
-    found = yield from search_robustness(program, profile.robust_as)
+    foldable = facts_of(model).atomic and not has_lock(program)  # By the monitor, which then takes over.
+    found = yield from search_robustness(
+        program, profile.robust_as, longest=_LONG if foldable else MAX_TOTAL_EVENTS
+    )
     method = by("monitor" if profile.causal else "attacks")
     if isinstance(found, Proved):
         if profile.robust_as_needs_no_race:

@@ -84,7 +84,7 @@ class Segments:
         ]
         self.written = [analysis.addresses[pc] for pc, tags, _ in self._entries if "W" in tags]
         self.pairs = [segment for entry in self._entries for segment in self._from(*entry)]
-        self.all = _least(self.pairs)
+        self.all = least(self.pairs)
         self._reading: dict[tuple[Known, Value], list[Segment]] = {}
 
     def reading(self, value: Value, like: Segment) -> list[Segment]:
@@ -92,7 +92,7 @@ class Segments:
         key = like.entry.address, value
         if key not in self._reading:
             entries = (e for e in self._entries if self.analysis.addresses[e[0]] == key[0] and "R" in e[1])
-            self._reading[key] = _least(segment for entry in entries for segment in self._from(*entry, value))
+            self._reading[key] = least(segment for entry in entries for segment in self._from(*entry, value))
         return [segment for segment in self._reading[key] if segment.kind == like.kind]
 
     def _from(
@@ -136,7 +136,7 @@ class Segments:
         return Endpoint(self.analysis.addresses[pc], site, pc, written if is_exact(written) else None)
 
 
-def _least(segments: Iterable[Segment]) -> list[Segment]:
+def least(segments: Iterable[Segment]) -> list[Segment]:
     kinds: dict[Hashable, list[Segment]] = {}
     for new in segments:
         known = kinds.setdefault(new.kind, [])

@@ -33,10 +33,8 @@ class Leg(NamedTuple):
 
 
 class StaticTest:
-    """With `load_buffering` it tries only what a cycle in po | rf shortens to: from reads to writes."""
-
-    def __init__(self, question: Question, load_buffering: bool = False) -> None:
-        self.program, self.model, self.load_buffering = question.program, question.model, load_buffering
+    def __init__(self, question: Question) -> None:
+        self.program, self.model = question.program, question.model
         self.survivors: list[list[Leg]] = []
         # For each thread, the last earlier one that is equal to it.
         self.twins: list[int | None] = [None] * len(self.program.threads)
@@ -66,10 +64,8 @@ class StaticTest:
                 return False
         return True
 
-    def _segments(self, thread: int) -> Iterator[Segment]:
-        for segment in self.threads[thread].all:
-            if not self.load_buffering or ("R" in segment.order.entry and "W" in segment.order.exit.tags):
-                yield segment
+    def _segments(self, thread: int) -> list[Segment]:
+        return self.threads[thread].all
 
     def _survives(self, cycle: list[Leg]) -> bool:
         links = [leg.link for leg in cycle]

@@ -26,7 +26,7 @@ def decide(question: Question) -> Task[Conclusion]:
     hunt, runs = _Hunt(question), Runs(program)
     if found := (yield from hunt.through(Search(runs, model), program)):
         return found
-    if buffered := (yield from buffering(question)):
+    if buffered := (yield from buffering(question, [runner.reached for runner in runs.runners])):
         if any(buffered.early) and (
             found := (yield from hunt.through(Search(runs, model, buffered.early), program))
         ):
@@ -103,7 +103,8 @@ def _with_free_tests(hunt: _Hunt, buffered: Buffering) -> Task[Conclusion | None
     line = min(thread.sites[site_of(op) or 0].line for thread, own in threads for op in own)
     doubt = f"a later write may overtake the read in line {line}, whose value is tested"
     loose, strict = loosened(program, buffered)
-    again, runs = (yield from buffering(hunt.question._replace(program=loose))), Runs(loose)
+    everywhere = [range(len(thread.code.ops)) for thread in loose.threads]
+    again, runs = (yield from buffering(hunt.question._replace(program=loose), everywhere)), Runs(loose)
     if again and any(again.deciding):
         hunt.doubts.append(doubt)
     if (

@@ -5,7 +5,7 @@ left when that write goes and those loads read something older. That is an execu
 so one of SC, provided that their values decide nothing.
 """
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
@@ -16,7 +16,7 @@ from axiomatic.program.dependencies import computed_from
 from axiomatic.program.expressions import Apply, Register, registers_of
 from axiomatic.program.program import Program
 from axiomatic.proofs.robustness.monitor.threads import picks
-from axiomatic.proofs.robustness.segments import Order, Reached, Segments
+from axiomatic.proofs.robustness.segments import Order, Reached, Segment, Segments, least
 from axiomatic.proofs.robustness.shapes import is_rejected
 from axiomatic.proofs.robustness.static import StaticTest
 from axiomatic.proofs.robustness.violations import Question
@@ -35,12 +35,35 @@ class Buffering(NamedTuple):
     deciding: list[set[ops.Op]]  # Their values decide something, but not by a branch or an address.
 
 
-def buffering(question: Question) -> Task[Buffering | None]:
-    """None if the model allows no cycle in po | rf that the code could form."""
+class _CausalCycles(StaticTest):
+    """The critical cycles to which one in po | rf can shorten. This holds of any model.
+
+    The largest prefix without such a cycle leaves some threads before reads, each of which takes a later
+    write of another of them. If that prefix is an execution of SC, then SC `reaches` those reads.
+    """
+
+    def __init__(self, question: Question, reaches: Sequence[Container[int]]) -> None:
+        super().__init__(question)
+        self.reaches = reaches
+        self._own: dict[int, list[Segment]] = {}
+
+    def _segments(self, thread: int) -> list[Segment]:
+        if thread not in self._own:
+            pairs = filter(_is_read_to_write, self.threads[thread].pairs)
+            self._own[thread] = least(pair for pair in pairs if pair.entry.pc in self.reaches[thread])
+        return self._own[thread]
+
+
+def _is_read_to_write(segment: Segment) -> bool:
+    return "R" in segment.order.entry and "W" in segment.order.exit.tags
+
+
+def buffering(question: Question, reaches: Sequence[Container[int]]) -> Task[Buffering | None]:
+    """None if there can be no cycle in po | rf, given the operations that each thread `reaches` under SC."""
     program, model = question.program, question.model
     if facts_of(model).causal:
         return None
-    static = StaticTest(question, load_buffering=True)
+    static = _CausalCycles(question, reaches)
     if (yield from static.search()):
         return None
     found = Buffering([], [])
@@ -57,10 +80,8 @@ def buffering(question: Question) -> Task[Buffering | None]:
 def _overtaken(segments: Segments, model: Model) -> set[int]:
     return {
         entry.pc
-        for entry, _, order in segments.pairs
-        if "R" in order.entry
-        and "W" in order.exit.tags
-        and not is_rejected(model, ((order, ("rf",)), (_DEPENDENT, ("rf",))))
+        for entry, _, order in filter(_is_read_to_write, segments.pairs)
+        if not is_rejected(model, ((order, ("rf",)), (_DEPENDENT, ("rf",))))
     }
 
 

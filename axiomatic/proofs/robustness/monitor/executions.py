@@ -9,7 +9,7 @@ from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
 from axiomatic.program.expressions import Value, evaluate
 from axiomatic.program.program import Program
-from axiomatic.program.stepper import ConcreteEvent, Stepper
+from axiomatic.program.stepper import ConcreteEvent, Stepper, execute
 from axiomatic.proofs.robustness.monitor.marks import Role
 from axiomatic.proofs.robustness.monitor.search import Run, Turn
 from axiomatic.support.clock import tick
@@ -133,6 +133,15 @@ class _Thread:
         if isinstance(op, ops.Statement) and (op.site, position) not in self._statements:
             self._statements.add((op.site, position))
             self.run.statements.append((1, op.site, position))
+        if not self.run.events and not isinstance(
+            op, ops.WITH_EVENTS
+        ):  # Nothing depends on a kept event yet.
+            if (
+                following := execute(self.stepper.code, self.stepper.pc, self.stepper.registers, given)
+            ) is None:
+                raise DivergedError
+            self.stepper.pc = following
+            return []
         return self.stepper.step(given)
 
     def note(self, event: ConcreteEvent, keeps: bool) -> Event | None:

@@ -31,7 +31,7 @@ class State:
     def __init__(self, places: tuple[Place, ...], memory: int, intact: int) -> None:
         self.places, self.memory, self.intact = places, memory, intact
         self.arcs: list[Arc] | None = None
-        self.alone: list[list[Arc]] | None = None
+        self.alone: dict[int, list[Arc] | None] | None = None
         self.unwatched = False  # Whether a run has come here before any guess.
         self.views: dict[int, list[View]] = {}  # Those with which runs have come here, by their group.
 
@@ -43,11 +43,13 @@ class Runs:
         self.labels: list[Label] = []
         self._numbers: dict[Label, int] = {}
         self._states: dict[tuple[tuple[Place, ...], int, int], State] = {}
-        self._compared = 0
+        self._compared = [0] * len(self.runners)  # For each thread, the cells whose values others compare.
         for runner in self.runners:
             for op, cells in zip(runner.code.ops, runner.footprints, strict=True):
                 if isinstance(op, ops.Update) and not isinstance(op.condition, int):
-                    self._compared |= cells
+                    self._compared = [
+                        own | (0 if n == runner.number else cells) for n, own in enumerate(self._compared)
+                    ]
         self.start = self._state(tuple(runner.start for runner in self.runners), 0, 0)
 
     def __len__(self) -> int:
@@ -63,20 +65,22 @@ class Runs:
             state.arcs = [arc for thread in range(len(state.places)) for arc in self._arcs(state, thread)]
         return state.arcs
 
-    def alone(self, state: State) -> list[list[Arc]]:
-        """The arcs of each thread whose step commutes with all that the others may yet do.
-
-        Such a thread moves first or never. Where it goes round a loop it may stop, so that others get on.
-        """
+    def alone(self, state: State) -> dict[int, list[Arc] | None]:
+        """The threads whose steps commute with all that the others may yet do. Each moves first or never."""
         if state.alone is None:
-            state.alone = []
-            for thread, place in enumerate(state.places):
-                if place.op and _commutes(state.places, thread) and (arcs := list(self._arcs(state, thread))):
-                    if any(arc.target.places[thread].pc <= place.pc for arc in arcs):
-                        places = put(state.places, thread, self.runners[thread].stopped)
-                        arcs.append(Arc(STOPS, None, self._state(places, state.memory, state.intact)))
-                    state.alone.append(arcs)
+            places = state.places
+            state.alone = {n: None for n, place in enumerate(places) if place.op and _commutes(places, n)}
         return state.alone
+
+    def arcs_alone(self, state: State, thread: int) -> list[Arc]:
+        """Where such a thread goes round a loop it may also stop, so that the others get on."""
+        known = self.alone(state)
+        if (arcs := known[thread]) is None:
+            arcs = known[thread] = list(self._arcs(state, thread))
+            if not arcs or any(arc.target.places[thread].pc <= state.places[thread].pc for arc in arcs):
+                places = put(state.places, thread, self.runners[thread].stopped)
+                arcs.append(Arc(STOPS, None, self._state(places, state.memory, state.intact)))
+        return arcs
 
     def steps(self, thread: int, place: Place, old: int, intact: bool) -> Iterator[Step]:
         """The thread's next steps, if its cell has this value and its reservation is intact or not."""
@@ -99,7 +103,7 @@ class Runs:
             if step.written is not None:
                 reserved = sum(1 << n for n in members(intact & ~own) if state.places[n].reserved == cell)
                 memory, intact = store(memory, cell, step.written), intact & ~reserved
-                label = Label(step.action, old if self._compared >> cell & 1 else 0, reserved)
+                label = Label(step.action, old if self._compared[thread] >> cell & 1 else 0, reserved)
             if step.action.reserves:
                 intact |= own
             if step.target.reserved == NOWHERE:

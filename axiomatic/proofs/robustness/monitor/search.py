@@ -10,7 +10,7 @@ from axiomatic.program.ops import Op
 from axiomatic.program.program import Program
 from axiomatic.program.symmetry import equal_threads
 from axiomatic.proofs.robustness.monitor.marks import Role
-from axiomatic.proofs.robustness.monitor.runs import STOPS, Arc, Runs, State
+from axiomatic.proofs.robustness.monitor.runs import STOPS, Runs, State
 from axiomatic.proofs.robustness.monitor.threads import Place, Step
 from axiomatic.proofs.robustness.monitor.views import Monitor, View
 from axiomatic.support.clock import tick
@@ -83,7 +83,9 @@ class Search:
 
     def _before_guess(self, entry: _Entry) -> None:
         alone = self.runs.alone(entry[0])
-        for label, step, target in alone[0] if alone else self.runs.arcs(entry[0]):
+        for label, step, target in (
+            self.runs.arcs_alone(entry[0], min(alone)) if alone else self.runs.arcs(entry[0])
+        ):
             if not target.unwatched:
                 target.unwatched = True
                 self._queue.append((target, None, entry, step, Role.PLAIN))
@@ -94,8 +96,8 @@ class Search:
                     self._arrive(target, view, entry, step, role)
 
     def _after_guess(self, entry: _Entry, view: View) -> None:
-        arcs: list[Arc]
-        for arcs in self.runs.alone(entry[0]):
+        for thread in self.runs.alone(entry[0]):
+            arcs = self.runs.arcs_alone(entry[0], thread)
             if all(self._onward(view, label) for label, _, _ in arcs):
                 break
         else:

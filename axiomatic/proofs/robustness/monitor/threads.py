@@ -123,6 +123,11 @@ class Runner:
         self.entry: list[int] = []
         self.start = self._run(0, dict(thread.registers), NOWHERE, self.entry) or self.stopped
 
+    @property
+    def reached(self) -> set[int]:
+        """The operations that a search has stopped before so far."""
+        return {place.pc for place in self._places.values()}
+
     def outcomes(self) -> Iterator[tuple[int, list[Kind]]]:
         """The events that each operation may have."""
         for pc, op in enumerate(self.code.ops):

@@ -30,7 +30,7 @@ class Label(NamedTuple):
     """What the monitor sees of a step."""
 
     action: Action
-    old: int = 0  # The value that it overwrites, if an update may compare with that.
+    old: int = 0  # The value that it overwrites, if another thread may compare with that.
     reserved: int = 0  # The threads that could still store conditionally to its cell.
 
 
