@@ -38,6 +38,11 @@ def sees_registers(model: Model) -> bool:
     return not primitives_of(model.whole).isdisjoint((*REGISTER_SETS, *REGISTER_RELATIONS))
 
 
+def runs_in_turn(model: Model) -> bool:
+    """Whether it judges instructions, so that a C operator's operands are compiled to run left to right."""
+    return model.computes_dependencies and sees_registers(model)
+
+
 def same_content(a: Model, b: Model) -> bool:
     """If so, the two allow the same executions, and give the same ones undefined behaviour."""
     if (a.choices, a.ordered) != (b.choices, b.ordered):

@@ -40,8 +40,6 @@ def compile_foreign(
         if error.name not in _DARTAGNANS:
             raise
         model = _dartagnans(compiled, error)
-    if sees_registers(model):
-        return replace(model, refusal="there are no register events; for Arm use the built-in model aarch64")
     for variant in sorted(variants):
         if feature := _UNMODELLED.get(variant.lower()):
             return replace(model, refusal=f"the variant {variant}: {feature} are not supported")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from axiomatic.cat import nodes
 from axiomatic.cat.axioms import is_coherence
+from axiomatic.cat.content import runs_in_turn
 from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import Shape, forbids, relates
@@ -20,6 +21,11 @@ _INCOHERENT = (
     "a po b, s co a, s rf b",
     "a po b, s rf a, t rf b, t co s",
     "s rf a, a co s",
+)
+# Where po orders all of a thread's accesses to a location, s can be taken to be another thread's:
+# otherwise its place in po gives one of the shapes that have only a and b, or the fourth.
+_INCOHERENT_IN_TURN = tuple(
+    f"{edges}, s ext a{', s ext b' * ('b' in edges)}" if "s rf a" in edges else edges for edges in _INCOHERENT
 )
 # A write between an update's source and its own write, for one event and for a pair.
 _NOT_ATOMIC = (
@@ -36,7 +42,8 @@ class Facts(NamedTuple):
 
 @lru_cache(maxsize=256)
 def facts_of(model: Model) -> Facts:
-    coherent = bool(model.ordered) and all(forbids(model, Shape(edges)) for edges in _INCOHERENT)
+    shapes = _INCOHERENT_IN_TURN if runs_in_turn(model) else _INCOHERENT
+    coherent = bool(model.ordered) and all(forbids(model, Shape(edges)) for edges in shapes)
     atomic = coherent and all(forbids(model, Shape(edges)) for edges in _NOT_ATOMIC)
     causal = any(_covers_causality(nodes.generator(r), coherent) for r in acyclic_relations(model))
     return Facts(coherent, atomic, causal)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, diagonal, mapped, same, some
-from axiomatic.graphs.events import DEPENDENCIES, INITIAL, Event, UnrolledThread
+from axiomatic.graphs.events import DEPENDENCIES, FLOWS, INITIAL, Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
@@ -14,7 +14,7 @@ from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
 
-_BY_EVENT = frozenset({*DEPENDENCIES, "rmw", "amo", "siblings"})
+_BY_EVENT = frozenset({*DEPENDENCIES, *FLOWS, "rmw", "amo", "siblings"})
 
 
 class Decisions(NamedTuple):
@@ -86,6 +86,12 @@ class Threads:
             return self._pairs(lambda x, y: y.before >> x.index & 1)
         if name == "int":
             return self._pairs(lambda x, y: TRUE)
+        if name == "same-instance":
+            return self._pairs(lambda x, y: x.instance is y.instance)
+        if name == "same-instr":
+            return self._pairs(lambda x, y: x.site == y.site)
+        if name == "same-register":
+            return self._pairs(lambda x, y: x.register is not None and x.register == y.register)
         if name == "ext":
             return algebra.external(dict.fromkeys(self.events, dict.fromkeys(self.events, TRUE)))
         if name == "loc":

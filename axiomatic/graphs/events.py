@@ -19,6 +19,10 @@ REGISTER_RELATIONS = (*FLOWS, "same-instance", "same-instr", "same-register")
 class Event:
     """An event, which is part of an execution exactly when its guard holds."""
 
+    # Only where there are register events: the run of an instruction that it is part of, and its register.
+    instance: object = None
+    register: Register | None = None
+
     def __init__(self, thread: int, index: int, site: int, tags: dict[str, Term]) -> None:
         self.thread = thread
         self.index = index  # Within the thread.
@@ -38,6 +42,11 @@ class Event:
     def follows(self, other: "Event") -> bool:
         """Whether `other` is po-before this event, when both execute."""
         return self.thread == other.thread and self.before >> other.index & 1 == 1
+
+    @property
+    def is_plumbing(self) -> bool:
+        """Whether it is a register or branch event."""
+        return self.register is not None or "B" in self.tags
 
     @property
     def sure_tags(self) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from axiomatic.graphs import kernel
 from axiomatic.graphs.events import Event, Halt, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
 from axiomatic.graphs.pieces import SplitSemantics, Splitting
+from axiomatic.graphs.registers import RegisterEvents
 from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program import ops
@@ -104,6 +105,7 @@ class _Unroller:
         self.terms = self.run.terms
         split = how.splitting
         self.semantics = SplitSemantics(self.run, thread, split) if split else Semantics(self.run, thread)
+        self.registers: RegisterEvents | None = None
         self.loops = loops_of(code)
         self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
         self.iterations: list[_Iteration] = []
@@ -167,7 +169,10 @@ class _Unroller:
             path.acted = True
         elif self.how.stop_at_locks and isinstance(op, ops.Effect) and op.tags & kernel.WAITS.keys():
             path = self._offer_stop([], path)
-        self.semantics.steps[type(op)](op, path)
+        if self.registers:
+            self.registers.step(op, index, path)
+        else:
+            self.semantics.steps[type(op)](op, path)
         return path
 
     def _halt(self, path: Path, site: int, repeated: range = range(0)) -> None:
@@ -212,11 +217,15 @@ class _Unroller:
 
     def _mark(self, mark: ops.Mark, path: Path) -> Path | None:
         path.before, path.forks = ops.past_mark(mark, path.before, path.forks)
+        if mark in (ops.BY_STATEMENT, ops.BY_OPERATION):
+            self.registers = RegisterEvents(self.semantics, self.code, mark == ops.BY_STATEMENT)
         if mark == ops.BODY and self.iterations and self._cuts(self.iterations[-1], path):
             return None
         return path
 
     def _jump(self, op: ops.Jump, index: int, path: Path) -> Path | None:
+        if self.registers:
+            self.registers.branch(op, index, path)
         if taint := self.semantics.taint(op.condition, path):
             control = ({Origin(o.event, o.picked and not op.scope, op.scope): c} for o, c in taint.items())
             path.control = joined(self.terms, path.control, *control)
@@ -345,7 +354,7 @@ def _on_reservation(op: ops.Op) -> ops.Op:
 
 
 def changes_memory(event: Event, path: Path) -> bool:
-    if event.tags.keys() & {"F", *kernel.LOCK_TESTS}:
+    if event.is_plumbing or event.tags.keys() & {"F", *kernel.LOCK_TESTS}:
         return False
     writes = event.tags.get("W", 0 if event.read else 1)
     return writes != 0 and not path.excludes((*event.path, writes))

@@ -186,6 +186,8 @@ class Mark(NamedTuple):
 
 BODY = Mark("body")  # Follows a while loop's test: a bound cuts the loop here, as in herd7.
 TRIES = Mark("tries")  # Comes before the events by which spin_trylock() takes a lock: it does not wait.
+# First in the code, for a model that asks for register events: what counts as one instruction.
+BY_STATEMENT, BY_OPERATION = Mark("statements"), Mark("operations")
 # Around and between the operands of a C operator, whose events po does not order.
 FORK, NEXT, JOIN = Mark("fork"), Mark("next"), Mark("join")
 

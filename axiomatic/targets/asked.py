@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, reduce
 
-from axiomatic.cat.content import primitives_of
+from axiomatic.cat.content import primitives_of, runs_in_turn, sees_registers
 from axiomatic.cat.model import Model
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Expr, registers_of
 from axiomatic.program.orders import ATOMIC_ORDERS
-from axiomatic.targets.architectures import X86
+from axiomatic.targets.architectures import ASSEMBLIES, X86
 from axiomatic.targets.families import architecture_of
 from axiomatic.targets.profiles import twin_of
 
@@ -20,6 +20,10 @@ _READ_ORDERS, _WRITE_ORDERS = {"REL": "RLX", "ACQ_REL": "ACQ"}, {"ACQ": "RLX", "
 def as_asked(code: ops.Code, language: str, models: tuple[Model, ...]) -> ops.Code:
     for rewrite in _rewrites(language, models):
         code = ops.Code(map(rewrite, code.ops))
+    if language not in ASSEMBLIES and any(map(runs_in_turn, models)):
+        code = ops.Code(op for op in code.ops if op not in (ops.FORK, ops.NEXT, ops.JOIN))
+    if any(map(sees_registers, models)):
+        return ops.Code([ops.BY_STATEMENT if language in ASSEMBLIES else ops.BY_OPERATION, *code.ops])
     return code
 
 

@@ -10,7 +10,7 @@ from axiomatic.cat.nodes import Node
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.events import Event
 from axiomatic.support.digraphs import components, shortest_path
-from axiomatic.witnesses.derivations import INVERSE, Derivations, Path, length
+from axiomatic.witnesses.derivations import INVERSE, Derivations, Path, length, without_plumbing
 from axiomatic.witnesses.witness import Step, Witness
 
 _COMPARED = 3  # How many offenders that seem equally good are unfolded, to find the simplest.
@@ -52,15 +52,29 @@ def breach(
     cyclic, node = cheapest_form(axiom.test, axiom.relation)
     blank = Breach(axiom, execution)
     found = _cycles(why, node, blank) if cyclic else _pairs(why, node, blank)
-    return min(islice(found, _COMPARED), key=lambda breach: length(breach.path), default=blank)
+    shown = (
+        b._replace(
+            through=tuple(step for step in b.through if step.id >= 0),
+            path=without_plumbing(b.path),
+            also=without_plumbing(b.also),
+        )
+        for b in found
+        if b.through[0].id >= 0 and b.through[-1].id >= 0
+    )
+    return min(islice(shown, _COMPARED), key=lambda breach: length(breach.path), default=blank)
 
 
 def _shortest_cycles(why: Derivations, r: Node) -> list[list[Event]]:
     if isinstance(why.evaluator, LargeEvaluator):
-        return why.evaluator.cycles(r)
+        return [_from_an_access(cycle) for cycle in why.evaluator.cycles(r)]
     successors = {x: why.successors(r, x) for x in why.steps}
     inside = {x for group in components(successors) for x in group if len(group) > 1 or x in successors[x]}
     return [shortest_path(successors.__getitem__, x, x) for x in successors if x in inside]
+
+
+def _from_an_access(cycle: list[Event]) -> list[Event]:
+    start = next((n for n, event in enumerate(cycle) if not event.is_plumbing), 0)
+    return cycle[start:-1] + cycle[: start + 1]
 
 
 def _cycles(why: Derivations, r: Node, blank: Breach) -> Iterator[Breach]:

@@ -53,6 +53,19 @@ def shortest(paths: Iterable[Path | None]) -> Path | None:
     return min((path for path in paths if path is not None), key=length, default=None)
 
 
+def without_plumbing(path: Path) -> Path:
+    """Each stretch through register and branch events becomes one edge, which is not unfolded."""
+    kept: list[Edge] = []
+    for edge in path:
+        if kept and edge.source.id < 0:
+            earlier = kept.pop()
+            kept.append(Edge(earlier.source, f"{earlier.relation};{edge.relation}", edge.target))
+        else:
+            parts = without_plumbing(edge.parts)
+            kept.append(edge._replace(parts=parts if len(parts) > 1 or len(edge.parts) == 1 else ()))
+    return tuple(kept)
+
+
 def _backwards(path: Path) -> Path:
     return tuple(edge.reversed() for edge in reversed(path))
 
@@ -79,7 +92,8 @@ class Derivations:
     def __init__(
         self, execution: Witness, evaluator: Evaluated, lane: int, names: Mapping[Node, str]
     ) -> None:
-        self.steps, self.evaluator, self.lane, self.names = execution.steps, evaluator, lane, names
+        self.steps = execution.steps | execution.plumbing
+        self.evaluator, self.lane, self.names = evaluator, lane, names
         self._paths: dict[tuple[Node, Event, Event, int], Path | None] = {}
         # `at`, below, indexes this list. An edge is unfolded in the round that first found it, which keeps
         # a recursive relation from justifying itself.

@@ -48,7 +48,10 @@ class Fenced(Threads):
             fence.address = gap.cell
             self.placed.setdefault(gap.before, []).append(fence)
         run = UnrolledThread()
-        run.events = [e for event in execution.steps for e in (*self.placed.get(event, ()), event)]
+        self._old_events = [
+            e for e in execution.graph.events if e in execution.steps or e in execution.plumbing
+        ]
+        run.events = [e for event in self._old_events for e in (*self.placed.get(event, ()), event)]
         super().__init__([run])
         self._relations: dict[str, Relation] = {}
 
@@ -100,7 +103,7 @@ class Fenced(Threads):
 
     @cached_property
     def _old(self) -> Relation:
-        return algebra.diagonal(dict.fromkeys(self.execution.steps, TRUE))
+        return algebra.diagonal(dict.fromkeys(self._old_events, TRUE))
 
     def _program_order(self) -> Relation:
         listed = algebra.internal(algebra.total_order(self.events))

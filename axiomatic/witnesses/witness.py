@@ -79,10 +79,16 @@ class Witness:
     @cached_property
     def steps(self) -> dict[Event, Step]:
         """The engine's events that happened. Initial writes are left out where nothing else is accessed."""
-        happened = [event for event in self.graph.events if self.holds(event.guard)]
+        happened = [event for event in self.graph.events if self.holds(event.guard) and not event.is_plumbing]
         used = {self._cell(event) for event in happened if event.thread != INITIAL} | set(self.graph.finals)
         kept = (event for event in happened if event.thread != INITIAL or event.address in used)
         return {event: self._step(n, event) for n, event in enumerate(kept)}
+
+    @cached_property
+    def plumbing(self) -> dict[Event, Step]:
+        """The register and branch events that happened. Reports leave them out, so their ids are negative."""
+        found = (event for event in self.graph.events if event.is_plumbing and self.holds(event.guard))
+        return {event: self._step(~n, event) for n, event in enumerate(found)}
 
     @property
     def events(self) -> list[Step]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from axiomatic.cat.content import sees_registers
 from axiomatic.cat.model import Model
 from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
@@ -30,6 +31,7 @@ from axiomatic.engines.enumeration.ways import Position
 from axiomatic.program import ops
 from axiomatic.program.program import Program
 from axiomatic.program.symmetry import equal_threads
+from axiomatic.support.errors import UnsupportedError
 from axiomatic.support.scheduler import Stream
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.families import is_neutral
@@ -53,6 +55,8 @@ class Enumeration:
         compiled: bool = False,
         against: Model | None = None,
     ) -> None:
+        for asking in (m for m in (model, against) if m and sees_registers(m)):
+            raise UnsupportedError(f"the enumeration has no register events, which {asking.name} asks for")
         self.against = against
         self._models = (model, against) if against and not is_neutral(against) else (model,)
         self.program = program if compiled else compile_for(program, *self._models)

@@ -1,5 +1,6 @@
 """Decides robustness by the monitor, or says what stands in the way."""
 
+from axiomatic.cat.content import sees_registers
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
 from axiomatic.program.ops import FORK, site_of
@@ -47,6 +48,8 @@ def _refuse_the_unusual(question: Question) -> None:
         raise ObstacleError(f"no axiom of {model.name} is known to make {missing}")
     if has_lock(program) or has_kernel_locks(program, model):
         raise UnsupportedError("the monitor does not model locks that are not made of accesses")
+    if sees_registers(model):
+        raise UnsupportedError("the monitor has no register events")
     if FORK in program.ops:
         raise UnsupportedError("the monitor does not model operands that run in no fixed order")
 
