@@ -1,6 +1,6 @@
 """Events for registers and branches, and the flow within each instruction, for a model that asks for them.
 
-These are the "effects" and "intrinsic dependencies" of Arm's manual, under herd7's names. An instruction reads
+These are the effects and intrinsic dependencies of Arm's manual, under herd7's names. An instruction reads
 each register that it uses before setting it, and writes those that it sets. A test that selects is a branch
 event. The operations themselves keep their meaning, and their addr, data and ctrl.
 """
@@ -102,7 +102,7 @@ class RegisterEvents:
         self.own = self.added = 0  # The instruction's events, and those of them made here, as bit sets.
         self.flows: dict[Register, Taint] = {}  # For each register that it has set, from which events.
         self.reads: dict[tuple[Register, str, Term], Event] = {}
-        self.predicates = CLEAN
+        self.predicates: Taint = CLEAN
 
     def _update(self, op: ops.Update, accesses: list[Event], path: Path) -> None:
         reads, writes = ([event for event in accesses if kind in event.tags] for kind in "RW")
