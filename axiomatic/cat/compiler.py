@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -50,18 +50,12 @@ def compile_model(
             raise error.explained() from None
         except RecursionError:
             raise SourceError(source.span(0), "expressions are nested too deeply") from None
-    return replace(compiler.model(name), again=partial(_again, name, sources, given, variants, search))
+    rest = partial(compile_model, name, sources, variants=variants, search=search, preludes=preludes)
+    return replace(compiler.model(name), again=partial(_again, rest, given))
 
 
-def _again(
-    name: str,
-    sources: Sequence[Source],
-    given: Mapping[str, Node],
-    variants: frozenset[str],
-    search: Sequence[str],
-    more: Mapping[str, Node],
-) -> Model:
-    return compile_model(name, sources, {**given, **more}, variants, search)
+def _again(compiled: Callable[..., Model], given: Mapping[str, Node], more: Mapping[str, Node]) -> Model:
+    return compiled({**given, **more})
 
 
 def library(name: str, given: Mapping[str, Node]) -> Model:

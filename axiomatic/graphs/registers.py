@@ -10,11 +10,25 @@ from itertools import accumulate
 
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.paths import CLEAN, Origin, Path, Taint, either, joined
+from axiomatic.graphs.pieces import WORD
 from axiomatic.graphs.semantics import Semantics
 from axiomatic.graphs.terms import Term
 from axiomatic.program import ops
 from axiomatic.program.dependencies import Carrier, carriers
 from axiomatic.program.expressions import Expr, Register, registers_of
+
+
+def _targets(op: ops.Op) -> list[Register]:
+    """An access of 128 bits has two."""
+    return [r for r in (ops.target_of(op), getattr(op, "upper_target", None)) if r]
+
+
+def _values(op: ops.Op) -> list[Expr]:
+    return [v for v in (ops.value_of(op), getattr(op, "upper_value", None)) if v is not None]
+
+
+def _half(event: Event) -> int:
+    return event.offset // WORD
 
 
 def _instructions(code: ops.Code, assembly: bool) -> list[int]:
@@ -23,22 +37,24 @@ def _instructions(code: ops.Code, assembly: bool) -> list[int]:
     return list(accumulate(starts, max))
 
 
-def _last_writes(code: ops.Code, instructions: Sequence[int]) -> set[int]:
+def _last_writes(code: ops.Code, instructions: Sequence[int]) -> set[tuple[int, Register]]:
     """The operations that leave a value in a register, where other instructions can read it."""
-    setters: dict[Register | None, int] = {}
+    setters: dict[Register, int] = {}
     lasting: set[Register] = set()  # Flags are spelled like temporaries, but outlive their instruction.
     for op, instruction in zip(code.ops, instructions, strict=True):
-        used = (ops.address_of(op), ops.value_of(op), ops.condition_of(op))
-        own = ops.target_of(op) if isinstance(op, ops.Update) else None
-        lasting.update(r for e in used for r in registers_of(e) if setters.get(r) != instruction and r != own)
-        setters[ops.target_of(op)] = instruction
+        setting = dict.fromkeys(_targets(op), instruction)
+        if isinstance(op, ops.Update):  # Its value sees what it has read.
+            setters |= setting
+        used = (ops.address_of(op), ops.condition_of(op), *_values(op))
+        lasting.update(r for part in used for r in registers_of(part) if setters.get(r) != instruction)
+        setters |= setting
     found: dict[tuple[Register, int, int], int] = {}
     block = 0
     for index, op in enumerate(code.ops):
         block += isinstance(op, ops.Jump | ops.Label)
-        if (target := ops.target_of(op)) and (target[0] != "$" or target in lasting):
+        for target in (target for target in _targets(op) if target[0] != "$" or target in lasting):
             found[target, instructions[index], block] = index
-    return set(found.values())
+    return {(index, register) for (register, *_), index in found.items()}
 
 
 def _writer(register: Register) -> Register:
@@ -48,6 +64,8 @@ def _writer(register: Register) -> Register:
 
 class RegisterEvents:
     """Takes the steps of `semantics`, and adds the events around them."""
+
+    predicates: Taint  # The branch event on which the rest of the instruction depends.
 
     def __init__(self, semantics: Semantics, code: ops.Code, assembly: bool) -> None:
         self.semantics, self.code = semantics, code
@@ -59,11 +77,13 @@ class RegisterEvents:
 
     def step(self, op: ops.Op, index: int, path: Path) -> None:
         self._reach(index)
-        updates = isinstance(op, ops.Update)
+        if isinstance(op, ops.Assign):
+            flow = self._flow(op.value, path)
+            self.semantics.steps[ops.Assign](op, path)
+            self._set(op.target, flow, path)
+            return
         address = self._flow(ops.address_of(op), path, "ADDR")
-        value = (
-            CLEAN if updates else self._flow(ops.value_of(op), path, "" if type(op) is ops.Assign else "DATA")
-        )
+        stored = [] if isinstance(op, ops.Update) else [self._flow(v, path, "DATA") for v in _values(op)]
         first = len(self.events)
         self.semantics.steps[type(op)](op, path)
         accesses = self.events[first:]
@@ -72,18 +92,18 @@ class RegisterEvents:
             self._update(op, accesses, path)
             return
         for access in accesses:
-            self._link(access, value)
+            self._link(access, stored[_half(access)] if stored else CLEAN)
         if isinstance(op, ops.StoreConditional):
-            value = {Origin(store, picked=True): 1 for store in accesses if op.taints}
-        elif accesses:
-            value = {Origin(access): 1 for access in accesses}
-        self._set(ops.target_of(op), value, path)
+            self._set(op.target, {Origin(store, picked=True): 1 for store in accesses if op.taints}, path)
+        else:
+            self._receive(op, accesses, path)
 
     def branch(self, op: ops.Jump, index: int, path: Path) -> None:
         """A branch that ends within its instruction only predicates the rest of that."""
         self._reach(index)
         if tested := self._flow(op.condition, path):
-            within = op.scope and self.instructions[self.code.labels[op.label]] == self.instructions[index]
+            end = self.instructions[self.code.labels[op.label]]
+            within = op.label[0] == "$" and end == self.instructions[index]
             event = self._event(path, "B", "PRED" if within else "BCC")
             self._link(event, tested)
             if within:
@@ -102,18 +122,22 @@ class RegisterEvents:
         self.own = self.added = 0  # The instruction's events, and those of them made here, as bit sets.
         self.flows: dict[Register, Taint] = {}  # For each register that it has set, from which events.
         self.reads: dict[tuple[Register, str, Term], Event] = {}
-        self.predicates: Taint = CLEAN
+        self.predicates = CLEAN
+
+    def _receive(self, op: ops.Op, reads: list[Event], path: Path, lasts: bool = False) -> None:
+        for half, target in enumerate(_targets(op)):
+            self._set(target, {Origin(read): 1 for read in reads if _half(read) == half}, path, lasts)
 
     def _update(self, op: ops.Update, accesses: list[Event], path: Path) -> None:
         reads, writes = ([event for event in accesses if kind in event.tags] for kind in "RW")
-        self._set(op.target, {Origin(read): 1 for read in reads}, path, op.exclusive)
+        self._receive(op, reads, path, op.exclusive)
         if op.exclusive:  # It stands for a load-linked and a store-conditional.
             self._begin(self.site)
             self._join(writes, self._flow(op.address, path, "ADDR"))
         tests = [carrier._replace(picks=True) for carrier in carriers(op.condition)]
-        value = self._carried([*carriers(op.value), *tests], path, "DATA")
+        stored = [self._carried([*carriers(value), *tests], path, "DATA") for value in _values(op)]
         for write in writes:
-            self._link(write, value)
+            self._link(write, stored[_half(write)])
             if not (tests or op.exclusive or op.target in registers_of(op.value)):
                 write.incoming["iico_order"] = {read: 1 for read in reads if read is not write}
 
@@ -127,11 +151,9 @@ class RegisterEvents:
             self._link(access, joined(self.terms, address, self.predicates))
         self.accesses += accesses
 
-    def _set(self, register: Register | None, flow: Taint, path: Path, lasts: bool = False) -> None:
-        if register is None:
-            return
+    def _set(self, register: Register, flow: Taint, path: Path, lasts: bool = False) -> None:
         self.flows[register] = flow
-        if lasts or self.index in self.last_writes:
+        if lasts or (self.index, register) in self.last_writes:
             event = self._event(path, "Wreg")
             event.register = register
             self._link(event, joined(self.terms, flow, self.predicates))

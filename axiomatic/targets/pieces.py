@@ -32,6 +32,7 @@ def _split(model: Model) -> Model | None:
     elif "siblings" not in sets_used(whole):
         return None
     whole = replace(whole, mapping=model.mapping, macros=model.macros, refusal=model.refusal)
+    whole = replace(whole, dartagnans=model.dartagnans)
     if model.original is None:
         return replace(whole, unsplit=model)
     whole = replace(whole, unsplit=model.whole)
