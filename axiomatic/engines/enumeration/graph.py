@@ -82,6 +82,10 @@ class Action:
         self.resume: Callable[[Any], Action] | None = None
         self.following: dict[Any, Action] = {}
 
+    def on(self, value: Any) -> Outcome:
+        """What a READ does on reading a value."""
+        return self.outcomes.get(value) or self.outcomes.setdefault(value, self.outcome(value))
+
     def after(self, value: Any = None) -> "Action":
         """The next action, once this one has read or chosen a value."""
         action = self.following.get(value)

@@ -79,9 +79,7 @@ def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
         declared = declared._replace(length=length)
     if value is None:
         return _Setting((place.thread, name), declared, None, ())
-    values = tuple(
-        constant(item, declared) for item in (value if isinstance(value, list) else [value])
-    )
+    values = tuple(constant(item, declared) for item in (value if isinstance(value, list) else [value]))
     if len(values) > (length or 1):
         raise ParseError(place.at, f"{name} has room for {length or 1} of these {len(values)} values")
     pointees = tuple(value.name for value in values if isinstance(value, Address))

@@ -27,7 +27,7 @@ class Communicating(Idling):
         bit = 1 << len(events)
         for place, source, later in self._sources(action, last, bit):
             value = source.value
-            kind, written, second = outcomes.get(value) or outcomes.setdefault(value, action.outcome(value))
+            kind, written, second = outcomes.get(value) or action.on(value)
             if not self.has_co:
                 later = unordered.overwriting(source, cell.writes[place:])
             if later and written is not None and self._is_taken(source, place, later, last):

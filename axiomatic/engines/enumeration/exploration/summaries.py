@@ -1,7 +1,7 @@
 """What the search below a graph has asked of that graph, and a graph's answers, free of its events' names."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ class Skimmers:
         lasts = True  # Two actions may stop being twins when they meet a new value.
         for action in self.actions:
             following: Action | None = None
-            if not action.kinds or action.outcome(value).written is not None:
+            if not action.kinds or action.on(value).written is not None:
                 if not taken:
                     return value, taken
             elif (
@@ -61,7 +61,7 @@ class Skimmers:
 
     def _takers(self, value: Content) -> set[int]:
         """The threads that would update a write of this value."""
-        return {a.thread for a in self.actions if a.kinds and a.outcome(value).written is not None}
+        return {a.thread for a in self.actions if a.kinds and a.on(value).written is not None}
 
 
 class Part(NamedTuple):
@@ -210,10 +210,7 @@ class Description:
         self._facts: list[Hashable] = []
         self._columns: list[int] = []
         self._rows: list[tuple[int, int]] = []  # Each view, with the audience that may learn of it.
-        self._ghosts: dict[Cell | None, list[tuple[Kind, Event]]] = {}  # With the ends of their blocks.
-        for end in among(self.rules.events, safety.haunted):
-            for cell, ghosts in end.ghosts().items():
-                self._ghosts.setdefault(cell, []).extend([(ghost.kind, end) for ghost in ghosts])
+        self._haunted = safety.haunted
         news = [threads[thread].since for thread in shape.picky]
         interests: dict[int, int] = {}
         for part in shape.parts:
@@ -234,6 +231,15 @@ class Description:
         views = [view & wanted[audience] for view, audience in self._rows]
         rows = {view: bytes([view & column != 0 for column in self._columns]) for view in set(views)}
         self.key = tuple(self._facts), b"".join(map(rows.__getitem__, views))
+
+    @cached_property
+    def _ghosts(self) -> dict[Cell | None, list[tuple[Kind, Event]]]:
+        """With the ends of their blocks."""
+        found: dict[Cell | None, list[tuple[Kind, Event]]] = {}
+        for end in among(self.rules.events, self._haunted):
+            for cell, ghosts in end.ghosts().items():
+                found.setdefault(cell, []).extend([(ghost.kind, end) for ghost in ghosts])
+        return found
 
     def _readable(self, part: Part, news: list[int]) -> None:
         cell, left, deepest = part.cell, part.depth, 0
