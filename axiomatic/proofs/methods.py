@@ -42,6 +42,7 @@ Kind: TypeAlias = Literal[
     "no rejected prefixes",
     "no dependencies",
     "untraced dependency",
+    "torn accesses",
     "no blocked races",
     "sampled",
     "seeded",

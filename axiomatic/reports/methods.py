@@ -37,6 +37,7 @@ _WORDS: dict[Kind, str] = {
     "no rejected prefixes": "{}; executions with a prefix that the model rejects were not explored",
     "no dependencies": "{}; executions that differ only in their dependencies were not told apart",
     "untraced dependency": "{}; only a dependency that could not be traced to its read excludes a failure",
+    "torn accesses": "{}; the only failures that were found tear a mixed-size access, and may hide others",
     "seeded": "{}; for the one sequence of random numbers that <genmc.h> gives",
     "sampled": "{}; only a few values were tried for a random number, a clock or the like",
     "no blocked races": "{}; races were sought only in complete executions",

@@ -17,13 +17,14 @@ def for_pieces(model: Model, span: Span) -> Model:
     """The model compiled again, with `siblings` no longer empty. `span` is an access that needs it."""
     if model.unsplit:
         return model
-    if (split := _split(model)) is None:
+    if (found := split(model)) is None:
         raise SourceError(span, f"mixed-size accesses have no meaning under {model.name}")
-    return split
+    return found
 
 
 @lru_cache(maxsize=64)
-def _split(model: Model) -> Model | None:
+def split(model: Model) -> Model | None:
+    """None for a built-in model that says nothing of mixed sizes."""
     if model.again is None:
         return None
     whole = model.again(_SIBLINGS)

@@ -57,7 +57,7 @@ def test_double_words_are_atomic(parts, expected):
 
 
 def test_a_half_is_not_written_beside_other_threads():
-    with pytest.raises(axiomatic.SourceError, match="smaller parts"):
+    with pytest.raises(axiomatic.SourceError, match="smaller parts has no meaning under rc11"):
         axiomatic.check(program(ADD, "both.halves[0] = 1"))
 
 

@@ -23,8 +23,12 @@ class Assumptions:
     cuts: dict[Origin, set[int]] = field(default_factory=dict)
     # Those at which a load or store has found a border of cells inside itself. Only a cut makes one there.
     seams: dict[Origin, set[int]] = field(default_factory=dict)
-    # The offsets of the double words that have been accessed atomically. Other cells have at most one word.
-    doubles: dict[Origin, set[int]] = field(default_factory=dict)
+    # The offsets and sizes of the cells that are never cut, since they are accessed atomically.
+    wholes: dict[Origin, dict[int, int]] = field(default_factory=dict)
+    # Where threads also write parts of those. An atomic access there takes a step for each cell.
+    split: set[Origin] = field(default_factory=set)
+    # A thread has read two parts of one cell atomically, which hardware need not keep in order.
+    reads_apart: bool = False
     # No thread has been able to tell equal threads apart.
     symmetric: bool = True
     # Nothing has gone wrong after a thread's end that stood for several ways of reading and ending.

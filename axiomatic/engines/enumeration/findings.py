@@ -42,6 +42,14 @@ class Section(NamedTuple):
     number: int  # No other open section of its thread and domain has the same.
 
 
+class Piece(NamedTuple):
+    """One of the steps of an access that covers several cells, and that hardware makes at once."""
+
+    first: bool
+    last: bool
+    withheld: Tags = frozenset()  # Those of its tags that the search goes without.
+
+
 class Occurrence(NamedTuple):
     """An event. Allocating and freeing are writes of 1 and 0 to a cell of size 0, just before the object."""
 
@@ -58,6 +66,7 @@ class Occurrence(NamedTuple):
     dependencies: Dependencies | None = None  # With amo, if the model sees any.
     passed: tuple[int, ...] = ()  # The marked places of the source since the thread's previous event.
     section: Section | None = None
+    piece: Piece | None = None
 
 
 class ThreadRun(NamedTuple):

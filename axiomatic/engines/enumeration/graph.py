@@ -7,7 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from axiomatic.engines.enumeration.findings import Content, Section
+from axiomatic.engines.enumeration.findings import Content, Piece, Section
 from axiomatic.engines.enumeration.views import Views
 from axiomatic.program.expressions import Value
 from axiomatic.program.image import Allocation
@@ -56,7 +56,8 @@ class Action:
 
     __slots__ = (
         "branches", "calls", "carried", "cell", "child", "controls", "decided", "fault", "following",
-        "has_waited", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "protected", "resume",
+        "has_waited", "hidden", "kind", "kinds", "op", "outcome", "outcomes", "piece",
+        "protected", "resume",
         "section", "state", "thread", "twin", "value", "what",
     )  # fmt: skip
 
@@ -67,6 +68,7 @@ class Action:
         self.value: Any = None  # What a WRITE writes; the options of a CHOOSE; an END's registers.
         self.has_waited = self.branches = False
         self.hidden = False  # It writes to an object of which no other thread can know yet.
+        self.piece: Piece | None = None
         self.protected = False  # A hazard pointer of its thread points to the object.
         self.kinds: tuple[Kind, ...] = ()  # Those that a READ's reading event may have.
         self.outcome: Callable[[Any], Outcome]

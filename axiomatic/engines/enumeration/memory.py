@@ -1,12 +1,13 @@
 """The program's objects, and their division into cells.
 
 Cells are made as they are first accessed. A read may take a part of a cell, but a write covers whole ones:
-one that would not cuts the cell, in every object of the same origin. A double word that is accessed
-atomically is one cell, which is never cut.
+one that would not cuts the cell, in every object of the same origin. What is accessed atomically
+stays one cell, unless the object is `split`.
 """
 
 from collections.abc import Callable, Hashable
 from itertools import count, pairwise
+from typing import NoReturn
 
 from axiomatic.engines.enumeration.actions import END
 from axiomatic.engines.enumeration.assumptions import Origin, RestartError
@@ -37,6 +38,14 @@ def content(bits: int, known: int, size: int) -> Content:
     """The lowest bytes of these bits, of which only the `known` ones are initialised."""
     mask = ones(size)
     return bits & mask if known & mask == mask else Partial(bits & known & mask, known & mask)
+
+
+def spliced(old: Content, start: int, size: int, bits: int, known: int, whole: int) -> Content:
+    """The content of a cell of `whole` bytes, with some of them replaced."""
+    mask = ones(size) << 8 * start
+    pairs = zip(bits_of(old), (bits, known), strict=True)
+    bits, known = (kept & ~mask | new << 8 * start & mask for kept, new in pairs)
+    return content(bits, known, whole)
 
 
 def bits_of(value: Content) -> tuple[int, int]:
@@ -71,9 +80,13 @@ class Memory:
         self.objects: dict[int, Object] = {}
         # A cell has been cut. The search goes on to the end of an execution, to learn of other cuts.
         self.stale = False
+        self.has_pieces = False  # Some access takes a step for each of its cells.
         self._made: dict[Hashable, Object] = {}
         numbers = count(FIRST_DYNAMIC)
         self.numbering: Callable[[Hashable, Allocation], int] = lambda *_: next(numbers)
+        self._written: set[Cell] = set()  # Since there have been several threads.
+        self._parts: dict[tuple[int, Cell], tuple[int, int]] = {}  # What a thread's reads of parts all cover.
+        self._apart: dict[Cell, int] = {}  # A border between two that have nothing in common.
         self._variables: dict[Value, Cell] = {}
 
     def variable(self, address: Value) -> Cell | None:
@@ -124,7 +137,8 @@ class Memory:
             initial = inside.allocation.initial
             bits, known = (0, 0) if initial is None else (initial >> 8 * first, -1)
             cell = self._part(inside, first, end, bits, known)
-        if writes and cell.size <= WORD and (cell.address != address or cell.size > size):
+        is_whole = cell.address - inside.base in self.assumptions.wholes.get(inside.origin, ())  # type: ignore[operator]
+        if writes and not is_whole and (cell.address != address or cell.size > size):
             self._cut(inside, cell, {start, start + size})
             return inside.cells[start]
         return cell
@@ -132,8 +146,9 @@ class Memory:
     def _extent(self, inside: Object, start: int, size: int) -> tuple[int, int]:
         """Of a new cell."""
         assumptions, origin = self.assumptions, inside.origin
-        if (double := start - start % (2 * WORD)) in assumptions.doubles.get(origin, ()):
-            return double, double + 2 * WORD
+        for first, length in assumptions.wholes.get(origin, {}).items():
+            if first <= start < first + length:
+                return first, first + length
         cuts, seams, end = assumptions.cuts.get(origin, ()), assumptions.seams.get(origin, ()), start + 1
         limit, word = start + size if size <= WORD else start - start % WORD + WORD, start - start % WORD
         while start > word and start in seams and start not in cuts and start - 1 not in inside.cells:
@@ -156,12 +171,42 @@ class Memory:
             self.stale = True
 
     def make_double(self, inside: Object, address: int) -> None:
-        start, doubles = address - inside.base, self.assumptions.doubles.setdefault(inside.origin, set())
-        if start % (2 * WORD):
+        if (address - inside.base) % (2 * WORD):
             raise memory_fault("a 16-byte atomic access is not aligned")
-        if start not in doubles:
-            doubles.add(start)
-            raise RestartError
+        if inside.origin not in self.assumptions.split:
+            self.make_whole(inside, address, 2 * WORD)
+
+    def make_whole(self, inside: Object, address: int, size: int) -> None:
+        """Starts again with these bytes as one cell, unless they are in one that is never cut or cross it."""
+        start, wholes = address - inside.base, self.assumptions.wholes.setdefault(inside.origin, {})
+        met = [first for first, length in wholes.items() if first < start + size and start < first + length]
+        if wholes.get(start) == size or not all(start <= f <= start + size - wholes[f] for f in met):
+            return
+        for first in met:
+            del wholes[first]
+        wholes[start] = size
+        self.assumptions.cuts.setdefault(inside.origin, set()).update((start, start + size))
+        raise RestartError
+
+    def split(self, inside: Object) -> NoReturn:
+        self.assumptions.split.add(inside.origin)
+        self.assumptions.wholes.pop(inside.origin, None)
+        raise RestartError
+
+    def border_within(self, cell: Cell, part: tuple[int, int, int] | None) -> int | None:
+        """Notes a write or, with a thread, a start and a size, a read of a part.
+
+        Once the cell is written, and one thread reads two separate parts, it gives an offset between them.
+        """
+        if part is None:
+            self._written.add(cell)
+        else:
+            thread, start, size = part
+            low, high = self._parts.get((thread, cell), (start, start + size))
+            low, high = self._parts[thread, cell] = max(low, start), min(high, start + size)
+            if low >= high:
+                self._apart.setdefault(cell, low)
+        return self._apart.get(cell) if cell in self._written else None
 
     def _cut(self, inside: Object, cell: Cell, offsets: set[int]) -> None:
         assert isinstance(cell.address, int)

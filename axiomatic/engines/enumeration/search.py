@@ -129,7 +129,7 @@ class Enumeration:
         """Adds the first threads. Gives the twin that follows each."""
         program, nothing = self.program, memory.nothing
         if program.image:
-            linked = Linked(memory, self._compiled, self.policy.seeks_hangs, self.progress)
+            linked = Linked(memory, self._compiled, self.aim, self.progress)
             reporter.names = linked.threads.names
             process = TrackingProcess if memory.rules.tracks else Process
             reporter.threads[0] = Position(process(linked, self._routine, self.bound, 0).run(), nothing)

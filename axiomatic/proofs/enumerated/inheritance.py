@@ -8,6 +8,8 @@ from axiomatic.proofs.methods import by
 
 def inherited(answer: Conclusion, search: Enumeration) -> Conclusion | None:
     """What the answer of a search under RC11 says of each model that implements RC11, if anything."""
+    if search.assumptions.reads_apart:
+        return None
     if answer.verdict != "unreachable" or may_buffer(search.firsts, bool(search.program.image)):
         return None
     return answer._replace(method=by("safe under rc11", answer.method))

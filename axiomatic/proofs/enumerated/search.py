@@ -106,7 +106,7 @@ def _setting(
 
     def matters(finding: Finding) -> bool:
         evidence = Evidence(program, model, finding, search.exact)
-        return bool(question.counterexample(evidence)) or evidence.is_in_doubt()
+        return bool(question.counterexample(evidence)) or evidence.is_in_doubt() or evidence.is_torn()
 
     return search, matters
 
@@ -190,13 +190,15 @@ class Decision:
             yield self.question.counterexample(evidence) if evidence else None
 
     def _search(self, exploration: Exploration) -> Task[Conclusion]:
-        doubt = False
+        doubt: Kind | None = None
         for evidence in exploration.evidence():
             if evidence and (found := self.question.counterexample(evidence)):
                 return found
-            doubt = doubt or bool(evidence and evidence.is_in_doubt())
+            if evidence and not doubt:
+                doubt = "untraced dependency" if evidence.is_in_doubt() else None
+                doubt = "torn accesses" if evidence.is_torn() else doubt
             yield
-        gap: Kind | None = self._gap(exploration) or ("untraced dependency" if doubt else None)
+        gap: Kind | None = self._gap(exploration) or doubt
         method = by("seeded", ENUMERATION) if exploration.search.progress.seeded else ENUMERATION
         method = by(gap, method) if gap else method
         answer = Conclusion(self.program, self.model, "bounded", method, explored=exploration.explored())

@@ -7,10 +7,12 @@ from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Finding, has_unsure_dependencies, overtaken
 from axiomatic.program.orders import ORDERS
 from axiomatic.program.program import Program
+from axiomatic.targets.pieces import split
 from axiomatic.witnesses.explanations import Handover, Misuse, Stuck, Unordered
 from axiomatic.witnesses.runs.folding import spinning, waits_in_a_call
 from axiomatic.witnesses.runs.handovers import Path, closest_path
 from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.pieces import is_unfinished
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
 from axiomatic.witnesses.runs.sections import reader_of
 from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
@@ -29,6 +31,9 @@ class Evidence:
         assert program.image
         self.program, self.model, self.finding, self.exact = program, model, finding, exact
         self.names, self.run = Names(program.image, finding.run), finding.run
+        self._stepwise = model  # As the enumeration saw it.
+        if any(event.piece for event in finding.run.events):
+            self.model, self.exact = split(model) or model, False
 
     @cached_property
     def witness(self) -> Projection | None:
@@ -54,7 +59,15 @@ class Evidence:
 
     @cached_property
     def whole(self) -> Projection | None:
+        if self.model.unsplit and is_unfinished(self.run):
+            return None
         return projected(self.program, self.model, self.names, Selection(list(range(len(self.run.events)))))
+
+    def is_torn(self) -> bool:
+        """Whether only the steps of its accesses are at fault. It may stand for a run without that fault."""
+        if not self.model.unsplit or self.witness:
+            return False
+        return bool(self._allowed(surely=True, model=self._stepwise))
 
     def is_in_doubt(self) -> bool:
         """Whether the verdict on the run may rest on a dependency that it does not surely have."""
@@ -65,10 +78,10 @@ class Evidence:
         weakest = None if self.race() else self._allowed(surely=True)
         return bool(weakest and any(map(weakest.evaluator.holds, self.model.undefined)))
 
-    def _allowed(self, surely: bool) -> Projection | None:
+    def _allowed(self, surely: bool, model: Model | None = None) -> Projection | None:
         run = overtaken(self.run, self.finding.events[-2:]) if self.finding.overtakes else self.run
         everything = Selection(list(range(len(run.events))))
-        return projected(self.program, self.model, Names(self.names.image, run), everything, surely)
+        return projected(self.program, model or self.model, Names(self.names.image, run), everything, surely)
 
     def race(self) -> "Evidence | None":
         """The evidence for a race in this run, if the model sees one."""

@@ -22,6 +22,7 @@ from axiomatic.support.errors import Span
 from axiomatic.witnesses.concrete import allowed, refuse_length
 from axiomatic.witnesses.runs.folding import steps_of
 from axiomatic.witnesses.runs.names import Names
+from axiomatic.witnesses.runs.pieces import join_pieces
 from axiomatic.witnesses.runs.sections import complete_sections
 from axiomatic.witnesses.runs.shrinking import Selection
 from axiomatic.witnesses.witness import Frame, Step, Witness
@@ -121,6 +122,8 @@ def projected(
                 origins = (made[m] for m in members(sure if surely else possible) if m in made)
                 made[n].incoming[name] = dict.fromkeys(origins, 1)
         complete_sections(thread)
+    if model.unsplit:
+        join_pieces(run, made)
     cells = {address for n in made if (address := run.events[n].address) is not None}
     variables = {_cell(cell).name: Variable((_plain(run.initial.get(cell)) or 0,)) for cell in cells}
     variables |= {_domain(section).name: Variable() for n in made if (section := run.events[n].section)}

@@ -85,14 +85,27 @@ class Reporter:
         thread, prefix = action.thread, last.views[PREFIX] | self.also
         for event in about:
             prefix |= event.views[PREFIX]
+        if self.memory.has_pieces:
+            prefix = self._with_whole_accesses(prefix)
         at = Position(action, last, (self.threads[thread].choices, self.choices))
         run, index = self._run(
             self.threads | {thread: at}, prefix, None if kind in ("race", "cycle") else thread
         )
         events = tuple(index[event] for event in about)
         self.found.append(Finding(kind, run, list(self.threads).index(thread), events, fault, overtakes))
-        if self.reported is not None:
+        if self.reported is not None and not any(event.piece for event in run.events):
             self.reported.add(key)
+
+    def _with_whole_accesses(self, prefix: int) -> int:
+        """With the later steps of each access that it has a step of, as far as they have been taken."""
+        while True:
+            before = prefix
+            for event in self.memory.rules.events[1:]:
+                piece = event.action.piece
+                if piece and (not piece.first or is_second_half(event)) and event.previous.bit & prefix:
+                    prefix |= event.views[PREFIX]
+            if prefix == before:
+                return prefix
 
     def _run(
         self,
@@ -126,6 +139,7 @@ class Reporter:
                 dependencies,
                 passed_before(event, self.memory.passed) if self.memory.has_places else (),
                 event.action.section,
+                event.action.piece,
             )
 
         def thread_run(thread: int, at: Position) -> ThreadRun:

@@ -1,10 +1,10 @@
-"""Loads, stores and updates of bytes: private ones at once, and shared ones by an event for each cell."""
+"""Loads and stores of bytes: private ones at once, and shared ones by an event for each cell."""
 
 from functools import partial
 from typing import NoReturn
 
 from axiomatic.engines.enumeration.assumptions import RestartError
-from axiomatic.engines.enumeration.findings import Content
+from axiomatic.engines.enumeration.findings import Content, Piece
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import (
     WORD,
@@ -14,15 +14,15 @@ from axiomatic.engines.enumeration.memory import (
     content,
     memory_fault,
     ones,
+    spliced,
 )
 from axiomatic.engines.enumeration.threads.state import State, Transfer
 from axiomatic.program import ops
-from axiomatic.program.expressions import Value, evaluate, signed
+from axiomatic.program.expressions import signed
 from axiomatic.program.orders import RELEASING
-from axiomatic.program.stepper import updated
 
-_UNINITIALISED = "read of uninitialised memory"
-_MIXED = ops.Fault(None, "an atomic access whose bytes are also written in smaller parts is not supported")
+UNINITIALISED = "read of uninitialised memory"
+_MIXED = "an atomic access whose bytes are also written in smaller parts"
 
 
 class Accessing(State):
@@ -31,29 +31,8 @@ class Accessing(State):
         if action := self._gather(self._number(op.address), size, op.tags):
             return action
         if self.transfer.known != ones(size) and not op.lenient:
-            raise memory_fault(_UNINITIALISED)
+            raise memory_fault(UNINITIALISED)
         return self._done(op.target, signed(self.transfer.bits, 8 * size))
-
-    def _update(self, op: ops.Update) -> Action | None:
-        address, size = evaluate(op.address, self.registers), bytes_in(op.bits)
-        if not isinstance(address, int):  # The hidden cell of a fence.
-            return super().execute(op)
-        inside = self.memory.accessed(address, size)
-        if inside in self.private and inside.allocation.site in self.memory.assumptions.mixed:
-            return self._update_privately(op, address, size)
-        self._share(inside, writes=True)  # Even a private update is a fence under some models.
-        if size > WORD:
-            self.memory.make_double(inside, address)
-        cell = self._cell(inside, address, size, writes=True)
-        if cell.size != size:
-            self._refuse_mixed(inside)
-
-        def decode(value: Content) -> Value:
-            if not isinstance(value, int):
-                raise memory_fault(_UNINITIALISED)
-            return signed(value, 8 * size)
-
-        return self.update(op, cell, decode, ones(size).__and__)  # type: ignore[arg-type]
 
     def _cell(self, inside: Object, address: int, size: int, writes: bool) -> Cell:
         cell = self.memory.cell_at(inside, address, size, writes)
@@ -62,26 +41,55 @@ class Accessing(State):
             self.memory.mend(inside, cell, address, size)
         return cell
 
-    def _update_privately(self, op: ops.Update, address: int, size: int) -> Action:
-        """The bytes change at once. An update of another cell then orders what this one would."""
-        self._gather(address, size, op.tags)
-        if self.transfer.known != ones(size):
-            raise memory_fault(_UNINITIALISED)
-        old = signed(self.transfer.bits, 8 * size)
-        if (written := updated(op, self.registers, old)) is not None:
-            self._scatter(address, size, self._number(written), -1, op.tags)
-        idle = op._replace(value=0, condition=int(written is not None))
-        cell = self.memory.stand_in(self.thread, address)
-        return self.update(idle, cell, int, int, lambda state, _: state._done(op.target, old))  # type: ignore[arg-type]
+    def _allow_pieces(self, inside: Object, address: int, size: int) -> None:
+        """An atomic access covers several cells. Unless the object is split, they become one."""
+        if inside.origin not in self.memory.assumptions.split:
+            self._try_privately(inside)
+            self.memory.make_whole(inside, address, size)
+            self._split(inside)
 
-    def _refuse_mixed(self, inside: Object) -> NoReturn:
-        """Unless the object is on the stack, and perhaps shared only because of an update."""
+    def _allow_part(self, inside: Object) -> None:
+        """A part of such a cell is written while there are other threads. Under SC, that is an update."""
+        self._try_privately(inside)
+        if not self.linked.is_sequential:
+            self._split(inside)
+
+    def _try_privately(self, inside: Object) -> None:
+        """An object on the stack may be shared only because of an update."""
         assumptions, site = self.memory.assumptions, inside.allocation.site
-        if inside.allocation.storage != "stack" or site in assumptions.mixed:
-            raise FaultError(_MIXED)
-        assumptions.mixed.add(site)
-        assumptions.escaping.discard(site)
-        raise RestartError
+        if inside.allocation.storage == "stack" and site not in assumptions.mixed:
+            assumptions.mixed.add(site)
+            assumptions.escaping.discard(site)
+            raise RestartError
+
+    def _split(self, inside: Object) -> NoReturn:
+        if refusal := self.linked.refusal_to_split:
+            raise FaultError(ops.Fault(None, f"{_MIXED} {refusal}"))
+        self.memory.split(inside)
+
+    def _piece(self, done: int, taken: int, size: int, withheld: ops.Tags = frozenset()) -> Piece | None:
+        """If this is one of several steps of an access that the hardware makes at once."""
+        op = self.routine.ops[self.pc]
+        if taken == size or isinstance(op, ops.Request) or self.linked.refusal_to_split:
+            return None
+        is_atomic = op.tags != self.linked.plain_read or isinstance(op, ops.Update)  # type: ignore[union-attr]
+        if not is_atomic and (size > WORD or self._number(ops.address_of(op) or 0) % size):
+            return None
+        self.memory.has_pieces = True
+        return Piece(not done, done + taken == size, withheld)
+
+    def _is_alone(self, inside: Object) -> bool:
+        return inside in self.unpublished or not (self.name or self.family.children)
+
+    def _note_use(self, inside: Object, cell: Cell, part: tuple[int, int, int] | None = None) -> None:
+        """One cell would keep a thread's reads of two parts coherent, which hardware does not."""
+        if self._is_alone(inside) or (border := self.memory.border_within(cell, part)) is None:
+            return
+        assumptions = self.memory.assumptions
+        assumptions.reads_apart = True
+        if not self.linked.refusal_to_split:
+            assumptions.cuts.setdefault(inside.origin, set()).add(cell.address - inside.base + border)  # type: ignore[operator]
+            self.memory.split(inside)
 
     def _gather(self, address: int, size: int, tags: ops.Tags) -> Action | None:
         """The next read towards these bytes, until they are all in `transfer`."""
@@ -105,9 +113,18 @@ class Accessing(State):
         cell = self._cell(inside, address + done, size - done, writes=False)
         skipped = address + done - cell.address  # type: ignore[operator]
         taken = min(cell.size - skipped, size - done)
+        op, withheld = self.routine.ops[self.pc], frozenset[str]()
         if taken < size and tags != self.linked.plain_read:
-            self._refuse_mixed(inside)
-        return self.read(cell, tags, partial(Accessing._gathered, skipped=skipped, taken=taken))
+            self._allow_pieces(inside, address, size)
+            # It must not order its later pieces after one that it may take early from the thread's own store.
+            withheld = tags if self.has_parts and done + taken < size else withheld
+        elif size < cell.size <= WORD and isinstance(op, ops.Load):
+            is_atomic_in_c = not (tags == self.linked.plain_read or self.linked.is_hardware)
+            if self.tracks or is_atomic_in_c:
+                self._note_use(inside, cell, (self.thread, skipped, size))
+        action = self.read(cell, tags - withheld, partial(Accessing._gathered, skipped=skipped, taken=taken))
+        action.piece = self._piece(done, taken, size, withheld)
+        return action
 
     def _gathered(self, value: Content, skipped: int, taken: int) -> None:
         done, bits, known, *_ = self.transfer
@@ -135,32 +152,55 @@ class Accessing(State):
             self.memory.make_double(inside, address)
         cell = self._cell(inside, address + done, size - done, writes=True)
         if cell.size > size - done or cell.address != address + done:
-            alone = inside in self.unpublished or not (self.name or self.family.children)
-            if not alone or tags != self.linked.plain_write:
-                self._refuse_mixed(inside)
-            return self._patch(cell, address + done, size - done, bits >> 8 * done, known >> 8 * done, hidden)
+            part = cell, address + done, size - done, bits >> 8 * done, known >> 8 * done
+            if self._is_alone(inside) and tags == self.linked.plain_write:
+                return self._patch(*part, hidden)
+            self._allow_part(inside)
+            return self._merge(*part, tags)
         if cell.size < size and tags != self.linked.plain_write:
-            self._refuse_mixed(inside)
-        value = content(bits >> 8 * done, known >> 8 * done, cell.size)
-        return self._write(cell, tags, value, partial(Accessing._scattered, size=cell.size), hidden)
+            self._allow_pieces(inside, address, size)
+        self._note_use(inside, cell)
+        is_part = self.tracks and inside.origin in self.memory.assumptions.split and cell.size == size
+        then = partial(Accessing._scattered, size=cell.size, is_part=is_part and not self._is_alone(inside))
+        action = self._write(
+            cell, tags, content(bits >> 8 * done, known >> 8 * done, cell.size), then, hidden
+        )
+        action.piece = self._piece(done, cell.size, size)
+        return action
+
+    def _merge(self, cell: Cell, address: int, size: int, bits: int, known: int, tags: ops.Tags) -> Action:
+        """Writes a part of a cell by an update of it all."""
+        skipped = address - cell.address  # type: ignore[operator]
+        size = min(size, cell.size - skipped)
+        self.transfer = self.transfer._replace(updates=True)
+        update = ops.Update("", address, 0, 1, tags, tags, None, 0)
+        then = partial(Accessing._scattered, size=size)
+        return self.update(
+            update,
+            cell,
+            lambda _: 0,
+            lambda _, old: spliced(old, skipped, size, bits, known, cell.size),
+            then,
+        )
 
     def _patch(self, cell: Cell, address: int, size: int, bits: int, known: int, hidden: bool) -> Action:
-        """Writes a part of a double word by rewriting it all. No other thread may know of it yet."""
+        """Writes a part of a cell by rewriting it all. No other thread may know of it yet."""
         if self.transfer.around is None:
             return self.read(cell, self.linked.plain_read, Accessing._surrounded)
         skipped = address - cell.address  # type: ignore[operator]
         size = min(size, cell.size - skipped)
-        mask = ones(size) << 8 * skipped
-        pairs = zip(bits_of(self.transfer.around), (bits, known), strict=True)
-        bits, known = (old & ~mask | new << 8 * skipped & mask for old, new in pairs)
-        then = partial(Accessing._scattered, size=size)
-        return self._write(cell, self.linked.plain_write, content(bits, known, cell.size), then, hidden)
+        value = spliced(self.transfer.around, skipped, size, bits, known, cell.size)
+        return self._write(
+            cell, self.linked.plain_write, value, partial(Accessing._scattered, size=size), hidden
+        )
 
     def _surrounded(self, value: Content) -> None:
         self.transfer = self.transfer._replace(around=value)
 
-    def _scattered(self, _: None, size: int) -> None:
-        self.transfer = self.transfer._replace(scattered=self.transfer.scattered + size, around=None)
+    def _scattered(self, _: object, size: int, is_part: bool = False) -> None:
+        scattered = self.transfer.scattered + size
+        self.transfer = self.transfer._replace(scattered=scattered, around=None, updates=False)
+        self.has_parts |= is_part
 
     def _share(self, accessed: Object, writes: bool) -> None:
         """Makes sure that accesses to the object are events."""

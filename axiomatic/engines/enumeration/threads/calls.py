@@ -8,9 +8,9 @@ from axiomatic.engines.enumeration.memory import (
     memory_fault,
     ones,
 )
-from axiomatic.engines.enumeration.threads.accesses import Accessing
 from axiomatic.engines.enumeration.threads.running import Running
 from axiomatic.engines.enumeration.threads.state import Frame
+from axiomatic.engines.enumeration.threads.updates import Updating
 from axiomatic.program import ops
 from axiomatic.program.image import MAX_OBJECT, Allocation, Function, object_number
 from axiomatic.support.clock import LimitError, tick
@@ -18,7 +18,7 @@ from axiomatic.support.clock import LimitError, tick
 _DEEPEST = 2_000  # Calls.
 
 
-class Calling(Accessing):
+class Calling(Updating):
     def _call(self, op: ops.Call) -> Action | None:
         tick()
         function, code = self.linked.function(self._number(op.callee))

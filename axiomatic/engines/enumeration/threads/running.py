@@ -108,7 +108,7 @@ class Running:
                     self._variable(op), op.tags, evaluate(op.value, self.registers), Running.skip
                 )
             case ops.Update():
-                return self.update(op, self._variable(op), lambda value: value, lambda value: value)
+                return self.update(op, self._variable(op), lambda value: value, lambda value, _: value)
             case ops.Effect() if op.address is None:
                 action, new = self.act(actions.FENCE, None, Running.skip)
                 if new:
@@ -157,10 +157,13 @@ class Running:
         op: ops.Update,
         cell: Cell,
         decode: Callable[[Any], Value],
-        encode: Callable[[Value], Any],
+        encode: Callable[[Value, Any], Any],
         then: Callable[[Any, Any], None] | None = None,
     ) -> Action:
-        """`decode` and `encode` convert between the cell's content and a register's value."""
+        """`decode` and `encode` convert between the cell's content and a register's value.
+
+        `encode` is also given the old content.
+        """
         action, new = self.act(
             actions.READ,
             cell,
@@ -178,7 +181,7 @@ class Running:
                 written = updated(op, self.registers, decode(value))
             except FaultError:  # Resuming reports it.
                 written = None
-            return Outcome(failure) if written is None else Outcome(success, encode(written), half)
+            return Outcome(failure) if written is None else Outcome(success, encode(written, value), half)
 
         action.kinds, action.outcome = (success, failure) if fails else (success,), outcome
         for kind in (success, failure, half or success):

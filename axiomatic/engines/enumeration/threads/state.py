@@ -1,10 +1,11 @@
 """The state of a thread of a C program. accesses.py, calls.py and runtime.py add what it can do."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.findings import Content, Progress, Section
+from axiomatic.engines.enumeration.findings import Aim, Content, Progress, Section
 from axiomatic.engines.enumeration.graph import Action, Cell
 from axiomatic.engines.enumeration.memory import (
     Memory,
@@ -18,6 +19,8 @@ from axiomatic.program import ops
 from axiomatic.program.expressions import Expr, Register, evaluate
 from axiomatic.program.image import Function
 from axiomatic.targets.families import architecture_of
+from axiomatic.targets.pieces import split
+from axiomatic.targets.profiles import profile_of
 
 _PUBLISHING = (actions.WRITE, actions.FENCE, actions.SPAWN)
 
@@ -26,11 +29,11 @@ class Linked:
     """What the threads of a C program share. `compiled` rewrites code for the model."""
 
     def __init__(
-        self, memory: Memory, compiled: Callable[[ops.Code], ops.Code], seeks_hangs: bool, progress: Progress
+        self, memory: Memory, compiled: Callable[[ops.Code], ops.Code], aim: Aim, progress: Progress
     ) -> None:
         assert memory.program.image
         self.memory, self.image, self.compiled = memory, memory.program.image, compiled
-        self.threads, self.seeks_hangs, self.progress = Threads(memory), seeks_hangs, progress
+        self.threads, self.aim, self.progress = Threads(memory), aim, progress
         plain = frozenset({"NA"})
         accesses = compiled(ops.Code([ops.Load("", 0, plain, 0), ops.Store(0, 0, plain, 0)])).ops
         self.plain_read, self.plain_write = map(ops.tags_of, accesses)
@@ -38,8 +41,20 @@ class Linked:
         self.hides = memory.rules.orders_writes and memory.rules.has_co and not memory.rules.tracks
         self.is_hardware = architecture_of(memory.rules.model).scheme.hardware
         self.barriers = Barriers(memory)
+        self.is_sequential = profile_of(memory.rules.model).sequential
+        self.seeks_hangs = aim in ("liveness", "livelocks")
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
+
+    @cached_property
+    def refusal_to_split(self) -> str | None:
+        """Why an atomic access may not take a step for each of its cells."""
+        model = self.memory.rules.model
+        if not (self.is_hardware and split(model)):
+            return f"has no meaning under {model.name}; it has one under sc, tso, aarch64, power and riscv"
+        if self.aim in ("counting", "listing", "robustness"):
+            return f"is supported under {model.name} only for safety and liveness"
+        return None
 
     def function(self, address: int) -> tuple[Function, ops.Code]:
         found = self.memory.object_at(address)
@@ -65,7 +80,9 @@ class Transfer(NamedTuple):
     bits: int = 0
     known: int = 0
     scattered: int = 0
-    around: Content | None = None  # The double word of which a part is being written.
+    around: Content | None = None  # The cell of which a part is being written.
+    updates: bool = False  # Its steps are updates.
+    mistaken: bool = False  # One of them has not found what the operation read before.
 
 
 NO_TRANSFER = Transfer()
@@ -85,6 +102,7 @@ class State(Running):
         self.unpublished: tuple[Object, ...] = ()
         self.made = 0  # Shared objects.
         self.transfer = NO_TRANSFER
+        self.has_parts = False  # It has stored to one cell of an object that is split.
         self.family = Family()
         self.rehearses = False  # It only finds out what follows a join. See `_joining`.
         # The mutex, state and repetitions of its last wait for a condition, until it writes anything else.
@@ -99,7 +117,7 @@ class State(Running):
 
     def key(self) -> Hashable:
         own = self.caller, self.stack, tuple(self.private.items()), self.made, self.transfer, self.family
-        return super().key(), own, self.waited, self.hazards, self.sections
+        return super().key(), own, self.has_parts, self.waited, self.hazards, self.sections
 
     def counts_as_work(self, cell: Cell) -> bool:
         return bool(self.name or self.family.children) and not cell.is_control
@@ -109,7 +127,9 @@ class State(Running):
     ) -> tuple[Action, bool]:
         if self.family.recent and not self._only_spawns(what, cell):
             self.family = self.family._replace(recent=())
-        updates = what == actions.READ and isinstance(self.routine.ops[self.pc], ops.Update)
+        updates = what == actions.READ and (
+            self.transfer.updates or isinstance(self.routine.ops[self.pc], ops.Update)
+        )
         if self.waited and cell and cell.address != self.waited[0] and (updates or what == actions.WRITE):
             self.waited = None
         if not (self.unpublished and then and (updates or what in _PUBLISHING)):

@@ -9,6 +9,7 @@ from axiomatic.engines.enumeration.graph import Action, Cell, Dependency, Kind
 from axiomatic.engines.enumeration.threads.running import Running
 from axiomatic.engines.enumeration.threads.runtime import Process
 from axiomatic.engines.enumeration.threads.scopes import scopes_of
+from axiomatic.engines.enumeration.threads.state import NO_TRANSFER
 from axiomatic.engines.enumeration.threads.taints import (
     CLEAN,
     Scope,
@@ -197,6 +198,9 @@ class TrackingProcess(Tracking, Process):
         return self._done(op.target, int(self.linked.is_hardware and is_private))
 
     def _operands(self, op: ops.Op, writes: bool) -> tuple[Taint, Taint]:
+        if writes and self.transfer.updates:  # A piece is computed from those that were read before it.
+            address, value = super()._operands(op, writes)
+            return address, value | self.taints.gathered
         if not isinstance(op, ops.Request):
             return (CLEAN, CLEAN) if isinstance(op, ops.Return) else super()._operands(op, writes)
         first, second, *_ = (*map(self._taint, op.operands), CLEAN, CLEAN)
@@ -205,7 +209,7 @@ class TrackingProcess(Tracking, Process):
         return (CLEAN, CLEAN) if op.service in ("heap", "stack") else (first, second)
 
     def _received(self, op: ops.Op) -> None:
-        if isinstance(op, ops.Update) and not self.transfer.gathered:  # Or else it is of private bytes.
+        if isinstance(op, ops.Update) and self.transfer == NO_TRANSFER:  # Or else it takes several steps.
             self._deliver(op.target)
 
     def _done(self, target: Register | None = None, value: int = 0) -> Action | None:
