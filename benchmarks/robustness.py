@@ -21,7 +21,7 @@ from measure import heading, row
 import axiomatic
 
 LOCKS = {
-    "Peterson": """shared want[2], victim, count;
+    "Peterson": """shared want[2], victim;
         thread P(i in 0..1) { while (true) {
           want[i] = 1; FIRST victim = i; SECOND
           await(want[1 - i] == 0 || victim != i); THIRD
@@ -30,8 +30,10 @@ LOCKS = {
     "Dekker": """shared want[2], turn;
         thread P(i in 0..1) { while (true) {
           want[i] = 1; FIRST
-          while (want[1 - i] == 1) if (turn != i) { want[i] = 0; await(turn == i); want[i] = 1; FIRST }
-          SECOND turn = 1 - i; THIRD want[i] = 0;
+          while (want[1 - i] == 1) { SECOND
+            if (turn != i) { want[i] = 0; THIRD await(turn == i); want[i] = 1; FIRST }
+          }
+          turn = 1 - i; THIRD want[i] = 0;
         } }""",
 }
 FENCES = ("", "fence(lwsync);", "fence(sync);")

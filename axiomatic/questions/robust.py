@@ -4,9 +4,7 @@ from functools import cached_property
 
 from axiomatic.cat.axioms import sequential
 from axiomatic.cat.model import Model
-from axiomatic.graphs.graph import Graph
-from axiomatic.graphs.unroll import Unrolling
-from axiomatic.program.ops import BODY, Load, Store, StoreConditional, Update
+from axiomatic.program.ops import BODY
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Options, refuse_image, unknown, without_conditions
 from axiomatic.proofs.deepening import Deepening
@@ -91,15 +89,6 @@ def question_for(program: Program, model: Model, against: Model, options: Option
     return Question(compile_for(bare, *models), with_lock(program, model), against, options.engine)
 
 
-def _refuse_mixed_sizes(program: Program) -> None:
-    """Only an unrolling checks that each cell is accessed with one size, and a proof may come before any."""
-    if (
-        len({op.bits for op in program.ops if isinstance(op, Load | Store | StoreConditional | Update)} - {0})
-        > 1
-    ):
-        Graph(program, Unrolling(1))
-
-
 def _cut_at_back_edges(program: Program) -> Program:
     """A loop's last iteration runs to its end, which shows whether it only spins. Bound 0 runs it once."""
     return program.with_code(lambda code: (op for op in code.ops if op is not BODY))
@@ -132,7 +121,6 @@ class _Decision:
         self.static: StaticTest | None = None
 
     def answer(self) -> Conclusion:
-        _refuse_mixed_sizes(self.question.program)
         answer = self._proofs().finish() if self.options.method not in (None, "unroll") else self._by_all()
         cycles = self.static.survivors if self.static else []
         if cycles and answer.verdict in UNDECIDED and "degree" not in (answer.bound or ()):

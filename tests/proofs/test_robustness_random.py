@@ -92,6 +92,15 @@ def test_explorers_agree_with_sat(model, random):
     return bool(explored)
 
 
+@pytest.mark.parametrize("model", ["tso", "pso", "ra"])
+@random_cases(10, decided=0.5)
+def test_the_monitor_agrees_with_the_explorers_on_loops(model, random):
+    asked = question(program(random, model, loops=True), model)
+    general, special = verdict_of(proofs.by_monitor(asked)), verdict_of(proofs.by_exploration(asked))
+    assert general == special or None in (general, special)
+    return bool(general and special)
+
+
 @pytest.mark.parametrize("model", ["tso", "pso"])
 @random_cases(6, decided=1)
 def test_the_global_lock_means_the_same_to_both(random, model):

@@ -50,6 +50,8 @@ def _refuse_the_unusual(question: Question) -> None:
         raise UnsupportedError("the monitor does not model locks that are not made of accesses")
     if sees_registers(model):
         raise UnsupportedError("the monitor has no register events")
+    if program.bytewise:
+        raise UnsupportedError("the monitor does not model mixed-size accesses")
     if FORK in program.ops:
         raise UnsupportedError("the monitor does not model operands that run in no fixed order")
 

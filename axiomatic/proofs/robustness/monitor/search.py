@@ -53,6 +53,7 @@ class Search:
         queue, entries = self._queue, [len(runner.entry) for runner in self.runs.runners]
         queue.append((self.runs.start, None, None, None, Role.PLAIN))
         program = self.runs.cells.program
+        pace = max(1, 2 * SLICE // max(2, len(entries)))  # States between two pauses.
         self.runs.start.unwatched = True
         while queue:
             entry = queue.popleft()
@@ -69,8 +70,8 @@ class Search:
                         yield Run(program, entries, [*_turns(entry), Turn(last, Role.LAST, view)])
                 self._after_guess(entry, view)
             self.visited += 1
-            if self.visited % SLICE == 0:
-                tick()
+            tick()
+            if self.visited % pace == 0:
                 yield None
 
     def _last_steps(self, state: State, view: View) -> Iterator[Step]:
