@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from axiomatic.api.questions import robust as robust
     from axiomatic.api.questions import run as run
     from axiomatic.api.sketch import Sketch as Sketch
+    from axiomatic.api.synthesis import generate as generate
+    from axiomatic.api.synthesis import separate as separate
     from axiomatic.api.weakening import weaken as weaken
     from axiomatic.cat.model import Model as Model
     from axiomatic.loading import load as load
@@ -42,6 +44,7 @@ _HOMES = {
     "api.comparison": "compare",
     "api.questions": "check crash executions fence live races robust run",
     "api.sketch": "Sketch",
+    "api.synthesis": "generate separate",
     "api.weakening": "weaken",
     "cat.model": "Model",
     "support.clock": "LimitError",

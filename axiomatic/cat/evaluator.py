@@ -176,7 +176,7 @@ class Evaluator(Generic[T]):
             parts = {c: algebra.intersection(domain, diagonal(row)) for c, row in self.base.by_cell.items()}
         else:
             parts = {(x, y): {x: {y: bit}} for x, row in domain.items() for y, bit in row.items()}
-        outer, needed = (scope or {}).get(_WITHIN, ((), TRUE))
+        outer, needed = within(scope)
         for key, part in parts.items():
             tick()
             if present := algebra.nonempty(part, self.executed):
@@ -224,7 +224,7 @@ class Evaluator(Generic[T]):
         return order
 
     def _pick(self, what: Hashable, scope: Scope | None, options: dict[Any, Bit], when: Bit = TRUE) -> Any:
-        elements, needed = (scope or {}).get(_WITHIN, ((), TRUE))
+        elements, needed = within(scope)
         key, needed = (what, elements), needed & when
         if self.picks is None:
             self.plan[key] = [*options] if options and needed == TRUE else [None, *options]
@@ -243,6 +243,11 @@ def _alone(run: UnrolledThread) -> Evaluator[Threads]:
     if evaluator is None:
         evaluator = run.cache[Evaluator] = Evaluator(Threads([run]))
     return evaluator
+
+
+def within(scope: Scope | None) -> tuple[tuple[Hashable, ...], Bit]:
+    elements, needed = (scope or {}).get(_WITHIN, ((), TRUE))
+    return elements, needed
 
 
 def bindings(scope: Scope | None) -> Scope:

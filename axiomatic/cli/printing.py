@@ -60,11 +60,11 @@ class Printer:
             self.bar.update(self.bar.task_ids[0], completed=self.outcomes.total(), refresh=True)
             self.bar.start()
 
-    def searching(self, executions: int, share: float) -> None:
+    def searching(self, count: int, share: float, wording: str = "{:,} executions in") -> None:
         if monotonic() >= self.due:
             self.due = monotonic() + _INTERVAL
             self.bar = self.bar or _new_search_bar()
-            text = f"{f'about {share:.0%}, ' if share else ''}{executions:,} executions in"
+            text = f"{f'about {share:.0%}, ' if share else ''}{wording.format(count)}"
             # Without a guess at the share, the bar only pulses.
             self.bar.update(
                 self.bar.task_ids[0],

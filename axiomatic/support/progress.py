@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeAlias
 
-Watcher: TypeAlias = Callable[
-    [int, float], None
-]  # It takes the executions so far, and the share that is done.
+# It takes the executions so far, or the size of the tests that are sought, and the share that is done.
+Watcher: TypeAlias = Callable[[int, float], None]
 _watcher = ContextVar[Watcher | None]("watcher", default=None)
 
 
@@ -20,6 +19,6 @@ def watched_by(watcher: Watcher) -> Iterator[None]:
         _watcher.reset(token)
 
 
-def announce(executions: int, share: float) -> None:
+def announce(count: int, share: float) -> None:
     if watcher := _watcher.get():
-        watcher(executions, share)
+        watcher(count, share)

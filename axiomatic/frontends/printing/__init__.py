@@ -1,0 +1,1 @@
+"""Writes straight litmus tests, in each language that the front ends read."""

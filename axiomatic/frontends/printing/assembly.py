@@ -1,0 +1,218 @@
+"""Assembly litmus tests. Each instruction means whatever its front end makes of it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count, zip_longest
+from typing import NamedTuple
+
+from axiomatic.frontends.litmus.reader import instruction_set
+from axiomatic.frontends.printing.tests import (
+    DEPENDENCIES,
+    LOCATIONS,
+    Access,
+    Form,
+    Language,
+    Test,
+    condition,
+    forms,
+)
+
+
+class _Syntax(NamedTuple):
+    """In a form, {r} is the register read, {p} the pointer, {v} the register written and {n} its value.
+
+    A store-conditional leaves 0 in {s} if it succeeds, and may jump to the label {l}. Lines end at `;`.
+    """
+
+    language: str
+    values: Sequence[str]  # Registers, as instructions spell them
+    observed: Sequence[str]  # and as conditions do. Pointers are spelt so too.
+    constant: str = ""  # Sets {v} to {n}. Without it, instructions name locations as {x}, and values as {n}.
+    zero: str = ""  # Sets {z} to 0, by way of {r}.
+    offset: str = ""  # Sets {a} to {p} + {z}.
+    add: str = ""  # Adds {z} to {v}.
+    branch: str = ""  # To {l}, by way of {r}.
+
+    def printed(self, test: Test, name: str) -> str:
+        labels = (f"LC{n:02}" for n in count())
+        threads = [_Thread(self, thread, labels) for thread in test.threads]
+        starts = (
+            " ".join(f"{n}:{register}={LOCATIONS[x]};" for x, register in thread.pointers.items()) + "\n"
+            for n, thread in enumerate(threads)
+            if thread.pointers
+        )
+        columns = [[f"P{n}", *thread.lines] for n, thread in enumerate(threads)]
+        widths = [max(map(len, column)) for column in columns]
+        rows = (
+            " " + " | ".join(map(str.ljust, row, widths)) + " ;\n"
+            for row in zip_longest(*columns, fillvalue="")
+        )
+        terms = (f"{n}:{term}" for n, thread in enumerate(threads) for term in thread.terms)
+        return f"{self.language} {name}\n{{\n{''.join(starts)}}}\n{''.join(rows)}{condition(test, terms)}"
+
+
+class _Thread:
+    def __init__(self, syntax: _Syntax, accesses: Sequence[Access], labels: Iterator[str]) -> None:
+        self.syntax, self._labels, self._free = syntax, labels, count()
+        self.lines: list[str] = []
+        self.terms: list[str] = []
+        self.pointers: dict[int, str] = {}
+        self._results: dict[int, str] = {}
+        for n, access in enumerate(accesses):
+            for source in access.ctrl:
+                self._emit(syntax.branch, r=self._results[source], l=next(labels))
+            if access.fence:
+                self._emit(access.fence.text)
+            if access.form:
+                self._access(n, access, access.form)
+
+    def _emit(self, text: str, **operands: object) -> None:
+        self.lines += (line.strip() for line in text.format(**operands).split(";"))
+
+    def _register(self, value: int | None) -> str:
+        """A new one, which must end with this value."""
+        n = next(self._free)
+        self.terms += [] if value is None else [f"{self.syntax.observed[n]}={value}"]
+        return self.syntax.values[n]
+
+    def _access(self, place: int, access: Access, form: Form) -> None:
+        syntax, pointer = self.syntax, ""
+        value, zero, address = syntax.values[-1], syntax.values[-2], syntax.observed[-3]
+        if form.reads:
+            self._results[place] = self._register(access.read)
+        if syntax.constant:
+            if access.location not in self.pointers:
+                self.pointers[access.location] = syntax.observed[next(self._free)]
+            pointer = self.pointers[access.location]
+            if form.writes:
+                self._emit(syntax.constant, v=value, n=access.written)
+        for source in access.addr:
+            self._emit(
+                f"{syntax.zero}; {syntax.offset}", r=self._results[source], z=zero, a=address, p=pointer
+            )
+            pointer = address
+        for source in access.data:
+            self._emit(f"{syntax.zero}; {syntax.add}", r=self._results[source], z=zero, v=value)
+        self._emit(
+            form.text,
+            r=self._results.get(place),
+            p=pointer,
+            v=value,
+            x=LOCATIONS[access.location],
+            n=access.written,
+            s="{s}" in form.text and self._register(0),
+            l="{l}" in form.text and next(self._labels),
+        )
+
+
+def _language(
+    syntax: _Syntax, accesses: tuple[Form, ...], full: str, lighter: dict[str, str], *others: Form
+) -> Language:
+    """The fences are those that a repair inserts. `lighter` has the powers of each but the `full` one."""
+    instructions = instruction_set(syntax.language)
+    assert instructions
+    rows = [(powers, kind, instructions.repairs[kind]) for kind, powers in lighter.items()]
+    fences = forms(*rows, ("rr rw wr ww", full, instructions.repairs["FULL"]))
+    dependencies = DEPENDENCIES if syntax.zero else ()
+    return Language(syntax.language, accesses, (*others, *fences), dependencies, syntax.printed)
+
+
+def _numbered(prefix: str, first: int, last: int) -> list[str]:
+    return [f"{prefix}{n}" for n in range(first, last + 1)]
+
+
+_EAX = ("EAX", "EBX", "ECX", "EDX", "ESI", "EDI")
+_X86 = _language(
+    _Syntax("X86", _EAX, _EAX),
+    forms(
+        ("r", "", "MOV {r},[{x}]"), ("w", "", "MOV [{x}],${n}"), ("r w", "", "MOV {r},${n}; XCHG [{x}],{r}")
+    ),
+    "mfence",
+    {},
+)
+_X86_64 = _language(
+    _Syntax(
+        "X86_64",
+        [f"%{name.lower()}" for name in _EAX] + ["%r8d", "%r9d"],
+        [f"r{name[1:].lower()}" for name in _EAX] + ["r8", "r9"],
+    ),
+    forms(
+        ("r", "", "movl ({x}),{r}"),
+        ("w", "", "movl ${n},({x})"),
+        ("r w", "", "movl ${n},{r}; xchgl {r},({x})"),
+    ),
+    "mfence",
+    {},
+)
+_PPC = _language(
+    _Syntax(
+        "PPC",
+        _numbered("r", 1, 28),
+        _numbered("r", 1, 28),
+        "li {v},{n}",
+        "xor {z},{r},{r}",
+        "add {a},{p},{z}",
+        "add {v},{v},{z}",
+        "cmpw {r},{r}; beq {l}; {l}:",
+    ),
+    forms(
+        ("r", "", "lwz {r},0({p})"),
+        ("w", "", "stw {v},0({p})"),
+        ("r w", "", "li {s},1; lwarx {r},r0,{p}; stwcx. {v},r0,{p}; bne {l}; li {s},0; {l}:"),
+    ),
+    "sync",
+    {"lwsync": "rr rw ww"},
+    *forms(("i", "isync", "isync"), ("ww", "eieio", "eieio")),
+)
+_AARCH64 = _language(
+    _Syntax(
+        "AArch64",
+        _numbered("W", 0, 27),
+        _numbered("X", 0, 27),
+        "MOV {v},#{n}",
+        "EOR {z},{r},{r}",
+        "ADD {a},{p},{z},SXTW",
+        "ADD {v},{v},{z}",
+        "CBNZ {r},{l}; {l}:",
+    ),
+    forms(
+        ("r", "p", "LDR {r},[{p}]"),
+        ("r pc", "q", "LDAPR {r},[{p}]"),
+        ("r pc acq", "a", "LDAR {r},[{p}]"),
+        ("w", "p", "STR {v},[{p}]"),
+        ("w rel", "l", "STLR {v},[{p}]"),
+        ("r w amo", "p", "SWP {v},{r},[{p}]"),
+        ("r w amo pc acq", "a", "SWPA {v},{r},[{p}]"),
+        ("r w amo rel", "l", "SWPL {v},{r},[{p}]"),
+        ("r w amo pc acq rel", "al", "SWPAL {v},{r},[{p}]"),
+        ("r w exclusive", "x", "LDXR {r},[{p}]; STXR {s},{v},[{p}]"),
+    ),
+    "dmb.sy",
+    {"dmb.ld": "rr rw", "dmb.st": "ww"},
+    *forms(("i", "isb", "ISB")),
+)
+_RISCV = _language(
+    _Syntax(
+        "RISCV",
+        _numbered("x", 5, 31),
+        _numbered("x", 5, 31),
+        "ori {v},x0,{n}",
+        "xor {z},{r},{r}",
+        "add {a},{p},{z}",
+        "add {v},{v},{z}",
+        "bne {r},x0,{l}; {l}:",
+    ),
+    forms(
+        ("r", "p", "lw {r},0({p})"),
+        ("r acq", "aq", "lw.aq {r},0({p})"),
+        ("w", "p", "sw {v},0({p})"),
+        ("w rel", "rl", "sw.rl {v},0({p})"),
+        ("r w amo", "p", "amoswap.w {r},{v},({p})"),
+        ("r w amo acq", "aq", "amoswap.w.aq {r},{v},({p})"),
+        ("r w amo rel", "rl", "amoswap.w.rl {r},{v},({p})"),
+        ("r w amo acq rel", "ar", "amoswap.w.aq.rl {r},{v},({p})"),
+        ("r w exclusive", "x", "lr.w {r},0({p}); sc.w {s},{v},0({p})"),
+    ),
+    "rw.rw",
+    {"r.r": "rr", "w.w": "ww", "r.rw": "rr rw", "rw.w": "rw ww", "tso": "rr rw ww"},
+)
+ASSEMBLIES = (_AARCH64, _PPC, _RISCV, _X86, _X86_64)

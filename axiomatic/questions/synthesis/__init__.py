@@ -1,0 +1,1 @@
+"""Questions whose unknown is the test: one that tells two models apart, or all that one forbids."""
