@@ -109,7 +109,8 @@ def _obstacle_lines(obstacle: Obstacle) -> list[str]:
     elif obstacle.under_sc:
         why = "This execution is sequentially consistent, so no fence can forbid it."
     else:
-        why = "No fence forbids this, wherever the source has room for one. A statement may need splitting."
+        why = "No fence forbids this, wherever the source has room for one. A statement may need splitting"
+        why += ", or a constant a stronger order." if obstacle.witness.program.image else "."
     return [*explanation_lines(obstacle.why_bad), why]
 
 

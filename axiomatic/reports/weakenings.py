@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from axiomatic.proofs.answers import Conclusion
-from axiomatic.questions.weaken import Kept, Weakening
+from axiomatic.questions.weaken.results import Kept, Weakening
 from axiomatic.reports.captions import Record, counted
 from axiomatic.reports.repairs import change_lines, change_records
 from axiomatic.reports.story import execution_record, short_name, story
@@ -22,6 +22,7 @@ def weakening_record(found: Weakening, witnesses: bool) -> Record:
         "changes": change_records(found.changes),
         "remaining": found.remaining,
         "kept": [_kept_record(kept, witnesses) for kept in found.kept],
+        "fixed": [{"file": span.file, "line": span.line, "column": span.column} for span in found.fixed],
         "minimal": found.is_minimal,
         "diff": found.diff,
     }
@@ -53,7 +54,7 @@ def _lines(found: Weakening, witnesses: bool) -> Iterator[str]:
         proved = "" if found.verdict == "weakened" else ", but that is proved only within the bound"
         yield f"{counted(len(found.changes), 'order', 'orders')} can be weaker{proved}:"
         yield from change_lines(found.changes)
-    elif not found.kept:
+    elif not (found.kept or found.fixed):
         yield "The program has no order to weaken."
     for heading, needed in (
         ("These must stay:", True),
@@ -77,6 +78,10 @@ def _caveats(found: Weakening) -> Iterator[str]:
     assert found.candidate
     if unreached := found.candidate.editor.unreached:
         yield f"Left alone: {counted(unreached, 'order', 'orders')} in functions that main does not call."
+    if found.fixed:
+        places = ", ".join(dict.fromkeys(f"{short_name(span.file)}:{span.line}" for span in found.fixed))
+        orders = counted(len(found.fixed), "order", "orders")
+        yield f"Left alone: {orders} that must first be spelt out, at {places}."
     aim = "safety and termination" if found.live else "safety"
     names = " and ".join(model.name for model in found.models)
     yield f"This holds for the {aim} of this harness under {names}. Other callers or models may need more."

@@ -70,7 +70,8 @@ def test_every_spelling_of_cpp():
         f" y«++→.fetch_add(1, std::{RELAXED})»;\n"
         f"  «std::atomic_thread_fence(std::{SC}); →»other.clear();\n"
         f"  take(); count++; lock.store(0«→, std::{RELEASE}»); return 0; }}\n"
-        "int main() { pthread_t t; pthread_create(&t, 0, p, 0);\n"
+        "int plain; int main() { pthread_t t; pthread_create(&t, 0, p, 0);\n"
+        f"  std::atomic_ref<int>(plain).store(1, std::«{SC}→{RELAXED}»);\n"
         f"  if (x«→.load(std::{ACQUIRE})») seen = data;\n"
         f"  take(); count++; std::atomic_store«→_explicit»(&lock, 0«→, std::{RELEASE}»);"
         " pthread_join(t, 0); }\n"
@@ -191,3 +192,49 @@ def test_fence_mixes_orders_and_fences_by_their_costs():
     mixed = axiomatic.fence(program, aim="safety", costs={"to-acquire": 3})
     assert ([c.after for c in mixed.changes], [f.kind for f in mixed.fences]) == (["release"], ["acquire"])
     assert not axiomatic.fence(program, aim="safety", strengthen=False).changes
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for (x = 3; --x;) a++;",
+        "a = NEXT;",
+        "x -= 0.5;",
+        "double half = 0.5; x -= half;",
+        "flag++;",
+        "a = (int)++x;",
+        "a = ({ x += 2; });",
+        "__sync_fetch_and_add(&a, 1);",
+    ],
+)
+def test_what_a_call_would_not_compute_is_left_and_counted(code):
+    text = threads.text(code, shared="atomic_bool flag; atomic_int all[2];\n#define NEXT all[0] + 1")
+    found = weakened(text)
+    assert found.text == text and found.remaining == len(found.fixed) > 0 and not found.is_minimal
+
+
+@pytest.mark.parametrize("use", [STORE % "ORDER", "put(ORDER)"])
+def test_a_constant_gets_only_an_order_that_its_access_can_have(use):
+    shared = f"static const memory_order ORDER = {SC}; void put(memory_order o) {{ {STORE % 'o'}; }}"
+    text = threads.text(PUBLISH % use, RECEIVE % (LOAD % ACQUIRE), shared=shared)
+    assert [change.after for change in weakened(text).changes] == ["release"]
+    assert axiomatic.check(axiomatic.parse(text.replace(SC, ACQUIRE), "t.c")).violation == "misuse"
+
+
+def test_an_unused_function_can_rule_an_order_out():
+    shared = f"#define MO {SC}\nstatic inline int unused(void) {{ return {LOAD % 'MO'}; }}"
+    found = weakened(threads.text(PUBLISH % (STORE % "MO"), RECEIVE % (LOAD % ACQUIRE), shared=shared))
+    assert (found.verdict, [kept.order for kept in found.kept]) == ("minimal", ["seq_cst", "acquire"])
+
+
+def test_the_kernel_has_its_own_atomic_fetch_add():
+    text = "C t\n{}\nP0(atomic_t *x) { int r = atomic_fetch_add%s(1, x); }\nexists (0:r=1)\n"
+    assert weakened(text % "", "t.litmus", "aarch64").text == text % "_relaxed"
+
+
+def test_one_of_several_harnesses_does_not_weaken_their_header(folder):
+    (folder / "all.h").write_text(MP)
+    for name in "ab":
+        (folder / f"{name}.c").write_text('#include "all.h"\n')
+    result = invoke("weaken", "a.c", "b.c", "--in-place", "-j", 1)
+    assert (result.exit_code, (folder / "all.h").read_text()) == (2, MP) and "only alone" in result.stderr

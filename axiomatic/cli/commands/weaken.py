@@ -3,11 +3,13 @@ from typing import Any
 import click
 
 from axiomatic.api import weakening as api
+from axiomatic.batch.inputs import names_several
 from axiomatic.batch.jobs import Job, Result, model_for
 from axiomatic.cat.model import Model
 from axiomatic.cli import editing, options
 from axiomatic.program.program import Program
 from axiomatic.reports.weakenings import weakening_record, weakening_text
+from axiomatic.support.errors import InputError
 
 
 def ask(
@@ -17,9 +19,17 @@ def ask(
     output: str | None,
     in_place: bool,
     witnesses: bool,
+    is_alone: bool,
     **arguments: Any,
 ) -> Result:
     found = api.weaken(program, list(map(model_for, job.compared)) or model, **arguments)
+    if (
+        in_place
+        and not is_alone
+        and (shared := [name for name in found.texts if name != program.source.file])
+    ):
+        problem = f"other inputs may need more of {shared[0]}, so --in-place takes this one only alone"
+        raise InputError(f"{program.source.file}: error: {problem}")
     text, record = weakening_text(found, witnesses), weakening_record(found, witnesses and job.as_json)
     return editing.delivered(job, found, text, record, output, in_place)
 
@@ -44,4 +54,5 @@ def command(models: tuple[str, ...], **given: Any) -> None:
       axiomatic weaken queue.c
       axiomatic weaken lock.cpp --live -m rc11 -m aarch64 --in-place
     """
-    options.ask_each(ask, options.with_models(models, given), editing.settings(given))
+    chosen = {**options.with_models(models, given), "is_alone": not names_several(given["inputs"])}
+    options.ask_each(ask, chosen, editing.settings(given))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from axiomatic.frontends.edits.orders import Spelling, fence_statement, replacing
 from axiomatic.frontends.edits.patch import Edit
+from axiomatic.frontends.edits.sites import Spelling, fence_statement, replacing
 from axiomatic.frontends.edits.tokens import Call, Words
 from axiomatic.program.orders import ATOMIC_ORDERS, ORDER_NAMES
 from axiomatic.targets.architectures import ARCHITECTURES

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
 from axiomatic.frontends.c import atomics, kernel_api
-from axiomatic.frontends.edits.orders import Spelling, fence_statement, replacing
 from axiomatic.frontends.edits.patch import Edit
+from axiomatic.frontends.edits.sites import Spelling, fence_statement, replacing
 from axiomatic.frontends.edits.tokens import Call, Words
 from axiomatic.program.orders import ATOMIC_ORDERS, ORDER_NAMES
 
@@ -27,18 +27,21 @@ def spelled(prefix: str) -> dict[str, str]:
     return {tag: prefix + (name.upper() if prefix.isupper() else name) for tag, name in ORDER_NAMES.items()}
 
 
-def spellings_in(words: Words, is_cpp: bool) -> Iterator[Spelling]:
+def spellings_in(words: Words, is_cpp: bool, is_kernel: bool) -> Iterator[Spelling]:
+    """Outside the kernel its names are C11's or the user's own macros, which have orders inside."""
     bare = "std::" if is_cpp and "<stdatomic.h>" not in words.text else ""
     for at in range(len(words)):
         word = words[at]
         if order := _ORDER.fullmatch(word):
             found = _token(words, at, *order.groups())
+        elif is_kernel and word in _families():
+            found = _kernel(words, at)
         elif f"{word}_explicit" in atomics.FUNCTIONS:
             found = _implicit(words, at, "std::" if words[at - 1] == "::" else bare, "_explicit")
         elif is_cpp and word in _MEMBERS and words[at - 1] in (".", "->"):
             found = _implicit(words, at, "std::", "")
         else:
-            found = _kernel(words, at) if word in _families() else None
+            found = None
         if found:
             yield found
 

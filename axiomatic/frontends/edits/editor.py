@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from axiomatic.frontends.edits.orders import Orders, OrderSite, order_edits
 from axiomatic.frontends.edits.patch import Edit, Patch
+from axiomatic.frontends.edits.sites import Orders, OrderSite, order_edits
 from axiomatic.program.program import Program
 
 

@@ -1,5 +1,6 @@
 """Changes to a text, the way back from the changed text, and the same changes to the file's own bytes."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
@@ -61,10 +62,12 @@ class Patch:
         from difflib import unified_diff
 
         old, new = (re.findall(r".*\n|.+", text) for text in self._saved)
-        path = Path(self.source.file)
+        path, short = Path(self.source.file), Path(os.path.normpath(self.source.file))
+        path = short if short.resolve() == path.resolve() else path
         path = Path(path.name) if files.is_shipped(self.source.file) else path
         path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
         name = f"./{path.as_posix()}" if path.parent != Path() and not path.is_absolute() else str(path)
+        name += "\t" * (" " in name)  # Or patch takes the rest for a date.
         lines = unified_diff(old, new, name, name)
         return "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines

@@ -8,9 +8,9 @@ from itertools import takewhile
 
 from axiomatic.frontends.edits.editor import Editor, Slot
 from axiomatic.frontends.edits.marked_orders import MarkedOrders
-from axiomatic.frontends.edits.orders import Orders, OrderSite
 from axiomatic.frontends.edits.outline import places_in
 from axiomatic.frontends.edits.patch import Edit, Patch
+from axiomatic.frontends.edits.sites import Orders, OrderSite
 from axiomatic.frontends.llvm.build import build_of
 from axiomatic.frontends.llvm.marks import Insertion, Marked, Marking, mark
 from axiomatic.program.program import Program
@@ -83,7 +83,7 @@ class SourcesEditor(Editor):
         known = {os.path.realpath(source.file): source for source in self.build.sources}
         for name in program.image.files:
             if (path := os.path.realpath(name)) not in known:
-                short = os.path.normpath(name)  # `git apply` takes no path with .. in it.
+                short = os.path.normpath(name)
                 known[path] = files.read(short if os.path.realpath(short) == path else name)
         sources = [source for source in known.values() if not source.file.lower().endswith(".ll")]
         self.editors = [FileEditor(program._replace(source=source), n) for n, source in enumerate(sources)]

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from axiomatic.frontends.edits import ax_orders, c_orders
 from axiomatic.frontends.edits.editor import Editor, Slot
-from axiomatic.frontends.edits.orders import OrderSite, Role
 from axiomatic.frontends.edits.patch import Edit
+from axiomatic.frontends.edits.sites import OrderSite, Role
 from axiomatic.frontends.edits.tokens import Words
-from axiomatic.program.ops import Effect, Load, Statement, Store, Update
+from axiomatic.program.ops import Effect, Load, Statement, Store, Update, tags_of
 from axiomatic.support.errors import Span
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -64,10 +64,12 @@ class StatementEditor(Editor):
                 elif isinstance(op, Load | Store | Update | Effect):
                     roles.setdefault(thread.sites[op.site], set()).add(_ROLES[type(op)])
         words, sites = Words(self.code), list[OrderSite]()
-        is_ax = self.program.language == "ax"
-        for spelling in (
-            ax_orders.spellings_in(words) if is_ax else c_orders.spellings_in(words, is_cpp=False)
-        ):
+        if self.program.language == "ax":
+            spellings = ax_orders.spellings_in(words)
+        else:
+            is_kernel = any(tag[0] == "'" for op in self.program.ops for tag in tags_of(op))
+            spellings = c_orders.spellings_in(words, is_cpp=False, is_kernel=is_kernel)
+        for spelling in spellings:
             call = None if spelling.call is None else self.program.source.span(spelling.call)
             if call is None or call not in roles:
                 continue

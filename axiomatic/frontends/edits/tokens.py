@@ -68,8 +68,8 @@ class Words:
         return Call(self.qualified(name), name, arguments if end > name + 2 else [], end)
 
     def call_around(self, at: int) -> Call | None:
-        """The call that has this word in one of its own arguments."""
-        opening = next((n for n in self.outside(at - 1, -1) if self[n] == ";" or self._encloses(n, at)), None)
+        """The call, or the head of a statement, whose own parentheses are around this word."""
+        opening = next((n for n in self.outside(at - 1, -1) if self._encloses(n, at)), None)
         is_call = opening is not None and self[opening] == "(" and self[opening - 1].isidentifier()
         return self.call(opening - 1) if opening is not None and is_call else None
 

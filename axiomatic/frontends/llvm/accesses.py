@@ -14,12 +14,14 @@ from axiomatic.program.ops import (
     Assume,
     Choose,
     Effect,
+    Fault,
     Load,
     Request,
     Store,
     Tags,
     Update,
 )
+from axiomatic.program.orders import ORDER_NAMES
 
 
 @cache
@@ -42,6 +44,7 @@ def alloca(code: Emitter, it: Instruction) -> None:
 
 
 def load(code: Emitter, it: Instruction) -> None:
+    _require_access(code, it, "%atomic-temp", "load")
     pointer = it.operands[0]
     if isinstance(pointer.value, str) and pointer.value in code.locals.promoted:
         code.define(code.read_variable(pointer.value))
@@ -61,6 +64,7 @@ def load(code: Emitter, it: Instruction) -> None:
 
 
 def store(code: Emitter, it: Instruction) -> None:
+    _require_access(code, it, "%.atomictmp", "store")
     source, pointer = it.operands
     if isinstance(pointer.value, str) and pointer.value in code.locals.promoted:
         code.write_variable(pointer.value, source)
@@ -73,6 +77,25 @@ def store(code: Emitter, it: Instruction) -> None:
         code.ops.append(
             Store(add(address, offset), low_bits(value, stored), _tags_of(code, it), code.site, stored)
         )
+
+
+def _require_access(code: Emitter, it: Instruction, temporary: str, what: str) -> None:
+    """Clang leaves out an access whose constant order it cannot have, but keeps its temporary."""
+    name = str(it.operands[-1].value)
+    if name.startswith(temporary) and all(user.opcode == what for user in code.locals.users[name]):
+        code.require(0, _invalid(what))
+
+
+def require_order(code: Emitter, switch: Instruction, order: Expr) -> None:
+    """For an order that is known only at run time, clang takes one that the access cannot have as relaxed."""
+    if switch.labels[0].startswith("%monotonic") and "_fail" not in switch.labels[0]:
+        cases = [case.value for case in switch.operands[1:]]
+        for missing in (n for n in range(1, len(ORDER_NAMES)) if n not in cases):
+            code.require(apply("!=", order, missing), _invalid("load" if 1 in cases else "store"))
+
+
+def _invalid(access: str) -> Fault:
+    return Fault("misuse", f"an atomic {access} has a memory order that no {access} can have")
 
 
 def fence(code: Emitter, it: Instruction) -> None:

@@ -74,6 +74,7 @@ def _branch(code: Emitter, it: Instruction, origin: str) -> None:
         value = code.simple(code.value(it.operands[0]))
         tests = (apply("==", value, case.value) for case in it.operands[1:])
         cases = list(zip(tests, it.labels[1:], strict=True))
+        accesses.require_order(code, it, value)
     elif it.opcode == "br" and it.operands:
         cases, otherwise = [(code.value(it.operands[0]), it.labels[0])], it.labels[1]
     code.settle()

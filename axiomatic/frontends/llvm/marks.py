@@ -1,7 +1,7 @@
 """Finds places of the source in the LLVM text, so that fences and orders can be tried without the compiler.
 
 The source is compiled once more, with a *mark* at each place: an empty piece of assembly that has its number.
-A memory order is marked as in orders.py.
+A memory order is marked as in order_flow.py.
 """
 
 import os
@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 from axiomatic.frontends.llvm.build import Build
 from axiomatic.frontends.llvm.linker import LinkedImage
 from axiomatic.frontends.llvm.metadata import Metadata
-from axiomatic.frontends.llvm.orders import reachable, telling
+from axiomatic.frontends.llvm.order_flow import reachable, telling
 from axiomatic.frontends.llvm.sites import path_of
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from axiomatic import loading
 from axiomatic.cat.model import Model
 from axiomatic.frontends.edits.editor import Editor, Slot
-from axiomatic.frontends.edits.orders import Orders, Role
 from axiomatic.frontends.edits.patch import Patch
+from axiomatic.frontends.edits.sites import Orders, Role
 from axiomatic.graphs.events import Event
 from axiomatic.program.ops import FLUSHES, WITH_EVENTS, Load, Statement, Update
 from axiomatic.program.orders import joined
@@ -133,6 +133,14 @@ class Candidate:
     def changes_code_of(self, other: "Candidate") -> bool:
         """Whether the edits between the two reach an access or a fence that can run."""
         return self.orders != other.orders
+
+    def refused_orders(self) -> list[Addition]:
+        """Those that the compiler does not take, as for a macro that some unused function has too."""
+        return []
+
+    def fixed_orders(self) -> list[Span]:
+        """The accesses and fences that are not relaxed, and whose order is at no site."""
+        return []
 
     def _parsed(self, patch: Patch) -> Program:
         defines = dict(self.editor.program.defines)

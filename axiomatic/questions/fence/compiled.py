@@ -10,10 +10,11 @@ from axiomatic.engines.enumeration.assumptions import Assumptions
 from axiomatic.engines.enumeration.findings import overtaken
 from axiomatic.engines.enumeration.rules import Rules, finds_buffering
 from axiomatic.frontends.edits.editor import Slot
-from axiomatic.frontends.edits.orders import Role
 from axiomatic.frontends.edits.patch import Patch
+from axiomatic.frontends.edits.sites import Role
 from axiomatic.frontends.edits.sources import SourcesEditor
 from axiomatic.frontends.llvm.marks import meaning
+from axiomatic.frontends.llvm.order_flow import strong_accesses
 from axiomatic.graphs.events import Event
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
@@ -21,6 +22,7 @@ from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Addition, Candidate, slot_of
 from axiomatic.questions.fence.counterexamples import Counterexample, Offer
 from axiomatic.questions.fence.kinds import Kind, kernel_kinds
+from axiomatic.support.errors import InputError, Span
 from axiomatic.witnesses.fenced import Apart
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.projection import Projection, projected
@@ -76,6 +78,22 @@ class CompiledCandidate(Candidate):
         texts = ["\n".join(meaning(candidate.final)) for candidate in (self, other)]
         signals = [re.findall(r'fence syncscope\("singlethread"\) \w+', text) for text in texts]
         return texts[0] != texts[1] and signals[0] == signals[1]
+
+    def refused_orders(self) -> list[Addition]:
+        refused = []
+        for addition in self.additions.difference(self.fences):
+            try:
+                self._compiled(self.having({addition.slot.site: addition.kind.key}).patches)
+            except InputError:
+                refused.append(addition)
+        return refused
+
+    def fixed_orders(self) -> list[Span]:
+        relaxed = {n: "RLX" for n, site in enumerate(self.editor.sites) if "RLX" in site.choices}
+        try:
+            return strong_accesses(self.having(relaxed).program)
+        except InputError:  # Some token is no order after all.
+            return strong_accesses(self.program)
 
     def _compiled(self, patches: Sequence[Patch]) -> Program:
         build = self.editor.build

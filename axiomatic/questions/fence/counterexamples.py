@@ -7,7 +7,7 @@ from typing import NamedTuple
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.questions.fence.candidates import Addition, Candidate
 from axiomatic.questions.fence.kinds import Kind
-from axiomatic.questions.fence.orders import order_gaps
+from axiomatic.questions.fence.raising import order_gaps
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import HIDDEN
 from axiomatic.witnesses.fenced import Apart, Fenced, Gap

@@ -37,18 +37,27 @@ class Judge:
         # At first, as long as it took to prepare the candidates: that is what compiling the final text costs.
         self._patience = self._patience or max(_LEAST_PATIENCE, monotonic() - self._made)
         if candidate.is_final:
-            return self._asked(candidate.program)
+            return self.asked(candidate.program)
         with suppress(LimitError), TimeLimit(self._patience if hopeful else remaining() / 2):
-            if (answer := self._asked(candidate.program)).witness:
+            if (answer := self.asked(candidate.program)).witness:
                 return answer
-        if not (answer := self._asked(candidate.final)).witness:
+        if not (answer := self.asked(candidate.final)).witness:
             return answer
-        if (answer := self._asked(candidate.program)).witness or answer.verdict in UNDECIDED:
+        # The glance was too short. Only a counterexample of the trial leads back to the source.
+        if (answer := self.asked(candidate.program)).witness or answer.verdict in UNDECIDED:
             return answer if answer.witness else answer._replace(verdict="unknown", bound=None)
-        message = "the program depends on its own layout, as by __LINE__, so the edits that were found fail"
-        raise SourceError(candidate.editor.program.source.span(0), message)
+        raise _disagreement(candidate)
 
-    def _asked(self, program: Program) -> Conclusion:
+    def confirm(self, candidate: Candidate) -> None:
+        """That the text has a counterexample too, if a verdict rests on that of its trial."""
+        if (
+            not candidate.is_final
+            and strength(answer := self.asked(candidate.final)) > 1
+            and not answer.witness
+        ):
+            raise _disagreement(candidate)
+
+    def asked(self, program: Program) -> Conclusion:
         answers = []
         for n, decide in enumerate(self.questions):
             started = monotonic()
@@ -57,4 +66,14 @@ class Judge:
             if answers[-1].witness:
                 self._patience = max(self._patience, 2 * (monotonic() - started))
                 return answers[-1]
-        return min(answers, key=lambda answer: (answer.verdict != "unknown", answer.verdict != "bounded"))
+        return min(answers, key=strength)
+
+
+def _disagreement(candidate: Candidate) -> SourceError:
+    message = "the program depends on its own text, as by __LINE__, so edits cannot be tried on it"
+    return SourceError(candidate.editor.program.source.span(0), message)
+
+
+def strength(answer: Conclusion) -> int:
+    """How much an answer without a counterexample proves."""
+    return {"unknown": 0, "bounded": 1}.get(answer.verdict, 2)

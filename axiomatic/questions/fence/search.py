@@ -15,11 +15,12 @@ from axiomatic.questions.fence.counterexamples import Clause, Counterexample, Of
 from axiomatic.questions.fence.flushes import CrashCounterexample, needless_flushes
 from axiomatic.questions.fence.judge import Judge
 from axiomatic.questions.fence.kinds import persistent_kinds
-from axiomatic.questions.fence.orders import failure_rules, stronger_orders
+from axiomatic.questions.fence.raising import failure_rules, stronger_orders
 from axiomatic.questions.fence.results import Repair
 from axiomatic.questions.robust import robust
 from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.clock import LimitError
+from axiomatic.support.errors import InputError
 from axiomatic.targets.families import architecture_of, is_neutral
 from axiomatic.targets.profiles import profile_of
 from axiomatic.targets.schemes import FENCE_CELL, HIDDEN
@@ -52,6 +53,8 @@ def fence(
         else:
             offer = Offer(start.kinds(costs or {}), stronger_orders(start, costs or {}) if strengthen else ())
         answer, candidate, bad = cheapest(start, offer, judge, persistent)
+        if bad:
+            judge.confirm(candidate)
     except LimitError as limit:
         return Repair(unknown(program, model, limit))
     if bad:
@@ -82,16 +85,26 @@ def cheapest(
     """The first candidate without a counterexample. If nothing on offer helps, the last with its own."""
     known: list[Counterexample] = []
     clauses = [Clause(add, frozenset({needy})) for needy, add in failure_rules(candidate, offer.orders)]
-    while (answer := judge.answer(candidate)).witness:
-        if persistent:
-            known.append(CrashCounterexample(answer, candidate, offer.kinds))
+    last: tuple[Conclusion, Candidate] | None = None  # The last that was refuted.
+    while True:
+        try:
+            answer = judge.answer(candidate)
+        except InputError:
+            if not (refused := candidate.refused_orders()):
+                raise
+            clauses += [Clause(frozenset(), frozenset({addition})) for addition in refused]
+            chosen = _next_choice(None, known, clauses)
         else:
-            known.append(_counterexample(answer, candidate, offer))
-        chosen = _next_choice(candidate.additions, known, clauses)
+            if not answer.witness:
+                return answer, candidate, None
+            last = answer, candidate
+            crash = CrashCounterexample(answer, candidate, offer.kinds) if persistent else None
+            known.append(crash or _counterexample(answer, candidate, offer))
+            chosen = _next_choice(candidate.additions, known, clauses)
         if chosen is None:
-            return answer, candidate, known[-1]
+            assert last
+            return *last, known[-1]
         candidate = candidate.adding(chosen)
-    return answer, candidate, None
 
 
 def _counterexample(answer: Conclusion, candidate: Candidate, offer: Offer) -> Counterexample:
@@ -103,7 +116,7 @@ def _counterexample(answer: Conclusion, candidate: Candidate, offer: Offer) -> C
 
 
 def _next_choice(
-    refuted: frozenset[Addition], known: list[Counterexample], clauses: list[Clause]
+    refuted: frozenset[Addition] | None, known: list[Counterexample], clauses: list[Clause]
 ) -> frozenset[Addition] | None:
     """Executions that are already known refute many sets, at far less cost than a new search."""
     from axiomatic.questions.fence.hitting import hitting_set
@@ -111,7 +124,7 @@ def _next_choice(
     penalties: dict[Addition, int] = {}
     for addition, penalty in (pair for bad in known for pair in bad.penalties.items()):
         penalties[addition] = min(penalty, penalties.get(addition, penalty))
-    chosen: frozenset[Addition] | None = refuted
+    chosen = hitting_set(clauses, penalties) if refuted is None else refuted
     while chosen is not None and (
         clause := next(filter(None, (bad.clause(chosen) for bad in known[::-1])), None)
     ):

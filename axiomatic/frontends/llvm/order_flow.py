@@ -19,7 +19,7 @@ from axiomatic.frontends.llvm.sites import is_ours, path_of
 from axiomatic.frontends.llvm.symbols import debug_node
 from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
-from axiomatic.support.errors import Source
+from axiomatic.support.errors import Source, Span
 
 _VALUES = {order: n for n, order in enumerate(ORDER_NAMES)}  # As in C.
 _CALL = re.compile(r"\n[^\n]*@__axiomatic_order\(i32 noundef (\d+), i32 noundef \d\)([^\n]*)")
@@ -27,9 +27,15 @@ _REFERENCE = re.compile(rf"@{NAME}")
 _LAST_CASE = re.compile(r"%seqcst(_fail)?\d*")  # Clang's own name for that block.
 _ROLES = {"load": "load", "store": "store", "atomicrmw": "update", "cmpxchg": "update", "fence": "fence"}
 _PASSING = ("select", "phi", "zext", "sext", "trunc")
+# Mangled, libc++'s operators: the conversion, and then =, ++, --, +=, -=, &=, |= and ^=.
+_ATOMIC = r"@_ZN[VK]*St3__1\d+_*atomic\w*?"
 _OPERATOR = re.compile(
-    r"\n *(?:%\S+ = )?(?:(load) atomic .* seq_cst|(?:store atomic|atomicrmw) .* seq_cst"
-    r"|call .*@_ZN[VK]*St3__1\d+_*atomic\w*?(?:(Ecv)|EaS|Epp|Emm|EpL|EmI|EaN|EoR|EeO)).*!dbg (!\d+)"
+    r"(\bfpto[su]i .*)?\n *(?:%\S+ = )?(?:(load) atomic .* seq_cst"
+    r"|(?:store atomic|atomicrmw (?:volatile )?(?:add|sub|and|or|xor)) .* seq_cst"
+    rf"|call .*{_ATOMIC}(?:(Ecv)|EaS|Epp|Emm|EpL|EmI|EaN|EoR|EeO)).*!dbg (!\d+)"
+)
+_STRONG_CALL = re.compile(
+    rf"{_ATOMIC}E(?:cv|aS|pp|mm|pL|mI|aN|oR|eO)|@_Z\w*memory_order\w*\(.*i32 noundef [1-5]\)"
 )
 
 
@@ -132,8 +138,10 @@ class _Tracer:
                         self.follow(flow, callee, parameter.name, (*calls, (body, user)))
             elif user.opcode in ("store", "ret", "call", "invoke"):
                 flow.is_stored = True
-            elif not in_library:  # There it only decides the order for a failure.
+            elif not in_library:
                 flow.is_tested = True
+            elif calls and "_order" in body.symbol.name.partition("B")[0]:  # It gives an order for this one.
+                self.follow(flow, calls[-1][0], calls[-1][1].target, calls[:-1])
 
     def _callee(self, it: Instruction) -> Body | None:
         is_call = it.opcode in ("call", "invoke") and it.detail.assembly is None
@@ -163,8 +171,35 @@ def operators(modules: Sequence[Source]) -> Iterator[tuple[str, int, int, bool]]
     """The path, line and column of each seq_cst access that may be an operator, and whether it only loads."""
     for module in modules:
         if found := _OPERATOR.findall(module.text):
-            metadata, counts = Metadata(module.text), Counter(place for _, _, place in found)
-            for load, converts, place in found:
-                if counts[place] == 1:  # Or it would not be clear which one the text at that place is.
+            metadata, counts = Metadata(module.text), Counter(place for *_, place in found)
+            for rounds, load, converts, place in found:
+                # With two, it is not clear which the text is. A call would round a fraction too soon.
+                if counts[place] == 1 and not rounds:
                     node = metadata.node(place)
                     yield path_of(node), node.number("line"), node.number("column"), bool(load or converts)
+
+
+def strong_accesses(program: Program) -> list[Span]:
+    """Those in the user's reachable code whose order is a constant other than relaxed."""
+    image, spans = program.image, set()
+    assert isinstance(image, LinkedImage)
+    functions = (
+        s for s in reachable(image) if s.kind == "function" and s.is_defined and not s.module.is_library
+    )
+    for symbol in (
+        s for s in functions if re.search("seq_cst|acq|release|atomic", s.module.text[s.start : s.end])
+    ):
+        body = image.body(symbol)
+        switches = (_use(body, it) for it in body.instructions if it.opcode == "switch")
+        chosen = {access for use in switches if use for access in use.accesses}
+        for it in () if _is_library(body) else body.instructions:
+            if it not in chosen and _is_strong(it, symbol.module.text[it.start : it.end]):
+                site = image.sites.add(body, it)
+                spans |= set() if image.is_library(site) else {image.sites[site]}
+    return sorted(spans)
+
+
+def _is_strong(it: Instruction, text: str) -> bool:
+    if it.opcode not in _ROLES:
+        return bool(_STRONG_CALL.search(text))
+    return bool(it.detail and re.search(r" (?:acquire|release|acq_rel|seq_cst)\b", text))

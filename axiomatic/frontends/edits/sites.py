@@ -31,7 +31,10 @@ class Spelling(NamedTuple):
     fence: "FenceStatement | None" = None
 
     def ranked(self, *words: str) -> list[tuple[int, Edit]]:
-        """Where edits meet, as in `x = y`, the inner call must close first and the outer one open first."""
+        """Where edits meet, as in `x = y`, the inner call must close first and the outer one open first.
+
+        So closings rank below 0 by their starts, and openings far above by their ends. -1 is for a fence.
+        """
         return [
             (maxsize - self.end if e.offset <= self.start else -2 - self.start, e) for e in self.edits(*words)
         ]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from axiomatic.frontends.edits.editor import Slot
-from axiomatic.frontends.edits.orders import Role
+from axiomatic.frontends.edits.sites import Role
 from axiomatic.graphs.events import Event
 from axiomatic.program.orders import ACQUIRING, includes
 from axiomatic.questions.fence.candidates import Addition, Candidate, slot_of
@@ -16,18 +16,19 @@ from axiomatic.witnesses.witness import Witness
 
 
 def raising(candidate: Candidate, site: int, order: str, cost: int) -> Addition:
-    return Addition(slot_of(candidate.editor, site), Kind(RAISED.get(order, ""), cost, "", "", order, order))
+    tag = HIDDEN if architecture_of(candidate.model).scheme.fences.get(order) == (HIDDEN,) else ""
+    return Addition(slot_of(candidate.editor, site), Kind(RAISED.get(order, ""), cost, "", tag, order, order))
 
 
 def stronger_orders(start: Candidate, costs: Mapping[str, int]) -> list[Addition]:
-    """Each costs what a fence of that order does. None is offered that only stands for a hidden update."""
-    scheme = architecture_of(start.model).scheme
+    """Each costs what a fence of that order does."""
+    fences = architecture_of(start.model).scheme.fences
     return [
         raising(start, n, order, costs.get(RAISED[order], 2 if order == "SC" else 1))
         for n, site in enumerate(start.editor.sites)
         for order in site.choices
         if site.traced and order != site.order and includes(order, site.order)
-        if HIDDEN not in scheme.fences.get(order, (HIDDEN,) if "fence" in site.roles else ())
+        if "fence" not in site.roles or order in fences
     ]
 
 

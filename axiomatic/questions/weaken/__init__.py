@@ -1,0 +1,1 @@
+"""Which memory orders can be lowered? It shares its search from below with `fence`."""
