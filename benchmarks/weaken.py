@@ -39,12 +39,13 @@ class Case:
         program = axiomatic.load(self.file, cflags=self.flags)
         return unchanged(program, axiomatic.load_model("rc11"), fences=False, orders=True)
 
-    def genmc(self, *options: str) -> tuple[bool, float]:
+    def genmc(self, *options: str) -> tuple[bool | None, float]:
+        """Whether it accepts the files, or None if it does not finish."""
         command = ["genmc", "-rc11", "-disable-estimation", *options, "--", *map(shlex.quote, self.flags)]
         run = measure([*command, self.file], self.seconds)
         if "-disable-ipr to disable" in run.output:  # It refuses unordered writes unless it is told this.
             return self.genmc(*options, "-disable-ipr")
-        return "No errors were detected" in run.output, run.seconds
+        return ("No errors were detected" in run.output if run.finished else None), run.seconds
 
     def one_at_a_time(self, raised) -> float:
         orders, total = {}, 0.0
@@ -81,11 +82,11 @@ def compare(case: Case) -> tuple[float, float] | None:
     is_weakened = ours.finished and json.loads(ours.output).get("verdict") == "weakened"
     name = Path(re.sub(r"/variants/.*", "", case.file)).name
     row(
-        " ".join([name, *(flag[2:] for flag in case.flags if flag.startswith("-D"))]),
+        name,
         len(raised.editor.sites),
         "{} / {}".format(*counts(authors)),
         "{} / {}".format(*counts(case.read())) if is_weakened else "undecided",
-        "yes" if case.genmc("-disable-instruction-caching")[0] else "no",
+        {True: "yes", False: "no", None: "undecided"}[case.genmc("-disable-instruction-caching")[0]],
         f"{theirs:.1f}" if theirs else "undecided",
         f"{ours.seconds:.1f}",
         f"{theirs / ours.seconds:.1f}" if theirs else "",

@@ -19,7 +19,7 @@ from axiomatic.targets.profiles import PROFILES
 from helpers.commands import invoke
 from helpers.sampling import random_cases
 
-NATIVE = {"tso": "x86_64", "power": "ppc", "aarch64": "aarch64", "riscv": "riscv"}
+NATIVE = {"tso": "x86_64", "power": "ppc", "aarch64": "aarch64", "riscv": "riscv", "arm": "arm", "bpf": "bpf"}
 BY_MEMORY_ORDER = """"Total store order, by one order of all accesses"
 include "cos.cat"
 let kept = [R]; po; [M] | [W]; po; [W] | [X]; po; [M] | [M]; po; [X] | [M]; po; [MFENCE]; po; [M]

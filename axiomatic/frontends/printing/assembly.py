@@ -15,6 +15,7 @@ from axiomatic.frontends.printing.tests import (
     condition,
     forms,
 )
+from axiomatic.support.clock import LimitError
 
 
 class _Syntax(NamedTuple):
@@ -68,9 +69,16 @@ class _Thread:
     def _emit(self, text: str, **operands: object) -> None:
         self.lines += (line.strip() for line in text.format(**operands).split(";"))
 
+    def _unused(self) -> int:
+        """The last three are for what is written, for 0 and for an address."""
+        n = next(self._free)
+        if n >= len(self.syntax.values) - (3 if self.syntax.constant else 0):
+            raise LimitError(f"a test needed more registers than {self.syntax.language} has")
+        return n
+
     def _register(self, value: int | None) -> str:
         """A new one, which must end with this value."""
-        n = next(self._free)
+        n = self._unused()
         self.terms += [] if value is None else [f"{self.syntax.observed[n]}={value}"]
         return self.syntax.values[n]
 
@@ -81,7 +89,7 @@ class _Thread:
             self._results[place] = self._register(access.read)
         if syntax.constant:
             if access.location not in self.pointers:
-                self.pointers[access.location] = syntax.observed[next(self._free)]
+                self.pointers[access.location] = syntax.observed[self._unused()]
             pointer = self.pointers[access.location]
             if form.writes:
                 self._emit(syntax.constant, v=value, n=access.written)
@@ -215,4 +223,46 @@ _RISCV = _language(
     "rw.rw",
     {"r.r": "rr", "w.w": "ww", "r.rw": "rr rw", "rw.w": "rw ww", "tso": "rr rw ww"},
 )
-ASSEMBLIES = (_AARCH64, _PPC, _RISCV, _X86, _X86_64)
+_ARM = _language(
+    _Syntax(
+        "ARM",
+        _numbered("R", 0, 12),
+        _numbered("R", 0, 12),
+        "MOV {v},#{n}",
+        "EOR {z},{r},{r}",
+        "ADD {a},{p},{z}",
+        "ADD {v},{v},{z}",
+        "CMP {r},{r}; BNE {l}; {l}:",
+    ),
+    forms(
+        ("r", "", "LDR {r},[{p}]"),
+        ("w", "", "STR {v},[{p}]"),
+        ("r w", "", "LDREX {r},[{p}]; STREX {s},{v},[{p}]"),
+    ),
+    "dmb",
+    {"dmb.st": "ww"},
+    *forms(("i", "isb", "ISB")),
+)
+_BPF = Language(
+    "BPF",
+    forms(
+        ("r", "once", "{r} = *(u32 *)({p} + 0)"),
+        ("r acq", "acquire", "{r} = load_acquire((u32 *)({p} + 0))"),
+        ("w", "once", "*(u32 *)({p} + 0) = {v}"),
+        ("w rel", "release", "store_release((u32 *)({p} + 0), {v})"),
+        ("r w acq rel", "mb", "{r} = {v}; {r} = xchg32_32({p} + 0, {r})"),
+    ),
+    (),  # It has no fence.
+    DEPENDENCIES,
+    _Syntax(
+        "BPF",
+        _numbered("r", 0, 9),
+        _numbered("r", 0, 9),
+        "{v} = {n}",
+        "{z} = {r}; {z} ^= {r}",
+        "{z} += {p}; {a} = {z}",
+        "{v} += {z}",
+        "if {r} != {r} goto {l}; {l}:",
+    ).printed,
+)
+ASSEMBLIES = (_AARCH64, _ARM, _BPF, _PPC, _RISCV, _X86, _X86_64)

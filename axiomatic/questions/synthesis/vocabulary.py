@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 from axiomatic import loading
-from axiomatic.cat.content import sets_used
+from axiomatic.cat.content import sees_registers, sets_used
 from axiomatic.cat.model import Model
 from axiomatic.frontends.printing.assembly import ASSEMBLIES
 from axiomatic.frontends.printing.c import KERNEL, C
@@ -60,6 +60,8 @@ def parsed(text: str, model: Model) -> Program:
 
 def vocabulary(language: Language, models: Sequence[Model]) -> tuple[Language, list[Compilation]]:
     """Without what a model refuses, and what none can tell from something weaker."""
+    for model in filter(sees_registers, models):
+        raise InputError(f"error: {model.name} has register or branch events, of which no tests are made")
     used = frozenset({"R", "W"}).union(*map(sets_used, models))
     learners = [_Learner(language, model, used) for model in models]
     learnt = {}
