@@ -102,8 +102,9 @@ class RegisterEvents:
         """A branch that ends within its instruction only predicates the rest of that."""
         self._reach(index)
         if tested := self._flow(op.condition, path):
-            end = self.instructions[self.code.labels[op.label]]
-            within = op.label[0] == "$" and end == self.instructions[index]
+            end = self.code.labels[op.label]
+            within = op.label[0] == "$" and self.instructions[end] == self.instructions[index]
+            within = within and not isinstance(self.code.ops[end - 1], ops.Jump)
             event = self._event(path, "B", "PRED" if within else "BCC")
             self._link(event, tested)
             if within:

@@ -134,7 +134,7 @@ def test_immediates_may_be_unsigned():
         ("X86_64", "movq %eax,(x)", "64-bit operand"),
         ("X86_64", "movq %xmm0,(x)", "vector"),
         ("PPC", "lwzux r1,r0,r2", "r0 as its base"),
-        ("PPC", "bl f", "calls"),
+        ("PPC", "bla 64", "absolute addresses"),
         ("AArch64", "LD1 {V0.4S},[X2]", "vector"),
         ("AArch64", "LDR Q0,[X2]", "vector"),
         ("AArch64", "STG X0,[X2]", "memory tags"),

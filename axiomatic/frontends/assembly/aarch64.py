@@ -24,14 +24,17 @@ from axiomatic.frontends.assembly.aarch64_operands import (
 from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
-    RETURN,
     InstructionSet,
     Ops,
     Reader,
     Row,
+    address_of_label,
+    call,
     form,
+    jump_through,
+    return_through,
 )
-from axiomatic.frontends.assembly.operands import Modifier, label, number, number_below
+from axiomatic.frontends.assembly.operands import Modifier, Operand, label, number, number_below, word
 from axiomatic.frontends.assembly.values import (
     balanced,
     bit,
@@ -186,6 +189,20 @@ def _branch(test: Callable[..., Expr], *operands: Reader) -> Row:
     return form(lambda *given: [Jump(test(*given[:-1]), given[-1], HERE)], *operands, label)
 
 
+def _only_flags(operand: Operand) -> None:
+    if word(operand) != "nzcv":
+        raise ParseError(operand.at, "system registers are not supported, but for NZCV")
+
+
+def _read_flags(target: View, _: None) -> Ops:
+    yield target.set(balanced("|", [shift_left(flag, n) for n, flag in enumerate((V, C, Z, N), 28)]))
+
+
+def _write_flags(_: None, value: Expr) -> Ops:
+    return [Assign(flag, bit(value, n)) for n, flag in enumerate((V, C, Z, N), 28)]
+
+
+_LINK = "X30"
 _INCREMENT, _NEGATE = partial(apply, "+", 1), partial(apply, "-", 0)
 # Each of these also has a form that sets the flags, which ends in s.
 _ARITHMETIC: dict[str, _Operation] = {
@@ -258,7 +275,13 @@ _TABLE: dict[str, Row] = {
     "cbnz": _branch(lambda a: apply("!=", a.value, 0), register),
     "tbz": _branch(lambda a, index: apply("!", bit(a.value, index)), register, _POSITION),
     "tbnz": _branch(lambda a, index: bit(a.value, index), register, _POSITION),
-    "ret": RETURN,
+    "adr": form(lambda target, name: [target.set(address_of_label(name))], register, label),
+    "bl": form(partial(call, _LINK), label),
+    "br": form(jump_through, source),
+    "blr": form(lambda address: jump_through(address, _LINK), source),
+    "ret": form(lambda address=_LINK: return_through(address), source, optional=1),
+    "mrs": form(_read_flags, register, _only_flags),
+    "msr": form(_write_flags, _only_flags, source),
     # Waiting for an event may always end at once.
     **dict.fromkeys(("nop", "yield", "wfe", "sev", "sevl"), NOTHING),
 }
@@ -288,8 +311,8 @@ AARCH64 = InstructionSet(
     {
         "memory tags": r"(ld|stz?2?)gm?|stgp|irg|addg|subg|gmi",
         "translation tables and their maintenance": r"tlbip?|at",
-        "system instructions": r"dc|ic|mrs|msr|sysl?|[sh]vc|smc|eret|udf|brk|hlt|wfi|(pac|aut|xpac|gcs)\w*",
-        "calls, indirect branches and code addresses": r"blr?|br|adrp?",
+        "system instructions": r"dc|ic|sysl?|[sh]vc|smc|eret|udf|brk|hlt|wfi|(pac|aut|xpac|gcs)\w*",
+        "the addresses of pages": r"adrp",
         "vector and floating-point instructions": r"f[a-z0-9]{2,7}|(ld|st)(nt|ff|ap|l)?[1-4]\w*|mov[ia]|dup"
         r"|ins|[su]mov|u?addv|add[hv][al]|ptrue|while\w+|index|(cnt|inc)[bhwd]|rdvl|movprfx|smst.+",
     },

@@ -17,7 +17,7 @@ ZERO = "$zero"  # Where writes to the zero register go.
 REGISTERS = {f"{width}{n}": RegisterName(f"X{n}", n) for n in range(31) for width in "xw"}
 REGISTERS |= {"fp": REGISTERS["x29"], "lr": REGISTERS["x30"]}
 REGISTERS |= dict.fromkeys(("sp", "wsp"), RegisterName("SP", 31))
-REGISTERS |= dict.fromkeys(("xzr", "wzr"), RegisterName("XZR", 32))
+REGISTERS |= dict.fromkeys(("xzr", "wzr"), RegisterName("XZR", -1))
 
 CONDITIONS: dict[str, Expr] = {"al": 1, "nv": 1}
 for _holds, _fails, _test in (

@@ -16,20 +16,22 @@ from axiomatic.frontends.assembly.arm_operands import (
     source,
 )
 from axiomatic.frontends.assembly.instructions import (
-    END,
     HERE,
     NOTHING,
     InstructionSet,
     Ops,
     Reader,
     Row,
+    address_of_label,
+    call,
     form,
+    jump_through,
+    return_through,
 )
 from axiomatic.frontends.assembly.operands import Modifier, Operand, label, number_below
 from axiomatic.frontends.assembly.values import bit, extend, invert, negative, zero_extend
 from axiomatic.program.expressions import Expr, Register, apply, unsigned
 from axiomatic.program.ops import Assign, Jump, Label
-from axiomatic.support.parsing import ParseError
 
 _Outcome = tuple[Expr, Expr | None, Expr | None]  # A result, and its carry and overflow if it has them.
 _Operation = Callable[[Expr, Expr], _Outcome]
@@ -105,10 +107,8 @@ def _move_top(target: Register, half: int) -> Ops:
     yield assign(target, apply("|", zero_extend(target, 16), half << 16))
 
 
-def _link_register(operand: Operand) -> Register:
-    if any_register(operand) != "LR":
-        raise ParseError(operand.at, "indirect branches are not supported, but for the return BX LR")
-    return "LR"
+def _exchange(operand: Operand) -> Ops:
+    return (return_through if any_register(operand) == "LR" else jump_through)(any_register(operand))
 
 
 def _branch(test: Expr) -> Row:
@@ -159,7 +159,10 @@ _TABLE: dict[str, Row] = {
     **{f"b{name}": _branch(test) for name, test in _CONDITIONS.items()},
     "cbz": _branch_on_zero("=="),
     "cbnz": _branch_on_zero("!="),
-    "bx": form(lambda _: [Jump(1, END, HERE)], _link_register),
+    "adr": form(lambda target, name: [Assign(target, address_of_label(name))], any_register, label),
+    "bl": form(partial(call, "LR"), label),
+    "bx": form(_exchange, lambda operand: operand),
+    "blx": form(lambda address: jump_through(address, "LR"), any_register),
     # Waiting for an event may always end at once.
     **dict.fromkeys(("nop", "yield", "wfe", "sev", "sevl"), NOTHING),
 }
@@ -169,8 +172,8 @@ _UNCONDITIONAL = ("cbz", "cbnz", *(f"b{name}" for name in _CONDITIONS))
 def _only_if(test: Expr, lower: Callable[..., Ops], *operands: object) -> Ops:
     """The condition picks what the instruction does. Unlike a branch, it holds back nothing after it."""
     ops = list(lower(*operands))
-    if all(isinstance(op, Jump) for op in ops):  # A return.
-        return [op._replace(condition=test) for op in ops if isinstance(op, Jump)]
+    if ops and isinstance(ops[-1], Jump):  # A call or a return, whose condition is a branch's.
+        return [Jump(apply("!", test), "$skipped", HERE), *ops, Label("$skipped")]
     return [Jump(apply("select", test, 0, 1), "$skipped", HERE, "$skipped"), *ops, Label("$skipped")]
 
 
@@ -198,7 +201,7 @@ ARM = InstructionSet(
     _row,
     {
         "system instructions": r"m[cr]{2,3}2?|mrs|msr|[sh]vc|smc|swi|eret|udf|bkpt|wfi|cps\w*|setend",
-        "calls and code addresses": r"blx?|adrl?|tb[bh]",
+        "branch tables and long addresses": r"adrl|tb[bh]",
         "exclusive pairs": r"(ld[ra]|st[rl])exd",
         "Thumb's if-then blocks": r"it[te]{0,3}",
         "the swaps that ARMv7 deprecates": r"swpb?",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from axiomatic.frontends.assembly.instructions import END, InstructionSet
+from axiomatic.frontends.assembly.instructions import CODE, END, InstructionSet
 from axiomatic.frontends.assembly.operands import parse_operands
 from axiomatic.program.expressions import Address, Apply
 from axiomatic.program.ops import Assert, Assign, Code, Jump, Label, Op, Statement, site_of
@@ -31,7 +31,7 @@ class Assembled(NamedTuple):
     locations: tuple[str, ...]  # Those that it names.
 
 
-class _Cell(NamedTuple):
+class Cell(NamedTuple):
     ops: tuple[Op, ...]
     registers: frozenset[str]  # Except flags and temporaries that it only assigns.
     locations: tuple[str, ...]
@@ -41,43 +41,37 @@ class _Cell(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def assemble(architecture: InstructionSet, texts: tuple[str, ...]) -> Assembled:
-    ops: list[Op] = []
-    registers: set[str] = set()
-    assigned: set[str] = set()
-    locations: list[str] = []
+def assemble(architecture: InstructionSet, texts: tuple[str, ...]) -> Assembled | None:
+    """None if the thread needs the linker."""
+    cells = [placed(architecture, text, site) for site, text in enumerate(texts)]
     labels = {END}
-    targets: dict[str, int] = {}
-    for site, text in enumerate(texts):
-        cell = _placed(architecture, text, site)
-        ops += cell.ops
-        registers |= cell.registers
-        assigned |= cell.assigned
-        locations += cell.locations
+    targets: set[str] = set()
+    for site, cell in enumerate(cells):
         for name in cell.labels:
             if name in labels:
-                raise CellError(site, text.find(name), f"this thread already has a label {name}")
+                raise CellError(site, texts[site].find(name), f"this thread already has a label {name}")
             labels.add(name)
-        for name in cell.targets:
-            targets.setdefault(name, site)
-    for name, site in targets.items():
-        if name not in labels:
-            raise CellError(site, texts[site].rfind(name), f"this thread has no label {name}")
-    if END in targets:
-        ops.append(Label(END))
+        targets.update(cell.targets)
+    ops = [op for cell in cells for op in cell.ops]
+    done = finished([*ops, Label(END)] if END in targets else ops, cells) if labels >= targets else None
+    return None if done is None or any(name.startswith(CODE) for name in done.locations) else done
+
+
+def finished(ops: list[Op], cells: list[Cell], read: frozenset[str] = frozenset()) -> Assembled:
+    registers = read.union(*[cell.registers for cell in cells])
     # Most instructions set flags that no other tests.
-    if unread := assigned - registers:
+    if unread := frozenset().union(*[cell.assigned for cell in cells]) - registers:
         ops = [op for op in ops if type(op) is not Assign or op.target not in unread]
-    return Assembled(Code(ops), frozenset(registers), tuple(dict.fromkeys(locations)))
+    return Assembled(Code(ops), registers, tuple({name: None for cell in cells for name in cell.locations}))
 
 
 @lru_cache(maxsize=8192)
-def _placed(architecture: InstructionSet, text: str, site: int) -> _Cell:
+def placed(architecture: InstructionSet, text: str, site: int) -> Cell:
     try:
         cell = _cell(architecture, text)
     except ParseError as error:
         raise CellError(site, error.offset, error.message) from None
-    return _Cell(tuple([_place(op, site) for op in cell.ops]), *cell[1:])
+    return Cell(tuple([_place(op, site) for op in cell.ops]), *cell[1:])
 
 
 def _place(op: Any, site: int) -> Any:
@@ -89,7 +83,7 @@ def _place(op: Any, site: int) -> Any:
 
 
 @lru_cache(maxsize=4096)
-def _cell(architecture: InstructionSet, text: str) -> _Cell:
+def _cell(architecture: InstructionSet, text: str) -> Cell:
     tick()
     start = len(text) - len(LABELS.sub("", text, count=1)) if ":" in text else 0
     labels = tuple(text[:start].replace(":", " ").split())
@@ -109,7 +103,7 @@ def _cell(architecture: InstructionSet, text: str) -> _Cell:
                 targets.append(op.label)
         elif not isinstance(op, Label):
             _collect(op, registers, locations)
-    return _Cell(
+    return Cell(
         tuple(ops), frozenset(registers), tuple(locations), frozenset(assigned), labels, tuple(targets)
     )
 

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.frontends.assembly.values import extend, zero_extend
-from axiomatic.program.expressions import Expr, Register
+from axiomatic.program.expressions import Address, Expr, Register
 from axiomatic.program.ops import Assign, Effect, Jump, Load, Op, Store, Tags
 
 HERE = -1  # The site of an instruction's operations, until the assembler places it in a thread.
 END = "end of thread"  # A label that every thread has and no test can spell.
+ANYWHERE = "any label"  # A jump to this goes to the address in TARGET. So does one to END, if TARGET has one.
+TARGET = "$target"
+CODE = "label:"  # Begins the name of each address of code.
 PLAIN: frozenset[str] = frozenset()
 
 Ops: TypeAlias = Iterable[Op]
@@ -48,7 +51,33 @@ def store(bits: int, tags: Tags, source: Expr, address: Expr) -> Ops:
 
 
 NOTHING = form(lambda: ())
-RETURN = form(lambda: [Jump(1, END, HERE)])
+
+
+def code_address(thread: int, label: str) -> Address:
+    """It is named as herd7 prints it."""
+    return Address(f'{CODE}"P{thread}:{label}"')
+
+
+def address_of_label(label: str) -> Address:
+    """Until the linker knows the thread."""
+    return Address(CODE + label)
+
+
+NEXT_INSTRUCTION = address_of_label(".+4")
+
+
+def call(link: Register, label: str) -> Ops:
+    return [Assign(link, NEXT_INSTRUCTION), Jump(1, label, HERE)]
+
+
+def jump_through(address: Expr, link: Register | None = None) -> Ops:
+    linking = [Assign(link, NEXT_INSTRUCTION)] if link else []
+    return [Assign(TARGET, address), *linking, Jump(1, ANYWHERE, HERE)]
+
+
+def return_through(address: Expr) -> Ops:
+    """It ends the thread unless `address` is that of a label."""
+    return [Assign(TARGET, address), Jump(1, END, HERE)]
 
 
 class RegisterName(NamedTuple):

@@ -151,8 +151,15 @@ def number_below(limit: int, operand: Operand) -> int:
 
 
 def label(operand: Operand) -> str:
-    if not isinstance(operand, Name) or operand.text[0] == "%":
-        raise ParseError(operand.at, "expected a label; relative and indirect jumps are not supported")
+    """A name, or an offset from this instruction such as .+8."""
+    if isinstance(operand, Sum) and [(name.text, factor) for name, factor in operand.terms] == [(".", 1)]:
+        return f".{operand.constant:+}"
+    return ".+0" if isinstance(operand, Name) and operand.text == "." else named_label(operand)
+
+
+def named_label(operand: Operand) -> str:
+    if not isinstance(operand, Name) or operand.text[0] == "%" or operand.text == ".":
+        raise ParseError(operand.at, "expected a label")
     return operand.text
 
 

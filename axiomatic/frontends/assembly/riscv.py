@@ -7,15 +7,17 @@ from axiomatic.frontends.assembly import values
 from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
-    RETURN,
     InstructionSet,
     Ops,
     Reader,
     RegisterName,
     Row,
+    call,
     fence,
     form,
+    jump_through,
     load,
+    return_through,
     store,
 )
 from axiomatic.frontends.assembly.operands import (
@@ -129,9 +131,13 @@ def _branch(operator: str, swapped: bool = False, with_zero: bool = False) -> Ro
 
 
 def _jump_and_link(link: Register, target: str) -> Ops:
-    if link != _DISCARDED:
-        raise ParseError(0, "calls are not supported; only x0 can be the link register")
-    yield Jump(1, target, HERE)
+    return [Jump(1, target, HERE)] if link == _DISCARDED else call(link, target)
+
+
+def _jump_and_link_through(link: Register, address: Expr, offset: int = 0) -> Ops:
+    if link == _DISCARDED and (address, offset) == ("x1", 0):
+        return return_through(address)
+    return jump_through(plus(address, offset), None if link == _DISCARDED else link)
 
 
 def _store_conditional(bits: int, tags: Tags, target: Register, source: Expr, address: Expr) -> Ops:
@@ -222,7 +228,13 @@ _TABLE: dict[str, Row] = {
     **{f"zext.{size}": _compute(partial(zero_extend, bits=_SIZES[size]), _source) for size in "bhw"},
     "j": form(partial(_jump_and_link, _DISCARDED), label),
     "jal": form(_jump_and_link, _target, label) + form(partial(_jump_and_link, "x1"), label),
-    "ret": RETURN,
+    "call": form(partial(_jump_and_link, "x1"), label),
+    "tail": form(partial(_jump_and_link, _DISCARDED), label),
+    "jr": form(partial(_jump_and_link_through, _DISCARDED), _source),
+    "jalr": form(partial(_jump_and_link_through, "x1"), _source)
+    + form(_jump_and_link_through, _target, lambda to: _source(to) if isinstance(to, Name) else _memory(to))
+    + form(_jump_and_link_through, _target, _source, number),
+    "ret": form(partial(return_through, "x1")),
     "nop": NOTHING,
     "pause": NOTHING,
     "fence": form(_fence) + form(_fence, _accesses, _accesses),
@@ -267,7 +279,7 @@ RISCV = InstructionSet(
         "system instructions": r"csr\w+|e(call|break)|[msu]ret|wfi|[sh](fence|inval)\..*|cbo\..*",
         "vector instructions": r"v.+",
         "floating-point instructions": r"f(?!ence).+",
-        "calls, indirect jumps and code addresses": r"call|tail|jalr|jr|auipc",
+        "the addresses of pages": r"auipc",
         "128-bit accesses": r"amocas\.q.*",
     },
     {"FULL": "fence rw,rw", "tso": "fence.tso"}

@@ -2,28 +2,33 @@
 
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from axiomatic.frontends.assembly import x86_semantics as do
 from axiomatic.frontends.assembly.instructions import (
     HERE,
     NOTHING,
-    RETURN,
     Form,
     InstructionSet,
     Ops,
     Reader,
     Row,
+    call,
     fence,
+    form,
+    return_through,
 )
-from axiomatic.frontends.assembly.operands import label
+from axiomatic.frontends.assembly.operands import named_label
 from axiomatic.frontends.assembly.values import invert
 from axiomatic.frontends.assembly.x86_operands import Memory, Mode, Part, write
 from axiomatic.frontends.assembly.x86_semantics import CF, OF, PF, SF, ZF, Context
 from axiomatic.program.expressions import Expr, apply
-from axiomatic.program.ops import Assign, Jump
+from axiomatic.program.ops import Assert, Assign, Fault, Jump
 from axiomatic.support.parsing import ParseError
 
+# No instruction here can see the stack, so return addresses are kept in registers of their own.
+_RETURNS = tuple(f"$return{depth}" for depth in range(8))
 _SUFFIXES = {"b": 8, "w": 16, "l": 32, "q": 64}
 
 
@@ -45,6 +50,18 @@ def _shift(kind: str) -> _Instruction:
 
 def _jump(condition: Expr, _: Context, target: str) -> Ops:
     return [Jump(condition, target, HERE)]
+
+
+def _call(_: Context, target: str) -> Ops:
+    yield Assert(apply("!", _RETURNS[-1]), HERE, Fault(None, f"calls nested more than {len(_RETURNS)} deep"))
+    yield from (Assign(deeper, above) for deeper, above in pairwise(reversed(_RETURNS)))
+    yield from call(_RETURNS[0], target)
+
+
+def _return() -> Ops:
+    take, jump = return_through(_RETURNS[0])
+    popped = (Assign(above, deeper) for above, deeper in pairwise(_RETURNS))
+    return [take, *popped, Assign(_RETURNS[-1], 0), jump]
 
 
 def _set(condition: Expr, _: Context, target: Part | Memory) -> Ops:
@@ -109,6 +126,7 @@ _TABLE: dict[str, _Instruction] = {
     "cmc": _one("", lambda _: [Assign(CF, apply("!", CF))]),
     "jmp": _one("l", _jump, 1),
     "loop": _one("l", do.loop),
+    "call": _one("l", _call),
     "jecxz": _one("l", do.jump_if_no_count, 32),
     "jrcxz": _one("l", do.jump_if_no_count, 64),
     "clflush": _one("M", do.flush, "FLUSH"),
@@ -137,8 +155,7 @@ _WITHOUT_OPERANDS: dict[str, Row] = {
     "lfence": fence("LFENCE"),
     "endbr64": NOTHING,
     "pause": NOTHING,
-    "ret": RETURN,
-    "retq": RETURN,
+    **dict.fromkeys(("ret", "retq"), form(_return)),
 }
 
 
@@ -177,7 +194,7 @@ def _row(mode: Mode, mnemonic: str) -> Row | None:
         "m": partial(mode.expect, Memory, "an address"),
         "p": partial(mode.expect, Part | Memory, "a register or an address"),
         "s": mode.operand,
-        "l": label,
+        "l": named_label,
     }
     context = Context(mode, instruction.bits or bits, locked)
     order = -1 if mode.bits == 64 else 1
@@ -189,7 +206,7 @@ def _row(mode: Mode, mnemonic: str) -> Row | None:
 
 _REFUSALS = {
     "LOCK prefixes on instructions that do not read and write memory": r"lock( .*)?",
-    "calls and stack instructions": r"(call|push|pop|enter|leave)\w?",
+    "stack instructions": r"(push|pop|enter|leave)\w?",
     "string instructions": r"rep\w*|(movs|stos|lods|scas|cmps)[bwdlq]?",
     "floating-point and vector instructions": r"[vf]\w+|mov(d|dq[au]|ntdqa?)|\w+[ps][sd]|p(add|xor)\w*",
     "system instructions": r"cpuid|hlt|int|syscall|rd(tscp?|msr)|wrmsr|invlpg|wbinvd|cli|sti|serialize",

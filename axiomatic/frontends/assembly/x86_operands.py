@@ -64,6 +64,8 @@ class Mode:
                 self.parts[f"{family[0]}h"] = Part(register, 8, 8)
         for n in range(8, 16 if bits == 64 else 8):
             self._add(f"r{n}", f"r{n}", f"r{n}d", f"r{n}w", f"r{n}b")
+        # A state may name these, but no instruction changes them.
+        self.names |= {name: RegisterName(name, len(self.names)) for name in ("rip", "cs") if bits == 64}
 
     def _add(self, register: Register, *spellings: str) -> None:
         name = RegisterName(register, len(self.names))

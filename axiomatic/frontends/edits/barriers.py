@@ -31,7 +31,9 @@ class BarrierEditor(TableEditor):
         return [Edit(sections.state.start, entries), *super().edits(spelled)]
 
     def _spare_registers(self, thread: int, texts: tuple[str, ...], slot: Slot) -> list[str]:
-        used = {*assemble(BPF, texts).registers, *dict(self.program.threads[thread].registers)}
+        assembled = assemble(BPF, texts)
+        assert assembled  # BPF has no calls.
+        used = {*assembled.registers, *dict(self.program.threads[thread].registers)}
         used |= {str(seen.of) for seen in self.program.observables.values() if seen.thread == thread}
         spare = [name for n in (*range(1, 10), 0, 10) if (name := f"r{n}") not in used]
         if len(spare) < 2:

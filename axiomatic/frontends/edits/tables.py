@@ -1,5 +1,6 @@
 """Assembly tests: a new instruction needs a new row of the table."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
 
@@ -7,11 +8,17 @@ from axiomatic.frontends.edits.editor import Editor, Slot
 from axiomatic.frontends.edits.patch import Edit
 from axiomatic.frontends.litmus.sections import split
 from axiomatic.frontends.litmus.table import split_rows
+from axiomatic.support.errors import SourceError
+
+_RELATIVE = re.compile(r"(?<=[\s,])\.\s*[-+]")
 
 
 class TableEditor(Editor):
     def edits(self, additions: Mapping[Slot, Sequence[str]]) -> Iterable[Edit]:
         start, table = split(self.text).threads
+        if additions and (relative := _RELATIVE.search(table)):
+            message = "a new instruction would move the target of this relative jump; give it a label"
+            raise SourceError(self.program.source.span(start + relative.start()), message)
         for row in split_rows(table):
             inside = {at - start: new for (at, *_), new in additions.items() if 0 <= at - start < len(row)}
             if inside:

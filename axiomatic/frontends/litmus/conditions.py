@@ -109,12 +109,21 @@ class _Translator:
         key, declared = self.observe(place, excused=untouched)
         if isinstance(value, int):
             return Apply("==", (key, declared.narrow(value))), key, str(constant(value, declared))
+        if value.kind == "label" or (value.kind == "register" and self._is_label(value)):
+            address = constant(value, declared)
+            assert isinstance(address, Address)
+            self.mention((None, address.name), value.at)
+            return Apply("==", (key, address)), key, address.name
         if value.kind != "name":
             other, _ = self.observe(value)
             return Apply("==", (key, other)), key, other
         self.mention((None, value.name), value.at)
         text = f"{value.name}{value.element:+}" if value.element else value.name
         return Apply("==", (key, constant(value, declared))), key, text
+
+    def _is_label(self, place: Place) -> bool:
+        known = not self.architecture or place.name[0] == "%" or self.architecture.register(place.name)
+        return place.thread is not None and not known
 
     def cells(self, place: Place) -> list[Place]:
         """A whole array stands for its elements."""

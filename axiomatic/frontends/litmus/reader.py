@@ -1,16 +1,17 @@
 """Puts the sections of a litmus test together into a program."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING, TypeAlias
 
-from axiomatic.frontends.assembly.assembler import CellError, assemble
-from axiomatic.frontends.assembly.instructions import InstructionSet
+from axiomatic.frontends.assembly.assembler import Assembled, CellError, assemble
+from axiomatic.frontends.assembly.instructions import CODE, InstructionSet
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
 from axiomatic.frontends.litmus.sections import Section, split
-from axiomatic.frontends.litmus.state import State, initial_state
+from axiomatic.frontends.litmus.state import NO_CELLS, State, initial_state
 from axiomatic.frontends.litmus.table import Column, columns
 from axiomatic.program.program import Observable, Program, Thread, Variable
 from axiomatic.support.errors import Sites, Source, SourceError
@@ -51,6 +52,10 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
             used = [function.locals for _, function in found.functions]
         else:
             threads, variables, used = _table(source, sections.threads, state, architecture)
+        for name in state.variables:
+            if name.startswith(CODE) and name not in variables:
+                thread, _, label = name.split('"')[1].partition(":")
+                raise ParseError(max(0, text.find(f":{label}")), f"{thread} has no label {label}")
         last, at = state.last_thread
         if last >= len(threads):
             raise ParseError(at, f"there is no thread P{last}")
@@ -109,21 +114,42 @@ def _table(source: Source, section: Section, state: State, architecture: Instruc
     threads: list[Thread] = []
     variables: dict[str, Variable] = {}
     used: list[Set[str]] = []
-    for index, cells in enumerate(table):
-        column = Column(section.text, index)
-        try:
-            code, registers, locations = assemble(architecture, cells)
-        except CellError as error:
-            at, _ = column.cells[error.site]
-            raise error.within(source, section.start + at) from None
+    for index, ((code, registers, locations), offsets) in enumerate(
+        _assembled(source, section, state, table, architecture)
+    ):
         initial = state.registers.get(index, ())
         if state.symbolic:
             initial += tuple((name, value) for name, value in state.symbolic if name in registers)
-        threads.append(Thread(f"P{index}", code, initial, Sites(source, column, section.start)))
+        threads.append(Thread(f"P{index}", code, initial, Sites(source, offsets, section.start)))
         used.append(registers)
         for name in locations:
-            variables[name] = _WORD
+            variables[name] = NO_CELLS if name.startswith(CODE) else _WORD
     return threads, variables, used
+
+
+def _assembled(
+    source: Source, section: Section, state: State, table: list[tuple[str, ...]], architecture: InstructionSet
+) -> list[tuple[Assembled, Iterable[int]]]:
+    """Each thread's code, with the offsets of its sites."""
+    threads: list[tuple[Assembled, Iterable[int]]] = []
+    places = [Column(section.text, index) for index in range(len(table))]
+    given = [name for name in state.variables if name.startswith(CODE)]
+    within = places  # The columns through which a site counts.
+    try:
+        for column, cells in zip(places, table, strict=True):
+            within = [column]
+            if alone := assemble(architecture, cells):
+                threads.append((alone, column))
+        if len(threads) == len(table) and not given:
+            return threads
+        from axiomatic.frontends.assembly.linker import Linker
+
+        within = places
+        linker = Linker(architecture, table, given)
+        return [(linker.thread(index), tuple(chain(*places))) for index in range(len(table))]
+    except CellError as error:
+        at, _ = [cell for column in within for cell in column.cells][error.site]
+        raise error.within(source, section.start + at) from None
 
 
 def _check_names(program: Program, asked: Conditions, used: Sequence[Set[str]], start: int) -> Program:

@@ -1,10 +1,11 @@
 """The initial state: what locations and registers hold at first, and their types."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterName
+from axiomatic.frontends.assembly.instructions import CODE, InstructionSet, RegisterName, code_address
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.syntax import Operand, Place, Wide, parse
 from axiomatic.program.expressions import Address, Register, Value, signed
@@ -14,6 +15,7 @@ from axiomatic.support.parsing import ParseError
 
 Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
 Types: TypeAlias = frozenset[tuple[Key, Type]]
+NO_CELLS = Variable(())  # What a label points to: code cannot be read or written.
 
 
 class State(NamedTuple):
@@ -40,7 +42,10 @@ def register_named(architecture: InstructionSet | None, place: Place) -> Registe
         return RegisterName(place.name, 1 << 16)
     if register := architecture.register(place.name):
         return register
-    raise ParseError(place.at, f"{place.name} is not a general-purpose register of {architecture.language}")
+    hint = "; system registers are not supported" if re.search(r"_EL\d$", place.name) else ""
+    raise ParseError(
+        place.at, f"{place.name} is not a general-purpose register of {architecture.language}{hint}"
+    )
 
 
 def type_of(architecture: InstructionSet | None, words: tuple[str, ...], place: Place) -> Type:
@@ -56,8 +61,10 @@ def constant(operand: Operand, declared: Type | None = None) -> Value:
         if isinstance(operand, Wide) and bits == 64:
             raise ParseError(operand.at, "this number does not fit in 64 bits")
         return signed(operand, bits)
+    if operand.kind in ("register", "label") and operand.thread is not None:
+        return code_address(operand.thread, operand.name)
     if operand.kind != "name":
-        raise ParseError(operand.at, "expected a number or a location; code addresses are not supported")
+        raise ParseError(operand.at, "expected a number, a location or a label such as P0:L1")
     return Address(operand.name, operand.element or 0)
 
 
@@ -115,7 +122,9 @@ def initial_state(architecture: InstructionSet | None, text: str) -> State:
         if values or key not in contents:
             contents[key] = values or ()
         for name in pointees:
-            variables[name] = _variable(INT, (), architecture is not None)
+            variables[name] = (
+                NO_CELLS if name.startswith(CODE) else _variable(INT, (), architecture is not None)
+            )
         if key[0] is not None and key[0] > last_thread[0]:
             last_thread = key[0], end - 1 - len(entry)
 

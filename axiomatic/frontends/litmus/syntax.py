@@ -16,7 +16,7 @@ _UNSUPPORTED = (
     (r"(?i:\btag)\s*\(|=\s*(?:[a-z]\w*)?:[a-z]", "memory tags are"),
     (r"\b[VZvz]\d+\.\d*[BHSDbhsd]\b", "vector registers are"),
     (r"\b[Ff]ault\s*\(", "faults are"),
-    (r'\b(?:instr|label):"|=\s*NOP\b', "instructions as values are"),
+    (r'\binstr:"|=\s*NOP\b', "instructions as values are"),
 )
 
 
@@ -29,7 +29,7 @@ class Wide(int):
 class Place(NamedTuple):
     """A register or a location. As a value, a bare location stands for its address."""
 
-    kind: Literal["register", "name", "content"]  # 0:r1 or %a; x or x[1]; [x]
+    kind: Literal["register", "name", "content", "label"]  # 0:r1 or %a; x or x[1]; [x]; label:"P0:L1"
     name: str
     at: int
     thread: int | None = None
@@ -125,6 +125,10 @@ class _Builder:
         thread, _, name = tokens[0].rpartition(":")
         at = tokens[0].start_pos or 0
         return Place("register", name.lstrip(), at, integer(thread.lstrip("Pp"), at) if thread else None)
+
+    def label(self, tokens: list[Token]) -> Place:
+        thread, _, name = tokens[0].split('"')[1].partition(":")
+        return Place("label", name, tokens[0].start_pos or 0, int(thread.lstrip("Pp")))
 
     def name(self, tokens: list[Token]) -> Place:
         return Place("name", tokens[0].value, tokens[0].start_pos or 0)
