@@ -16,9 +16,10 @@ from axiomatic.program.program import Program
 from axiomatic.support import catalog, files
 from axiomatic.support.errors import InputError, Source, SourceError
 from axiomatic.support.limits import Inclusions, allow_recursion
-from axiomatic.targets.architectures import ARCHITECTURES, BPF_NAMES, HOMES, SETS
+from axiomatic.targets.architectures import BPF_NAMES, HOMES, SETS
 from axiomatic.targets.families import check_mapping
 from axiomatic.targets.profiles import built_in, twin_of
+from axiomatic.targets.stand_ins import STAND_INS, to_skip_from
 
 if TYPE_CHECKING:
     from axiomatic.frontends.c.macros import Macros
@@ -28,12 +29,6 @@ Defines: TypeAlias = Mapping[str, int | str | None]  # None stands for -D NAME, 
 COMPILED = (".c", ".cpp", ".cc", ".cxx", ".ll")
 EXTENSIONS = (".litmus", ".ax", ".txt", *COMPILED)
 _BOM = "\ufeff"  # Text that the caller read may still have it.
-# Ours allow the same executions as herd7's, but only without these checks do they surely still agree.
-_CHECKS_AS_IN_HERD = {"rc11": frozenset({"no-thin-air", "data-race"})}
-_STANDS_IN = (
-    "the built-in {0} stands in for herd7's file, but has other checks; to skip one, "
-    "name the model {0}, or give the folder of herd7's file with -I"
-)
 
 
 class Reading(TypedDict, total=False):
@@ -160,12 +155,9 @@ def load_model(
         raise InputError("error: no model is named; give one with -m")
     compiled = _compile(found, frozenset(",".join(listed).split(",")) - {""}, include)
     if skipped := frozenset(skip):
-        name = compiled.name
-        stands_in = _is_shipped(found["model"]) and os.fspath(model or "") not in (name, found["model"])
-        if stands_in and not skipped <= _CHECKS_AS_IN_HERD.get(name, frozenset()):
-            compiled = replace(compiled, refusal=_STANDS_IN.format(name))
-        else:
-            compiled = _with_twins_names(compiled.without(skipped))
+        if _is_shipped(found["model"]):
+            compiled = to_skip_from(compiled, os.fspath(model or ""), skipped)
+        compiled = _with_twins_names(compiled.without(skipped))
     if mapping is not None:
         check_mapping(compiled, mapping)
     read = [value for key, value in configured if key in (*given, "conf")]
@@ -253,8 +245,9 @@ def default_model(program: Program, usual: str | None = None) -> str:
 def _find(name: str, folders: Sequence[str], kind: str) -> str:
     path = next(filter(files.exists, (os.path.join(folder, name) for folder in folders)), None)
     if kind == "model" and not (path and name.endswith(".cat")):
-        stand_in = next((home.model for home in ARCHITECTURES if name in home.herd_files), None)
-        path = catalog.path(stand_in or name, "models") or path
+        path = catalog.path(STAND_INS[name].model if name in STAND_INS else name, "models") or path
+    if kind == "configuration" and path is None and name == "cpp11.cfg":
+        path = files.shipped("catalogs", "library", name)
     if path is None:
         known = f"; the built-in models are {', '.join(catalog.names('models'))}" if kind == "model" else ""
         raise InputError(f"error: cannot find the {kind} {name}{known}")

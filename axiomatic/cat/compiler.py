@@ -36,7 +36,8 @@ def compile_model(
 ) -> Model:
     """Compiles the sources in order, a bell file first. They can use the names in `given`.
 
-    Includes are looked for in `search` too. `preludes` are files of catalogs/library, which are read first.
+    Includes are looked for in `search` too. `preludes`, in catalogs/library, are read first for their
+    definitions.
     """
     allow_recursion()
     compiler = _Compiler(given, variants, preludes)
@@ -119,6 +120,8 @@ class _Compiler:
         self.initial_and_final = self.names["co0"].node
         for prelude in preludes:
             self.load(_library_file(prelude), self.names)
+        self.axioms.clear()
+        self.flags.clear()
 
     def model(self, name: str) -> Model:
         return Model(

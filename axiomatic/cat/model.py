@@ -99,9 +99,8 @@ class Model:
 
     def without(self, skipped: frozenset[str]) -> "Model":
         """Leaves out the axioms and flags of these names. `data-race` is any undefined behaviour."""
-        known = {axiom.name for axiom in self.axioms} | {axiom.name for _, axiom in self.flags}
+        known = self.check_names
         undefined = self.undefined if DATA_RACE in skipped else []
-        known |= {DATA_RACE} if self.undefined else set()
         if unknown := skipped - known:
             raise InputError(
                 f"error: {self.name} has no check named {min(unknown)}; it has {', '.join(sorted(known))}"
@@ -109,6 +108,11 @@ class Model:
         axioms = [axiom for axiom in self.axioms if axiom.name not in skipped]
         flags = [(flag, c) for flag, c in self.flags if c.name not in skipped and c not in undefined]
         return self.with_axioms(axioms).with_flags(flags)
+
+    @property
+    def check_names(self) -> set[str]:
+        names = {axiom.name for axiom in self.axioms} | {axiom.name for _, axiom in self.flags}
+        return names | {DATA_RACE} if self.undefined else names
 
     @property
     def undefined(self) -> list[Axiom]:

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from time import process_time
 from typing import cast
 
-from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result
+from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result, model_for
 from axiomatic.cat.model import Model
 from axiomatic.cli.batches import Settings, run_batch
 from axiomatic.cli.herd7_flags import Flags, parse
 from axiomatic.cli.process import exit_statuses, prepare
 from axiomatic.engines.choose import EngineName
+from axiomatic.loading import default_model
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Options
 from axiomatic.questions.run import run
 from axiomatic.reports.compilation import compilation_note
 from axiomatic.reports.log import log
-from axiomatic.support import files
-from axiomatic.support.errors import InputError
+from axiomatic.support import catalog, files
 
 _HELP = """\
 Usage: axiomatic-herd7 [OPTIONS] [TEST | FOLDER | @INDEX]...
@@ -55,6 +55,12 @@ _UNKNOWN_MACRO = re.compile(r"error: unknown macro '(\w+)'")
 
 
 class HerdJob(Job):
+    def model_of(self, program: Program) -> Model:
+        """Not by its bare name, under which a built-in model's own checks would come before herd7's."""
+        if self.given_model() or not self.spec.skip:
+            return super().model_of(program)
+        return model_for(self.spec._replace(model=catalog.path(default_model(program), "models")))
+
     def __call__(self, file: Item) -> Result:
         """Adds the wording by which the kernel's scripts tell an unknown macro from other errors."""
         result = super().__call__(file)
@@ -91,8 +97,6 @@ def _job(flags: Flags) -> Job:
         include=tuple(flags.folders()),
         skip=tuple(flags.lists["skipcheck"]),
     )
-    if spec.skip and not spec.model:
-        raise InputError("error: to skip a check, give -model: the default models' checks are not herd7's")
     return HerdJob("herd7", ask, {"flags": flags}, spec, timeout=flags.timeout)
 
 

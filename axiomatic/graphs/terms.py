@@ -74,6 +74,8 @@ class Terms:
 
     def _simplify(self, operator: str, operands: tuple[Term, ...]) -> Term | None:
         a, b = operands[0], operands[-1]
+        if operator == "untainted":
+            return a
         if operator == "!=":
             return self.apply("!", self.apply("==", a, b))
         if operator in ("?:", "select"):

@@ -20,6 +20,8 @@ class Carrier(NamedTuple):
 def carriers(expression: Expr | None) -> tuple[Carrier, ...]:
     if not isinstance(expression, Apply):
         return (Carrier(expression),) if isinstance(expression, str) else ()
+    if expression.operator == "untainted":
+        return ()
     if expression.operator != "select":
         return tuple(dict.fromkeys(found for operand in expression.operands for found in carriers(operand)))
     test, yes, no = expression.operands

@@ -88,6 +88,7 @@ OPERATORS: dict[str, Callable[..., Value]] = {
     "?:": lambda test, yes, no: yes if test != 0 else no,
     # As "?:", but only the chosen side is a true dependency; the test is a "pick" dependency (Arm's CSEL).
     "select": lambda test, yes, no: yes if test != 0 else no,
+    "untainted": lambda a: a,  # It depends on nothing.
     # Narrowing leaves a pointer whole: litmus tests keep pointers in 32-bit variables.
     "signed": lambda a, bits: signed(a, bits) if isinstance(a, int) else a,
     "unsigned": lambda a, bits: signed(unsigned(a, bits)) if isinstance(a, int) else a,

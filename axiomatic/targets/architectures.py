@@ -29,7 +29,6 @@ class Architecture(NamedTuple):
     ordering: frozenset[str] = frozenset()  # The tags by which an access orders others.
     mappings: Mapping[str, Scheme] = {}  # The choices of --mapping, all of which `scheme` covers.
     hosts: tuple[str, ...] = ()  # Languages of other architectures that it gives a meaning to.
-    herd_files: tuple[str, ...] = ()  # herd7's files that `model` stands in for, if the user has none.
     port: ports.Port | None = None  # How Linux implements its own primitives.
     bytewise: Bytewise = Bytewise()
 
@@ -55,7 +54,6 @@ X86 = Architecture(
     bytewise=Bytewise(atomic_within=8, aligns=False),
     sets=frozenset({*_X86_FENCES.values(), "NT", "FLUSH", "FLUSHOPT"}),
     full_fences=frozenset({"MFENCE"}),
-    herd_files=("x86tso.cat", "x86tso-mixed.cat"),
     port=ports.X86,
 )
 
@@ -118,7 +116,6 @@ POWER = Architecture(
     sets=frozenset(_POWER_FENCES.values()),
     full_fences=frozenset({"SYNC"}),
     mappings={"isync": _ISYNC, "lwsync": _power("LWSYNC")},
-    herd_files=("ppc.cat",),
     port=ports.POWERPC,
 )
 

@@ -75,10 +75,12 @@ PROFILES = {
     "power": _HARDWARE._replace(architecture=POWER, release_acquire=True),
     "aarch64": _HARDWARE._replace(architecture=AARCH64),
     "riscv": _HARDWARE._replace(architecture=RISCV),
+    "riscv-tso": _HARDWARE._replace(architecture=RISCV),
     "arm": _BUILT_IN._replace(architecture=ARM),
     "aarch32": _BUILT_IN._replace(architecture=AARCH32),
     "bpf": _BUILT_IN._replace(architecture=BPF),
     "rc11": _BUILT_IN._replace(architecture=C, stutters=True),
+    "c11": Profile(architecture=C),
 }
 
 

@@ -110,11 +110,12 @@ def test_a_repair_uses_no_fence_that_the_model_cannot_see():
         assert len(axiomatic.fence(program, axiomatic.parse_model(text_of(name) + HARMLESS)).fences) == 2
 
 
-def test_a_stand_in_for_a_file_of_herd7_skips_only_what_means_the_same():
+def test_a_stand_in_for_a_file_of_herd7_has_its_checks_and_its_own():
     def record(model, check):
         return json.loads(invoke("run", "LB", "-m", model, "--skip-check", check, "--json").stdout)
 
-    assert "stands in for herd7's file" in record("rc11.cat", "atomicity")["error"]
+    assert "it has Dr, SC, atomicity" in record("rc11.cat", "nothing")["error"]
+    assert record("rc11.cat", "coherence1")["observation"] == record("rc11", "SC")["observation"] == "Never"
     assert record("rc11", "atomicity")["observation"] == "Never"
     assert record("rc11.cat", "no-thin-air")["observation"] == "Sometimes"
 

@@ -135,7 +135,13 @@ def _compare_and_swap(
     yield Choose("$variant", 0, 1)
     value = apply("select", equal, new.value, old)
     yield _update(bits, tags, compared, address, value, apply("||", equal, "$variant"))
-    yield compared.set(apply("select", "$variant", old, apply("select", equal, expected, old)))
+    yield compared.set(swapped_out(equal, expected, old))
+
+
+def swapped_out(equal: Expr, expected: Expr, old: Expr) -> Expr:
+    """The result of a CAS. That of a failure depends on memory alone, and is not picked."""
+    from_register = apply("untainted", apply("&&", equal, apply("!", "$variant")))
+    return apply("select", from_register, apply("select", equal, expected, old), old)
 
 
 def _barrier(name: str, option: Operand | None = None) -> Ops:

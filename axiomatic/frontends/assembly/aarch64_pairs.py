@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from axiomatic.frontends.assembly.aarch64_memory import swapped_out
 from axiomatic.frontends.assembly.aarch64_operands import ZERO, View, base_only, register
 from axiomatic.frontends.assembly.instructions import HERE, Ops, Row, form
 from axiomatic.frontends.assembly.values import halves, invert, joined
@@ -51,7 +52,7 @@ def _compare_and_swap(
     yield _update(bits, tags, address, new, apply("||", equal, "$variant"))
     yield Assign("$equal", equal)
     for view, read in zip((first, second), old, strict=True):
-        yield view.set(apply("select", "$variant", read, apply("select", "$equal", view.value, read)))
+        yield view.set(swapped_out("$equal", view.value, read))
 
 
 def _atomic(
