@@ -20,11 +20,13 @@ from axiomatic.program.expressions import Expr, Register, registers_of
 
 def _targets(op: ops.Op) -> list[Register]:
     """An access of 128 bits has two."""
-    return [r for r in (ops.target_of(op), getattr(op, "upper_target", None)) if r]
+    upper = op.upper_target if isinstance(op, ops.Load | ops.Update) else None
+    return [register for register in (ops.target_of(op), upper) if register]
 
 
 def _values(op: ops.Op) -> list[Expr]:
-    return [v for v in (ops.value_of(op), getattr(op, "upper_value", None)) if v is not None]
+    upper = op.upper_value if isinstance(op, ops.StoreConditional | ops.Update) else None
+    return [value for value in (ops.value_of(op), upper) if value is not None]
 
 
 def _half(event: Event) -> int:

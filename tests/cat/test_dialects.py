@@ -1,4 +1,4 @@
-"""Other people's models: herd7's names, old and new, Dartagnan's dialect, and the stand-ins for herd7's files."""
+"""Other people's models: herd7's names, Dartagnan's dialect, and the stand-ins for herd7's files."""
 
 import pytest
 

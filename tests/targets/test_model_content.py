@@ -114,7 +114,7 @@ def test_a_stand_in_for_a_file_of_herd7_has_its_checks_and_its_own():
     def record(model, check):
         return json.loads(invoke("run", "LB", "-m", model, "--skip-check", check, "--json").stdout)
 
-    assert "it has Dr, SC, atomicity" in record("rc11.cat", "nothing")["error"]
+    assert "it has Dr, SC, atomicity" in invoke("run", "LB", "-m", "rc11.cat", "--skip-check", "it").stderr
     assert record("rc11.cat", "coherence1")["observation"] == record("rc11", "SC")["observation"] == "Never"
     assert record("rc11", "atomicity")["observation"] == "Never"
     assert record("rc11.cat", "no-thin-air")["observation"] == "Sometimes"
