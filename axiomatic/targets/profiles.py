@@ -80,6 +80,7 @@ PROFILES = {
     "aarch32": _BUILT_IN._replace(architecture=AARCH32),
     "bpf": _BUILT_IN._replace(architecture=BPF),
     "rc11": _BUILT_IN._replace(architecture=C, stutters=True),
+    "c11": Profile(architecture=C),
 }
 
 

@@ -27,7 +27,8 @@ def test_every_built_in_model_has_a_profile():
     assert sorted(PROFILES) == catalog.names("models")
 
 
-@pytest.mark.parametrize("name", PROFILES)
+# No two `with … from` count as the same, so c11 has no copies.
+@pytest.mark.parametrize("name", sorted(PROFILES.keys() - {"c11"}))
 def test_a_copy_is_the_built_in_model_and_an_edited_one_is_only_compiled_like_it(name):
     untitled = '"Mine"\n' + text_of(name).partition("\n")[2].replace("Cut", "Prefix").replace(
         " as ", " as my-"
