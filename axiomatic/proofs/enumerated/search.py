@@ -1,7 +1,6 @@
 """One enumeration, and the search without a loop bound beside those at growing bounds."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -171,11 +170,15 @@ class Decision:
         return is_check and profile_of(self.model).implements_rc11
 
     def _under_rc11(self) -> Stream[Conclusion]:
-        with suppress(SourceError):  # As for the kernel's primitives, or a fault that only RC11 allows.
-            weaker = Decision(self.program, built_in("rc11"), self.options, self.question)
+        weaker = Decision(self.program, built_in("rc11"), self.options, self.question)
+        try:
             exploration = weaker._exploration(None)
             proof = inherited((yield from weaker._search(exploration)), exploration.search)
-            yield proof and proof._replace(model=self.model)
+        except OutOfTimeError:
+            raise
+        except (SourceError, LimitError):  # Neither need be true under the model itself.
+            return
+        yield proof and proof._replace(model=self.model)
 
     def _deepen(self) -> Stream[Conclusion]:
         for bound in bounds(self.options):

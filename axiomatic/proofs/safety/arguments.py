@@ -45,7 +45,7 @@ ARGUMENTS = {
     "weaker": Argument("exploration", lambda p: p.weaker, _short_cut),
     "stronger": Argument("exploration", lambda p: p.stronger, _short_cut),
     "enumerate": Argument("enumeration", lambda p: not p.speculates),
-    "rc11": Argument("enumeration", lambda p: p.implements_rc11),
+    "rc11": Argument("enumeration", lambda p: p.implements_rc11, lambda _: 2),
 }
 METHODS = ("unroll", *ARGUMENTS)
 _RIVALS = ("rc11", "enumerate")
