@@ -9,7 +9,7 @@ import pytest
 
 import axiomatic
 from axiomatic.engines.enumeration import actions
-from axiomatic.engines.enumeration.exploration import interleavings, merging
+from axiomatic.engines.enumeration.exploration import interleavings, merging, scheduling
 from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.engines.enumeration.threads import state
 from axiomatic.loading import model_named
@@ -141,6 +141,18 @@ def test_a_shortcut_changes_nothing(aim):
 
     each()
     _has_each(verdicts, "none", *(("assertion", "race", "fault") if aim == "safety" else ("hang",)))
+
+
+@random_cases(12, decided=0.5)
+def test_merging_may_rest_at_any_time(random):
+    text, model = concurrent_c.program_text(random), random.choice(("rc11", "tso", "ra"))
+    program = axiomatic.parse(text, "random.c")
+    restless = patch.multiple(merging, _FIRST_TRIAL=random.randint(2, 20), _REST=0.3)
+    with restless, patch.object(scheduling, "SLICE", 1):
+        found = search(program, model, "safety")
+    other = search(program, model, "safety", without=["merging"])
+    assert found.covers(other) and other.covers(found), f"{model}: {text}"
+    return found.whole and other.whole
 
 
 def test_it_agrees_with_the_states_of_sc():
