@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from axiomatic.batch.inputs import expand
-from axiomatic.batch.jobs import OK, PRECEDENCE, REFUSED, Item, Job, Result, model_for
+from axiomatic.batch.jobs import FAILED, OK, OPEN, PRECEDENCE, REFUSED, Item, Job, Result, model_for
 from axiomatic.batch.outputs import refuse_overwriting
 from axiomatic.batch.scheduling import results
 from axiomatic.cli.printing import Printer
@@ -77,8 +77,10 @@ def run_batch(job: Job, arguments: Iterable[str], processes: int | None, setting
 
 def _write_page(path: str, job: Job, kept: list[Result], ending: object, *_details: object) -> None:
     """It says so on the page if an exception, the `ending`, cut the batch short."""
-    from axiomatic.reports.page import Row, render
+    from axiomatic.reports.page import Row, Standing, render
 
     title = f"axiomatic {job.command}" + (" (interrupted)" if ending else "")
-    rows = [Row(result.file, result.outcome, result.messages, result.entry or {}) for result in kept]
-    files.write(path, render(title, job.columns, [row for row in rows if not row.entry.get("hidden")]))
+    standings: dict[int, Standing] = {OK: "passed", FAILED: "failed", REFUSED: "refused", OPEN: "undecided"}
+    rows = [Row(r.file, r.outcome, standings[r.status], r.messages, r.entry or {}) for r in kept]
+    columns = job.columns if job.command == "compare" else ()
+    files.write(path, render(title, columns, [row for row in rows if not row.entry.get("hidden")]))

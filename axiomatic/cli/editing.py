@@ -37,7 +37,7 @@ def delivered(
     job: Job, edited: Edited, text: str, record: Record, output: str | None, in_place: bool
 ) -> Result:
     # The report can still meet the time limit, and no file may change unreported.
-    result = answered(job, edited.answer, text)
+    result = answered(job, edited.answer, text, edited.lines)
     if result.record is not None:
         result = result._replace(record={**result.record, **record})
     if output and edited.text is not None:

@@ -14,7 +14,7 @@ from axiomatic.reports.captions import Record, aligned, present
 Rows: TypeAlias = Sequence[tuple[str, Mapping[str, Any]]]  # A file, and its record; empty if it was refused.
 _LISTED = 8  # States for one test. CSV and JSON have them all.
 _DIFFERS = {True: "yes", False: "no", None: "unknown"}
-_HEADING = "Final states that only some of the models allow:"
+HEADING = "Final states that only some of the models allow:"
 
 
 def comparison_record(comparison: Comparison[Column]) -> Record:
@@ -56,7 +56,7 @@ def failure_lines(record: Mapping[str, Any]) -> list[str]:
 
 def _notes(rows: Rows) -> Iterator[tuple[str, list[str]]]:
     """What follows the table: each heading with its lines."""
-    for heading, lines_of in ((_HEADING, only_lines), ("What fails:", failure_lines)):
+    for heading, lines_of in ((HEADING, only_lines), ("What fails:", failure_lines)):
         if lines := [f"{file}: {line}" for file, record in rows for line in lines_of(record)]:
             yield heading, lines
 

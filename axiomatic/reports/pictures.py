@@ -1,8 +1,9 @@
 """Answers as pictures."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from math import inf
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import file_and_line, spelled_state
@@ -12,6 +13,7 @@ from axiomatic.reports.drawing.dot import to_dot
 from axiomatic.reports.drawing.picture import Picture
 from axiomatic.reports.explanations import stressed
 from axiomatic.reports.histories import broken_claim
+from axiomatic.witnesses.breaches import Breach
 from axiomatic.witnesses.explanations import Account
 from axiomatic.witnesses.history import LOST, PERSISTED, History, Interrupted
 from axiomatic.witnesses.witness import Link, Step, Witness
@@ -31,29 +33,42 @@ def picture(
     return Picture(to_dot(diagram(execution, show, stress, marked, caption)))
 
 
-def pictures(answer: Conclusion, show: Sequence[str] = (), most_events: float = inf) -> Iterator[Picture]:
+class Illustration(NamedTuple):
+    events: int
+    breach: Breach | None  # That it shows, unless it shows the witness.
+    draw: Callable[[], Picture]
+
+
+def pictures(answer: Conclusion, show: Sequence[str] = ()) -> Iterator[Picture]:
+    return (illustration.draw() for illustration in illustrations(answer, show))
+
+
+def illustrations(answer: Conclusion, show: Sequence[str] = ()) -> Iterator[Illustration]:
     """The witness, or else a forbidden candidate for each reason; then the executions that raise flags."""
     explanation, name, model = answer.explanation, answer.program.name, os.path.basename(answer.model.name)
     if answer.witness and isinstance(explanation, History):
-        if sum(len(era.steps) for era in explanation.eras(answer.witness)) <= most_events:
-            yield _history_picture(explanation, answer.witness, show, f"{name}: allowed under {model}")
-    elif (witness := answer.witness) and len(witness.steps) <= most_events:
-        cycle = stressed(explanation)
-        weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
-        what = (_CAPTIONS_IN_C if answer.program.image else _CAPTIONS).get(answer.verdict, "allowed")
-        caption = [f"{name}: {what} under {model}{weak}"]
-        marked = [
-            step for step in witness.events if step.origin and (step.origin.culprit or step.origin.repeats)
-        ]
-        if answer.program.image:
-            caption += _wrongs(answer, witness)
-        yield picture(witness, show, cycle, marked, caption)
+        events = sum(len(era.steps) for era in explanation.eras(answer.witness))
+        title = f"{name}: allowed under {model}"
+        yield Illustration(events, None, partial(_history_picture, explanation, answer.witness, show, title))
+    elif witness := answer.witness:
+        yield Illustration(len(witness.steps), None, partial(_witness_picture, answer, witness, show, model))
     if isinstance(explanation, Account):
         breaches = [(o, f"forbidden under {model} by {o.axiom.name}") for o in explanation.forbidden]
         breaches += [(o, f"{o.axiom.name} under {model}") for o in explanation.flags.values()]
         for breach, what in breaches:
-            if len(breach.execution.steps) <= most_events:
-                yield picture(breach.execution, show, breach.edges, breach.through, [f"{name}: {what}"])
+            draw = partial(picture, breach.execution, show, breach.edges, breach.through, [f"{name}: {what}"])
+            yield Illustration(len(breach.execution.steps), breach, draw)
+
+
+def _witness_picture(answer: Conclusion, witness: Witness, show: Sequence[str], model: str) -> Picture:
+    cycle = stressed(answer.explanation)
+    weak = "; SC forbids the cycle" if cycle and answer.verdict == "reachable" else ""
+    what = (_CAPTIONS_IN_C if answer.program.image else _CAPTIONS).get(answer.verdict, "allowed")
+    caption = [f"{answer.program.name}: {what} under {model}{weak}"]
+    marked = [step for step in witness.events if step.origin and (step.origin.culprit or step.origin.repeats)]
+    return picture(
+        witness, show, cycle, marked, caption + (_wrongs(answer, witness) if answer.program.image else [])
+    )
 
 
 def _wrongs(answer: Conclusion, witness: Witness) -> list[str]:

@@ -84,9 +84,9 @@ def test_the_page_has_the_headers_that_the_witness_is_in(freeing, tmp_path):
     [entry] = json.loads(
         re.search(r'id="details">(.*?)</script>', (tmp_path / "page.html").read_text(), re.S)[1]
     )
-    [header] = entry["headers"]
-    assert (header["file"], header["source"]) == ("node.h", HEADER)
-    assert f"line-3 file-{header['number']}" in entry["sections"][0]["pictures"][0].replace("&#45;", "-")
+    _, header = entry["sources"]
+    assert (header["file"], header["text"]) == ("node.h", HEADER)
+    assert f"line-3 file-{header['number']}" in entry["blocks"][1]["picture"].replace("&#45;", "-")
 
 
 def test_a_deadlock_says_who_holds_what(ask):

@@ -23,17 +23,23 @@ def ask(
     if dimacs:
         files.write(dimacs, formula(program, model, listing_bound(arguments["unroll"])))
     if expect_comments:
-        return _judged(program, model, Options(**options.among(Options._fields, arguments)))
+        return _judged(job, program, model, Options(**options.among(Options._fields, arguments)))
     return verdict(api.check, job, program, model, **arguments)
 
 
-def _judged(program: Program, model: Model, search: Options) -> Result:
+def _judged(job: Job, program: Program, model: Model, search: Options) -> Result:
     from axiomatic.questions.expectations import judge
     from axiomatic.reports.expectations import judgement_record, judgement_text
 
     judgement = judge(program, model, search)
     status = FAILED if judgement.mismatch else OPEN if judgement.bound else OK
-    return Result(judgement.verdict, status, judgement_record(judgement), judgement_text(judgement))
+    result = Result(judgement.verdict, status, judgement_record(judgement), judgement_text(judgement))
+    if not job.html:
+        return result
+    from axiomatic.reports import page
+
+    answer = api.check(program, model, engine=search.engine, unroll=search.unroll).conclusion
+    return result._replace(entry=page.entry(program, [answer], first=[{"text": result.text}]))
 
 
 @click.command("check")

@@ -13,7 +13,7 @@ from axiomatic.cli.printing import coloured
 from axiomatic.program.program import Program
 from axiomatic.reports import page
 from axiomatic.reports.captions import present
-from axiomatic.reports.comparisons import FORMATS, comparison_record, only_lines
+from axiomatic.reports.comparisons import FORMATS, HEADING, comparison_record, only_lines
 from axiomatic.reports.compilation import compilation_record
 from axiomatic.targets.compile import with_warnings
 
@@ -30,7 +30,9 @@ def ask(job: Job, program: Program, _: Model, differences: bool, **arguments: An
     entry = {"comparison": record, "cells": verdicts}
     if job.html:
         answers = [column.conclusion for column in comparison.columns if column.conclusion]
-        entry |= page.entry(program, answers, "\n".join(only_lines(record)))
+        only = "\n".join(only_lines(record))
+        first: list[page.Block] = [{"heading": HEADING}, {"text": only}] if only else []
+        entry |= page.entry(program, answers, first=first)
     messages = "".join(errors) + "".join(
         f"{program.source.file}: the states under {model} are not all known: {cause}\n"
         for model, cause in record.get("cut", {}).items()

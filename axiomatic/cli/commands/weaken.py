@@ -43,6 +43,7 @@ def ask(
 @options.batch
 @options.long_batch
 @options.expect("weakened", "minimal")
+@options.html
 @click.option("--live", is_flag=True, help="Keep it terminating too.")
 @click.option("--witnesses", is_flag=True, help="Show what goes wrong without each order that stays.")
 @editing.writing

@@ -78,6 +78,11 @@ class Edited:
         return {patch.source.file: patch.text for patch in self._changed}
 
     @property
+    def lines(self) -> set[tuple[str, int]]:
+        """The files and lines of the original at which something changes."""
+        return {patch.source.span(edit.offset)[:2] for patch in self._changed for edit in patch.edits}
+
+    @property
     def _changed(self) -> list[Patch]:
         return [patch for patch in self.candidate.patches if patch.edits] if self.candidate else []
 
