@@ -47,6 +47,7 @@ class Piece(NamedTuple):
 
     first: bool
     last: bool
+    covers: range  # The addresses of the whole access.
     withheld: Tags = frozenset()  # Those of its tags that the search goes without.
 
 

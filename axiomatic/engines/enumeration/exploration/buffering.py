@@ -92,7 +92,8 @@ class BufferingBlock(Block):
 
     def _place(self, write: Event, after_source: int, fresh: bool, stale: int) -> None:
         self._note(write)
-        if isinstance(write.action.op, ops.Update) and write.action.op.condition != 1:
+        is_last = not write.action.piece or write.action.piece.last
+        if isinstance(write.action.op, ops.Update) and write.action.op.condition != 1 and is_last:
             self._note_comparison(write)
         super()._place(write, after_source, fresh, stale)
 
@@ -102,6 +103,8 @@ class BufferingBlock(Block):
         unordered = views[rules.reads] & views[PREFIX] & ~views[rules.order] & ~write.bit
         if self._waverings:
             unordered |= self._waverings.loose(write) | self._waverings.racing(write)
+        if unordered and self.reporter.memory.has_pieces:
+            unordered &= ~self._behind_pieces(write, unordered)
         self._written[cell].add((write.action.thread, write.value))
         if loose := unordered & views[THREAD]:
             self._loose.update(
@@ -111,6 +114,15 @@ class BufferingBlock(Block):
         for read in among(self.events, racing):
             self._races[_point(read.action)].add(write.value)
         return racing
+
+    def _behind_pieces(self, write: Event, reads: int) -> int:
+        """Those that the views miss: each piece of a write follows its thread's reads of any of its bytes."""
+        stacked, found = (1 << len(self.events)) - 1, 0
+        for earlier in (write, *among(self.events, write.views[self.rules.order] & stacked)):
+            if earlier.kind.writes and (piece := earlier.action.piece):
+                own = among(self.events, reads & earlier.views[THREAD] & stacked)
+                found |= sum(read.bit for read in own if read.cell.address in piece.covers)
+        return found
 
     def _note_overtaking(self, action: Action, last: Event) -> None:
         """An update also races with those that it knows of, if it could take their sources first."""

@@ -73,10 +73,11 @@ class Accessing(State):
         if taken == size or isinstance(op, ops.Request) or self.linked.refusal_to_split:
             return None
         is_atomic = op.tags != self.linked.plain_read or isinstance(op, ops.Update)  # type: ignore[union-attr]
-        if not is_atomic and (size > WORD or self._number(ops.address_of(op) or 0) % size):
+        address = self._number(ops.address_of(op) or 0)
+        if not is_atomic and (size > WORD or address % size):
             return None
         self.memory.has_pieces = True
-        return Piece(not done, done + taken == size, withheld)
+        return Piece(not done, done + taken == size, range(address, address + size), withheld)
 
     def _is_alone(self, inside: Object) -> bool:
         return inside in self.unpublished or not (self.name or self.family.children)

@@ -70,11 +70,12 @@ class Updating(Accessing):
 
     def _update_in_pieces(self, op: ops.Update, inside: Object, address: int, size: int) -> Action | None:
         """One update for each cell, from the lowest. Unless that can compute it, the result is read first."""
+        covers = range(address, address + size)
         if op.condition == 1 and _grows_upward(op.value, op.target):
             if (done := self.transfer.scattered) == size:
                 return self._done(op.target, signed(self.transfer.bits, 8 * size))
             cell = self._cell(inside, address + done, size - done, writes=True)
-            return self._update_piece(op, cell, done, Piece(not done, done + cell.size == size))
+            return self._update_piece(op, cell, done, Piece(not done, done + cell.size == size, covers))
         self.transfer = self.transfer._replace(updates=True)
         if action := self._gather(address, size, op.failure_tags):
             return action
@@ -97,7 +98,7 @@ class Updating(Accessing):
             done -= cells[start].size
         first, last = not self.transfer.scattered, self.transfer.scattered + cells[start].size == size
         guessed = op._replace(condition=Apply("==", (op.target, old)))
-        return self._update_piece(guessed, cells[start], start, Piece(first, last))
+        return self._update_piece(guessed, cells[start], start, Piece(first, last, covers))
 
     def _update_piece(self, op: ops.Update, cell: Cell, start: int, piece: Piece) -> Action:
         size, others = bytes_in(op.bits), self.transfer.bits & ~(ones(cell.size) << 8 * start)
