@@ -76,7 +76,8 @@ class SplitSemantics(Semantics):
             event.address = self.terms.apply("+", address, start) if start else address
             self._depend(event, "addr", taint)
             events.append(event)
-        atomic = is_atomic(self.terms, address, size, self.splitting.atomic_within) if shape.torn else 1
+        may_tear = shape.torn and "X" not in op.tags  # On x86, a locked access is atomic anywhere.
+        atomic = is_atomic(self.terms, address, size, self.splitting.atomic_within) if may_tear else 1
         for event in events if len(events) > 1 and atomic != 0 else ():
             event.incoming["siblings"] = {other: atomic for other in events if other is not event}
         self.run.accesses.append(Access(events[0], size, plain=not op.tags))

@@ -11,7 +11,9 @@ from axiomatic.proofs.answers import Options, refuse_image, without_conditions
 from axiomatic.proofs.persistency.closure import Closure
 from axiomatic.proofs.persistency.eras import persistent_cells, require_persistency
 from axiomatic.questions.run import in_order
+from axiomatic.questions.sizes import require_one_size
 from axiomatic.support.clock import LimitError
+from axiomatic.targets.architectures import ASSEMBLIES
 from axiomatic.targets.compile import compile_for
 
 
@@ -36,6 +38,8 @@ def crash(program: Program, model: Model, options: Options) -> Memories:
     """After one crash or, with `options.crashes`, after up to that many, the later ones during recovery."""
     refuse_image(program, "crash")
     require_persistency(program, model)
+    if program.language in ASSEMBLIES:
+        require_one_size(program)
     if model.undefined:  # A race is for `check` to report. It would end the listing.
         model = model.with_flags(())
     most = options.crashes or 1

@@ -74,7 +74,8 @@ class Accessing(State):
             return None
         is_atomic = op.tags != self.linked.plain_read or isinstance(op, ops.Update)  # type: ignore[union-attr]
         address = self._number(ops.address_of(op) or 0)
-        if not is_atomic and (size > WORD or address % size):
+        is_split = self.memory.accessed(address, size).origin in self.memory.assumptions.split
+        if not is_atomic and ((size > WORD and not is_split) or address % size):
             return None
         self.memory.has_pieces = True
         return Piece(not done, done + taken == size, range(address, address + size), withheld)

@@ -102,7 +102,7 @@ class State(Running):
         self.unpublished: tuple[Object, ...] = ()
         self.made = 0  # Shared objects.
         self.transfer = NO_TRANSFER
-        self.has_parts = False  # It has stored to one cell of an object that is split.
+        self.has_parts = False  # It has written one cell of an object that is split.
         self.family = Family()
         self.rehearses = False  # It only finds out what follows a join. See `_joining`.
         # The mutex, state and repetitions of its last wait for a condition, until it writes anything else.

@@ -45,6 +45,7 @@ class Updating(Accessing):
         if cell.size > size:
             self._allow_part(inside)
         self._note_use(inside, cell)
+        self.has_parts |= self.tracks and inside.origin in self.memory.assumptions.split
         skipped = address - cell.address  # type: ignore[operator]
         return self.update(
             op,
