@@ -9,8 +9,8 @@ from axiomatic.proofs.answers import Conclusion
 from axiomatic.reports.captions import file_and_line, spelled_state
 from axiomatic.reports.diagrams import diagram
 from axiomatic.reports.drawing.diagram import Arrow, Box, Diagram
-from axiomatic.reports.drawing.dot import to_dot
 from axiomatic.reports.drawing.picture import Picture
+from axiomatic.reports.drawing.scene import scene
 from axiomatic.reports.explanations import stressed
 from axiomatic.reports.histories import broken_claim
 from axiomatic.witnesses.breaches import Breach
@@ -30,7 +30,7 @@ def picture(
     caption: Sequence[str] = (),
 ) -> Picture:
     """`show` names further relations of the model. The `stress` edges and `marked` events are bold."""
-    return Picture(to_dot(diagram(execution, show, stress, marked, caption)))
+    return Picture(scene(diagram(execution, show, stress, marked, caption)))
 
 
 class Illustration(NamedTuple):
@@ -96,7 +96,7 @@ def _history_picture(history: History, witness: Witness, show: Sequence[str], ti
         whole.arrows.extend(a._replace(source=a.source + first, target=a.target + first) for a in part.arrows)
         if isinstance(era, Interrupted):
             _add_memory(whole, era, f"crash {index + 1}")
-    return Picture(to_dot(whole))
+    return Picture(scene(whole))
 
 
 def _add_memory(whole: Diagram, era: Interrupted, heading: str) -> None:

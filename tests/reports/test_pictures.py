@@ -1,6 +1,10 @@
 """What pictures show, that nothing in them collides, and the graph command."""
 
 import json
+import re
+import sys
+from functools import partial
+from html import unescape
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -97,6 +101,22 @@ def test_each_format(extension, start, tmp_path):
     result = invoke("graph", "SB", "-m", "tso", "-o", tmp_path / f"sb.{extension}")
     assert (result.exit_code, result.output) == (0, "")
     assert (tmp_path / f"sb.{extension}").read_bytes().startswith(start)
+
+
+def test_only_png_and_pdf_need_graphviz(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    assert invoke("graph", "SB", "-m", "tso", "-o", tmp_path / "sb.svg").exit_code == 0
+    assert invoke("check", "SB", "-m", "tso", "--html", tmp_path / "sb.html").exit_code == 0
+    refused = invoke("graph", "SB", "-m", "tso", "-o", tmp_path / "sb.png")
+    assert refused.exit_code == 2 and 'pip install "pygraphviz' in refused.stderr
+
+
+def test_svg_and_dot_show_the_same():
+    picture = axiomatic.draw(axiomatic.check(axiomatic.parse(DEPENDENCIES)), show=["hb"])
+    painted = pygraphviz.AGraph(string=picture.dot).draw(format="svg", prog="nop2").decode()
+    assert sorted(texts(picture.svg)) == sorted(texts(painted))
+    classes = partial(re.findall, r'class="(?:node |edge )?((?:event|arrow|key) [^"]*)"')
+    assert sorted(classes(picture.svg)) == sorted(classes(unescape(painted)))
 
 
 def test_all_executions_are_numbered(tmp_path):

@@ -1,6 +1,14 @@
 """What is to be drawn, and how each relation looks."""
 
+import re
 from typing import NamedTuple
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML has no room for."""
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 class Box(NamedTuple):

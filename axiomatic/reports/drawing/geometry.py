@@ -1,5 +1,6 @@
 """Points, rectangles and curves, in typographic points with y downward. A point is a complex number."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 # Helvetica's widths, in ems.
@@ -13,6 +14,7 @@ _WIDTHS = (
 )
 
 
+@lru_cache(1 << 12)
 def text_width(text: str, size: float) -> float:
     return size * sum(
         _WIDTHS.get(c, 0.58 if c.isascii() and not c.isupper() else 0.68 if c.isascii() else 1) for c in text

@@ -4,10 +4,11 @@ Graphviz's own layouts bend the columns and let labels collide. Here the boxes a
 and label takes the cheapest of some shapes, on a coarse map that prices what is drawn already.
 """
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import accumulate, product
-from math import copysign, inf
+from math import ceil, copysign, inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from axiomatic.reports.drawing.diagram import Arrow, Diagram
@@ -18,12 +19,16 @@ FONT, SMALL_FONT = 12, 11
 _BOX_HEIGHT, _ROW, _GAP = 21, 62, 70
 _MANY_ROWS, _TIGHT_ROW, _WIDE_GAP = 7, 38, 105  # A tall picture has steep arrows, which need room.
 _CELL = 4  # The side of the map's squares.
+_STRIDE = 100_003  # A square's number is its x, and this for each y. It is more than any picture is wide.
 # The price of a square, in points of detour.
 _ON_ARROW, _BESIDE_BOX, _ON_TEXT = 5, 20, 500
 _CROSSING = 60  # For each arrow that is met.
 _BENDS = (0, 10, -10, 24, -24, 44, -44, 70, -70, 105, -105)
 _PROBES = (0.5, 0.3, 0.7, 0.4, 0.6, 0.2, 0.8)  # A few points tell most curves that run through a box.
 _THOROUGH = 150  # With more arrows than this, fewer shapes are tried.
+# Widths are rounded, so the pictures of a batch have the same few boxes and curves.
+_NARROWEST, _WIDTH_STEP = 72, 12
+_kept = lru_cache(1 << 12)
 
 
 class Route(NamedTuple):
@@ -44,10 +49,14 @@ def label_area(text: str, centre: complex = 0, size: float = SMALL_FONT) -> Rect
 
 def lay_out(diagram: Diagram) -> Layout:
     headings, boxes = _grid(diagram)
-    page = _Page()
-    for area in (*headings, *boxes):
-        page.charge(_squares_of(area.grown(4)), _BESIDE_BOX)
-        page.charge(_squares_of(area), _ON_TEXT)
+    return Layout(headings, boxes, _routes(tuple(headings), tuple(boxes), tuple(diagram.arrows)))
+
+
+@lru_cache(1 << 10)
+def _routes(
+    headings: Sequence[Rectangle], boxes: Sequence[Rectangle], arrows: Sequence[Arrow]
+) -> list[Route]:
+    page = _Page([*headings, *boxes])
 
     def urgency(arrow: Arrow) -> tuple[bool, bool, float]:
         return (
@@ -57,10 +66,10 @@ def lay_out(diagram: Diagram) -> Layout:
         )
 
     middle = sum(area.centre.real for area in headings) / max(1, len(headings))
-    thorough = len(diagram.arrows) <= _THOROUGH
+    thorough = len(arrows) <= _THOROUGH
     curves = {
         arrow: page.route(boxes[arrow.source], boxes[arrow.target], middle, thorough)
-        for arrow in sorted(diagram.arrows, key=urgency)
+        for arrow in sorted(arrows, key=urgency)
     }
     # po needs no label: it is what runs down each column.
     labels = {
@@ -68,7 +77,7 @@ def lay_out(diagram: Diagram) -> Layout:
         for a, curve in curves.items()
         if a.relation != "po" or not _is_plumb(curve)
     }
-    return Layout(headings, boxes, [Route(a, curves[a], labels.get(a)) for a in diagram.arrows])
+    return [Route(a, curves[a], labels.get(a)) for a in arrows]
 
 
 def _is_plumb(curve: Curve) -> bool:
@@ -81,6 +90,7 @@ def _grid(diagram: Diagram) -> tuple[list[Rectangle], list[Rectangle]]:
         width = text_width(box.text, FONT)
         # Without Helvetica a wider font stands in, which a long text needs more room for.
         widths[box.column] = max(widths[box.column], width + 16, 1.2 * width - 8)
+    widths = [max(_NARROWEST, _WIDTH_STEP * ceil(width / _WIDTH_STEP)) for width in widths]
     tall = any(box.row >= _MANY_ROWS for box in diagram.boxes)
     pitch, gap = (_TIGHT_ROW, _WIDE_GAP) if tall else (_ROW, _GAP)
     lefts = accumulate((width + gap for width in widths), initial=0.0)
@@ -90,15 +100,6 @@ def _grid(diagram: Diagram) -> tuple[list[Rectangle], list[Rectangle]]:
         Rectangle(complex(xs[box.column], box.row * pitch), widths[box.column], _BOX_HEIGHT)
         for box in diagram.boxes
     ]
-
-
-def _square(point: complex) -> tuple[int, int]:
-    return round(point.real / _CELL), round(point.imag / _CELL)
-
-
-def _squares_of(area: Rectangle) -> Iterable[tuple[int, int]]:
-    (left, top), (right, bottom) = map(_square, area.corners)
-    return product(range(left, right + 1), range(top, bottom + 1))
 
 
 @cache
@@ -142,62 +143,107 @@ def _shapes(
         )
 
 
+@_kept
 def _between(curve: Curve, source: Rectangle, target: Rectangle) -> Curve:
     return curve.part(curve.leaves(source, 0, 0.5), curve.leaves(target, 1, 0.5))
 
 
+@_kept
+def _spots(text: str, curve: Curve) -> list[tuple[float, Rectangle]]:
+    """Where an arrow's label can go, cheapest first, with the price."""
+    blank, spots = label_area(text), []
+    for t, side in product((0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12), (1, -1)):
+        heading = curve.velocity(t)
+        away = side * 1j * heading / (abs(heading) or 1)
+        clearance = 2.5 + (abs(away.real) * blank.width + abs(away.imag) * blank.height) / 2
+        spots.append(
+            (40 * abs(t - 0.5) + 5 * away.imag, blank._replace(centre=curve.at(t) + clearance * away))
+        )
+    return sorted(spots, key=itemgetter(0))
+
+
+def _square(point: complex) -> int:
+    return round(point.real / _CELL) + _STRIDE * round(point.imag / _CELL)
+
+
+@_kept
+def _under(area: Rectangle, margin: float = 0) -> frozenset[int]:
+    low, high = area.grown(margin).corners
+    across = range(round(low.real / _CELL), round(high.real / _CELL) + 1)
+    down = range(round(low.imag / _CELL), round(high.imag / _CELL) + 1)
+    return frozenset([x + _STRIDE * y for x in across for y in down])
+
+
+@_kept
+def _probes(curve: Curve) -> frozenset[int]:
+    return frozenset([_square(curve.at(t)) for t in _PROBES])
+
+
+@_kept
+def _along(curve: Curve) -> frozenset[int]:
+    return frozenset(map(_square, curve.points(_CELL)))
+
+
+@_kept
+def _track(curve: Curve) -> frozenset[int]:
+    return frozenset([square + step for square in _along(curve) for step in (0, 1, -1, _STRIDE, -_STRIDE)])
+
+
 class _Page:
-    def __init__(self) -> None:
-        self.prices: dict[tuple[int, int], int] = {}
-        self.tracks: dict[tuple[int, int], list[Curve]] = {}  # The arrows that pass each square.
+    """The squares that are taken."""
 
-    def charge(self, squares: Iterable[tuple[int, int]], price: int) -> None:
-        tick()
-        for square in squares:
-            self.prices[square] = self.prices.get(square, 0) + price
+    def __init__(self, boxes: Sequence[Rectangle]) -> None:
+        self.on_text: set[int] = set().union(*map(_under, boxes))
+        self.by_boxes: set[int] = set().union(*[_under(box, 4) for box in boxes])
+        self.on_arrows: set[int] = set()
+        self.tracks: list[tuple[Curve, frozenset[int]]] = []
 
-    def price(self, squares: Iterable[tuple[int, int]]) -> int:
-        return sum(self.prices.get(square, 0) for square in squares)
+    def _price(self, squares: frozenset[int]) -> int:
+        return _ON_TEXT * len(squares & self.on_text) + _BESIDE_BOX * len(squares & self.by_boxes)
+
+    def _crossings(self, curve: Curve) -> int:
+        price, shared = 0, _along(curve) & self.on_arrows
+        for other, track in self.tracks if shared else ():
+            # Arrows that fan out from one point do not cross.
+            if abs(other.a - curve.a) > 2 or abs(other.d - curve.d) < _BOX_HEIGHT:
+                met = len(shared & track)
+                price += met and _CROSSING + _ON_ARROW * met
+        return price
 
     def route(self, source: Rectangle, target: Rectangle, middle: float, thorough: bool) -> Curve:
-        own = {*_squares_of(source.grown(4)), *_squares_of(target.grown(4))}
+        # Beside its own boxes it pays only for other arrows, which keeps their ends apart.
+        first, last = _under(source, 4), _under(target, 4)
         lowest, best = inf, line(source.centre, target.centre)
         for price, curve in _shapes(source, target, middle, thorough):
             tick()
             if price >= lowest:
                 break
-            if any(self.prices.get(s := _square(curve.at(t)), 0) >= lowest and s not in own for t in _PROBES):
+            if lowest <= _ON_TEXT and (_probes(curve) & self.on_text) - first - last:
                 continue
-            squares = set(map(_square, curve.points(_CELL)))
-            # Beside its own boxes it pays only for other arrows, which keeps their ends apart.
-            met = [other for square in squares for other in self.tracks.get(square, ())]
-            # Arrows that fan out from one point do not cross.
-            met = [
-                other for other in met if abs(other.a - curve.a) > 2 or abs(other.d - curve.d) < _BOX_HEIGHT
-            ]
-            price += self.price(squares - own) + _ON_ARROW * len(met) + _CROSSING * len(set(met))
-            if price < lowest:
+            price += self._price((_along(curve) & self.by_boxes) - first - last)
+            if price < lowest and (price := price + self._crossings(curve)) < lowest:
                 lowest, best = price, curve
         best = _between(best, source, target)
-        near = ((0, 0), (1, 0), (-1, 0), (0, 1), (0, -1))
-        track = {(x + dx, y + dy) for x, y in map(_square, best.points(_CELL)) for dx, dy in near}
-        for square in track:
-            self.tracks.setdefault(square, []).append(best)
+        self.tracks.append((best, _track(best)))
+        self.on_arrows |= _track(best)
         return best
 
-    def _clutter(self, area: Rectangle) -> int:
-        squares = list(_squares_of(area))
-        return self.price(squares) + 3 * _ON_ARROW * sum(square in self.tracks for square in squares)
+    def _clutter(self, squares: frozenset[int]) -> int:
+        return self._price(squares) + 3 * _ON_ARROW * len(squares & self.on_arrows)
 
     def label(self, text: str, curve: Curve) -> Rectangle:
-        blank, options = label_area(text), []
-        for t, side in product((0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0.12), (1, -1)):
-            heading = curve.velocity(t)
-            away = side * 1j * heading / (abs(heading) or 1)
-            clearance = 2.5 + (abs(away.real) * blank.width + abs(away.imag) * blank.height) / 2
-            area = blank._replace(centre=curve.at(t) + clearance * away)
-            crowding = self._clutter(area.grown(6)) / 5  # Near a crossing, it could be either's.
-            options.append((3 * self._clutter(area) + crowding + 40 * abs(t - 0.5) + 5 * away.imag, area))
-        best = min(options, key=lambda option: option[0])[1]
-        self.charge(_squares_of(best.grown(1)), _ON_TEXT)
+        tick()
+        spots = _spots(text, curve)
+        lowest, best = inf, spots[0][1]
+        for price, area in spots:
+            if price >= lowest:
+                break
+            price += 3 * self._clutter(_under(area))
+            # Near a crossing, it could be either's.
+            if (
+                price < lowest
+                and (price := price + self._clutter(_under(area, 6) - _track(curve)) / 5) < lowest
+            ):
+                lowest, best = price, area
+        self.on_text |= _under(best, 1)
         return best

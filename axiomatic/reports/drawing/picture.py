@@ -1,25 +1,29 @@
 """A finished picture, in any format."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from os import PathLike
 from typing import NamedTuple
 
+from axiomatic.reports.drawing.dot import to_dot
+from axiomatic.reports.drawing.scene import Scene
+from axiomatic.reports.drawing.svg import to_svg
 from axiomatic.support import files
 from axiomatic.support.errors import InputError
 
 FORMATS = ("dot", "svg", "png", "pdf")
 _PNG_DPI, _PNG_PIXELS = 200, 16_000  # Cairo refuses a much longer side.
-# Graphviz's own names: browsers show them as tooltips, and they clash between the pictures of one page.
-_INTERNAL = re.compile(r'<!--.*?-->\n|<title>.*?</title>\n|(?<=<g) id="\w+"')
 
 
 def format_of(path: str) -> str:
     extension = os.path.splitext(path)[1][1:].lower()
     if extension not in FORMATS:
         raise InputError(f"{path}: error: the name of a picture must end in .{', .'.join(FORMATS)}")
+    if extension in ("png", "pdf") and not find_spec("pygraphviz"):
+        remedy = 'run pip install "pygraphviz>=2", or write .svg or .dot'
+        raise InputError(f"{path}: error: PNG and PDF need Graphviz: {remedy}")
     return extension
 
 
@@ -39,13 +43,16 @@ def _quiet() -> Iterator[None]:
 class Picture(NamedTuple):
     """A notebook shows it as SVG."""
 
-    dot: str
+    scene: Scene
+
+    @property
+    def dot(self) -> str:
+        return to_dot(self.scene)
 
     @property
     def svg(self) -> str:
         """One <svg> element, fit to be a file or part of a page."""
-        document = self._painted("svg").decode()
-        return _INTERNAL.sub("", document[document.index("<svg") :])
+        return to_svg(self.scene)
 
     def render(self, format: str) -> bytes:
         if format in ("dot", "svg"):

@@ -70,7 +70,7 @@ function step(event) {
 
 function figure(svg) {
   const made = element("figure");
-  made.innerHTML = svg; // Graphviz has escaped all the text in it.
+  made.innerHTML = svg; // All the text in it is escaped.
   made.querySelectorAll(".event").forEach((event) => event.setAttribute("tabindex", 0));
   return made;
 }
