@@ -36,7 +36,14 @@ class _Commands(click.Group):
 def cli() -> None:
     """Check concurrent programs under weak memory models.
 
-    Commands take .litmus, .ax and .txt files, folders, @index files, and names from the catalogue.
+    Commands take .c, .cpp, .ll, .litmus, .ax and .txt files, folders, @index files, and names from the
+    catalogue.
+
+    \b
+    For completion, put one of these in your shell's start-up file:
+      eval "$(_AXIOMATIC_COMPLETE=bash_source axiomatic)"
+      eval "$(_AXIOMATIC_COMPLETE=zsh_source axiomatic)"
+      _AXIOMATIC_COMPLETE=fish_source axiomatic | source
 
     \b
     Examples:

@@ -65,6 +65,21 @@ def command(**given: Any) -> None:
     A data race or a fault, such as a null dereference, gives the verdict undefined.
 
     \b
+    --method takes one argument alone, and says unknown if that does not decide:
+      unroll      deeper and deeper unrolling, as with --unroll or --engine
+      forward     the states of sc, tso, pso, sra, ra, wra or the speculative models
+      backward    those but ra, with buffers of any length
+      robustness  a proof of robustness, then a search under sc
+      weaker      safety under pso for tso, or under wra for ra and sra
+      stronger    sra for ra and wra, if no two writes race
+      enumerate   every execution graph, with no loop bound
+      rc11        safety under rc11, for hardware
+
+    --dimacs writes the formula for the last target, with every axiom. If it is unsatisfiable, the target is
+    unreachable within the bound. A solution may rest on a circular definition, which check itself would
+    reject.
+
+    \b
     Examples:
       axiomatic check SB -m tso
       axiomatic check lock.ax -m ra -D N=4 --expect unreachable

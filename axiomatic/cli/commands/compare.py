@@ -73,6 +73,11 @@ def _print_table(models: list[str], format: str, results: list[Result]) -> None:
 def command(models: tuple[str, ...], format: str | None, **given: Any) -> None:
     """Tabulate tests against models, with the final states that only some allow.
 
+    A row differs if two verdicts do, or two sets of final states. It is unknown if no difference was found
+    but a verdict or a listing was cut short, which gives status 3. States are not compared where a loop was
+    cut, unless --unroll is given. The models share each file's --timeout, and --mapping applies to those that
+    have the name. In CSV, a cell that would start a formula gets a leading apostrophe.
+
     \b
     Examples:
       axiomatic compare SB MP IRIW -m sc -m tso -m power

@@ -54,6 +54,20 @@ def ask(
 def command(**given: Any) -> None:
     """Find the cheapest fences and stronger orders that make a program robust, and print them as a diff.
 
+    In assembly a fence goes before any instruction, and takes over its label. In automata it goes at a state,
+    and covers every transition out. Elsewhere it goes before a statement or at the end of a loop's body, and
+    in .ax, if that is not enough, before a load within an expression. For persistent memory, a flush is of a
+    cell with a constant index or of an operand of the statement before it. flush, flushopt and sfence cost 1,
+    and flushopt is used only if it is the cheaper.
+
+    In C, C++ and .ax it may raise an order instead, but not that of a constant or a kernel primitive. At
+    equal cost it prefers a release or an acquire to a fence, and a full fence to seq_cst. It spells a fence
+    as the file does: smp_mb(), atomic_thread_fence(), std::atomic_thread_fence() or else
+    __atomic_thread_fence().
+
+    -o also writes a repair that is only bounded. Before the input, it replaces a program only by that input
+    with insertions, so that -o *.ax loses nothing.
+
     \b
     Examples:
       axiomatic fence SB -m tso

@@ -19,6 +19,10 @@ from axiomatic.reports.captions import counted, present
 def command(folder: str, as_json: bool, **given: Any) -> None:
     """Write every test that a model forbids, but allows once any one part of it is weaker.
 
+    Each test is written once up to renaming. One without a usual name is named by its threads, with U for an
+    update. Its condition has the value of every read, and the final value wherever there are two writes. A
+    file with another text is never replaced.
+
     \b
     Examples:
       axiomatic generate -m power --language PPC --accesses 4 -o tests/

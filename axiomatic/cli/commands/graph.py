@@ -97,6 +97,13 @@ def command(**given: Any) -> None:
 
     It draws the witness or, if the target is unreachable, a forbidden candidate. The cycle is bold.
 
+    Initial writes appear only on the cycle, or with --show rf. co and fr go to the next write only, and not
+    along po. Dependencies appear if the model uses them, and ctrl goes to the first access after the branch;
+    in .ax it appears only on the cycle, and a number in brackets is a source line. From about twenty events
+    on, an edge is left out if a path of others implies its order; --show co,fr brings those back.
+
+    The DOT gives every position, so edit its pos attributes and render it with neato -n2.
+
     \b
     Examples:
       axiomatic graph SB -m tso -o sb.svg

@@ -25,6 +25,11 @@ def command(**given: Any) -> None:
 
     Partial executions count too, and a file's conditions are ignored.
 
+    --computation has the fewest parts for its witness, and is replayed on a simplified form of the machine of
+    Sarkar et al. (2011). The first part has all the fetches, and each is in the order of fetching. Some
+    violation, if there is any, has at most three parts more than there are threads. A part can be of any
+    length, so --degree does not bound loops; if it excludes every violation, the verdict is bounded.
+
     \b
     Examples:
       axiomatic robust peterson -m tso

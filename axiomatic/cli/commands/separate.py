@@ -38,6 +38,10 @@ def _specs(names: tuple[str, ...], given: options.Given) -> list[ModelSpec]:
 def command(models: tuple[str, ...], output: str | None, picture: str | None, **given: Any) -> None:
     """Find the smallest test that one model allows and another forbids.
 
+    An update is one access and a fence is none, and there can be at most 8. A model may be a .cfg file.
+    --skip-check takes an axiom from the first model, so with one -m it shows what that axiom is for. --expect
+    bounded exits with 0 if there is no such test.
+
     \b
     Examples:
       axiomatic separate -m tso -m sc

@@ -50,6 +50,10 @@ def ask(
 def command(models: tuple[str, ...], **given: Any) -> None:
     """Lower memory orders and drop fences as far as the program stays safe, and print that as a diff.
 
+    It leaves alone functions that main cannot reach, signal fences, orders that the program only compares,
+    and operators on atomic objects within macros. A compare-exchange gets no more order for its failure than
+    for its success. With several inputs, --in-place changes no header or linked file.
+
     \b
     Examples:
       axiomatic weaken queue.c
