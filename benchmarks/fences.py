@@ -3,6 +3,9 @@
 python benchmarks/fences.py trencher FOLDER    a folder of thread automata; needs `trencher` on PATH
 python benchmarks/fences.py locks
 python benchmarks/fences.py catalogue
+
+The numbers of fences agree with Trencher's but for locked-flag.txt, where its reduction misses the violation.
+It gives no answer for the bakery lock, whose tickets have no bound.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """Checks C files beside GenMC 0.11, which must be on PATH: whole processes, by their CPU time.
 
 python benchmarks/genmc.py SUITE    a folder with an expected.jsonl, whose cases with a `genmc` key are run
+
+We run `check -j 1`. GenMC has its reductions on, but for those that the program does not suit, and does not
+estimate its search. Executions include blocked ones.
 """
 
 import argparse

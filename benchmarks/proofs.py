@@ -3,6 +3,9 @@
     python benchmarks/proofs.py MEMORAX/doc/examples
 
 Our side runs the programs in locks/. Memorax finds one fence set, in its register-free form.
+
+Our locks are thread templates, so one fence serves both threads, where Memorax places each thread's. Its
+compare-and-swap is a full fence under PSO and ours is SPARC's, so our CLH lock has a store fence.
 """
 
 import json

@@ -3,6 +3,10 @@
 python benchmarks/scaling.py --plot docs/images/scaling.svg
 
 Each tool goes up the sizes until it passes the limit. Ratios are at the largest size that the peer finished.
+
+herd7 has -speedcheck true. It has no spin loops, so its locks use a filter. GenMC has no Power model, so its
+chain uses RA. With symmetry GenMC explores one execution of a lock, whereas we encode all its threads, at a
+cubic cost.
 """
 
 import argparse

@@ -60,6 +60,11 @@ class Execution:
         """Nodes are ids, with a step's fields as attributes. An edge's key is its relation.
 
         Nothing is reduced. By default: po, rf, co, fr, rmw and dependencies, if the model has them.
+
+        >>> import axiomatic, networkx
+        >>> graph = axiomatic.check("SB", "tso").witness.to_networkx()
+        >>> sorted(relation for _, _, relation in networkx.find_cycle(graph))
+        ['fr', 'fr', 'po', 'po']
         """
         import networkx
 
@@ -93,7 +98,13 @@ def _offence(breach: Breach) -> Offence:
 
 
 class Explanation:
-    """Why a verdict is what it is. Only that of `check` has offences."""
+    """Why a verdict is what it is. Only that of `check` has offences.
+
+    >>> import axiomatic
+    >>> [offence] = axiomatic.check("MP", "tso").explanation.forbidden
+    >>> offence.axiom.name, [edge.relation for edge in offence.path]
+    ('store-order', ['ppo', 'rfe', 'ppo', 'fr'])
+    """
 
     def __init__(self, data: explanations.Explanation) -> None:
         self._data = data

@@ -25,7 +25,13 @@ def require_different(models: Sequence[Model]) -> None:
 def compare(
     program: ProgramLike, models: Sequence[ModelLike], *, explain: bool = False, **limits: Unpack[Limits]
 ) -> comparing.Comparison[Column]:
-    """Each model's verdict and final states. The models share the time."""
+    """Each model's verdict and final states. The models share the time.
+
+    `differs` is None if that is unknown. With `explain`, each column's `answer` has its explanation.
+
+    >>> compare("2+2W", ["sra", "ra"]).only
+    {'[x]=1; [y]=1;': ['ra']}
+    """
     if isinstance(models, str) or not models:
         raise InputError("error: give a list of two or more models")
     with posed(program, models[0], **limits) as (program, _, options):

@@ -34,6 +34,18 @@ class Sketch:
     """Events, in program order within each thread, and as much of rf and co as is known.
 
     Every location starts at 0. Accesses and fences mean what they do in a .ax program, so any model applies.
+
+    >>> sketch = Sketch("MP")
+    >>> data = sketch.write("P0", "x", 1)
+    >>> fence = sketch.fence("P0", "lwsync")
+    >>> flag = sketch.write("P0", "y", 1)
+    >>> seen, stale = sketch.read("P1", "y"), sketch.read("P1", "x", 0)
+    >>> sketch.rf(flag, seen)
+    >>> sketch.check("power").verdict
+    'consistent'
+    >>> sketch.depend("addr", seen, stale)
+    >>> sketch.check("power").explanation.forbidden[0].axiom.name
+    'observation'
     """
 
     def __init__(self, name: str = "sketch") -> None:

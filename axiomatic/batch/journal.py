@@ -1,4 +1,9 @@
-"""--resume: a file of results, each under a digest of all that it depends on."""
+"""--resume: a file of results, each under a digest of all that it depends on.
+
+-j, --scheduler and --junit are no part of it. A file that lost its worker, ran out of memory or met a bug is
+always tried again. So is an input with -o or --dimacs, and one that --in-place changed or could not change. A
+file that --resume did not write is refused, and left as it is.
+"""
 
 import json
 import os

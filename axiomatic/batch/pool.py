@@ -2,6 +2,10 @@
 
 concurrent.futures does not fit: one death breaks its whole pool without saying on which file, and a chunk
 cannot be taken back from a worker that has met a slow file.
+
+When a worker dies, the files that it held are tried one at a time, and one that a worker dies on alone is
+`unknown`. Workers end within a second of the command. Without fork, every file runs in the command's own
+process.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""Evaluates a model on one execution with many events, by rows that are bit sets."""
+"""Evaluates a model on one execution with many events, by rows that are bit sets.
+
+Witnesses, explanations and SAT's solutions all come this way once a thread is long. Memory grows with the
+square of the events. `let rec` and `with … from` still take pairs.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property

@@ -2,6 +2,9 @@
 
 Such an execution has one order of all events, which po, rf, co and fr follow, and in which the halves of an
 update are neighbours. Each relation gets the places in that order to which its edges may lead.
+
+A model does if each axiom only forbids cycles of edges that follow that order, or a write between those
+halves.
 """
 
 from collections.abc import Mapping

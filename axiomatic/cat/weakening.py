@@ -1,4 +1,8 @@
-"""What an enumeration follows of a model that allows load buffering. The whole model judges each finding."""
+"""What an enumeration follows of a model that allows load buffering. The whole model judges each finding.
+
+For Power and the kernel it is a shorter model that allows more. The kernel's has no grace periods beyond
+their fences, and suspects a race wherever a plain access is not ordered along po and rf.
+"""
 
 from dataclasses import replace
 from functools import cache, lru_cache

@@ -1,4 +1,8 @@
-"""How the variables of a mixed-size program are cut into cells, so that each access covers whole ones."""
+"""How the variables of a mixed-size program are cut into cells, so that each access covers whole ones.
+
+Each variable starts aligned, and gets the fewest cells that serve. One of a narrower type has 64 bits if it
+is accessed so at its start.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,11 @@
-"""A search at growing loop bounds, which shares its time with arguments that hold for every bound."""
+"""A search at growing loop bounds, which shares its time with arguments that hold for every bound.
+
+The unrolling starts alone, at bound 0. Once it has passed bound 2 or taken a quarter of a second, it gets
+half of the time and the others share the rest. One that cuts no loop stays alone for longer, and a program
+without loops for the whole time; only the enumeration gets a share of that, if the program has branches,
+updates or computed addresses. While merging skips most of an enumeration, that gets about half of all the
+time.
+"""
 
 from collections.abc import Callable
 from functools import cache, cached_property, partial

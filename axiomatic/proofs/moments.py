@@ -3,6 +3,10 @@
 Usually the events before those points are an execution of their own. Under load buffering a thread's later
 write may be among the causes of its own past. Such a write is *early*: it has been seen, though the thread
 has yet to come to it.
+
+It counts as made, unless a fence stands between the point and the write. So `never (A@cs && A.r == 1)` fails
+exactly when `cs: assert(r != 1)` does. In a witness with early writes the threads run on past their points,
+and one more thread reads each shared variable that the condition names.
 """
 
 from collections.abc import Collection

@@ -2,6 +2,9 @@
 
 The engines compute a read's value from its source, so on a cycle they find one solution or a symbol.
 Here the loads that may be on such a cycle guess their values, which finds all.
+
+The explorers cannot run if the values are not finite. The axioms then answer even under --speculation, and
+their witness may have more reads pending than that allows.
 """
 
 from collections.abc import Callable, Iterator, Sequence

@@ -1,7 +1,13 @@
 """When an unrolling may cut a thread short: after an idle iteration, at a loop bound, or at a label.
 
 What is left must be an execution too. Under load buffering it need not be, since a thread's later writes can
-feed its earlier reads. docs/proofs.md has the arguments.
+feed its earlier reads. docs/proofs.md has the preconditions.
+
+An iteration is *idle* if it only reads, and changes no live register or dependency. Where a thread may not
+halt after the first, one is kept if it can fail an assertion or fault, or if a race is possible. A loop with
+a constant trip count is unrolled fully, or up to 16 trips if it can also be left early. Where values can come
+out of thin air, a branch can justify itself by a write beyond the bound, so only an unrolling that cuts no
+loop is complete.
 """
 
 from axiomatic.cat.model import Model

@@ -1,4 +1,8 @@
-"""Decides robustness by the proofs for every loop count, and a search at growing loop bounds."""
+"""Decides robustness by the proofs for every loop count, and a search at growing loop bounds.
+
+Against another built-in model, the arguments prove robustness against SC, or find a violation that both
+reject. Under wra, which has no co, a violation is an execution that no coherence order makes SC.
+"""
 
 from functools import cached_property
 

@@ -1,4 +1,8 @@
-"""Asks a question again, of accesses in pieces, once its program turns out to be mixed-size."""
+"""Asks a question again, of accesses in pieces, once its program turns out to be mixed-size.
+
+The model's profile then claims almost nothing, so the shortcuts for one size are off. Only unrolling remains:
+the other methods, unified fairness and crashes are refused.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""Shares time and memory among searches that can pause, so that none starves another."""
+"""Shares time and memory among searches that can pause, so that none starves another.
+
+The searches are generators that pause every few milliseconds. A SAT search cannot pause, so `tick`, which it
+calls often, runs the scheduler for a while.
+"""
 
 from collections.abc import Generator, Iterator
 from heapq import heapify, heappop, heappush

@@ -1,4 +1,9 @@
-"""Models as they judge mixed-size programs, whose accesses they see in pieces."""
+"""Models as they judge mixed-size programs, whose accesses they see in pieces.
+
+aarch64 and tso mean what herd7 7.58's aarch64.cat and x86tso-mixed.cat do. Under sc, pso, ex86 and riscv an
+access has one place in the global order. Under power a write reaches a thread whole, and a read takes at once
+all that is not forwarded to it.
+"""
 
 from dataclasses import replace
 from functools import lru_cache

@@ -27,7 +27,7 @@ from axiomatic.targets.recognition import recognised
 
 
 class Profile(NamedTuple):
-    """Each field is a theorem about a model, proved in docs/proofs.md. Each default claims nothing."""
+    """Each field is a theorem about a model, which docs/proofs.md relies on. Each default claims nothing."""
 
     architecture: Architecture = NEUTRAL  # It has the scheme and the kinds of fence.
     machine: str | None = None  # The explorers' operational model that has the same executions.

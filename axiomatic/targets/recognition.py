@@ -1,4 +1,11 @@
-"""Which architecture a model is for. That follows from the sets that it names, and from what it forbids."""
+"""Which architecture a model is for. That follows from the sets that it names, and from what it forbids.
+
+Only axioms and `undefined_unless` checks count: not a set that only a flag mentions, and not --skip-check.
+The weak outcomes that choose among x86's schemes are those of MP, LB, WRC, ISA2, IRIW and 2+2W. A model is
+release/acquire if it names none of F, A and X, allows SB, and forbids MP, LB, WRC, ISA2 and SB with updates.
+One that forbids all of these and SB needs no fences; where a `with … from` leaves that open, an unseen fence
+gets a warning even in .ax.
+"""
 
 from itertools import product
 

@@ -1,4 +1,8 @@
-"""Unfolds an edge of any relation into the po, rf, co, fr and dependency edges that make it."""
+"""Unfolds an edge of any relation into the po, rf, co, fr and dependency edges that make it.
+
+An edge of a recursive relation is unfolded as it was first derived. One is left whole if it comes from a
+`with … from` or from a recursion that is not monotone.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise

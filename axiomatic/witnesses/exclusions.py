@@ -1,4 +1,8 @@
-"""Which axioms keep every candidate execution from reaching a target."""
+"""Which axioms keep every candidate execution from reaching a target.
+
+Where candidates are too many to count, each axiom is left out in turn, and the solver's refutations say which
+others can go as well. An axiom's example passes the rest of the set, and so shows that it is needed.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

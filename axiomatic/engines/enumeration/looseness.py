@@ -1,7 +1,16 @@
 """Whether a program could have load buffering on hardware, told from the states that a search under RC11 met.
 
 A cycle in po | rf needs an atomic read that a later atomic write of its thread does not wait for, or else a
-data race. docs/enumeration.md has the argument.
+data race.
+
+That is because it needs a race at a loose read in some execution without a cycle, and so in one of RC11. If
+that has no data race, happens-before joins the ends of each rf edge at a plain access, and hardware keeps
+that order from a read to a write. What remains is a relaxed read with a later relaxed write in its thread.
+Such a pair is harmless in these cases:
+
+- The two are at one cell, or a fence is between them.
+- Two values of the read have led to different places in the code, so a branch follows it.
+- No other thread writes the read's cell, or none reads the write's.
 """
 
 from collections import defaultdict

@@ -3,6 +3,10 @@
 Cells are made as they are first accessed. A read may take a part of a cell, but a write covers whole ones:
 one that would not cuts the cell, in every object of the same origin. What is accessed atomically
 stays one cell, unless the object is `split`.
+
+So under SC an atomic word is one cell, and a store to a part is an update of it. A plain access to any other
+word takes a step for each part that is written on its own, as memcpy does under every model. An aligned
+atomic of 16 bytes is one location, and reads of its halves stay in order with each other.
 """
 
 from collections.abc import Callable, Hashable

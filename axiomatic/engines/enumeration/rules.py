@@ -1,4 +1,17 @@
-"""A model, as the rules by which one event is added to a graph."""
+"""A model, as the rules by which one event is added to a graph.
+
+cat/increments.py gives the ways back of each axiom.
+
+- One along po, rf and sets alone, such as `rf?; hb`, becomes a recurrence (views.py) that hides old writes.
+- One through more co or fr, such as RC11's psc, becomes a search (cycles.py). That runs only when the event
+  passes over a write and lies on some cycle.
+- Atomicity, once cat/facts.py has proved it, puts an update right after its source.
+- A race that is decided when its second event is added is a recurrence too, less happens-before.
+
+Anything else is left out. The search then covers more than the model allows, and the whole model judges each
+finding. The rules allow every prefix of an allowed graph, and any event that reads or becomes the last write.
+The exploration needs no more than that.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -2,6 +2,10 @@
 
 Excluding those reasons needs no encoding of po or of a derived relation (Haas, Meyer and Ponce de León, CAAT,
 OOPSLA 2022).
+
+In a goal such as a race, the solver guesses the edges of the subtracted relation, and each path that a
+solution has forces its guess. An axiom is encoded after all if a breach rests on a missing edge, or once the
+rounds have cost about as much as encoding would.
 """
 
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 The goal is missed exactly if some suspect is reachable and cannot escape. Each of these questions is put
 forward and backward at once: the first soon finds a run, and the second is sure to end.
+
+The backward search lets loads read anything until a run depends on that. Under WRA, any write that no other
+hides may be the one that stays.
 """
 
 from collections.abc import Iterator, Sequence

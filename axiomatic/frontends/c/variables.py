@@ -1,4 +1,9 @@
-"""What names mean in a thread function: C's scopes, and as much of herd7's leniency as hides no mistake."""
+"""What names mean in a thread function: C's scopes, and as much of herd7's leniency as hides no mistake.
+
+Variables of one name in blocks side by side count as one, and one that the initial state gives needs no
+declaration. An assignment to an undeclared name that nothing reads is an error only in a function that
+declares its variables, and not for r0, r1 and so on, or for the names in the condition.
+"""
 
 import re
 from collections import ChainMap

@@ -1,4 +1,8 @@
-"""Safety on hardware, from safety under RC11, where a search has more shortcuts."""
+"""Safety on hardware, from safety under RC11, where a search has more shortcuts.
+
+RC11 allows every compiled execution without a cycle in po | rf. So its proof carries over if the program can
+have no load buffering, which engines/enumeration/looseness.py tells.
+"""
 
 from axiomatic.engines.enumeration.looseness import may_buffer
 from axiomatic.engines.enumeration.search import Enumeration

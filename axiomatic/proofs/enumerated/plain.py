@@ -1,4 +1,11 @@
-"""What every enumeration of a program without an image needs. Such a program is compiled already."""
+"""What every enumeration of a program without an image needs. Such a program is compiled already.
+
+The search follows axioms that are paths of po, rf, co and fr, in a model with no `with … from` of its own. A
+model with other axioms takes --engine enumerate, and is evaluated on each execution; an assertion that fails
+in an allowed prefix then counts, and races are refused. The kernel's model takes that option too, and a
+program without branches, RCU or locks. The automata's lock is refused, and so is a filter beside undefined
+behaviour, and `run` if a read could take a later write.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

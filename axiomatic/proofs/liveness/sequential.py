@@ -2,6 +2,10 @@
 
 A robust program has no other executions than those of SC, so it can have no other way to hang. It has all of
 them if the model allows them.
+
+Under unified fairness a trap of SC carries over if the program is robust and the axioms accept the way into
+it. Under memory fairness a hang of SC needs only that the model allows all of SC. Store-conditionals and,
+under memory fairness, weak compare-exchanges are not covered.
 """
 
 from axiomatic.cat.model import Model

@@ -1,6 +1,8 @@
 """Termination under memory fairness (Lahav, Namakonov, Oberhauser, Podkopaev and Vafeiadis 2021).
 
 A loop whose iteration only reads can spin for ever exactly when it can do so on writes that nothing follows.
+
+Under wra, happens-before takes the place of coherence order.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,10 @@
-"""Liveness under transition and memory fairness: is there a reachable state from which the goal is not?"""
+"""Liveness under transition and memory fairness: is there a reachable state from which the goal is not?
+
+The forward search finds the bottom SCCs of the configurations up to a growing size. A larger size can open
+both traps and ways out, so it is exact only if the size blocked no step, or none in the trap. The backward
+search is exact for finite data. Under ra it finds runs under ra and excludes them under wra, which agree if
+no two writes race.
+"""
 
 from axiomatic.cat.model import Model
 from axiomatic.explorers.queries import liveness

@@ -2,6 +2,9 @@
 
 A store after lwsync releases, a load that Power orders before all that follows acquires, and sync is a fence.
 If the other accesses never race, Power allows no more than RA does (Lahav et al. 2016 and 2017).
+
+The program must be robust under RA without the fences that only a successful update has. If an assumption
+tests a load that does not acquire, all this must hold without the assumptions.
 """
 
 from collections.abc import Iterator, Sequence

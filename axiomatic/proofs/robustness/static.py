@@ -3,6 +3,9 @@
 Under coherence a shortest cycle is critical (Shasha and Snir 1988). It has one segment of program order in
 each of some threads, between accesses to different locations. Each two segments meet at a location of their
 own, through at most one write of yet another thread.
+
+Whole cycles are judged, so IRIW with lwsync survives. The test knows constants but no other values, and does
+not look for faults.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""Candidates and counterexamples for a C program. Fences and orders are tried in its LLVM text."""
+"""Candidates and counterexamples for a C program. Fences and orders are tried in its LLVM text.
+
+The compiler vets every place: one is left out if a statement there would not compile, or if braces would
+change the code. Among the cheapest sets, one is taken whose fences are next to their atomic accesses. The
+proof is of the edited files, compiled.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""What one bad execution says about every repair."""
+"""What one bad execution says about every repair.
+
+Its clause has the fences outside a maximal set that it survives.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property

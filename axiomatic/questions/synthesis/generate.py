@@ -1,4 +1,8 @@
-"""Every test that a model forbids, and allows once any one part of it is weaker."""
+"""Every test that a model forbids, and allows once any one part of it is weaker.
+
+The formula has one allowed copy of the test for each weakening, whose condition forgets any value that is no
+longer written.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,9 @@
-"""The tests with threads of given lengths whose outcome one model forbids, and that meet other demands."""
+"""The tests with threads of given lengths whose outcome one model forbids, and that meet other demands.
+
+An outcome is forbidden only if all its executions are. So a second solver looks for one that the model
+allows, with another order of writes or another of the model's own choices, and the first must then forbid
+that too.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property

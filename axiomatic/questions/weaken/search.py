@@ -1,4 +1,9 @@
-"""Starts with no order, and raises those that counterexamples call for. Then tries each step down."""
+"""Starts with no order, and raises those that counterexamples call for. Then tries each step down.
+
+So only the last candidate needs a whole proof. The steps down also cover the orders whose accesses are not
+known, such as constants and the kernel's primitives. If the search from below ends without a proof, they
+start from the source.
+"""
 
 from collections.abc import Sequence
 from functools import partial

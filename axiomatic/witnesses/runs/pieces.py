@@ -1,4 +1,9 @@
-"""The accesses of a C program that the enumeration took in several steps, put together again."""
+"""The accesses of a C program that the enumeration took in several steps, put together again.
+
+On hardware the search takes an access of mixed size one cell at a time, which allows more. So a proof holds,
+and the model judges each failure with the cells put together. If it rejects them all, the verdict is
+`bounded`, since a torn execution may have stood for a whole one.
+"""
 
 from collections.abc import Mapping
 

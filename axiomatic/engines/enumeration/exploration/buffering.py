@@ -3,7 +3,31 @@
 A *race* is a read, and a write to its cell that follows it in po | rf but not in the model's order. The read
 is *loose* if a later write of its own thread does not follow it in that order either. Without a race at a
 loose read, no allowed execution has a po | rf cycle. With one, the search runs again, and there the read may
-also take that value as a *promise*, which some write has to keep. docs/enumeration.md has the argument.
+also take that value as a *promise*, which some write has to keep.
+
+The races are those of Moiseenko, Kokologiannakis and Vafeiadis (OOPSLA 2022). To see that every allowed
+execution is covered, go through its reads in the model's order, and give each its true source. A read whose
+turn has not come takes the last earlier write in co that exists so far, and a thread stops where it would
+branch on such a value or use it as an address. The source of the next read depends only on reads that are
+right already, so it exists and has its value. Either the read can simply take it, or that closes a cycle in
+po | rf. Then the read has a later write that did not wait for it, so it is loose, and the graph before had
+the race.
+
+The argument needs the following, and without them gives no proof unless something else is said:
+
+- All that decides a write is ordered before it (`Profile.orders_dependencies`). Under the kernel's model
+  promises only find failures, and litmus tests with branches go to the other engines.
+- What orders a read before a write does not depend on the value read. Order that does is not counted against
+  a race (wavering.py).
+- A compare-and-swap that succeeds on a loose value is branched on, as with the true value it might not write.
+- No thread blocks or fails on a promised value without a branch, as at an assumption or a division.
+- No read is lost in a dropped way while it is loose and its value is in use. One that is gets a promise for
+  every value written to its cell.
+- No object is freed through a promised pointer, which may be older than the allocation.
+- One read has few values.
+
+Void rounds, merging and idle endings are off under these models, and equal threads are told apart before the
+first promise. `run` never counts an execution with a promise.
 """
 
 from collections import defaultdict

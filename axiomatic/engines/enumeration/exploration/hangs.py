@@ -1,4 +1,10 @@
-"""Whether the threads that wait can all do so for ever, though every write has reached them."""
+"""Whether the threads that wait can all do so for ever, though every write has reached them.
+
+Under memory fairness a program hangs if every thread has ended or can spin on writes that have no successor
+in co, and the model allows those spins together. A thread with such a spin always also waits, so these graphs
+are reached. After an iteration that the harness calls futile, the thread runs on alone until its state
+repeats. `live` may say `unknown` if such iterations keep changing memory, make many choices or are very long.
+"""
 
 from typing import TypeAlias
 

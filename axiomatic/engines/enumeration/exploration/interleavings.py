@@ -1,6 +1,9 @@
 """Searches the states of SC, breadth first, for what a long or endless enumeration may never come to.
 
 Every enumerated model allows those runs. Finding nothing proves nothing.
+
+It finds a failure that needs many switches between threads, or a livelock: a cycle of states in which every
+thread moves.
 """
 
 from collections.abc import Callable, Iterator

@@ -3,6 +3,15 @@
 A search depends only on the threads' actions and on what it asks of the graph. Those questions are recorded
 as it goes, and a later graph that gives the same answers is *merged* with the first. A lock's history is
 seldom asked for, so n threads that take it give about 2^n graphs and not n!.
+
+The record has the cells that each thread used, and how far back in co it could see. A graph is described by
+the values of those writes, and by which of the views that later events inherit hide each write, or order each
+access that could race. An old write counts by what its readers would do next, and is left out if they would
+only spin again. A merged graph tells the blocks above it of the writes that its search would have made.
+
+This needs rules that are the whole model. A cycle through co or fr can cross any part of the graph, so the
+search must have met none that reached into it, or have seen no old write but inert ones. After a long trial
+in vain, merging rests.
 """
 
 from collections.abc import Hashable, Iterator, Mapping

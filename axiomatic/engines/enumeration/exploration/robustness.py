@@ -1,7 +1,17 @@
 """Seeks the first event with which a graph that the model allows breaks an axiom of a stricter model.
 
 Against SC, a smallest violation leaves each thread from its last event. So a way that is dropped counts only
-as a thread's *tail*, or by a read through which the cycle enters. docs/enumeration.md has the argument.
+as a thread's *tail*, or by a read through which the cycle enters.
+
+That is because each event without a successor in po | rf is on every cycle. A thread whose dropped way could
+be a tail also waits, and when no thread is ready every set of tails is tried. A way is dropped only if each
+write that it reads leads to the thread anyway: that write or a later one precedes the way that is kept, or
+the next event reads the same cell. An update that writes what it reads can be entered and left by co, so a
+spin keeps two of those, or one if it has no other event. A wait on a condition variable keeps one wake-up
+that changes nothing.
+
+Against another model, whose axioms must forbid cycles of po, rf, co and fr, only the library's waiting is
+dropped. Merging, void rounds and idle endings are always off.
 """
 
 import re

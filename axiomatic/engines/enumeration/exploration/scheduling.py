@@ -3,7 +3,11 @@
 The scheduled thread takes each way through its next block that the present writes allow. Or it *waits*, and
 later takes only the ways that read a newer write. Waiting is tried only if it can lead somewhere new: if
 after its first way a *culprit*, knowing nothing of that block, wrote a cell that the block could read.
-docs/enumeration.md has the argument.
+
+So every graph has one order of construction, and undoing is popping a stack. No graph is missed: take the
+first such write in any execution. It can also follow the way that reads only last writes, so the search below
+that way meets it, or meets an update whose source that way took. A thread does not wait if all its culprits
+are waiting for it.
 """
 
 from collections.abc import Hashable

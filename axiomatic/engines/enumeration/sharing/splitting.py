@@ -1,7 +1,17 @@
-"""Shares one search among processes, once it has gone on for a while. docs/enumeration.md has the argument.
+"""Shares one search among processes, once it has gone on for a while.
 
 A helper reports only on parts in which nothing happened. If it meets a finding, a limit or a failed
 assumption, the leader searches that part itself. So findings and restarts all come about in one process.
+
+A helper follows a part's path, searches for a moment, and returns the path that it has come to, so a lost
+part can be handed out again. Sites, cells and addresses are made as they are met. Helpers therefore start
+from the leader's state after its warm-up, by fork or by repeating those steps, and later objects get
+addresses from their names. Each node on a path has a digest of its ways. If the leader finds one wrong, or
+meets a new thread, it starts again, and goes alone for twice as long as it has run.
+
+A wait that is already certain can start at once, with every thread as a culprit. Each helper merges only the
+graphs that it has seen, and none on a path, so the counts of executions can differ. A search with promises is
+not split, since what one part learns calls for promises in the others.
 """
 
 from collections.abc import Callable, Generator, Hashable

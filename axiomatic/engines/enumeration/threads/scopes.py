@@ -2,6 +2,8 @@
 
 It ends where the two ways from its branch meet again. It *lasts* only if no compiler could move a later store
 above the branch: if one of the ways never gets there, or if the branch decides whether a wait goes on.
+
+A wait is a loop that only waits, and has no counter. Values that only justify each other are not considered.
 """
 
 from functools import cache, lru_cache, partial

@@ -1,4 +1,13 @@
-"""Runs a thread for a model that sees dependencies. The kind of each event then says what it depends on."""
+"""Runs a thread for a model that sees dependencies. The kind of each event then says what it depends on.
+
+The search ignores a taint that is no longer sure. A witness must be allowed with every edge that it may have,
+and one that only an unsure edge forbids leaves no proof.
+
+When a spin or a detour is dropped, a later read of a cell is replaced by an earlier one. That adds no order:
+the two have their addresses from the same cells, and by coherence the later one follows whatever the earlier
+one read. An update that writes what it reads can be dropped only if its thread cannot read that write early,
+so the views must order its read before the next. Stores are never dropped or hidden.
+"""
 
 from collections.abc import Callable, Hashable
 from typing import Any
