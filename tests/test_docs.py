@@ -9,11 +9,11 @@
 import doctest
 import re
 import shlex
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
-import axiomatic
 from helpers.commands import invoke
 
 ROOT = Path(__file__).parent.parent
@@ -21,6 +21,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- file: (\S+) -->\n+)?```(\w*)\n(.*?)^```$", re.M | re.S)
 COMMAND = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.M)
 FLAGS = doctest.ELLIPSIS
+MOST_WORDS = 15_000
 
 
 def run_console(block):
@@ -50,17 +51,41 @@ def test_examples(page, tmp_path, monkeypatch, counted_time):
             variables = test.globs
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_pictures_exist(page):
-    for target in re.findall(r"!\[.*?\]\((.*?)\)", page.read_text()):
-        assert (page.parent / target).is_file()
+@pytest.mark.parametrize("name", ["", ".api.answers", ".api.comparison", ".api.sketch"])
+def test_examples_in_docstrings(name, counted_time):
+    failed, attempted = doctest.testmod(import_module(f"axiomatic{name}"))
+    assert attempted and not failed
 
 
-def test_the_package_docstring():
-    assert not doctest.testmod(axiomatic).failed
+def prose(page):
+    return BLOCK.sub("", page.read_text())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", BLOCK.sub("", page.read_text()))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    if not (anchor and target.exists()):
+        return target.exists()
+    headings = re.findall(r"^#+ (.*)", prose(target), re.M)
+    return anchor in (re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings)
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_and_pictures_lead_somewhere(page):
+    links = re.findall(r"\]\(([^\s:)]+)\)", prose(page))
+    assert [link for link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in prose(PAGES[0])] == []
+
+
+def test_the_source_names_only_pages_that_exist():
+    sources = [*ROOT.glob("axiomatic/**/*.py"), *ROOT.glob("grammar/*"), *ROOT.glob("catalogs/**/*.cat")]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", path.read_text("utf-8"))}
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_manual_is_short():
+    """Internals belong in docstrings, and the details of an option in its help."""
+    assert sum(len(page.read_text().split()) for page in PAGES) < MOST_WORDS
