@@ -1,6 +1,7 @@
 """Which engine searches a graph."""
 
 from contextlib import suppress
+from math import inf
 from typing import Literal, TypeAlias
 
 from axiomatic.cat.model import Model
@@ -14,6 +15,7 @@ EngineName: TypeAlias = Literal["auto", "table", "sat", "enumerate"]
 # The most candidates for which a table is likely to win. SAT must solve once for each execution that it
 # lists, so tables stay ahead for longer when all are wanted.
 _TO_FIND_ONE, _TO_LIST_ALL = 1 << 17, 1 << 27
+_SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 20
 
 
 def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = False) -> Engine:
@@ -29,6 +31,27 @@ def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = F
     from axiomatic.engines.sat.search import Sat  # PySAT takes longer to import than a test to check.
 
     return Sat(graph, model)
+
+
+def search_to_list(graph: Graph, model: Model, engine: EngineName) -> Engine:
+    """For every state and count."""
+    if engine != "auto" or _takes_many_locks(graph):
+        return search_for(graph, model, engine)
+    with suppress(TooLargeError):
+        table = Table(graph, model, inf)
+        if budget := _diagram_budget(table.size):
+            from axiomatic.engines.table.symbolic import SymbolicTable
+
+            with suppress(TooLargeError):
+                return SymbolicTable(table, budget)
+        if table.size <= _TO_LIST_ALL:
+            return table
+    return search_for(graph, model, "sat")
+
+
+def _diagram_budget(candidates: int) -> float:
+    """Steps, which take about as long as the table that they may spare. A small table is quicker."""
+    return 0 if candidates <= _SMALL_TABLE else min(2 * _SMALL_TABLE + candidates // 8, _MOST_STEPS)
 
 
 def _takes_many_locks(graph: Graph) -> bool:

@@ -14,10 +14,12 @@ from axiomatic.graphs.candidates import Candidates, Decisions, Outline
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.values import Values, options_of
+from axiomatic.program.expressions import Value
 
 Evaluated: TypeAlias = Evaluator[Candidates]
 # A condition on relations, such as "has a cycle". It must work for any kind of Bit.
 Goal: TypeAlias = Callable[[Evaluated], Bit]
+State: TypeAlias = tuple[Value, ...]
 LONG_THREAD = 64  # From this many events on, a thread's pairs cost more than bit sets.
 
 
@@ -25,7 +27,7 @@ class Batch(NamedTuple):
     """Some consistent executions: the candidates of `evaluator` whose bits are set in `mask`."""
 
     evaluator: Evaluated
-    mask: int
+    mask: Bit
 
 
 class Engine(ABC):
@@ -56,12 +58,23 @@ class Engine(ABC):
 
     def executions(self, target: Term, goal: Goal | None = None) -> Iterator[Evaluated]:
         for evaluator, mask in self.batches(target, goal):
-            while mask:
-                lowest = mask & -mask
-                yield self.candidate(evaluator, lowest)
-                mask ^= lowest
+            for lane in self.lanes(mask):
+                yield self.candidate(evaluator, lane)
 
-    def candidate(self, evaluator: Evaluated, lane: int) -> Evaluated:
+    def lanes(self, mask: Bit) -> Iterator[Bit]:
+        """Each candidate of a batch's mask, as a mask of its own."""
+        while mask:
+            yield (lowest := mask & -mask)
+            mask ^= lowest
+
+    def count(self, mask: Bit) -> int:
+        return int.bit_count(mask)
+
+    def states(self, batch: Batch, terms: list[Term]) -> list[State]:
+        """The values that `terms` take together in a batch, each combination once."""
+        return batch.evaluator.base.values.together(terms, batch.mask)
+
+    def candidate(self, evaluator: Evaluated, lane: Bit) -> Evaluated:
         """The one candidate of a batch that the bit `lane` stands for."""
         return self.evaluate_one(evaluator.base.decisions.map(lambda bit: -bool(bit & lane)))
 

@@ -75,8 +75,8 @@ class Values:
             partition = self._values[term] = self.picks.get(term) or self._compute(term.operator, term)
         return partition
 
-    def together(self, terms: Iterable[Term], mask: int) -> list[tuple[tuple[Value, ...], int]]:
-        """The values that `terms` take together in the candidates of `mask`, each with its candidates."""
+    def together(self, terms: Iterable[Term], mask: int) -> list[tuple[Value, ...]]:
+        """The values that `terms` take together in the candidates of `mask`."""
         rows: list[tuple[tuple[Value, ...], int]] = [((), mask)]
         for term in terms:
             parts = self.value(term).items()
@@ -86,7 +86,7 @@ class Values:
                 for value, bit in parts
                 if (both := bits & bit)
             ]
-        return rows
+        return [state for state, _ in rows]
 
     def _compute(self, operator: str, term: Symbol) -> Partition:
         first = term.operands[0]

@@ -1,12 +1,13 @@
 """Which final states are there, and in how many executions?"""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.cat.model import Model
-from axiomatic.engines.choose import search_for
-from axiomatic.engines.search import Batch, Engine
-from axiomatic.graphs.algebra import some
+from axiomatic.engines.choose import search_for, search_to_list
+from axiomatic.engines.search import Batch, Engine, State
+from axiomatic.graphs.algebra import every, some
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.unroll import Unrolling
@@ -51,7 +52,7 @@ class Outcomes(NamedTuple):
     def states(self) -> list[str]:
         """The final states, as herd7 prints them."""
         columns = [
-            self._column(name, {state[n] for state in self.values})
+            self._column(name, set(map(itemgetter(n), self.values)))
             for n, name in enumerate(self.program.shown)
         ]
         return ["".join(map(dict.__getitem__, columns, state))[:-1] for state in self.values]
@@ -113,14 +114,14 @@ def run(
     if options.engine == "enumerate":
         return _listed(program, model, options, condition, count)
     graph, model = _unrolled_for_listing(program, model, options), with_lock(program, model)
-    search = search_for(graph, model, options.engine, listing=count or every_state)
+    search = (search_to_list if count or every_state else search_for)(graph, model, options.engine)
     refuse_faults(search)
     for claim in program.property_faults:
         erring = graph.terms.apply("&&", complete(graph), graph.condition(claim.condition))
         if claim.fault and claim.quantifier != "never" and (found := search.find(erring)):
             raise program_error(*claim.fault, Witness(found, model))
     tally = _Tally(
-        model, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
+        search, [graph.observed[name] for name in program.shown], graph.condition(condition.condition)
     )
     ended = complete(graph)
     distinguished = tally.terms if every_state else [graph.terms.apply("!", tally.condition)]
@@ -196,29 +197,28 @@ def _enumerated(program: Program, model: Model, options: Options, counts: bool) 
 
 
 class _Tally:
-    def __init__(self, model: Model, terms: list[Term], condition: Term) -> None:
-        self.model, self.terms, self.condition = model, terms, condition
-        self.states: set[tuple[Value, ...]] = set()
+    def __init__(self, search: Engine, terms: list[Term], condition: Term) -> None:
+        self.search, self.terms, self.condition = search, terms, condition
+        self.states: dict[State, None] = {}
         self.flags: set[str] = set()
         self.positive = self.negative = 0
 
     def add(self, batch: Batch) -> None:
         evaluator, mask = batch
         values = evaluator.base.values
-        rows = values.together(self.terms, mask)
         # A register computed from a value out of thin air has none, and nor has its state.
         if values.unsettled:
-            mask = some(bits for _, bits in rows)
-        self.states.update([state for state, _ in rows])
+            mask &= every(some(values.value(term).values()) for term in self.terms)
+        self.states |= dict.fromkeys(self.search.states(batch, self.terms) if mask else ())
         satisfying = mask & values.truth(self.condition)
-        self.positive += satisfying.bit_count()
-        self.negative += (mask ^ satisfying).bit_count()
-        for name, check in self.model.flags:
+        self.positive += self.search.count(satisfying)
+        self.negative += self.search.count(mask & ~satisfying)
+        for name, check in self.search.model.flags:
             if name not in self.flags and mask & evaluator.holds(check):
                 self.flags.add(name)
 
 
-def in_order(states: set[tuple[Value, ...]]) -> list[tuple[Value, ...]]:
+def in_order(states: Collection[State]) -> list[State]:
     try:
         return sorted(states)
     except TypeError:  # Numbers go before pointers.

@@ -17,6 +17,7 @@ MAX_DEPTH = 128  # Of statements, expressions, calls and macros together.
 MAX_STEPS = 100_000  # Syntax nodes of a program or a model, once calls and macros are expanded.
 MAX_EVENTS = 5_000  # In one thread.
 MAX_TOTAL_EVENTS = 20_000
+MAX_STATES = 4_194_304  # In one listing.
 MAX_ENUMERATED_EVENTS = 32_000  # In one execution. Their views take memory that grows with the square.
 
 MAX_CALL_DEPTH = 100  # In cat.

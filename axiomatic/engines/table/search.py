@@ -4,10 +4,11 @@ Candidates are numbered, and each Bit is an integer with one bit for each. A lar
 blocks, so that memory stays flat.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, product, repeat
 from math import prod
+from operator import mul
 from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.cat.facts import beyond_facts
@@ -15,7 +16,7 @@ from axiomatic.cat.model import Model
 from axiomatic.engines.search import Batch, Engine, Goal
 from axiomatic.engines.table.cells import Shape, TooLargeError, cell_factor, shape_of
 from axiomatic.engines.table.factors import Factor, listed
-from axiomatic.graphs.algebra import every, same, some
+from axiomatic.graphs.algebra import Bit, every, same, some
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
@@ -26,7 +27,7 @@ from axiomatic.support.clock import tick
 
 BLOCK = 1 << 17
 MAX_CELL = 1 << 22  # Alternatives for one cell, which are all kept in memory.
-_Rows: TypeAlias = list[tuple[int, list[tuple[int, int]]]]
+_Rows: TypeAlias = list[tuple[int, list[tuple[int, Bit]]]]
 
 
 class _Layout(NamedTuple):
@@ -34,13 +35,12 @@ class _Layout(NamedTuple):
 
     rf: _Rows
     co: _Rows
-    last: list[tuple[int, int]]
-    columns: dict[Hashable, int]
+    last: list[tuple[int, Bit]]
+    columns: dict[Any, Bit]
 
 
-def _lay_out(factor: Factor, stride: int, total: int) -> _Layout:
-    columns: dict[Any, int] = factor.widened(stride, total)
-    rows: dict[str, dict[int, list[tuple[int, int]]]] = {"rf": {}, "co": {}}
+def arranged(columns: dict[Any, Bit]) -> _Layout:
+    rows: dict[str, dict[int, list[tuple[int, Bit]]]] = {"rf": {}, "co": {}}
     for key, bits in columns.items():
         if bits and key[0] in rows:
             rows[key[0]].setdefault(key[1], []).append((key[2], bits))
@@ -48,18 +48,31 @@ def _lay_out(factor: Factor, stride: int, total: int) -> _Layout:
     return _Layout(list(rows["rf"].items()), list(rows["co"].items()), last, columns)
 
 
+def _lay_out(factor: Factor, stride: int, total: int) -> _Layout:
+    return arranged(factor.widened(stride, total))
+
+
 _lay_out_small = lru_cache(maxsize=2048)(_lay_out)
 _SMALL = 4096
+
+
+def narrowed(batches: Iterable[Batch], target: Term, goal: Goal | None) -> Iterator[Batch]:
+    for evaluator, mask in batches:
+        mask &= evaluator.base.truth(target)
+        if mask and goal:
+            mask &= goal(evaluator)
+        if mask:
+            yield Batch(evaluator, mask)
 
 
 class Table(Engine):
     name = "table"
 
-    def __init__(self, graph: Graph, model: Model, limit: int | None = None) -> None:
+    def __init__(self, graph: Graph, model: Model, limit: float | None = None) -> None:
         """Raises TooLargeError if there would be more than `limit` candidates."""
         super().__init__(graph, model)
         self.factors: list[Factor] = []
-        cell_limit = min(limit or MAX_CELL, MAX_CELL)
+        cell_limit = int(min(limit or MAX_CELL, MAX_CELL))
         size = 1
         for cell, parts in graph.accesses.items():
             shapes = tuple([self._shape(run, events) for run, events in parts])
@@ -71,7 +84,7 @@ class Table(Engine):
         # Whether a store-conditional succeeds is already part of its cell's factor.
         self.stores = {c.symbol: c.store for run in graph.runs for c in run.choices if c.store}
         self.free = [key for key in self.choices if key not in self.stores]
-        self.factors += [listed([option] for option in self.choices[key]) for key in self.free]
+        self.factors += [listed([("pick", option)] for option in self.choices[key]) for key in self.free]
         self.size = prod([factor.size for factor in self.factors])
         # Many chosen numbers make for large partitions, whatever the table's size.
         numbers = prod(
@@ -92,12 +105,7 @@ class Table(Engine):
         if self.size <= BLOCK and self._only is None:
             self._only = [self._block(self.factors, 1)] if self.size else []
         blocks = (self._block(f, target) for f in self._slices()) if self._only is None else self._only
-        for evaluator, mask in blocks:
-            mask &= evaluator.base.truth(target)
-            if mask and goal:
-                mask &= goal(evaluator)
-            if mask:
-                yield Batch(evaluator, mask)
+        return narrowed(blocks, target, goal)
 
     def _slices(self) -> Iterator[list[Factor]]:
         lengths, room = [], BLOCK
@@ -110,12 +118,16 @@ class Table(Engine):
 
     def _block(self, factors: list[Factor], target: Term) -> Batch:
         total = prod([factor.size for factor in factors])
-        decisions, columns = self._decisions(factors, total)
+        lay_out = _lay_out_small if total <= _SMALL else _lay_out
+        strides = accumulate([factor.size for factor in factors], mul, initial=1)
+        return self.allowed(list(map(lay_out, factors, strides, repeat(total))), (1 << total) - 1, target)
+
+    def allowed(self, layouts: list[_Layout], rows: Bit, target: Term) -> Batch:
+        """Those of `rows` that the model allows, given the columns of each factor."""
+        decisions, columns = self._decisions(layouts)
         evaluator = self.evaluate(decisions)
         candidates = evaluator.base
-        mask = (
-            (1 << total) - 1 & candidates.truth(target) & every(candidates.requirements(self.circular_tests))
-        )
+        mask = rows & candidates.truth(target) & every(candidates.requirements(self.circular_tests))
         if not self.graph.straight:
             mask &= every(self._as_listed(candidates, columns))
         if mask and self.model.choices:
@@ -125,12 +137,11 @@ class Table(Engine):
             mask = mask and mask & evaluator.holds(axiom)
         return Batch(evaluator, mask)
 
-    def _decisions(self, factors: list[Factor], total: int) -> tuple[Decisions, dict[Value, Any]]:
+    def _decisions(self, layouts: list[_Layout]) -> tuple[Decisions, dict[Value, Any]]:
         decisions = sources, orders, last, picks = Decisions({}, {}, {}, {})
-        lay_out, stride, columns = _lay_out_small if total <= _SMALL else _lay_out, 1, {}
-        for (cell, events), factor in zip(self.graph.cells.items(), factors, strict=False):
-            rf, co, finals, columns[cell] = lay_out(factor, stride, total)
-            stride *= factor.size
+        columns = {}
+        for (cell, events), layout in zip(self.graph.cells.items(), layouts, strict=False):
+            rf, co, finals, columns[cell] = layout
             for r, row in rf:
                 writes = {events[w]: bits for w, bits in row}
                 if old := sources.get(events[r]):  # With a computed address, it is in several cells.
@@ -139,18 +150,17 @@ class Table(Engine):
             orders[cell] = {events[a]: {events[b]: bits for b, bits in row} for a, row in co}
             if finals:
                 last[cell] = {events[w]: bits for w, bits in finals}
-        for key, factor in zip(self.free, factors[len(columns) :], strict=True):
-            picks[key] = {option: bits for option, bits in factor.widened(stride, total).items() if bits}
-            stride *= factor.size
+        for key, layout in zip(self.free, layouts[len(columns) :], strict=True):
+            picks[key] = {option: bits for (_, option), bits in layout.columns.items() if bits}
         for symbol, store in self.stores.items():
             cells = ((cell, events) for cell, events in self.graph.cells.items() if store in events)
             stored = some(columns[cell].get(("writes", events.index(store)), 0) for cell, events in cells)
             picks[symbol] = {0: ~stored, 1: stored}
         return decisions, columns
 
-    def _as_listed(self, candidates: Candidates, columns: dict[Value, Any]) -> Iterator[int]:
+    def _as_listed(self, candidates: Candidates, columns: dict[Value, Any]) -> Iterator[Bit]:
         """Each cell's factor says which accesses happen. Their guards and addresses must agree."""
-        elsewhere: dict[Event, int] = {}
+        elsewhere: dict[Event, Bit] = {}
         for cell, events in self.graph.cells.items():
             for number, event in enumerate(events[1:], 1):
                 if event.read:

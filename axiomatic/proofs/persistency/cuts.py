@@ -54,9 +54,9 @@ def _crashes(era: Era, start: Memory, unrolled: Reachability) -> Iterator[Crash]
     terms = list(values.values())
     wanted = graph.terms.test(graph.terms.lift(era.wanted, (era.reset | values).__getitem__))
     search, seen = search_for(graph, era.model, unrolled.engine, listing=era.wanted == 1), set()
-    for evaluator, mask in search.samples(wanted, terms) if wanted != 0 else ():
+    for batch in search.samples(wanted, terms) if wanted != 0 else ():
         tick()
-        for memory, _ in evaluator.base.values.together(terms, mask):
+        for memory in search.states(batch, terms):
             if memory not in seen:
                 seen.add(memory)
                 yield Crash(memory, partial(_execution, era, search, terms, memory))
