@@ -86,6 +86,15 @@ def test_the_source_names_only_pages_that_exist():
     assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
+def test_the_code_that_checks_each_precondition_exists():
+    package = ROOT / "axiomatic"
+    source = "".join(path.read_text("utf-8") for path in package.rglob("*.py"))
+    defined = set(re.findall(r"^ *(?:def|class) (\w+)", source, re.M))
+    named = re.findall(r"\(`([\w./]+)`\)", prose(ROOT / "docs/proofs.md"))
+    missing = [name for name in named if name.split(".")[-1] not in defined and not (package / name).exists()]
+    assert len(named) > 15 and missing == []
+
+
 def test_the_manual_is_short():
     """Internals belong in docstrings, and the details of an option in its help."""
     assert sum(len(page.read_text().split()) for page in PAGES) < MOST_WORDS
