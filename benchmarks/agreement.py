@@ -3,7 +3,8 @@
     python benchmarks/agreement.py --conf linux/tools/memory-model/linux-kernel.cfg FOLDER...
 
 Two results agree if their states, counts, flags and loop warnings are all equal.
-herd7's logs are kept in the cache, so a later run continues where an earlier one stopped.
+herd7 is given -variant mixed for a test that it refuses for its sizes. Its logs are kept in the cache, so a
+later run continues where an earlier one stopped. Whatever the budget, it runs every test that axiomatic refuses.
 """
 
 import argparse
@@ -22,6 +23,8 @@ from typing import Any, NamedTuple
 
 HERD_MODELS = {
     "AArch64": "aarch64.cat",
+    "ARM": "arm.cat",
+    "BPF": "bpf.cat",
     "C11": "rc11.cat",
     "PPC": "ppc.cat",
     "RISCV": "riscv.cat",
@@ -29,6 +32,7 @@ HERD_MODELS = {
     "X86_64": "x86tso-mixed.cat",
 }
 KERNEL = "kernel"
+UNDER_CONF = (KERNEL, "LISA")
 TESTS_PER_PROCESS = 25
 Record = dict[str, Any]
 
@@ -78,23 +82,29 @@ class Herd:
             waiting[kind] = [test for test in waiting[kind] if test.digest not in self.logs]
             spent[kind] += monotonic() - started
 
-    def _run(self, tests: list[Test]) -> None:
-        if self.conf and tests[0].kind == KERNEL:
+    def _run(self, tests: list[Test], *variant: str) -> None:
+        if self.conf and tests[0].kind in UNDER_CONF:
             model = ["-I", str(self.conf.parent), "-conf", str(self.conf)]
         else:
             model = ["-model", HERD_MODELS[tests[0].kind]]
-        command = ["nice", "-n", "19", "herd7", "-timeout", str(self.timeout), *model]
+        command = ["herd7", "-timeout", str(self.timeout), *model, *variant]
         done = subprocess.run([*command, *(t.path for t in tests)], capture_output=True, errors="replace")
         if done.returncode and len(tests) > 1:
             for test in tests:
-                self._run([test])
+                self._run([test], *variant)
             return
         logs = {m[1]: m[0] for m in re.finditer(r"^Test (\S+) .*?^Time ", done.stdout, re.M | re.S)}
+        mixed = []
         with self.cache.open("a") as cache:
             for test in tests:
-                complaints = [line for line in done.stderr.splitlines() if test.path in line]
-                self.logs[test.digest] = logs.get(test.name) or "\n".join(complaints)
+                complaints = "\n".join(line for line in done.stderr.splitlines() if test.path in line)
+                if "mixed-size test" in complaints and not variant:
+                    mixed.append(test)
+                    continue
+                self.logs[test.digest] = logs.get(test.name) or complaints
                 print(json.dumps([test.digest, self.logs[test.digest]]), file=cache)
+        if mixed:
+            self._run(mixed, "-variant", "mixed")
 
 
 def our_records(tests: list[Test], conf: Path | None, options: list[str]) -> dict[str, Record]:
@@ -102,7 +112,7 @@ def our_records(tests: list[Test], conf: Path | None, options: list[str]) -> dic
     for kind, group in by_kind(tests).items():
         with tempfile.NamedTemporaryFile("w") as index:
             print(*(test.path for test in group), sep="\n", file=index, flush=True)
-            model = ["--conf", str(conf)] if kind == KERNEL else []
+            model = ["--conf", str(conf)] if kind in UNDER_CONF else []
             command = ["axiomatic", "run", "--json", *model, *options, f"@{index.name}"]
             lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
         records |= {test.digest: json.loads(line) for test, line in zip(group, lines, strict=True)}
@@ -166,7 +176,7 @@ def report(tests: list[Test], ours: dict[str, Record], logs: dict[str, str]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+")
-    parser.add_argument("--conf", type=Path, help="the kernel's .cfg; without it, kernel tests are left out")
+    parser.add_argument("--conf", type=Path, help="the kernel's .cfg; kernel and LISA tests need it")
     parser.add_argument("--cache", type=Path, default=Path("herd7-logs.jsonl"), help="one for each --conf")
     parser.add_argument("--herd-timeout", type=float, default=2, help="CPU seconds for each test")
     parser.add_argument("--budget", type=float, default=float("inf"), help="seconds for herd7 in all")
@@ -176,14 +186,16 @@ def main() -> None:
     given = parser.parse_args()
     if not shutil.which("herd7"):
         parser.error("herd7 is not on PATH")
-    kinds = [*HERD_MODELS, *([KERNEL] if given.conf else [])]
+    kinds = [*HERD_MODELS, *(UNDER_CONF if given.conf else ())]
     tests = [test for folder in given.folders for test in tests_in(folder) if test.kind in kinds]
     herd = Herd(given.cache, given.conf, given.herd_timeout)
     herd.catch_up(tests, given.budget)
     if given.covered:
         tests = [test for test in tests if test.digest in herd.logs]
     if not given.herd_only:
-        sys.exit(report(tests, our_records(tests, given.conf, given.options.split()), herd.logs))
+        ours = our_records(tests, given.conf, given.options.split())
+        herd.catch_up([test for test in tests if "error" in ours[test.digest]], float("inf"))
+        sys.exit(report(tests, ours, herd.logs))
 
 
 if __name__ == "__main__":
