@@ -80,6 +80,15 @@ def parse(
     return litmus.parse(source, macros_of(model) if model else None)
 
 
+def hash_of(program: Program) -> str | None:
+    """The hash that herd7 gives a litmus test."""
+    if not program.source.file.lower().endswith(".litmus"):
+        return None
+    from axiomatic.frontends.litmus.digest import digest
+
+    return digest(program.source)
+
+
 def files_of(path: str, **reading: Unpack[Reading]) -> list[str]:
     """The user's files that `load` would read: for C, with headers and linked files."""
     found = [path]
@@ -215,9 +224,11 @@ def macros_of(model: Model) -> "Macros | None":
     return macros.load(model.macros, "lkmmv2" in model.variants)
 
 
-def model_named(name: PathOrName) -> Model:
+def model_named(name: PathOrName, variants: tuple[str, ...] = ()) -> Model:
     """A built-in model is loaded once. A file is read each time, as it may have changed."""
-    return _load_once(name) if isinstance(name, str) and name.replace("-", "").isalnum() else load_model(name)
+    if isinstance(name, str) and name.replace("-", "").isalnum():
+        return _load_once(name, variants=variants)
+    return load_model(name, variants=variants)
 
 
 _load_once = cache(load_model)

@@ -4,7 +4,7 @@
 
 Two results agree if their states, counts, flags and loop warnings are all equal.
 herd7 is given -variant mixed for a test that it refuses for its sizes. Its logs are kept in the cache, so a
-later run continues where an earlier one stopped. Whatever the budget, it runs every test that axiomatic refuses.
+later run continues where an earlier one stopped. Whatever the budget, it runs every test that we refuse.
 """
 
 import argparse

@@ -38,11 +38,14 @@ class Limits(TypedDict, total=False):
 
 def resolve(program: ProgramLike, model: ModelLike, usual: str | None = None) -> tuple[Program, Model]:
     allow_recursion()
+    name = None
     if not (model is None or isinstance(model, Model)):
-        model = loading.model_named(model)
+        name, model = model, loading.model_named(model)
     if not isinstance(program, Program):
         program = loading.load(program, model=model)
-    model = model or loading.model_named(loading.default_model(program, usual))
+    if model is None or (name and program.variants):
+        name = name or loading.default_model(program, usual)
+        model = loading.model_named(name, program.variants)
     return with_warnings(program, model), model
 
 

@@ -91,9 +91,13 @@ class Job(NamedTuple):
         return model_for(self.spec) if named else None
 
     def model_of(self, program: Program) -> Model:
-        return self.given_model() or model_for(
-            self.spec._replace(model=loading.default_model(program, self.usual_model))
-        )
+        spec = self.spec._replace(variants=self.spec.variants + program.variants)
+        if not self.given_model():
+            spec = spec._replace(model=loading.default_model(program, self.usual_model))
+        return model_for(spec)
+
+    def load(self, file: str) -> Program:
+        return loading.load(file, model=self.given_model(), **self.reading)
 
     def model_files(self) -> list[str]:
         """The files behind every model that the options name."""
@@ -116,7 +120,7 @@ class Job(NamedTuple):
         started, model, warnings = monotonic(), self.given_model(), ""
         try:
             with TimeLimit(self.timeout):
-                program = loading.load(file, model=model, **self.reading)
+                program = self.load(file)
                 model = self.model_of(program)
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])

@@ -9,17 +9,12 @@ from axiomatic.cat.expressions import UndefinedError
 from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
 from axiomatic.graphs.kernel import LOCK_READ
+from axiomatic.program.variants import refusal_of
 from axiomatic.support.errors import Source, SourceError
 
 _COMMUNICATION = frozenset({"co", "coe", "coi", "fr", "fre", "fri"})
 _DARTAGNANS = _COMMUNICATION | {"casdep", "NAL", "STRONG", "UB", "mfence", "sync", "lwsync", "isync"}
 _NO_LOCKS = "Dartagnan's form of the kernel's model leaves locks to the tool; use the kernel's own files"
-_UNMODELLED = {
-    **dict.fromkeys(("vmsa", "kvm", "pte2"), "translation tables"),
-    **dict.fromkeys(("memtag", "mte"), "memory tags"),
-    **dict.fromkeys(("ifetch", "self"), "instruction fetch and self-modifying code"),
-    "morello": "capabilities",
-}
 
 
 def compile_foreign(
@@ -40,10 +35,7 @@ def compile_foreign(
         if error.name not in _DARTAGNANS:
             raise
         model = _dartagnans(compiled, error)
-    for variant in sorted(variants):
-        if feature := _UNMODELLED.get(variant.lower()):
-            return replace(model, refusal=f"the variant {variant}: {feature} are not supported")
-    return model
+    return replace(model, refusal=reason) if (reason := refusal_of(variants)) else model
 
 
 def _herds(compiled: Callable[..., Model]) -> Model:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from axiomatic.cli import herd7_tables
 from axiomatic.loading import settings_in
 from axiomatic.support.errors import InputError
 
@@ -25,10 +26,10 @@ _IGNORED = """
 """
 # These change the results, so they are refused unless they have this value, which changes nothing.
 _UNSUPPORTED = {
-    **dict.fromkeys(("candidates", "dumpes", "hexa", "outcomereads", "statelessrc11", "strictskip"), "false"),
-    **dict.fromkeys(("badflag", "maxphantom", "restrict", "through", "throughflag"), "none"),
-    **dict.fromkeys(("conds", "cycles", "excl", "kinds", "names", "rename"), None),
+    **dict.fromkeys(("candidates", "dumpes", "outcomereads", "statelessrc11", "strictskip"), "false"),
+    **dict.fromkeys(("badflag", "maxphantom", "restrict", "throughflag"), "none"),
     "badexecs": "true",
+    "cycles": None,
     "endian": "little",
     "initwrites": "true",
     "machsize": "auto",
@@ -37,9 +38,11 @@ _CHOICES = {
     "checkfilter": ("true", "false"),
     "engine": ("auto", "table", "sat", "enumerate"),
     "exit": ("false", "true"),
+    "hexa": ("false", "true"),
     "show": ("none", "prop", "neg", "all", "cond", "wit"),
     "showone": ("false", "true"),
     "speedcheck": ("false", "true", "fast"),
+    "through": ("none", "invalid", "all"),
 }
 _SYNONYMS = {"cat": "model", "I": "include", "skipchecks": "skipcheck"}
 _WORDS = (
@@ -56,7 +59,8 @@ _WORDS = (
     "view",
 )
 _LEAST = {"j": 1, "nshow": 0, "unroll": 0}
-_LISTS = ("doshow", "include", "skipcheck", "variant")
+_PATHS = ("include", *herd7_tables.OPTIONS)
+_LISTS = ("doshow", "skipcheck", "variant", *_PATHS)
 
 
 @dataclass
@@ -80,7 +84,7 @@ class Flags:
     def set(self, name: str, value: str) -> None:
         name = _SYNONYMS.get(name, name)
         if name in _LISTS:
-            self.lists[name] += [value] if name == "include" else filter(None, value.split(","))
+            self.lists[name] += [value] if name in _PATHS else filter(None, value.split(","))
         elif name in _CHOICES and value not in _CHOICES[name]:
             raise InputError(f"error: -{name} takes one of {', '.join(_CHOICES[name])}, not {value!r}")
         elif name in _CHOICES or name in _WORDS:

@@ -83,6 +83,8 @@ class Program(NamedTuple):
     image: "Image | None" = None
     bytewise: Bytewise | None = None  # Set once it is compiled for a model that sees accesses in pieces.
     placement: "Placement | None" = None  # Of a LISA test.
+    variants: tuple[str, ...] = ()  # Of the model, which a litmus test asks for in its header,
+    unroll: int | None = None  # and its bound for listing states.
 
     @property
     def asks_about_crashes(self) -> bool:

@@ -47,7 +47,7 @@ def judge(program: Program, model: Model, options: Options) -> Judgement:
     missed = "Always" if outcomes.condition.quantifier == "forall" else "Never"
     reached = bool(outcomes.values) and outcomes.observation != missed
     verdict = "reachable" if reached else "unreachable" if outcomes.complete else "bounded"
-    bound = {"unroll": listing_bound(options.unroll)} if verdict == "bounded" else None
+    bound = {"unroll": listing_bound(program, options.unroll)} if verdict == "bounded" else None
     return Judgement(outcomes, verdict, bound, expected, _mismatch(expected, outcomes))
 
 

@@ -51,13 +51,16 @@ class Outcomes(NamedTuple):
     @property
     def states(self) -> list[str]:
         """The final states, as herd7 prints them."""
+        return self.state_lines()
+
+    def state_lines(self, hexadecimal: bool = False) -> list[str]:
         columns = [
-            self._column(name, set(map(itemgetter(n), self.values)))
+            self._column(name, set(map(itemgetter(n), self.values)), hexadecimal)
             for n, name in enumerate(self.program.shown)
         ]
         return ["".join(map(dict.__getitem__, columns, state))[:-1] for state in self.values]
 
-    def _column(self, name: str, values: set[Value]) -> dict[Value, str]:
+    def _column(self, name: str, values: set[Value], hexadecimal: bool) -> dict[Value, str]:
         program, observable = self.program, self.program.observables[name]
         before, after = f"{name}=", "; "
         if observable.whole and isinstance(cell := observable.of, Address):
@@ -66,6 +69,8 @@ class Outcomes(NamedTuple):
             after = "}; " if cell.offset // array.stride == len(array.initial) - 1 else ","
 
         def spell(value: Value) -> int | str:
+            if isinstance(value, int) and hexadecimal:
+                return hex(unsigned(value, observable.bits))
             if isinstance(value, int):
                 return value if observable.signed else unsigned(value, max(64, observable.bits))
             if program.language == "ax" or program.variables.get(value.name, Variable()).members:
@@ -75,8 +80,9 @@ class Outcomes(NamedTuple):
         return {value: f"{before}{spell(value)}{after}" for value in values}
 
 
-def listing_bound(unroll: int | None) -> int:
-    return _DEFAULT_UNROLL if unroll is None else unroll
+def listing_bound(program: Program, unroll: int | None) -> int:
+    """As in herd7, a test's own bound comes first."""
+    return next(bound for bound in (program.unroll, unroll, _DEFAULT_UNROLL) if bound is not None)
 
 
 def _unrolls(_: Program, options: Options) -> bool:
@@ -84,7 +90,7 @@ def _unrolls(_: Program, options: Options) -> bool:
 
 
 def _unrolled_for_listing(program: Program, model: Model, options: Options) -> Graph:
-    return Graph(compile_for(program, model), Unrolling(listing_bound(options.unroll)))
+    return Graph(compile_for(program, model), Unrolling(listing_bound(program, options.unroll)))
 
 
 @of_any_sizes(_unrolls)
@@ -151,7 +157,7 @@ def _observation(positive: int, negative: int) -> str:
 def _listing(program: Program, model: Model, options: Options) -> "Listing":
     from axiomatic.proofs.enumerated.listing import Listing
 
-    return Listing(compile_for(program, model), model, listing_bound(options.unroll))
+    return Listing(compile_for(program, model), model, listing_bound(program, options.unroll))
 
 
 def _listed(program: Program, model: Model, options: Options, condition: Property, counts: bool) -> Outcomes:

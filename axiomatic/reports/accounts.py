@@ -1,8 +1,10 @@
 """Why a target is reached or is not, as text and as JSON."""
 
 import os
+import re
 from collections.abc import Iterator
 
+from axiomatic.cat import nodes
 from axiomatic.cat.model import UNDEFINED, Axiom
 from axiomatic.reports.breaches import breach_lines, breach_record
 from axiomatic.reports.captions import Record, present
@@ -11,6 +13,8 @@ from axiomatic.witnesses.exclusions import Exclusion, Reason, Subject
 from axiomatic.witnesses.explanations import Account
 from axiomatic.witnesses.witness import Link
 
+# The last term of a union, which is empty unless the test has mixed sizes.
+_FOR_PIECES = r" \| (\([^()]*\)|\w+); siblings$"
 _SUBJECTS = {
     "assertion": "a failing assertion",
     "end": "the end of the program",
@@ -100,6 +104,8 @@ def _who_breaks(reason: Reason, total: int) -> str:
 
 def _cited(axiom: Axiom) -> str:
     rule = " ".join(axiom.span.text.split()).removesuffix(f" as {axiom.name}")
+    if nodes.primitive("siblings") not in nodes.descendants([axiom.relation]):
+        rule = re.sub(_FOR_PIECES, "", rule)
     return f"{axiom.name} ({os.path.basename(axiom.span.file)}:{axiom.span.line}): {rule}"
 
 

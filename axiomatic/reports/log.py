@@ -1,14 +1,17 @@
 """Final states, as herd7's log and as JSON."""
 
+import re
 from typing import Any
 
 from axiomatic.cat.model import UNDEFINED
+from axiomatic.loading import hash_of
 from axiomatic.questions.run import Outcomes
 
 _KINDS = {"exists": "Allowed", "~exists": "Forbidden", "forall": "Required"}
+_CONSTANT = r"(?<=[={,])-?\d+(?![\w:])"
 
 
-def log(outcomes: Outcomes, seconds: float) -> str:
+def log(outcomes: Outcomes, seconds: float, hexadecimal: bool = False) -> str:
     """Without counts, the lines and fields that would hold them are left out."""
     name, quantifier = outcomes.program.name, outcomes.condition.quantifier
     positive, negative = outcomes.positive, outcomes.negative
@@ -22,17 +25,22 @@ def log(outcomes: Outcomes, seconds: float) -> str:
     if positive is not None:
         first, second = (negative, positive) if quantifier == "~exists" else (positive, negative)
         witnesses, counts = ["Witnesses", f"Positive: {first} Negative: {second}"], f" {positive} {negative}"
+    condition = outcomes.condition.text
+    if hexadecimal:
+        condition = re.sub(_CONSTANT, lambda found: hex(int(found[0]) % (1 << 64)), condition)
     lines = [
         f"Test {name} {_KINDS[quantifier]}",
         f"States {len(outcomes.values)}",
-        *outcomes.states,
+        *outcomes.state_lines(hexadecimal),
         f"Loop {result}" if outcomes.loop else result,
         *witnesses,
         *[f"Flag {flag}" for flag in outcomes.flags],
-        f"Condition {quantifier} ({outcomes.condition.text})",
+        f"Condition {quantifier} ({condition})",
         f"Observation {name} {outcomes.observation}{counts}",
         f"Time {name} {seconds:.2f}",
     ]
+    if hashed := hash_of(outcomes.program):
+        lines.append(f"Hash={hashed}")
     return "\n".join(lines) + "\n\n"
 
 

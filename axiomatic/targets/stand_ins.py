@@ -1,6 +1,7 @@
 """The built-in models that stand in for herd7's files, and their checks as those files have them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from axiomatic.cat.compiler import compile_model
@@ -34,6 +35,14 @@ def to_skip_from(built_in: Model, asked_as: str, skipped: frozenset[str]) -> Mod
     forms = list(_forms(built_in, asked_as))
     forms.insert(0 if asked_as == built_in.name else len(forms), built_in)
     return next((form for form in forms if skipped <= form.check_names), forms[0])
+
+
+@lru_cache(maxsize=16)
+def without_checks(model: Model) -> Model:
+    """For herd7's -through. What narrows the choice of co is no check there, and so stays."""
+    form = model if model.original else next(_forms(model, ""), model)
+    narrowing = files.shipped("catalogs", "library", "cos-opt.cat")
+    return form.with_axioms(a for a in form.axioms if a.name == "co-base" or a.span.file == narrowing)
 
 
 def _forms(built_in: Model, asked_as: str) -> Iterator[Model]:

@@ -88,7 +88,7 @@ def test_the_users_file_comes_before_our_model_of_that_name(capsys):
     [
         ("-model sc -skipcheck nothing", "no check named nothing"),
         ("-frobnicate 1", "unknown option -frobnicate"),
-        ("-through all", "not supported"),
+        ("-outcomereads true", "not supported"),
         ("-unroll many", "whole number"),
         ("-timeout nan", "positive number"),
         ("-show some", "one of none, prop"),

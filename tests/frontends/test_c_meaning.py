@@ -161,7 +161,6 @@ def test_a_shift_count_is_checked(shift):
         ("{} P0(int *x) { long e = 0; atomic_compare_exchange_weak(x, »&e, 1); }", "has 64 bits"),
         ("{} P0(int *x) { int a[2] = »1; }", "in braces"),
         ("{} P0(int *x) { »my_t r = 1; }", "not supported"),
-        ("{} P0(int *x) { »__int128 r = 1; }", "not supported"),
         ("{} P0(int *x) { static »int r; }", "unexpected"),
         ("{} P0(int *x) { »*(u8 *)x = 0; }", "mixed-size"),
         ("{} P0(int *x) { int r = atomic_exchange(»(long *)x, 1); }", "mixed-size"),

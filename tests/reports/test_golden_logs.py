@@ -1,4 +1,4 @@
-"""`run` prints herd7's log. Each stored log agreed with herd7 7.58 but for its Time and Hash lines.
+"""`run` prints herd7's log. Each stored log agreed with herd7 7.58 but for its Time lines.
 
 To refresh one, write what `axiomatic run FILES` prints to golden/NAME.log, without those lines, and compare
 it with what `herd7 FILES` prints, given `-model rc11.cat` for C. The files go in the order of ASCII.
@@ -23,4 +23,4 @@ FILES["c"] = sorted(
 def test_the_log_is_that_of_herd7(name):
     log = invoke("run", *FILES[name]).stdout.splitlines()
     expected = (GOLDEN / f"{name}.log").read_text().splitlines()
-    assert [line for line in log if not line.startswith(("Time ", "Hash="))] == expected
+    assert [line for line in log if not line.startswith("Time ")] == expected

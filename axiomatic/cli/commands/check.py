@@ -21,7 +21,7 @@ def ask(
     job: Job, program: Program, model: Model, dimacs: str | None, expect_comments: bool, **arguments: Any
 ) -> Result:
     if dimacs:
-        files.write(dimacs, formula(program, model, listing_bound(arguments["unroll"])))
+        files.write(dimacs, formula(program, model, listing_bound(program, arguments["unroll"])))
     if expect_comments:
         return _judged(job, program, model, Options(**options.among(Options._fields, arguments)))
     return verdict(api.check, job, program, model, **arguments)

@@ -18,7 +18,9 @@ from axiomatic.support.errors import suggest
 from axiomatic.support.parsing import ParseError
 
 _ORDERS = {f"memory_order_{name}": tag for name, tag in ATOMIC_ORDERS.items()}
-_FETCH = {"add": "+", "sub": "-", "or": "|", "xor": "^", "and": "&"}
+_ORDERS |= {f"__ATOMIC_{name.upper()}": tag for name, tag in ATOMIC_ORDERS.items()}
+_FETCH = {"add": "+", "sub": "-", "or": "|", "xor": "^", "and": "&", "max": "max", "min": "min"}
+_GCC_FETCH = _FETCH | {"nand": "nand"}
 
 
 def pointee_and_values(
@@ -31,6 +33,12 @@ def pointee_and_values(
 
 def modified(old: Typed, operator: str, operand: Typed) -> Expr:
     """What a fetch-and-modify writes. It wraps around, even in a signed type."""
+    if operator == "nand":
+        return convert(calculate("^", calculate("&", old, operand, INT), Typed(-1, INT), INT), old.type)
+    if operator in ("max", "min"):
+        other = Typed(convert(operand, old.type), old.type)
+        replaces = calculate("<" if operator == "max" else ">", old, other, INT)
+        return apply("?:", replaces.expr, other.expr, old.expr)
     return convert(calculate(operator, old, operand, INT), old.type)
 
 
@@ -40,6 +48,7 @@ def compound_assignment(code: Statements, cell: Cell, node: syntax.Assignment, s
     target, old = code.receive(cell)
     new = convert(code.operate(node.operator, old, value, node.at), cell.type)
     _update(code, node, target, cell, new, frozenset({"A", "SC"}))
+    code.require_exact(node.operator, old, value, node.at)
     return old if node.postfix else Typed(new, cell.type)
 
 
@@ -77,12 +86,15 @@ def _store(code: Statements, call: Call, order: Tags | None = None) -> None:
     code.write(cell, values[0] if values else Typed(0, INT), call.at, order)
 
 
-def _exchange(code: Statements, call: Call, order: Tags) -> Typed:
+def _exchange(
+    code: Statements, call: Call, order: Tags, operator: str | None = None, gives_new: bool = False
+) -> Typed:
     cell, (value,) = pointee_and_values(code, call.arguments)
-    (target, old), operator = code.receive(cell), _FETCH.get(call.name.rpartition("_")[2])
+    target, old = code.receive(cell)
     new = convert(value, cell.type) if operator is None else modified(old, operator, value)
     _update(code, call, target, cell, new, order)
-    return old
+    code.require_exact(operator or "", old, value, call.at)
+    return Typed(new, cell.type) if gives_new else old
 
 
 def _test_and_set(code: Statements, call: Call, order: Tags) -> Typed:
@@ -122,9 +134,38 @@ def _compare_exchange(code: Statements, call: Call, success: Tags, failure: Tags
     return Typed(result, BOOL)
 
 
+def _compare_exchange_n(code: Statements, call: Call, success: Tags, failure: Tags) -> Typed:
+    *arguments, weak = call.arguments
+    name = "weak" if code.constant(weak) else "strong"
+    return _compare_exchange(code, Call(name, tuple(arguments), call.at), success, failure)
+
+
+def _pointed(pointer: syntax.Expression) -> syntax.Expression:
+    """`*&r` is `r`, which spares a local its place in memory."""
+    if isinstance(pointer, syntax.Unary) and pointer.operator == "&":
+        return pointer.operand
+    return syntax.Unary("*", pointer, pointer.at)
+
+
+def _compare_exchange_pointed(code: Statements, call: Call, success: Tags, failure: Tags) -> Typed:
+    target, expected, desired, weak = call.arguments
+    direct = Call(call.name, (target, expected, _pointed(desired), weak), call.at)
+    return _compare_exchange_n(code, direct, success, failure)
+
+
+def _through_pointers(
+    access: Callable[..., Typed | None], values: int, code: Statements, call: Call, order: Tags
+) -> None:
+    """GCC's generic forms take pointers to so many `values`, and then to the place for any result."""
+    target, *places = call.arguments[0], *map(_pointed, call.arguments[1:])
+    if result := access(code, Call(call.name, (target, *places[:values]), call.at), order):
+        result = Typed(code.save(result.expr), result.type)
+        code.write(code.place(places[-1]), result, call.at)
+
+
 def _fence(code: Statements, call: Call) -> None:
     order = _order(call.arguments[0])
-    if call.name == "atomic_thread_fence":  # A signal fence binds only the compiler.
+    if call.name.endswith("thread_fence"):  # A signal fence binds only the compiler.
         code.emit(Effect(frozenset({"F", order}), code.site(call.at)))
 
 
@@ -156,7 +197,7 @@ _FORMS = {
     "atomic_load": _Form(_load, 1, 1, NOT_FOR_READS),
     "atomic_store": _Form(_store, 2, 1, NOT_FOR_WRITES),
     "atomic_exchange": _Form(_exchange, 2, 1),
-    **{f"atomic_fetch_{name}": _Form(_exchange, 2, 1) for name in _FETCH},
+    **{f"atomic_fetch_{name}": _Form(partial(_exchange, operator=op), 2, 1) for name, op in _FETCH.items()},
     "atomic_compare_exchange_strong": _Form(_compare_exchange, 3, 2, NOT_FOR_READS),
     "atomic_compare_exchange_weak": _Form(_compare_exchange, 3, 2, NOT_FOR_READS),
     "atomic_flag_test_and_set": _Form(_test_and_set, 1, 1),
@@ -178,8 +219,27 @@ _SHORT_NAMES = {  # herd7's own.
     "lock": "mtx_lock",
     "unlock": "mtx_unlock",
 }
+_GCC_FORMS = {  # These always take their orders.
+    "__atomic_load_n": _FORMS["atomic_load"],
+    "__atomic_store_n": _FORMS["atomic_store"],
+    "__atomic_exchange_n": _FORMS["atomic_exchange"],
+    "__atomic_compare_exchange_n": _Form(_compare_exchange_n, 4, 2, NOT_FOR_READS),
+    "__atomic_load": _Form(partial(_through_pointers, _load, 0), 2, 1, NOT_FOR_READS),
+    "__atomic_store": _Form(partial(_through_pointers, _store, 1), 2, 1, NOT_FOR_WRITES),
+    "__atomic_exchange": _Form(partial(_through_pointers, _exchange, 1), 3, 1),
+    "__atomic_compare_exchange": _Form(_compare_exchange_pointed, 4, 2, NOT_FOR_READS),
+    "__atomic_test_and_set": _FORMS["atomic_flag_test_and_set"],
+    "__atomic_clear": _FORMS["atomic_flag_clear"],
+    "__atomic_thread_fence": _Form(_fence, 1),
+    "__atomic_signal_fence": _Form(_fence, 1),
+    **{
+        spelling: _Form(partial(_exchange, operator=operator, gives_new=spelling.endswith("fetch")), 2, 1)
+        for name, operator in _GCC_FETCH.items()
+        for spelling in (f"__atomic_fetch_{name}", f"__atomic_{name}_fetch")
+    },
+}
 FUNCTIONS = {
-    **{name: name for name in _FORMS},
+    **{name: name for name in _FORMS | _GCC_FORMS},
     **{f"{name}_explicit": name for name, form in _FORMS.items() if form.orders},
     **_SHORT_NAMES,
 }
@@ -187,8 +247,8 @@ FUNCTIONS = {
 
 def lower(code: Statements, call: Call) -> Typed | None:
     name = FUNCTIONS[call.name]
-    form = _FORMS[name]
-    explicit = call.name.endswith("_explicit")
+    form = _FORMS.get(name) or _GCC_FORMS[name]
+    explicit = call.name.endswith("_explicit") or (name in _GCC_FORMS and form.orders > 0)
     check_arity(call, form.operands + form.orders if explicit else form.operands)
     orders = ["SC"] * form.orders
     if explicit:

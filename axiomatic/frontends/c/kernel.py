@@ -130,6 +130,7 @@ class Kernel:
         register, old = self.code.receive(cell)
         new = modified(old, operator, value)
         self._update(register, cell, new)
+        self.code.require_exact(operator, old, value, self.call.at)
         if self.call.name == "__atomic_op":
             return None
         return old if self.call.name == "__atomic_fetch_op" else Typed(new, cell.type)
@@ -139,6 +140,7 @@ class Kernel:
         register, old = self.code.receive(cell)
         adds = apply("!=", old.expr, convert(limit, cell.type))
         self._update(register, cell, modified(old, "+", value), adds)
+        self.code.require_exact("+", old, value, self.call.at)
         return old if "fetch" in self.call.name else Typed(adds, BOOL)
 
     def lock(self) -> None:

@@ -42,7 +42,7 @@ def _base_type(specifiers: str) -> Type | None:
     if BOOLEANS.intersection(words):
         return BOOL
     found = width(words)
-    return integer(*found) if found and found.bits <= 64 else None
+    return integer(*found) if found else None
 
 
 def _type(specifiers: Token, stars: int) -> Type:

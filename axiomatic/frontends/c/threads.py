@@ -17,6 +17,11 @@ from axiomatic.support.limits import MAX_STEPS, MAX_THREADS
 from axiomatic.support.parsing import ParseError
 
 _HEAD = re.compile(r"[\s;]*(?:(?:static\s+)?void\b[\s*]*)?P([0-9]{1,9})\s*(?=\()")
+# klitmus copies such a block into its module. The primitives that we know need no header.
+_BLOCK = re.compile(r"[\s;]*+\{(.*)\}", re.DOTALL)
+_NO_INCLUDE = re.compile(
+    r"(?:(?<=\{)|^)[^\S\n]*+(?!#[ \t]*include[ \t]*[<\"][^\n>\"]+[>\"][^\S\n]*$)(\S)", re.MULTILINE
+)
 
 
 class CThreads(NamedTuple):
@@ -86,6 +91,12 @@ def _functions(source: Source, start: int) -> Iterator[tuple[int, int, str]]:
     for stop in [*ends, None]:
         head = _HEAD.match(text, position)
         if not head and stop and DEFINITION.fullmatch(text[position:stop].lstrip("; \t\r\n\f\v")):
+            position = stop
+            continue
+        if not head and stop and (block := _BLOCK.fullmatch(text, position, stop)):
+            if other := _NO_INCLUDE.search(text, *block.span(1)):
+                message = "a block outside the functions may hold only #include lines"
+                raise SourceError(source.span(start + other.start(1)), message)
             position = stop
             continue
         if head is None or stop is None:

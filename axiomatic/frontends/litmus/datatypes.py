@@ -16,6 +16,7 @@ class Type(NamedTuple):
     signed: bool = True
     length: int | None = None  # Of an array.
     opaque: bool = False  # A pointer, a lock or the like: no integer.
+    short: bool = False  # It has 128 bits, but is in a C test, where its values must fit in 64.
 
     def narrow(self, value: Value) -> Value:
         if self.bits > 64 and isinstance(value, int):

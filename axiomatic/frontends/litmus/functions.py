@@ -40,7 +40,7 @@ def read(
     for n, (_, function) in enumerate(found.functions):
         given |= {(n, name): v.type for name, v in function.variables.items() if isinstance(v, Local)}
     types = state.types.union(
-        (key, datatypes.Type(type.bits, type.low < 0))
+        (key, datatypes.Type(type.bits, type.low < 0, short=type.bits > 64))
         for key, type in given.items()
         if type != INT and type.kind != "word" and key not in state.declared
     )

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, TypeAlias
 from axiomatic.frontends.assembly.assembler import Assembled, CellError, assemble
 from axiomatic.frontends.assembly.instructions import CODE, InstructionSet
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
-from axiomatic.frontends.litmus.sections import Section, split
+from axiomatic.frontends.litmus.sections import Section, Sections, settings_of, split
 from axiomatic.frontends.litmus.state import NO_CELLS, State, initial_state
 from axiomatic.frontends.litmus.table import Column, columns
 from axiomatic.program.program import Observable, Program, Thread, Variable
+from axiomatic.program.variants import refusal_of
 from axiomatic.support.errors import Sites, Source, SourceError
 from axiomatic.support.parsing import ParseError
 from axiomatic.targets.architectures import ASSEMBLIES, HOMES
@@ -38,6 +39,7 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         start, word = sections.architecture
         architecture = instruction_set(word)
         start, structs = 0, None
+        variants, unroll = _settings(source.text, sections)
         if architecture is None and _DEFINES_A_STRUCT.search(source.text):
             from axiomatic.frontends.litmus.structs import Structs
 
@@ -81,6 +83,8 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         (asked.property,),
         asked.filter,
         placement=placement,
+        variants=variants,
+        unroll=unroll,
     )
     program = _check_names(program, asked, used, start)
     if architecture is None and (warnings := functions.check_names(source, found, state, asked, start)):
@@ -91,6 +95,20 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
 
         return declare(program, header, architecture, state.types)
     return program
+
+
+def _settings(text: str, sections: Sections) -> tuple[tuple[str, ...], int | None]:
+    """What the lines Variant= and Unroll= say."""
+    if not (settings := settings_of(text, sections)):
+        return (), None
+    at, listed = settings.get("variant", (0, ""))
+    variants = tuple(listed.lower().replace(",", " ").split())
+    if reason := refusal_of(variants):
+        raise ParseError(at, reason)
+    at, bound = settings.get("unroll", (0, None))
+    if bound is not None and not re.fullmatch(r"[0-9]{1,6}\s*", bound):
+        raise ParseError(at, "expected how often a loop may repeat, as a whole number")
+    return variants, None if bound is None else int(bound)
 
 
 @cache

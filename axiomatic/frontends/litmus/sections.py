@@ -12,12 +12,14 @@ _SPACE = re.compile(r"\s*")
 _HEADER = re.compile(
     r'(?:\n[ \t]*[A-Za-z][\w/.-]*[ \t]*=[^\n]*|"[^"]*"|//[^\n]*|[^{("/\n]+|(?![(/]\*)[^{])*+'
 )
+_SETTING = re.compile(r"\n[ \t]*+((?i:hash|variant|unroll|cachetype|memorytype|mt))[ \t]*=[ \t]*([^\r\n]*)")
 _BLOCK = re.compile(r"<<(?!=)")
 _COMMENT = re.compile(r"\(\*|/\*|//")
 _AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={ENDING}|<<)")
 # Only commented tests need this, so `re` compiles it on first use.
 _IN_STATE = r"[{}]|\(\*|/\*|//"
 _PLACEMENT = r"(?<=[;\n])[ \t]*+(?=(?:scopes|levels)\s*:\s*\(|regions\s*:)"
+_QUANTIFIER = r"(?<![\w.:\[])(?:~\s*|not\s+)?(?:exists|forall|final)\b"
 _DIRECTIVE = r"(?m)^[ \t]*(#[ \t]*(?:define|undef|if|ifdef|ifndef))\b"
 
 
@@ -64,6 +66,28 @@ def split(text: str) -> Sections:
         Section(end, ending.partition("<<")[0].rstrip()),
         placement,
     )
+
+
+def name_in(text: str) -> str | None:
+    """The name of a test whose other parts need not be valid."""
+    title = _TITLE.match(text, _skip_blank(text, 0))
+    return title[2].removesuffix(".litmus") if title else None
+
+
+def settings_of(text: str, sections: Sections) -> dict[str, Section]:
+    """The header's lines KEY=VALUE that bear on the log, by their keys in lower case."""
+    return {
+        found[1].lower(): Section(found.start(2), found[2])
+        for found in _SETTING.finditer(text, 0, sections.state.start)
+        if text.count("(*", 0, found.start()) <= text.count("*)", 0, found.start())
+    }
+
+
+def with_claim(text: str, claim: str) -> str:
+    """The test with another quantifier and condition."""
+    start, ending = split(text).ending
+    found = re.search(_QUANTIFIER, ending)
+    return f"{text[: start + (found.start() if found else len(ending))]}\n{claim}\n"
 
 
 def _skip_blank(text: str, at: int) -> int:

@@ -50,8 +50,10 @@ def register_named(architecture: InstructionSet | None, place: Place) -> Registe
 
 def type_of(architecture: InstructionSet | None, words: tuple[str, ...], place: Place) -> Type:
     declared = named(words, place.at)
-    if declared.bits > 64 and (architecture is None or place.kind == "register"):
-        raise ParseError(place.at, "128-bit integers are supported only for the locations of assembly tests")
+    if declared.bits > 64 and architecture is None:
+        return declared._replace(short=True)
+    if declared.bits > 64 and place.kind == "register":
+        raise ParseError(place.at, "a register cannot hold a 128-bit integer")
     return declared
 
 
@@ -60,6 +62,9 @@ def constant(operand: Operand, declared: Type | None = None) -> Value:
     if isinstance(operand, int):
         if isinstance(operand, Wide) and bits == 64:
             raise ParseError(operand.at, "this number does not fit in 64 bits")
+        if declared and declared.short and signed(operand, bits) != signed(operand):
+            at = operand.at if isinstance(operand, Wide) else 0
+            raise ParseError(at, "in a C test, a number must fit in 64 bits with its sign")
         return signed(operand, bits)
     if operand.kind in ("register", "label") and operand.thread is not None:
         return code_address(operand.thread, operand.name)

@@ -10,13 +10,14 @@ from axiomatic.program.program import Quantifier
 from axiomatic.support.limits import MAX_DEPTH
 from axiomatic.support.parsing import Grammar, ParseError
 
+_FETCH = "instruction fetch and self-modifying code are"
 # What system-level tests write where we expect a place or a value.
 _UNSUPPORTED = (
     (r"\b(?:PTE|TTD|PA)\s*\(|\(\s*(?:oa|valid|af|db|dbm|el0|attrs)\s*:", "translation tables are"),
     (r"(?i:\btag)\s*\(|=\s*(?:[a-z]\w*)?:[a-z]", "memory tags are"),
     (r"\b[VZvz]\d+\.\d*[BHSDbhsd]\b", "vector registers are"),
     (r"\b[Ff]ault\s*\(", "faults are"),
-    (r'\binstr:"|=\s*NOP\b', "instructions as values are"),
+    (r'\binstr:"', _FETCH),
 )
 
 
@@ -131,6 +132,8 @@ class _Builder:
         return Place("label", name, tokens[0].start_pos or 0, int(thread.lstrip("Pp")))
 
     def name(self, tokens: list[Token]) -> Place:
+        if tokens[0] == "NOP":  # In herd7 this is the instruction, as a value.
+            raise ParseError(tokens[0].start_pos, f"{_FETCH} not supported")
         return Place("name", tokens[0].value, tokens[0].start_pos or 0)
 
     def content(self, tokens: list[Token]) -> Place:

@@ -19,6 +19,7 @@ from axiomatic.frontends.structured.places import (
 )
 from axiomatic.frontends.structured.syntax import Expression
 from axiomatic.frontends.structured.types import (
+    BEYOND_64_BITS,
     BOOL,
     INT,
     LONG,
@@ -28,6 +29,7 @@ from axiomatic.frontends.structured.types import (
     Typed,
     calculate,
     convert,
+    is_exact,
     pointer,
     promote,
 )
@@ -218,7 +220,12 @@ class Expressions(Emitter, ABC):
     def operate(self, operator: str, left: Typed, right: Typed, at: int) -> Typed:
         if operator in ("/", "%"):
             self.require(apply("!=", right.expr, 0), at, Fault("arithmetic", "division by zero"))
+        self.require_exact(operator, left, right, at)
         return calculate(operator, left, right, self.least)
+
+    def require_exact(self, operator: str, left: Typed, right: Typed, at: int) -> None:
+        fault = Fault(None, f"{BEYOND_64_BITS}, and these operands are too large to be sure")
+        self.require(is_exact(operator, left, right), at, fault)
 
     def _unary(self, node: syntax.Unary) -> Meaning:
         if node.operator == "&":
@@ -234,7 +241,7 @@ class Expressions(Emitter, ABC):
                 return Typed(apply("!", operand.expr), BOOL)
             case "~":
                 return calculate("^", operand, Typed(-1, INT), self.least)
-        return calculate(node.operator, Typed(0, INT), operand, self.least)
+        return self.operate(node.operator, Typed(0, INT), operand, node.at)
 
     def _binary(self, node: syntax.Binary) -> Meaning:
         if node.operator == ",":

@@ -1,8 +1,10 @@
 """Types, and C's arithmetic on them. An integer type is the range of its values."""
 
+from functools import partial, reduce
 from typing import Literal, NamedTuple
 
 from axiomatic.program.expressions import Expr, Value, apply, evaluate
+from axiomatic.support.parsing import ParseError
 
 
 class Type(NamedTuple):
@@ -39,6 +41,10 @@ WORD = LONG._replace(kind="word")
 VOID = integer(8)._replace(kind="word")  # As in GNU C, a pointer to it moves by bytes.
 
 
+# A 128-bit integer is held as 64 bits, which stand for their sign extension.
+BEYOND_64_BITS = "in a litmus test a 128-bit integer cannot need more than 64 bits with its sign"
+
+
 def pointer(pointee: Type, atomic: bool = False) -> Type:
     return Type(WORD.low, WORD.high, "word", pointee, atomic)
 
@@ -61,6 +67,8 @@ def initially(value: Value, type: Type) -> Value:
 
 
 def convert(value: Typed, to: Type) -> Expr:
+    if to.bits > 64 and value.type == UNSIGNED_LONG and not (isinstance(value.expr, int) and value.expr >= 0):
+        raise ParseError(None, f"{BEYOND_64_BITS}, as an unsigned long may; convert it to long first")
     if to.kind == "word" or value.type.within(to.low, to.high):
         return value.expr
     return apply("!=", value.expr, 0) if to.kind == "bool" else wrap(value.expr, to)
@@ -74,13 +82,27 @@ def promote(a: Type, b: Type, least: Type) -> Type:
     return widest if widest.high > least.high else least
 
 
+def is_exact(operator: str, left: Typed, right: Typed) -> Expr:
+    """A test that is enough for `calculate` to be right, as it always is below 128 bits."""
+    common, a, b = promote(left.type, right.type, INT), left.expr, right.expr
+    if common.bits <= 64 or operator not in ("+", "-", "*", "/", "%", "<<", ">>"):
+        return 1
+    bits = 63 if operator in ("+", "-") else 32
+    tests = [apply("==", apply("signed", operand, bits), operand) for operand in (a, b)]
+    if operator in ("<<", ">>"):
+        tests.append(apply("u<", b, 32))
+    if operator in ("/", "%", ">>") and not common.low:
+        tests.append(apply("<=", 0, apply("|", a, b)))
+    return reduce(partial(apply, "&&"), tests)
+
+
 def calculate(operator: str, left: Typed, right: Typed, least: Type) -> Typed:
     """Applies any of C's binary operators that evaluates both sides."""
     if operator in (">", ">="):
         return calculate(operator.replace(">", "<"), right, left, least)
     shift = operator in ("<<", ">>")
     common = promote(left.type, left.type if shift else right.type, least)
-    if common == UNSIGNED_LONG and operator in ("/", "%", "<", "<=", ">>"):
+    if common.high >= UNSIGNED_LONG.high and not common.low and operator in ("/", "%", "<", "<=", ">>"):
         operator = f"u{operator}"
     result = apply(operator, convert(left, common), right.expr if shift else convert(right, common))
     if operator.removeprefix("u") in ("==", "!=", "<", "<="):
