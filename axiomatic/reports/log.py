@@ -5,7 +5,9 @@ from typing import Any
 
 from axiomatic.cat.model import UNDEFINED
 from axiomatic.loading import hash_of
+from axiomatic.program.expressions import signed, unsigned
 from axiomatic.questions.run import Outcomes
+from axiomatic.targets.architectures import NARROW
 
 _KINDS = {"exists": "Allowed", "~exists": "Forbidden", "forall": "Required"}
 _CONSTANT = r"(?<=[={,])-?\d+(?![\w:])"
@@ -25,9 +27,9 @@ def log(outcomes: Outcomes, seconds: float, hexadecimal: bool = False) -> str:
     if positive is not None:
         first, second = (negative, positive) if quantifier == "~exists" else (positive, negative)
         witnesses, counts = ["Witnesses", f"Positive: {first} Negative: {second}"], f" {positive} {negative}"
-    condition = outcomes.condition.text
-    if hexadecimal:
-        condition = re.sub(_CONSTANT, lambda found: hex(int(found[0]) % (1 << 64)), condition)
+    condition, narrow = outcomes.condition.text, outcomes.program.language in NARROW
+    if hexadecimal or narrow:
+        condition = re.sub(_CONSTANT, lambda found: _constant(int(found[0]), narrow, hexadecimal), condition)
     lines = [
         f"Test {name} {_KINDS[quantifier]}",
         f"States {len(outcomes.values)}",
@@ -42,6 +44,14 @@ def log(outcomes: Outcomes, seconds: float, hexadecimal: bool = False) -> str:
     if hashed := hash_of(outcomes.program):
         lines.append(f"Hash={hashed}")
     return "\n".join(lines) + "\n\n"
+
+
+def _constant(value: int, narrow: bool, hexadecimal: bool) -> str:
+    """herd7 reads a condition's numbers at the width of a register, whatever they are compared with."""
+    bits = 32 if narrow and -(1 << 31) <= value < 1 << 32 else 64 if value >= -(1 << 63) else 128
+    if hexadecimal:
+        return hex(unsigned(value, bits) if value < 0 else value)
+    return str(signed(value, bits) if bits == 32 else value)
 
 
 def outcomes_record(outcomes: Outcomes) -> dict[str, Any]:

@@ -314,6 +314,7 @@ SETS = {tag: nodes.tagged(tag) for architecture in ARCHITECTURES for tag in arch
 HOMES = {language: home for home in ARCHITECTURES if home.model for language in home.native}
 HOMES |= {"ax": C, "LISA": LISA}
 ASSEMBLIES = tuple(language for language in HOMES if language not in ("C", "ax", "automata"))
+NARROW = ("X86", "ARM")  # The languages whose registers have 32 bits.
 
 # For a model that names no one architecture's sets, such as SC: it sees every program as it is written.
 _ALL_FENCES = {kind: tags for other in (*ARCHITECTURES, C) for kind, tags in other.scheme.fences.items()}

@@ -8,7 +8,11 @@ from axiomatic.frontends.typenames import width
 from axiomatic.program.expressions import OPERATORS, Value, signed
 from axiomatic.support.parsing import ParseError
 
-_UNSUPPORTED = ("float", "double", "pteval_t", "parel1_t", "ins_t")
+_UNSUPPORTED = {
+    **dict.fromkeys(("float", "double"), "floating-point numbers"),
+    **dict.fromkeys(("pteval_t", "parel1_t"), "translation tables"),
+    "ins_t": "instruction fetch and self-modifying code",
+}
 
 
 class Type(NamedTuple):
@@ -34,7 +38,7 @@ def named(words: tuple[str, ...], at: int) -> Type:
         return Type(64, opaque=True)
     for word in words:
         if word in _UNSUPPORTED:
-            raise ParseError(at, f"the type {word} is not supported")
+            raise ParseError(at, f"the type {word}: {_UNSUPPORTED[word]} are not supported")
     found = width(words)
     if found:
         return Type(*found)
