@@ -2,6 +2,9 @@
 
 The hardware schemes follow Arm's C/C++ Atomics ABI, the RISC-V Atomics ABI, and compilers for x86 and Power.
 Where there are several mappings, the scheme orders only what all of them order, and any mixture of them.
+
+On x86, xchg for a seq_cst store gives the same states as the scheme's store and mfence. Under the mapping
+lse, an update never discards its result.
 """
 
 from collections.abc import Mapping

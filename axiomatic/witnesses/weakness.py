@@ -1,4 +1,7 @@
-"""The cycle for which sequential consistency would reject an execution."""
+"""The cycle for which sequential consistency would reject an execution.
+
+Under a model without co, such as WRA, every order of the writes gives a cycle, and one is taken.
+"""
 
 from axiomatic.cat.axioms import sequential
 from axiomatic.engines.choose import search_for
