@@ -41,6 +41,14 @@ def test_which_orders_suffice(first, expected):
     assert inherits(f"{text} exists (A.r == 1);") == expected
 
 
+@pytest.mark.parametrize("order", ["relaxed", "acq_rel"])
+def test_a_read_can_decide_that_an_update_fails(order):
+    first = f"local r = x; cas(z, r, 1, {order}); if (z == 0) y = 1;"
+    text = f"shared x, y, z; thread A {{ {first} }} thread B {{ x = y; }} exists (A.r == 1);"
+    assert not inherits(text)
+    assert axiomatic.check(axiomatic.parse(text, "a.ax"), "aarch64").verdict == "reachable"
+
+
 def test_a_wait_orders_what_follows_it():
     text = "shared x, y; thread A { while (!x) {} y = 1; } thread B { x = 1; while (!y) {} } forall (y == 1);"
     assert inherits(text)

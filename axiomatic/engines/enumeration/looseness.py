@@ -11,6 +11,9 @@ Such a pair is harmless in these cases:
 - The two are at one cell, or a fence is between them.
 - Two values of the read have led to different places in the code, so a branch follows it.
 - No other thread writes the read's cell, or none reads the write's.
+
+A compare-exchange that may expect what was read counts as such a write, unless a branch follows it. With another
+value it fails, which orders nothing, and a later read of its cell can then lead to writes that were never met.
 """
 
 from collections import defaultdict
@@ -18,6 +21,8 @@ from collections.abc import Iterable
 
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.graph import Action, Cell, Kind
+from axiomatic.program.expressions import registers_of
+from axiomatic.program.ops import Update
 from axiomatic.program.orders import ACQUIRING, RELEASING
 from axiomatic.support.clock import ticking
 from axiomatic.support.digraphs import reached
@@ -51,7 +56,7 @@ def _exposed(met: list[Action]) -> dict[Action, set[Cell]]:
         if action.what != actions.FENCE or action.kind.tags.isdisjoint((*ACQUIRING, *RELEASING)):
             for following in action.following.values():
                 earlier[following].append(action)
-    pending = [(action, action.cell) for action in met if _is_relaxed_write(action)]
+    pending = [(action, action.cell) for action in met if _is_relaxed_write(action) or _may_steer(action)]
     while pending:
         action, cell = pending.pop()
         if len(exposed[action]) < 2 and cell not in exposed[action]:
@@ -72,6 +77,12 @@ def _is_relaxed_write(action: Action) -> bool:
     halves = (outcome.second for outcome in action.outcomes.values() if outcome.second)
     relaxed = any(kind.writes and _is_relaxed(kind, RELEASING) for kind in (*kinds, *halves))
     return relaxed and any("R" in kind.tags for kind in _by_others(action))
+
+
+def _may_steer(action: Action) -> bool:
+    op = action.op
+    compares = isinstance(op, Update) and any(name != op.target for name in registers_of(op.condition))
+    return compares and not _is_branched_on(action)
 
 
 def _is_relaxed(kind: Kind, orders: Iterable[str]) -> bool:
