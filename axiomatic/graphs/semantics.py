@@ -152,8 +152,10 @@ class Semantics:
             self._depend(write, "addr", address_taint)
             self._pair(read, write, op, path)
             path.before = stored.before
-        self._carry(write, op.value, path)
-        self._depend(write, "data", self._picked(self.taint(op.condition, path)))
+        write.value = self.value(op.value, path)
+        for taint in (self.taint(op.value, path), self._picked(self.taint(op.condition, path))):
+            # One event that fails is only a read, and no data dependency ends at a read.
+            self._depend(write, "data", self._when(success, taint) if write is read else taint)
 
     def _tag_by_outcome(self, read: Event, op: ops.Update, success: Term) -> None:
         read.tags |= dict.fromkeys(sorted(op.tags - op.failure_tags), success)

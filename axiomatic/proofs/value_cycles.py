@@ -77,7 +77,8 @@ def _shape(graph: Graph, link: _Link) -> str:
     sets = {"a": read.sure_tags, w: write.sure_tags, "z": reader.sure_tags}
     edges = [f"{w} rf z", f"{w} loc z"]
     if write is not read:
-        edges += ["a po w", *(f"a {name} w" for name, when in write.incoming.items() if when.get(read) == 1)]
+        sure = (1, write.tags["W"])  # An update that is read has succeeded.
+        edges += ["a po w", *(f"a {name} w" for name, on in write.incoming.items() if on.get(read) in sure)]
         edges += ["a loc w", "a loc z"] if _same_cell(read, write) else []
     middles = {
         f"m{n}": tags for n, tags in enumerate(sorted({e.sure_tags for e in _between(graph, read, write)}))

@@ -93,7 +93,6 @@ def symbolic_events(run, value):
         written = value(event.value)
         if "R" in tags and "W" not in tags:  # An update that failed.
             written = None
-            incoming = {name: mask for name, mask in incoming.items() if not name.endswith("data")}
         before = sum(1 << n for n, other in enumerate(events) if event.follows(other))
         yield tags, value(event.address), written, before, incoming
 

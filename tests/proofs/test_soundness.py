@@ -42,6 +42,19 @@ def test_a_failed_update_does_not_order_the_way_to_the_bound(model):
     assert axiomatic.check(program, model).verdict == "reachable"
 
 
+@pytest.mark.parametrize("engine", ["table", "sat", "enumerate"])
+@pytest.mark.parametrize(("expected", "verdict"), [(9, "reachable"), (0, "unreachable")])
+def test_no_data_dependency_ends_at_an_update_that_fails(expected, verdict, engine):
+    text = f"""RISCV MP
+    {{ 0:x10=x; 0:x11=y; 0:x5=1; 1:x10=x; 1:x11=y; 1:x7={expected}; }}
+    P0           | P1                   ;
+    sw x5,0(x10) | lw x5,0(x11)         ;
+    fence w,w    | amocas.w x7,x5,(x10) ;
+    sw x5,0(x11) |                      ;
+    exists (1:x5=1 /\\ 1:x7=0)"""
+    assert axiomatic.check(axiomatic.parse(text), engine=engine).verdict == verdict
+
+
 def test_data_race_names_any_undefined_behaviour(tmp_path):
     (path := tmp_path / "odd.cat").write_text('include "cos.cat"\nundefined_unless empty rfe as Dr')
     program = ax("shared x; thread A { x = 1; } thread B { local r = x; }")
