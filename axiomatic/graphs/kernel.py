@@ -1,5 +1,6 @@
 """The tags of the kernel's locks and of RCU. Its model understands a critical section only if it is whole."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -18,7 +19,8 @@ WORD_LOCK_FLAGS = frozenset({"mixed-lock-accesses", "unpaired-LKR", "unmatched-u
 KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
 # Where a thread may be held up, each with the tag of the event by which `live` says that it is.
 FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"
-WAITS = {LOCK_READ: FOR_LOCK, "'sync-rcu": FOR_RCU, "'sync-srcu": FOR_SRCU}
+SYNC, SYNC_SRCU = "'sync-rcu", "'sync-srcu"
+WAITS = {LOCK_READ: FOR_LOCK, SYNC: FOR_RCU, SYNC_SRCU: FOR_SRCU}
 ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
 ENTER_SRCU, LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
@@ -38,6 +40,14 @@ def has_whole_sections(events: Sequence[Event]) -> bool:
         elif LEAVE in event.tags and (not entered or entered.pop() != event.path):
             return False
     return not entered
+
+
+def may_wait_for_open_section(threads: Sequence[Sequence[Event]]) -> bool:
+    """Whether an execution has a grace period, and a thread whose last section lacks one of `exits`."""
+    counts = [Counter(tag for event in events for tag in event.tags) for events in threads]
+    return any(own[SYNC] or own[SYNC_SRCU] for own in counts) and any(
+        own[ENTER] > own[LEAVE] or own[ENTER_SRCU] > own[LEAVE_SRCU] for own in counts
+    )
 
 
 def exits(events: Sequence[Event], path: Path) -> Iterator[tuple[Effect | Store, Path]]:

@@ -5,7 +5,7 @@ import pytest
 import axiomatic
 from axiomatic.proofs.answers import ProgramError
 from axiomatic.support.errors import InputError
-from helpers import monitored
+from helpers import kernel, monitored
 from helpers.sampling import give_up, random_cases
 
 HARDWARE = ["power", "aarch64", "riscv"]
@@ -119,6 +119,25 @@ def test_a_long_witness_is_folded_and_has_a_normal_form(first):
     assert len(violation.witness.events) < 20 < 3900 < violation.witness.omission.events
     assert violation.computation.is_normal()
     assert [(x.location, y.location) for x, y in violation.reordered] == [("x", "y")]
+
+
+@kernel.needs_linux
+@pytest.mark.parametrize(
+    ("enter", "leave", "wait"),
+    [
+        ("rcu_read_lock();", "rcu_read_unlock();", "synchronize_rcu();"),
+        ("int i = srcu_read_lock(s);", "srcu_read_unlock(s, i);", "synchronize_srcu(s);"),
+    ],
+    ids=["rcu", "srcu"],
+)
+def test_a_violation_does_not_rest_on_cutting_a_read_side_section_short(enter, leave, wait):
+    def verdict(wait):
+        reader = f"{enter} WRITE_ONCE(*x, 1); int r = READ_ONCE(*y); {leave}"
+        bodies = [reader, f"WRITE_ONCE(*y, 1); {wait} int r = READ_ONCE(*x);"]
+        program = kernel.litmus("linux", "int *x, int *y, struct srcu_struct *s", bodies)
+        return axiomatic.robust(program, kernel.model("linux"), method="monitor").verdict
+
+    assert (verdict(wait), verdict("smp_mb();")) == ("unknown", "not-robust")
 
 
 def test_a_fault_is_reported():

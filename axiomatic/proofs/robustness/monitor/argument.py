@@ -3,6 +3,7 @@
 from axiomatic.cat.content import sees_registers
 from axiomatic.cat.facts import facts_of
 from axiomatic.cat.model import Model
+from axiomatic.graphs.kernel import may_wait_for_open_section
 from axiomatic.program.ops import FORK, site_of
 from axiomatic.program.program import Program
 from axiomatic.proofs.answers import Conclusion, program_error
@@ -84,6 +85,8 @@ class _Hunt:
     def _confirmed(self, run: Run, program: Program, may_fold: bool) -> Conclusion:
         question, execution = self.question, Execution(program, run, may_fold)
         _, model, against, _ = question
+        if may_wait_for_open_section([own.events for own in execution.graph.runs]):
+            raise ObstacleError("the monitor does not model grace periods")
         if not (witness := execution.witness(model)):
             raise ObstacleError(f"the monitor cannot follow all of {_rejecting(execution, model)}")
         if run.fault:
