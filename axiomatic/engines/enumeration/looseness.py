@@ -12,8 +12,8 @@ Such a pair is harmless in these cases:
 - Two values of the read have led to different places in the code, so a branch follows it.
 - No other thread writes the read's cell, or none reads the write's.
 
-A compare-exchange that may expect what was read counts as such a write, unless a branch follows it. With another
-value it fails, which orders nothing, and a later read of its cell can then lead to writes that were never met.
+A compare-exchange that may expect what was read counts as such a write, unless a branch follows it. With
+another value it fails, which orders nothing. A later read of its cell can then lead to writes never met.
 """
 
 from collections import defaultdict
