@@ -100,22 +100,30 @@ def check(
     model: ModelLike = None,
     *,
     explain: bool = True,
+    unfold: bool = False,
     method: str | None = None,
     speculation: int | None = None,
     crashes: int | None = None,
     alternations: int | None = None,
     **limits: Unpack[Limits],
 ) -> "Answer":
-    """Decides whether the program's target is `reachable` or `unreachable`, and says why."""
+    """Decides whether the program's target is `reachable` or `unreachable`, and says why.
+
+    With `unfold`, the text of the explanation also spells out a model's helper relations.
+    """
     from axiomatic.questions.check import check
     from axiomatic.questions.explain import check_and_explain
+    from axiomatic.witnesses.explanations import Account
 
     decide = check_and_explain if explain else check
     with posed(program, model, **limits) as (program, model, options):
         options = options._replace(
             method=method, speculation=speculation, crashes=crashes, alternations=alternations
         )
-        return _answer(decide(program, model, options))
+        answer = decide(program, model, options)
+        if isinstance(answer.explanation, Account):
+            answer.explanation.unfolded = unfold
+        return _answer(answer)
 
 
 def robust(

@@ -90,7 +90,7 @@ def parse(source: Source) -> Program:
             if len(threads) == MAX_THREADS:
                 raise ParseError(automaton.at, f"a program can have at most {MAX_THREADS:,} threads")
             code = _lower(automaton)
-            threads[automaton.name] = Thread(automaton.name, Code(code.ops), (), Sites(source, [*code.sites]))
+            threads[automaton.name] = Thread(automaton.name, Code(code.ops), (), Sites(source, code.offsets))
         if not threads:
             raise ParseError(len(source.text.rstrip()), "the program has no thread")
     except ParseError as error:

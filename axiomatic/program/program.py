@@ -19,6 +19,11 @@ class Thread(NamedTuple):
     code: Code
     registers: tuple[tuple[Register, Value], ...]  # Initial values; other registers start at 0.
     sites: Sequence[Span]
+    callers: Sequence[int | None] = ()  # For each site in an inlined function, the site of the call.
+
+    def calls_to(self, site: int) -> tuple[Span, ...]:
+        caller = self.callers[site] if 0 <= site < len(self.callers) else None
+        return () if caller is None else (self.sites[caller], *self.calls_to(caller))
 
 
 class Variable(NamedTuple):

@@ -5,6 +5,7 @@ from functools import partial
 from operator import methodcaller
 from time import monotonic
 
+from axiomatic.cat.content import sets_used
 from axiomatic.cat.model import Model
 from axiomatic.engines.search import Engine
 from axiomatic.program.ops import Assert
@@ -18,12 +19,14 @@ from axiomatic.targets.compile import compile_for
 from axiomatic.witnesses.breaches import breach
 from axiomatic.witnesses.exclusions import exclusion
 from axiomatic.witnesses.explanations import Account
+from axiomatic.witnesses.protections import protections
 from axiomatic.witnesses.weakness import sc_cycle
 from axiomatic.witnesses.witness import Witness
 
 _LEAST_SHARE = 1.0  # Seconds that explaining may take even if checking took less.
 _GRACE = 0.5  # Seconds past the time limit, which a `bounded` verdict has usually used up.
 _SMALL_BOUND = 1
+_SPECIMEN_EVENTS = 1500  # In all that are tried. In the first, each thread may keep to its own data.
 
 
 @of_any_sizes(only_unrolls)
@@ -34,6 +37,8 @@ def check_and_explain(program: Program, model: Model, options: Options) -> Concl
     if answer.verdict == "unknown" or answer.explanation:
         return answer
     if program.image:  # Its proof is the enumeration, and its faults come explained.
+        if answer.verdict == "unreachable":
+            return _with_protections(answer)
         fails = answer.witness and answer.verdict == "reachable"
         return explained_by(answer, partial(_how_weak, answer)) if fails else answer
     why = partial(_why_allowed, answer.witness) if answer.witness else _why_forbidden
@@ -78,6 +83,28 @@ def _how_weak(answer: Conclusion, account: Account) -> None:
     account.sequential = account.weakness is None and not answer.witness.selection.omitted
 
 
+def _with_protections(answer: Conclusion) -> Conclusion:
+    """For a C program, by C's rules. So the model must see C's orders."""
+    from axiomatic.proofs.enumerated.search import Exploration
+    from axiomatic.witnesses.runs.protections import protections_in
+
+    def work(account: Account) -> None:
+        events = 0
+        for found in Exploration(answer.program, answer.model, "specimen", None).evidence():
+            if found and found.finding.kind == "complete":
+                account.protections = protections_in(found.names)
+                events += len(found.run.events)
+            if account.protections or events > _SPECIMEN_EVENTS:
+                return
+
+    model, explored = answer.model, answer.explored
+    if not (model.undefined and "ACQ" in sets_used(model) and explored and explored.complete):
+        return answer
+    explained = explained_by(answer, work)
+    assert isinstance(explained.explanation, Account)
+    return explained if explained.explanation.protections else answer
+
+
 def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: Account) -> None:
     program, model = answer.program, answer.model
     asserts = any(isinstance(op, Assert) and not op.fault for op in program.ops)
@@ -106,6 +133,8 @@ def _why_forbidden(answer: Conclusion, unrolled: Reachability | None, account: A
                 exclusion(target.condition or "assertion", target.search.graph, model, target.term)
             )
     _other_flags(account, search)
+    if not any(raised.axiom in model.undefined for raised in account.flags.values()):
+        account.protections = protections(search, ended)
 
 
 def _other_flags(account: Account, search: Engine) -> None:

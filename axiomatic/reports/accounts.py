@@ -8,6 +8,7 @@ from axiomatic.cat import nodes
 from axiomatic.cat.model import UNDEFINED, Axiom
 from axiomatic.reports.breaches import breach_lines, breach_record
 from axiomatic.reports.captions import Record, present
+from axiomatic.reports.means import means_record, means_text, protection_lines, protection_record
 from axiomatic.support.clock import OutOfTimeError
 from axiomatic.witnesses.exclusions import Exclusion, Reason, Subject
 from axiomatic.witnesses.explanations import Account
@@ -31,16 +32,21 @@ def account_lines(account: Account) -> list[str]:
                 "  The model has no co. This cycle is for one order of the writes; every order has one."
             )
     for exclusion in account.exclusions:
-        lines += _exclusion_lines(exclusion)
+        lines += _exclusion_lines(exclusion, account.unfolded)
+    lines += protection_lines(account.protections)
     for name, raised in account.flags.items():
         what = "has undefined behaviour, by" if name == UNDEFINED else "raises the flag"
-        lines += [f"An allowed execution {what} {_cited(raised.axiom)}", *breach_lines(raised)]
+        lines += [
+            f"An allowed execution {what} {_cited(raised.axiom)}",
+            *breach_lines(raised, account.unfolded),
+        ]
     return [*lines, *_notes(account)]
 
 
 def account_record(account: Account) -> Record:
     return {"complete": account.complete} | present(
         forbidden=[_exclusion_record(exclusion) for exclusion in account.exclusions],
+        protections=list(map(protection_record, account.protections)),
         sc_cycle=account.weakness and breach_record(account.weakness),
         flags=[{"flag": name, **breach_record(raised)} for name, raised in account.flags.items()],
         notes=list(_notes(account)),
@@ -70,7 +76,7 @@ def _named(subject: Subject) -> str:
     return f"not ({subject.text})" if subject.quantifier == "forall" else f"({subject.text})"
 
 
-def _exclusion_lines(exclusion: Exclusion) -> list[str]:
+def _exclusion_lines(exclusion: Exclusion, unfolded: bool) -> list[str]:
     subject, how, reasons = exclusion
     target = _named(subject)
     lines = ["The model allows no complete execution at all."] if subject == "end" else []
@@ -90,7 +96,9 @@ def _exclusion_lines(exclusion: Exclusion) -> list[str]:
         lines.append(f"Many candidates may reach {target}. Time ran out before all reasons were found.")
     for reason in reasons:
         lines.append(f"{_who_breaks(reason, total)} {_cited(reason.example.axiom)}")
-        lines += breach_lines(reason.example)
+        lines += breach_lines(reason.example, unfolded)
+        if reason.example.means:
+            lines.append(f"  This relies on {means_text(reason.example.means)}.")
     return lines
 
 
@@ -110,5 +118,8 @@ def _cited(axiom: Axiom) -> str:
 
 
 def _exclusion_record(exclusion: Exclusion) -> Record:
-    reasons = [breach_record(example) | {"candidates": count} for example, count in exclusion.reasons]
+    reasons = [
+        breach_record(example) | {"candidates": count} | present(relies_on=means_record(example.means))
+        for example, count in exclusion.reasons
+    ]
     return {"target": _named(exclusion.subject), "how": exclusion.how, "reasons": reasons}

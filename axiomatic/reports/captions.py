@@ -12,13 +12,14 @@ from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.program.program import Program
 from axiomatic.support.errors import Span
 from axiomatic.targets.schemes import FENCE_CELL
-from axiomatic.witnesses.witness import Frame, Origin, Step, Witness
+from axiomatic.witnesses.witness import ALLOCATE, FREE, Frame, Origin, Step, Witness
 
 Record: TypeAlias = dict[str, Any]  # A JSON object.
 
 _LONGEST = 80
 _UNREMARKABLE = frozenset({"RLX", "once", "Exp"})
 _UNREMARKABLE_IN_C = frozenset({"NA", "Exp"})  # There most accesses are plain.
+_NOUNS = {"R": "read", "W": "write", "RMW": "update", ALLOCATE: "allocation", FREE: "free"}
 _REMARKS = {"NT": "non-temporal", "persisted": "persisted", "lost": "lost"}  # On a write, by its tags.
 
 
@@ -56,6 +57,10 @@ def place(step: Step) -> str:
     return "the initial state" if step.span is None else f"{step.thread} line {step.span.line}"
 
 
+def named(step: Step) -> str:
+    return f"the {_NOUNS.get(step.kind, step.kind)} by {place(step)}"
+
+
 def source_text(step: Step, language: str) -> str:
     assert step.span
     if language in ("C", "ax", "automata"):
@@ -70,6 +75,12 @@ def action(step: Step, source: Step | None = None) -> str:
         return "fence"
     if step.origin:
         return _action_in_c(step, step.origin, source)
+    calls = " via ".join(f"line {call.line}" for call in step.calls)
+    order = order_of(step) if step.kind != "F" else None
+    return ", ".join(filter(None, [_deed(step, source), order, calls and f"called from {calls}"]))
+
+
+def _deed(step: Step, source: Step | None) -> str:
     origin = f" from {place(source)}" if source else ""
     if step.kind == "R":
         return f"reads {step.location} = {_value(step.read)}{origin}"
@@ -160,6 +171,7 @@ def stack_record(stack: Sequence[Frame]) -> list[Record]:
 
 def step_record(step: Step) -> Record:
     fields = step._asdict() | {"span": None, "line": step.span and step.span.line, "origin": None}
+    fields["calls"] = [call.line for call in step.calls] or None
     if step.origin and step.span:
         where = {"file": step.span.file, "column": step.span.column} if step.origin.stack else {"line": None}
         fields |= {**where, "order": order_of(step)}

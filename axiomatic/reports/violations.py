@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from axiomatic.reports.captions import Record, order_of, place, present
+from axiomatic.reports.captions import Record, named, order_of, place, present
 from axiomatic.witnesses.explanations import Handover, Misuse, Unordered
 from axiomatic.witnesses.witness import ALLOCATE, END, FREE, START, Link, Step
 
 _DONE = {"R": "read", "W": "written", "RMW": "updated", ALLOCATE: "allocated", FREE: "freed"}
-_NOUNS = {"R": "read", "W": "write", "RMW": "update", ALLOCATE: "allocation", FREE: "free"}
 
 
 def unordered_lines(race: Unordered) -> list[str]:
     first, second, path = race
-    lines = [f"Nothing orders {_named(first)} and {_named(second)}."]
+    lines = [f"Nothing orders {named(first)} and {named(second)}."]
     if path is None:
         return [
             *lines,
@@ -21,10 +20,6 @@ def unordered_lines(race: Unordered) -> list[str]:
     lines += ["This path comes closest:", *(f"  {line}" for hop in path for line in _hop_lines(hop))]
     needs = [need for hop in path for need in _needs(hop)]
     return [*lines, f"That would order them if {', and '.join(needs)}."] if needs else lines
-
-
-def _named(step: Step) -> str:
-    return f"the {_NOUNS.get(step.kind, step.kind)} by {place(step)}"
 
 
 def _hop_lines(hop: Handover) -> Iterator[str]:
@@ -51,7 +46,7 @@ def _needs(hop: Handover) -> Iterator[str]:
         if not enough:
             has = order_of(step)
             wanted = {None: f"an atomic {order}", "acquire": "acq_rel", "release": "acq_rel"}.get(has, order)
-            yield f"{_named(step)} were {wanted}"
+            yield f"{named(step)} were {wanted}"
 
 
 def unordered_record(race: Unordered) -> Record:

@@ -98,10 +98,13 @@ class ObstacleError(UnsupportedError):
     """Something in the program stands in the way of a proof, and users should hear of it."""
 
 
+_ALIKE = 0.75  # At difflib's own 0.6, names that share only a prefix pass.
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt name."""
     from difflib import get_close_matches
 
     spellings = {other.lower(): other for other in known if other != name}
-    close = len(name) < _WIDTH and get_close_matches(name.lower(), spellings, n=1)
+    close = len(name) < _WIDTH and get_close_matches(name.lower(), spellings, n=1, cutoff=_ALIKE)
     return f"; did you mean '{spellings[close[0]]}'?" if close else ""

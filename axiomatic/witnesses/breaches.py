@@ -10,7 +10,15 @@ from axiomatic.cat.nodes import Node
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.events import Event
 from axiomatic.support.digraphs import components, shortest_path
-from axiomatic.witnesses.derivations import INVERSE, Derivations, Path, length, without_plumbing
+from axiomatic.witnesses.derivations import (
+    INVERSE,
+    Derivations,
+    Path,
+    length,
+    means_of,
+    without_marks,
+    without_plumbing,
+)
 from axiomatic.witnesses.witness import Step, Witness
 
 _COMPARED = 3  # How many offenders that seem equally good are unfolded, to find the simplest.
@@ -28,6 +36,7 @@ class Breach(NamedTuple):
     path: Path = ()  # It passes the events of `through`, in order.
     also: Path = ()  # For `empty a & b`, the pair's second path.
     outside: str | None = None  # For `empty a \ b`, the name of b.
+    means: Path = ()  # The orders, fences and dependencies that its paths rely on.
 
     @property
     def edges(self) -> list[tuple[Step, str, Step]]:
@@ -55,8 +64,9 @@ def breach(
     shown = (
         b._replace(
             through=tuple(step for step in b.through if step.id >= 0),
-            path=without_plumbing(b.path),
-            also=without_plumbing(b.also),
+            path=without_plumbing(without_marks(b.path)),
+            also=without_plumbing(without_marks(b.also)),
+            means=tuple(sorted(means_of(b.path + b.also), key=lambda edge: edge.source.id)),
         )
         for b in found
         if b.through[0].id >= 0 and b.through[-1].id >= 0

@@ -5,6 +5,7 @@ An edge of a recursive relation is unfolded as it was first derived. One is left
 """
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -22,6 +23,9 @@ INVERSE = "^-1"
 # Derived, but as familiar as primitives, so they are not unfolded.
 _BASIC = frozenset({"po-loc", *(name + scope for name in ("rf", "co", "fr") for scope in ("", "e", "i"))})
 _FILTERS = (nodes.LOC, nodes.INT, nodes.EXT, nodes.IDENTITY)
+_DEPENDENCIES = ("addr", "data", "ctrl")
+_RELAXED = frozenset({"RLX", "once", "ONCE"})
+_ORDERING_NOTHING = frozenset({"R", "W", "M", "F", "IW", "RMW", "NA", "Exp"})
 _MIDDLES = 4  # How many of the events through which a sequence may pass are compared.
 
 
@@ -32,6 +36,7 @@ class Edge(NamedTuple):
     relation: str
     target: Step
     parts: tuple["Edge", ...] = ()
+    mark: bool = False  # It goes nowhere, and says that the path needs its event to have the tag `relation`.
 
     def basic(self) -> Iterator["Edge"]:
         """The path of edges that cannot be unfolded further."""
@@ -41,6 +46,8 @@ class Edge(NamedTuple):
             yield from part.basic()
 
     def reversed(self) -> "Edge":
+        if self.mark:
+            return self
         name = self.relation
         name = name.removesuffix(INVERSE) if name.endswith(INVERSE) else name + INVERSE
         return Edge(self.target, name, self.source, _backwards(self.parts))
@@ -50,11 +57,37 @@ Path: TypeAlias = tuple[Edge, ...]
 
 
 def length(path: Path) -> int:
-    return sum(length(edge.parts) or 1 for edge in path)
+    return sum(length(edge.parts) or 1 for edge in path if not edge.mark)
 
 
 def shortest(paths: Iterable[Path | None]) -> Path | None:
     return min((path for path in paths if path is not None), key=length, default=None)
+
+
+def means_of(path: Path) -> Path:
+    """Its orders, fences and locks, as marks, and its dependencies."""
+    basic = (edge for top in path for edge in top.basic())
+    return tuple(
+        dict.fromkeys(e for e in basic if e.source.id >= 0 and (e.mark or e.relation in _DEPENDENCIES))
+    )
+
+
+def without_marks(path: Path) -> Path:
+    return tuple(
+        Edge(x, name, y, parts and without_marks(parts)) for x, name, y, parts, mark in path if not mark
+    )
+
+
+def is_anonymous(path: Path) -> bool:
+    """Whether one of its edges is of a relation that has no name and no parts, such as a product."""
+    return any(edge.relation[0] == "(" for edge in path)
+
+
+@cache
+def _tags_in(members: Node) -> frozenset[str]:
+    """None count in a set that has relaxed accesses too."""
+    tags = frozenset(n.detail.lstrip("'") for n in nodes.descendants([members]) if n.operator == "primitive")
+    return tags - _ORDERING_NOTHING if tags.isdisjoint(_RELAXED) else frozenset()
 
 
 def without_plumbing(path: Path) -> Path:
@@ -75,7 +108,8 @@ def _backwards(path: Path) -> Path:
 
 
 def _only_name(path: Path) -> str | None:
-    return path[0].relation if len(path) == 1 else None
+    edges = [edge for edge in path if not edge.mark]
+    return edges[0].relation if len(edges) == 1 else None
 
 
 class _Round(NamedTuple):
@@ -114,15 +148,14 @@ class Derivations:
             parts = self.unfolded(node, x, y, at)
             name = node.operator != "inverse" and self.names.get(node)
             # A relation that cannot be unfolded has come back as an edge with its name already.
-            self._paths[key] = (
-                (self._edge(x, name, y, parts),) if name and parts and name != _only_name(parts) else parts
-            )
+            is_new = parts and not all(edge.mark for edge in parts) and name != _only_name(parts)
+            self._paths[key] = (self._edge(x, name, y, parts),) if name and parts and is_new else parts
         return self._paths[key]
 
     def unfolded(self, node: Node, x: Event, y: Event, at: int = -1) -> Path | None:
         """As `path`, but one level below the relation's own name."""
         if node.diagonal:
-            return () if x is y and self._has(node, x, y, at) else None
+            return self._marks(node, x) if x is y and self._has(node, x, y, at) else None
         rule = None if self._is_basic(node) else getattr(self, node.method, None)
         if rule is not None:
             found: Path | None = rule(node, x, y, at, *node.operands)
@@ -150,6 +183,10 @@ class Derivations:
     def _edge(self, x: Event, name: str, y: Event, parts: Path = ()) -> Edge:
         return Edge(self.steps[x], name, self.steps[y], parts)
 
+    def _marks(self, members: Node, x: Event) -> Path:
+        step, tags = self.steps[x], _tags_in(members)
+        return tuple(Edge(step, tag, step, mark=True) for tag in (step.kind, *step.tags) if tag in tags)
+
     def _whole(self, node: Node, x: Event, y: Event, at: int) -> Path | None:
         return (self._edge(x, self.name(node), y),) if self._has(node, x, y, at) else None
 
@@ -162,10 +199,12 @@ class Derivations:
         return shortest([(self.path(a, x, m, at) or ()) + (self.path(b, m, y, at) or ()) for m in middles])
 
     def _from(self, _: Node, x: Event, y: Event, at: int, members: Node, r: Node) -> Path | None:
-        return self.path(r, x, y, at) if self._has(members, x, x, at) else None
+        path = self.path(r, x, y, at) if self._has(members, x, x, at) else None
+        return None if path is None else self._marks(members, x) + path
 
     def _to(self, _: Node, x: Event, y: Event, at: int, r: Node, members: Node) -> Path | None:
-        return self.path(r, x, y, at) if self._has(members, y, y, at) else None
+        path = self.path(r, x, y, at) if self._has(members, y, y, at) else None
+        return None if path is None else path + self._marks(members, y)
 
     def _difference(self, node: Node, x: Event, y: Event, at: int, r: Node, *_: Node) -> Path | None:
         return self.path(r, x, y, at) if self._has(node, x, y, at) else None
@@ -177,7 +216,8 @@ class Derivations:
         if not self._has(node, x, y, at):
             return None
         telling = [side for side in sides if side not in _FILTERS] or sides
-        return max((self.path(side, x, y, at) or () for side in telling), key=length)
+        paths = (self.path(side, x, y, at) or () for side in telling)
+        return max(paths, key=lambda path: (not any(is_anonymous((*e.basic(),)) for e in path), length(path)))
 
     def _inverse(self, _: Node, x: Event, y: Event, at: int, r: Node) -> Path | None:
         path = self.path(r, y, x, at)

@@ -4,6 +4,7 @@ Where candidates are too many to count, each axiom is left out in turn, and the 
 others can go as well. An axiom's example passes the rest of the set, and so shows that it is needed.
 """
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -74,12 +75,22 @@ def exclusion(
     return found
 
 
+@lru_cache(maxsize=256)
+def _helpers(model: Model) -> list[Axiom]:
+    """herd7's library prunes the choices of co early, by checks that a model's own coherence repeats."""
+    return [axiom for axiom in model.axioms if os.path.basename(axiom.span.file) == "cos-opt.cat"]
+
+
+def _own_first(model: Model) -> list[Axiom]:
+    return sorted(model.axioms, key=_helpers(model).__contains__)
+
+
 def _counted(graph: Graph, model: Model, target: Term, goal: Goal | None) -> tuple[Reason, ...]:
     """Models state their most telling axioms last, so those come first."""
     table = Table(graph, restricted(model, []), _COUNTABLE)
     reasons: dict[Axiom, Reason] = {}
     for evaluator, mask in table.batches(target, goal):
-        for axiom in model.axioms:
+        for axiom in _own_first(model):
             broken = mask and mask & ~evaluator.holds(axiom)
             if broken and axiom not in reasons:
                 # An incoherent example would mostly show a cycle that has nothing to do with the target.
@@ -108,7 +119,7 @@ def _minimal(subject: Subject, graph: Graph, model: Model, target: Term, goal: G
 
 def _necessary(graph: Graph, model: Model, target: Term, goal: Goal | None) -> Iterator[Breach]:
     """Leaves out each axiom in turn. It is needed if a candidate then gets through, which is its example."""
-    untried, needed = list(model.axioms), list[Axiom]()
+    untried, needed = _own_first(model), list[Axiom]()
     while untried:
         axiom = untried.pop()
         weaker = restricted(model, untried + needed)

@@ -8,6 +8,7 @@ from axiomatic.support.errors import Span
 from axiomatic.witnesses.breaches import Breach
 from axiomatic.witnesses.exclusions import Exclusion
 from axiomatic.witnesses.history import History
+from axiomatic.witnesses.protections import Protection
 from axiomatic.witnesses.rejection import Rejection
 from axiomatic.witnesses.weakness import sc_cycle
 from axiomatic.witnesses.witness import Step, Witness
@@ -21,6 +22,8 @@ class Account:
         self.weakness: Breach | None = None  # Why allowed: the witness's cycle that SC forbids.
         self.sequential = False  # The witness has no such cycle.
         self.flags: dict[str, Breach] = {}  # For each flag, an allowed execution that raises it.
+        self.protections: list[Protection] = []  # Why there is no race.
+        self.unfolded = False  # The text is to show a model's helpers too.
         self.without_target = False  # The program has no condition and no assertion.
         self.bound: int | None = None  # Only the executions within this loop bound are explained.
         self.interruption: Exception | None = None

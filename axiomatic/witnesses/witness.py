@@ -51,6 +51,7 @@ class Step(NamedTuple):
     tags: tuple[str, ...]  # Its other sets, such as ACQ or LWSYNC.
     span: Span | None
     origin: Origin | None = None  # Only in a C program.
+    calls: tuple[Span, ...] = ()  # Of the inlined functions that it is in, innermost first.
 
 
 Link: TypeAlias = tuple[Step, str, Step]  # An edge, with the name of its relation.
@@ -149,4 +150,5 @@ class Witness:
             None if kind == "R" else self._shown(event.value),
             tags,
             None if initial else self.graph.span(event),
+            calls=() if initial else self.graph.program.threads[event.thread].calls_to(event.site),
         )

@@ -100,7 +100,7 @@ def _fails(test, r):
 
 def _confirm_path(path, start, end, relations, model):
     assert [start, *(edge.target for edge in path)] == [*(edge.source for edge in path), end]
-    for source, relation, target, parts in path:
+    for source, relation, target, parts, _ in path:
         name = relation.removesuffix("^-1")
         pair = (source.id, target.id) if name == relation else (target.id, source.id)
         # A model may define one name more than once.

@@ -57,6 +57,7 @@ def _judged(job: Job, program: Program, model: Model, search: Options) -> Result
     default=options.default_of(api.check, "explain"),
     help="Say why, or give only the verdict and witness.",
 )
+@click.option("--unfold", is_flag=True, help="In the explanation, spell out a model's helper relations too.")
 @options.output("--dimacs", help="Also write the formula, for one input, unrolled twice or to --unroll.")
 def command(**given: Any) -> None:
     """Decide whether the target can be reached, and say why.

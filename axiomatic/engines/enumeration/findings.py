@@ -14,6 +14,7 @@ Aim: TypeAlias = Literal[
     "robustness",  # The cycles that another model forbids.
     "counting",  # As `safety`, through every execution,
     "listing",  # each of which is a finding too.
+    "specimen",  # As `listing`, but each comes at once, and again if the search starts again.
     "interleavings",  # Only the failures of SC.
     "livelocks",  # Only the runs of SC in which threads write for ever.
 ]

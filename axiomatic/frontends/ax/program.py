@@ -163,7 +163,8 @@ def _lower_threads(source: Source, scope: Pure, items: Sequence[Item]) -> tuple[
             body.lower(template.body)
             steps = body.steps
             code = codes.setdefault(tuple(body.ops), Code(body.ops))
-            threads[name] = Thread(name, code, (), Sites(source, tuple(body.sites)))
+            callers = tuple(caller for _, caller in body.sites)
+            threads[name] = Thread(name, code, (), Sites(source, body.offsets), callers)
             live = {label: label in body.labels for label in labels}
             instances.append(Instance(name, template.name, body.locals, live))
     if not threads:

@@ -64,7 +64,8 @@ class ThreadBody(Scope):
     def _inline(self, function: Function, call: syntax.Call) -> Typed | None:
         check_arity(call, len(function.parameters))
         arguments = list(map(self._argument, function.parameters, call.arguments))
-        caller = self.names, self.exits, self.result
+        caller = self.names, self.exits, self.result, self.caller
+        self.caller = self.site(call.at)
         self.names = self.names.parents.new_child()
         self._calls.append(function.name)
         for parameter, argument in zip(function.parameters, arguments, strict=True):
@@ -80,7 +81,7 @@ class ThreadBody(Scope):
         self.statement(function.body)
         self.finish()
         self._calls.pop()
-        self.names, self.exits, self.result = caller
+        self.names, self.exits, self.result, self.caller = caller
         return self.read(result, call.at) if result else None
 
     def _argument(self, parameter: Parameter, node: syntax.Expression) -> Meaning:

@@ -130,7 +130,7 @@ class _Body(Members):
     def function(self) -> Function:
         return Function(
             widen_scopes(Code(self.ops)) if self.used_exits or self.gotos else Code(self.ops),
-            tuple(self.sites),
+            self.offsets,
             tuple(self.parameters),
             {**self.locals, **{key: Local(key, LONG) for key in self.retyped}},
             frozenset(register for variable in self.locals.values() for register in registers(variable)),

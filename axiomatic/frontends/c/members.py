@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from axiomatic.frontends.c.structs import Layout
 from axiomatic.frontends.c.variables import Variables
 from axiomatic.frontends.structured import syntax
-from axiomatic.frontends.structured.places import Array, Cell, Meaning, Place, SharedArray
+from axiomatic.frontends.structured.places import Array, Cell, Local, Meaning, Place, SharedArray
 from axiomatic.frontends.structured.types import Type, Typed
 from axiomatic.program.expressions import apply
 from axiomatic.program.ops import Tags
@@ -32,10 +32,7 @@ class Members(Variables):
     def member(self, node: syntax.Member) -> Meaning:
         owner = self.evaluate(node.owner)
         if not (isinstance(owner, Cell) and owner.type.struct):
-            message = (
-                f"what comes before '{node.name}' is no struct: use -> after a pointer to one, else a dot"
-            )
-            raise ParseError(node.at, message)
+            raise ParseError(node.at, self._no_struct(node, owner))
         layout = self.layouts.get(tag := owner.type.struct)
         if layout is None:
             raise ParseError(node.at, f"struct {tag} is not defined{suggest(tag, self.layouts)}")
@@ -47,6 +44,14 @@ class Members(Variables):
         if member.length:
             return SharedArray(address, member.type, member.length)
         return Cell(address, member.type, member.atomic)
+
+    def _no_struct(self, node: syntax.Member, owner: Meaning) -> str:
+        base = node.owner.operand if isinstance(node.owner, syntax.Unary) else node.owner
+        what = f"'{base.name}'" if isinstance(base, syntax.Name) else "this"
+        if isinstance(owner, Cell | Local | Typed) and owner.type.pointee and owner.type.pointee.struct:
+            return f"{what} is a pointer to a struct: write ->{node.name}"
+        remedy = "define the struct above the threads, and declare the variable with it"
+        return f"{what} is not declared as a struct or a pointer to one, so it has no '{node.name}': {remedy}"
 
     def declare(self, declarator: syntax.Declarator) -> Place | Array:
         if isinstance(declarator.type, Type) and declarator.type.struct in self.layouts:

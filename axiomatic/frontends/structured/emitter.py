@@ -30,7 +30,8 @@ class Emitter:
 
     def __init__(self) -> None:
         self.ops: list[Op] = []
-        self.sites: dict[int, int] = {}  # By offset.
+        self.sites: dict[tuple[int, int | None], int] = {}  # By offset and caller.
+        self.caller: int | None = None  # The site of the call that is being inlined.
         self.labels: dict[str, None] = {}  # The user's, in order.
         self.origin = 0  # The offset that the `at` of nodes counts from.
         self.steps = 0
@@ -58,7 +59,11 @@ class Emitter:
         self.ops += ops
 
     def site(self, at: int) -> int:
-        return self.sites.setdefault(self.origin + at, len(self.sites))
+        return self.sites.setdefault((self.origin + at, self.caller), len(self.sites))
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        return tuple(offset for offset, _ in self.sites)
 
     def fresh(self, hint: str = "") -> str:
         """A name for a temporary or a label."""

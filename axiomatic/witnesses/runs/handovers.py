@@ -36,25 +36,25 @@ def closest_path(names: Names, first: int, second: int) -> Path | None:
             if message and message.write is not None and events[message.write].thread != thread:
                 arrived = Path(message.weak, (*message.hops, (message.write, n)))
                 pending[thread] = _best(pending.get(thread), arrived)
-                held[thread] = _best(held.get(thread), arrived if _acquires(event) else weakly(arrived, n))
-        if "F" in event.tags and _acquires(event):
+                held[thread] = _best(held.get(thread), arrived if acquires(event) else weakly(arrived, n))
+        if "F" in event.tags and acquires(event):
             held[thread] = _best(held.get(thread), pending.get(thread))
-        if "F" in event.tags and _releases(event):
+        if "F" in event.tags and releases(event):
             fenced[thread] = held.get(thread)
         if "W" in event.tags:
             own = _best(
-                fenced.get(thread), held.get(thread) if _releases(event) else weakly(held.get(thread), n)
+                fenced.get(thread), held.get(thread) if releases(event) else weakly(held.get(thread), n)
             )
             carried = last_read.get(thread) if event.completes or "R" in event.tags else None
             messages[n] = _best(carried, own and own._replace(write=n))
     return held.get(events[second].thread)
 
 
-def _acquires(event: Occurrence) -> bool:
+def acquires(event: Occurrence) -> bool:
     return not event.tags.isdisjoint(ACQUIRING) and "CON" not in event.tags
 
 
-def _releases(event: Occurrence) -> bool:
+def releases(event: Occurrence) -> bool:
     return not event.tags.isdisjoint(RELEASING)
 
 

@@ -55,8 +55,10 @@ class Reporter:
             self.found.append(Finding("complete", self._run(self.threads, _ALL)[0]))
 
     def complete(self) -> None:
-        if self.aim == "listing":
-            self.listed.append(Finding("complete", self._run(self.threads, _ALL)[0]))
+        if self.aim in ("listing", "specimen"):
+            (self.listed if self.aim == "listing" else self.found).append(
+                Finding("complete", self._run(self.threads, _ALL)[0])
+            )
 
     def hang(self, spins: Mapping[int, Spin]) -> None:
         threads = dict(self.threads)

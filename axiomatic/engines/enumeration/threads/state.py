@@ -52,7 +52,7 @@ class Linked:
         model = self.memory.rules.model
         if not (self.is_hardware and split(model)):
             return f"has no meaning under {model.name}; it has one under sc, tso, aarch64, power and riscv"
-        if self.aim in ("counting", "listing", "robustness"):
+        if self.aim in ("counting", "listing", "specimen", "robustness"):
             return f"is supported under {model.name} only for safety and liveness"
         return None
 

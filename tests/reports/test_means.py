@@ -1,0 +1,128 @@
+"""What an explanation says that a correct program relies on, and how it names events."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import axiomatic
+from axiomatic.support import catalog
+from helpers.commands import invoke
+
+pytestmark = pytest.mark.usefixtures("counted_time")
+
+COUNTER = """shared owners = 2, data = 42;
+fn put() {
+  if (faa(owners, -1, release) == 1) {
+    fence(acquire);
+    store(data, 0, nonatomic);
+  }
+}
+fn leave() { put(); }
+thread P(i in 0..1) {
+  assert(load(data, nonatomic) == 42);
+  leave();
+}
+"""
+MESSAGE = """shared x, y;
+thread A {
+  store(x, 1, seq_cst);
+  store(y, 1, release);
+}
+thread B {
+  local a = load(y, acquire);
+  local b = load(x, acquire);
+}
+exists (B.a == 1 && B.b == 0);
+"""
+
+
+def explained(text, model, **options):
+    return axiomatic.check(axiomatic.parse(text, "test.ax"), model, **options).explanation
+
+
+def places(means):
+    return [(one["by"], one["event"]["line"]) for one in means]
+
+
+def test_a_reference_counter_relies_on_its_release_and_its_fence():
+    explanation = explained(COUNTER, "rc11")
+    [protection] = explanation.record()["protections"]
+    assert (protection["first"]["line"], protection["second"]["line"]) == (10, 5)
+    assert places(protection["relies_on"]) == [("REL", 3), ("ACQ", 4)]
+    assert re.search(
+        r"through the release by P\d line 3 and the acquire fence by P\d line 4", str(explanation)
+    )
+
+
+def test_on_hardware_it_relies_on_a_fence_and_a_dependency():
+    assert "the lwsync by P0 line 3 and the control dependency on the read by P1 line 3" in str(
+        explained(COUNTER, "power")
+    )
+
+
+def test_an_order_that_the_cycle_does_not_need_is_not_named():
+    [reason] = explained(MESSAGE, "rc11").record()["forbidden"][0]["reasons"]
+    assert places(reason["relies_on"]) == [("REL", 4), ("ACQ", 7)]
+    assert "relies" not in str(explained(MESSAGE, "tso"))
+
+
+@pytest.mark.parametrize("name", ["refcount.c", "spinlock.c", "ring-buffer.c", "treiber.c"])
+def test_each_order_that_is_named_is_needed_in_c(name, tmp_path):
+    protections = axiomatic.check(name).explanation.record()["protections"]
+    named = {place for protection in protections for place in places(protection["relies_on"])}
+    assert {order for order, _ in named} == {"REL", "ACQ"}
+    for _, number in named:
+        lines = Path(catalog.path(name, "c")).read_text().split("\n")
+        lines[number - 1] = re.sub("order_(acquire|release)", "order_relaxed", lines[number - 1])
+        (tmp_path / name).write_text("\n".join(lines))
+        assert axiomatic.check(tmp_path / name).verdict == "undefined"
+
+
+def test_a_mutex_is_named_by_its_calls():
+    assert re.search(
+        "pthread_mutex_unlock by .* and the pthread_mutex_lock by", str(axiomatic.check("gate.c").explanation)
+    )
+
+
+def test_an_event_has_its_order_and_its_calls():
+    explanation = explained(COUNTER, "rc11")
+    assert "writes 1, release, called from line 8 via line 11" in str(explanation)
+    events = explanation.record()["forbidden"][0]["reasons"][0]["events"]
+    assert {event["line"]: event.get("calls") for event in events} == {10: None, 3: [8, 11], 5: [8, 11]}
+
+
+OVERWRITES = "shared x; thread A { x = 1; x = 2; } exists (x == 1);"
+
+
+def test_a_models_own_axiom_comes_before_its_librarys():
+    model = axiomatic.parse_model('"own"\ninclude "cos-opt.cat"\nacyclic po-loc | rf | co | fr as mine')
+    text = str(explained(OVERWRITES, model))
+    assert "mine" in text and "ConsCo" not in text
+
+
+@pytest.mark.parametrize(
+    ("axioms", "helper"),
+    [
+        ('include "cos-opt.cat"', "obsco:"),
+        ('include "cos.cat"\nlet later = (W \\ IW) * FW | rf\nirreflexive later; po as last', "(product)"),
+    ],
+)
+def test_helpers_are_unfolded_on_request(axioms, helper, tmp_path):
+    (tmp_path / "m.cat").write_text(f'"helped"\n{axioms}')
+    (tmp_path / "t.ax").write_text(OVERWRITES)
+    arguments = "check", tmp_path / "t.ax", "-m", tmp_path / "m.cat"
+    assert helper in invoke(*arguments, "--unfold").stdout
+    assert helper not in invoke(*arguments).stdout
+
+
+@pytest.mark.parametrize(
+    ("parameter", "access", "message"),
+    [
+        ("int *o", "o->ref", "'o' is not declared as a struct or a pointer to one, so it has no 'ref'"),
+        ("struct s *o", "o.ref", "'o' is a pointer to a struct: write ->ref"),
+    ],
+)
+def test_a_wrong_member_names_its_cause(parameter, access, message):
+    with pytest.raises(axiomatic.InputError, match=message):
+        axiomatic.parse(f"C t\n{{}}\nstruct s {{ int ref; }};\nP0({parameter}) {{ int r = {access}; }}\n")
