@@ -1,6 +1,7 @@
 """Random tests are seeded and quick. HYPOTHESIS_PROFILE=thorough runs fresh examples by the thousand."""
 
 import os
+import signal
 from itertools import count
 from time import process_time
 
@@ -11,6 +12,9 @@ _COMMON = {"deadline": None, "database": None, "suppress_health_check": list(Hea
 settings.register_profile("quick", max_examples=100, derandomize=True, **_COMMON)
 settings.register_profile("thorough", max_examples=2000, derandomize=False, **_COMMON)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+# A shell starts a background job with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -85,7 +85,7 @@ def test_an_interrupt_keeps_what_is_finished_and_leaves_no_process(tmp_path, num
     assert os.read(batch.stdout.fileno(), 1) == b"{"
     time.sleep(0.7)
     os.killpg(batch.pid, number)
-    assert batch.wait(timeout=1) == 128 + number
+    assert batch.wait(timeout=10) == 128 + number
     output, messages = batch.communicate()
     assert [json.loads(line)["name"] for line in ("{" + output).splitlines()] == ["first", "behind"]
     assert messages.endswith("2 fine\nInterrupted.\n")

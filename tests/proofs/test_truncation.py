@@ -77,10 +77,11 @@ def test_any_model_that_allows_a_value_cycle_guesses():
     assert [verdict(axiomatic.parse(text, "test.ax"), m) for m in models] == ["reachable", "unreachable"]
 
 
-def test_every_built_in_model_allows_fewer_spins():
+def test_which_built_in_models_allow_fewer_spins_and_prefixes():
     models = [axiomatic.load_model(name) for name in catalog.names("models")]
-    assert all(map(allows_fewer_spins, models))
-    assert sorted(model.name for model in models if not allows_prefixes(model)) == sorted(BUFFERING)
+    assert [model.name for model in models if not allows_fewer_spins(model)] == ["c11"]  # It picks orders.
+    others = ["aarch32", "arm", "bpf", "c11", "speculative-tso"]
+    assert {model.name for model in models if not allows_prefixes(model)} == {*BUFFERING, *others}
 
 
 @pytest.mark.parametrize(

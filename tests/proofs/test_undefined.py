@@ -37,7 +37,7 @@ def test_races_asks_a_model_that_defines_them():
 
 
 def test_fences_repair_a_race():
-    repair = axiomatic.fence(ax(RACY.replace("== 7", "== 8")), "rc11", aim="safety")
+    repair = axiomatic.fence(ax(RACY.replace("== 7", "== 8")), "rc11", aim="safety", strengthen=False)
     assert [(fence.line, fence.kind) for fence in repair.fences] == [(2, "release"), (3, "acquire")]
 
 

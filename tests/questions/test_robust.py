@@ -240,5 +240,5 @@ def test_a_value_that_justifies_itself_is_a_violation_under_speculation():
 
 @pytest.mark.parametrize("model", axiomatic.support.catalog.names("models"))
 def test_store_buffering_can_be_repaired_under_every_model(model):
-    repair = axiomatic.fence("SB", model)
+    repair = axiomatic.fence("SB", model, strengthen=False)
     assert (repair.verdict, len(repair.fences)) == ("repaired", 0 if model == "sc" else 2)
