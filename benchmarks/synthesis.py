@@ -37,10 +37,11 @@ def axioms() -> None:
     heading("Model", "Without", "Verdict", "Accesses", "Seconds")
     for name in PROFILES:
         whole = axiomatic.load_model(name)
+        language = "X86_64" if name == "sc" else LANGUAGES.get(name)  # In C, an update is one event.
         for axiom in dict.fromkeys(axiom.name for axiom in whole.axioms):
             started = process_time()
             less = whole.without(frozenset({axiom}))
-            found = axiomatic.separate(less, whole, language=LANGUAGES.get(name), timeout=None)
+            found = axiomatic.separate(less, whole, language=language, timeout=None)
             row(name, axiom, found.verdict, found.accesses, f"{process_time() - started:.1f}")
 
 
