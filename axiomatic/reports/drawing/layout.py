@@ -28,7 +28,7 @@ _PROBES = (0.5, 0.3, 0.7, 0.4, 0.6, 0.2, 0.8)  # A few points tell most curves t
 _THOROUGH = 150  # With more arrows than this, fewer shapes are tried.
 # Widths are rounded, so the pictures of a batch have the same few boxes and curves.
 _NARROWEST, _WIDTH_STEP = 72, 12
-_kept = lru_cache(1 << 12)
+_kept = lru_cache(1 << 13)
 
 
 class Route(NamedTuple):
@@ -109,14 +109,19 @@ def _bend_pairs(thorough: bool) -> list[tuple[float, int, int]]:
     return sorted((0.4 * (abs(a) + abs(b)) + 0.3 * abs(a - b), a, b) for a, b in pairs if a * b >= 0)
 
 
+@_kept
+def _choices(source: Rectangle, target: Rectangle, outward: int, thorough: bool) -> list[tuple[float, Curve]]:
+    return list(_shapes(source, target, outward, thorough))
+
+
 def _shapes(
-    source: Rectangle, target: Rectangle, middle: float, thorough: bool
+    source: Rectangle, target: Rectangle, outward: int, thorough: bool
 ) -> Iterator[tuple[float, Curve]]:
+    """Cheapest first. `outward` is the side of the picture's nearer edge."""
     start, end = source.centre, target.centre
     if start.real == end.real:
         if start != end:
             yield 0, line(start, end)
-        outward = -1 if start.real < middle else 1
         shift = 4j if end.imag > start.imag else -4j
         for reach, side in product((16, 28, 42, 58, 76), (outward, -outward)):
             first, last = start + side * source.width / 2 + shift, end + side * source.width / 2 - shift
@@ -211,11 +216,11 @@ class _Page:
         return price
 
     def route(self, source: Rectangle, target: Rectangle, middle: float, thorough: bool) -> Curve:
+        tick()
         # Beside its own boxes it pays only for other arrows, which keeps their ends apart.
         first, last = _under(source, 4), _under(target, 4)
         lowest, best = inf, line(source.centre, target.centre)
-        for price, curve in _shapes(source, target, middle, thorough):
-            tick()
+        for price, curve in _choices(source, target, -1 if source.centre.real < middle else 1, thorough):
             if price >= lowest:
                 break
             if lowest <= _ON_TEXT and (_probes(curve) & self.on_text) - first - last:
