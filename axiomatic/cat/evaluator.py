@@ -35,10 +35,15 @@ T = TypeVar("T", bound=Threads, covariant=True)
 
 
 class Evaluator(Generic[T]):
-    """Without `picks`, it leaves the model's choices open and records their options in `plan`."""
+    """Without `picks`, it leaves the model's choices open and records their options in `plan`.
 
-    def __init__(self, base: T, logic: Logic = DIRECT, picks: Picks | None = None) -> None:
-        self.base, self.logic, self.picks = base, logic, picks
+    `names` promises that the base has no other tags and dependencies, so that what needs one is skipped.
+    """
+
+    def __init__(
+        self, base: T, logic: Logic = DIRECT, picks: Picks | None = None, names: set[str] | None = None
+    ) -> None:
+        self.base, self.logic, self.picks, self.names = base, logic, picks, names
         self.executed = base.executed
         self.plan: dict[Hashable, list[Any]] = {}
         self._memo: dict[Node, Any] = {}
@@ -64,7 +69,9 @@ class Evaluator(Generic[T]):
         memo = scope if scope is not None and node.free else self._memo
         result: Relation | None = memo.get(node)
         if result is None:
-            if node.cost == 0 and self._parts:
+            if node.needs and self.names is not None and node.needs.isdisjoint(self.names):
+                result = {}
+            elif node.cost == 0 and self._parts:
                 result = {}
                 for part in self._parts:
                     result.update(part.value(node))
@@ -84,7 +91,9 @@ class Evaluator(Generic[T]):
     def _parts(self) -> list["Evaluator[Threads]"]:
         parts = self.base.parts()
         return [
-            _alone(p) if isinstance(p, UnrolledThread) else Evaluator(Threads(p, self.base), self.logic)
+            _alone(p)
+            if isinstance(p, UnrolledThread)
+            else Evaluator(Threads(p, self.base), self.logic, names=self.names)
             for p in parts
         ]
 
@@ -241,7 +250,7 @@ def _alone(run: UnrolledThread) -> Evaluator[Threads]:
     """The evaluator for a straight thread, which keeps its results from one test to the next."""
     evaluator: Evaluator[Threads] | None = run.cache.get(Evaluator)
     if evaluator is None:
-        evaluator = run.cache[Evaluator] = Evaluator(Threads([run]))
+        evaluator = run.cache[Evaluator] = Evaluator(Threads([run]), names=run.names)
     return evaluator
 
 

@@ -9,7 +9,7 @@ from functools import cache, reduce
 from itertools import filterfalse, groupby
 from typing import Any
 
-from axiomatic.cat.primitives import PRIMITIVES, TAG, Primitive, Reach
+from axiomatic.cat.primitives import PRIMITIVES, TAG, Primitive, Reach, is_occasional
 from axiomatic.support.digraphs import reached
 
 # Whether these have an edge depends on their operands' edges between the same two events.
@@ -18,6 +18,8 @@ _POINTWISE = frozenset(
 )
 # These follow their operands' edges, which may lead through other threads and back.
 _ALONG_PATHS = frozenset({"sequence", "plus", "domain", "fixpoint", "component"})
+# These are empty if an operand is.
+_STRICT = (_POINTWISE - {"union", "difference"}) | {"sequence", "plus", "domain", "product"}
 _BINDERS = frozenset({"fixpoint", "each", "some"})  # Their `detail` begins with the variables that they bind.
 
 
@@ -32,6 +34,8 @@ class Node:
         self.reach, self.local = reach, reach is Reach.LOCAL
         self.free: frozenset[Node] = self._free_variables()
         self.negated: frozenset[Node] = self._negated_variables()
+        # It is empty in a program that has none of these tags and dependencies. No name means no such claim.
+        self.needs: frozenset[str] = self._needs()
         self.depth: int = 1 + max([operand.depth for operand in operands], default=0)
         # How dear it is, roughly; 0 if each thread's share of it can be cached.
         self.cost: int = 0 if self.local and not self.free else 1 + sum(o.cost for o in operands)
@@ -41,6 +45,15 @@ class Node:
             return frozenset({self})
         mentioned = frozenset().union(*(operand.free for operand in self.operands))
         return mentioned.difference(self.detail[0]) if self.operator in _BINDERS else mentioned
+
+    def _needs(self) -> frozenset[str]:
+        needs = [operand.needs for operand in self.operands]
+        if self.operator == "primitive":
+            return frozenset({self.detail} if is_occasional(self.detail) else ())
+        if self.operator == "union":
+            return frozenset().union(*needs) if all(needs) else frozenset()
+        telling = needs[:1] if self.operator == "difference" else needs if self.operator in _STRICT else ()
+        return min(filter(None, telling), key=len, default=frozenset())
 
     def _negated_variables(self) -> frozenset["Node"]:
         """Those that it may shrink with."""

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from axiomatic.graphs.events import DEPENDENCIES, REGISTER_RELATIONS, REGISTER_SETS
+from axiomatic.graphs.events import BY_EVENT, DEPENDENCIES, REGISTER_RELATIONS, REGISTER_SETS
 from axiomatic.graphs.kernel import KERNEL_SETS
 
 
@@ -34,3 +34,8 @@ PRIMITIVES = {
     **dict.fromkeys(("loc", "ext", "same-low-order-bits"), Primitive(is_set=False, reach=Reach.CONFINED)),
     **dict.fromkeys(("rf", "co", "scl"), Primitive(is_set=False, reach=Reach.GLOBAL)),
 }
+
+
+def is_occasional(name: str) -> bool:
+    """Whether many programs lack it, as their events' tags and incoming edges show."""
+    return name in BY_EVENT or (PRIMITIVES.get(name, TAG) is TAG and name not in ("M", "R", "W", "IW"))

@@ -12,8 +12,8 @@ from axiomatic.graphs.graph import Graph
 from axiomatic.support.errors import InputError
 
 EngineName: TypeAlias = Literal["auto", "table", "sat", "enumerate"]
-# The most candidates for which a table is likely to win. SAT must solve once for each execution that it
-# lists, so tables stay ahead for longer when all are wanted.
+# The most candidates for which a table is likely to win. SAT must solve many times to list
+# executions, so tables stay ahead for longer when all are wanted.
 _TO_FIND_ONE, _TO_LIST_ALL = 1 << 17, 1 << 27
 _SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 20
 

@@ -1,7 +1,7 @@
 """What the two engines have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,6 +28,15 @@ class Batch(NamedTuple):
 
     evaluator: Evaluated
     mask: Bit
+
+
+def narrowed(batches: Iterable[Batch], target: Term, goal: Goal | None) -> Iterator[Batch]:
+    for evaluator, mask in batches:
+        mask &= evaluator.base.truth(target)
+        if mask and goal:
+            mask &= goal(evaluator)
+        if mask:
+            yield Batch(evaluator, mask)
 
 
 class Engine(ABC):
@@ -91,7 +100,8 @@ class Engine(ABC):
 
     def evaluate(self, decisions: Decisions) -> Evaluated:
         """The model's view of candidates whose Bits are integers."""
-        return Evaluator(self._candidates(decisions), picks=decisions.picks)
+        names = self.graph.initial.names.union(*[run.names for run in self.graph.runs])
+        return Evaluator(self._candidates(decisions), picks=decisions.picks, names=names)
 
     def evaluate_one(self, decisions: Decisions) -> Evaluated:
         return evaluator_of(self._candidates(decisions))

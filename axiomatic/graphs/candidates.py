@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 from axiomatic.graphs import algebra
 from axiomatic.graphs.algebra import FALSE, MAYBE, TRUE, Bit, Relation, Row, diagonal, mapped, same, some
-from axiomatic.graphs.events import DEPENDENCIES, FLOWS, INITIAL, Event, UnrolledThread
+from axiomatic.graphs.events import BY_EVENT, INITIAL, Event, UnrolledThread
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.graphs.values import Partition, Values, mixture
 from axiomatic.program.expressions import Address, Value
 from axiomatic.program.program import Program
 from axiomatic.support.clock import tick
-
-_BY_EVENT = frozenset({*DEPENDENCIES, *FLOWS, "rmw", "amo", "siblings"})
 
 
 class Decisions(NamedTuple):
@@ -103,7 +101,7 @@ class Threads:
                     diagonal(row)
                 )
             return algebra.union(algebra.product(m := algebra.union(rows), m) for rows in offsets.values())
-        if name in _BY_EVENT:
+        if name in BY_EVENT:
             incoming = {event: event.incoming[name] for event in self.events if name in event.incoming}
             return algebra.inverse(mapped(incoming, self.truth))
         return diagonal({event: self.truth(event.tags[name]) for event in self.events if name in event.tags})

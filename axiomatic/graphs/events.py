@@ -13,6 +13,7 @@ DEPENDENCIES = ("addr", "data", "ctrl", "pick-addr", "pick-data", "pick-ctrl")
 # What graphs/registers.py adds, for a model that asks. The sets B, BCC and PRED are of branch events.
 REGISTER_SETS = ("Rreg", "Wreg", "B", "BCC", "PRED", "DATA", "ADDR")
 FLOWS = ("iico_data", "iico_ctrl", "iico_order", "rf-reg")
+BY_EVENT = frozenset({*DEPENDENCIES, *FLOWS, "rmw", "amo", "siblings"})  # Those in `Event.incoming`.
 REGISTER_RELATIONS = (*FLOWS, "same-instance", "same-instr", "same-register")
 
 
@@ -128,6 +129,11 @@ class UnrolledThread:
             if event.address is not None and not isinstance(event.address, Symbol):
                 cells.setdefault(event.address, []).append(event)
         return cells
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Of its events' tags and incoming relations."""
+        return {name for event in self.events for name in (*event.tags, *event.incoming)}
 
     @cached_property
     def indirect(self) -> list[Event]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 
 from axiomatic.graphs.events import Event
@@ -27,6 +28,7 @@ _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 
+@lru_cache(maxsize=4096)
 def has_sections(code: Code) -> bool:
     return any(isinstance(op, Effect | Load) and op.tags & {ENTER, ENTER_SRCU} for op in code.ops)
 

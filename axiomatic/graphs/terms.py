@@ -35,9 +35,12 @@ class Terms:
         self._known: dict[tuple[str, tuple[Term, ...]], Term] = {}
 
     def lift(self, expression: Expr, register: Callable[[Register], Term]) -> Term:
-        if isinstance(expression, Apply):
-            return self.apply(expression.operator, *[self.lift(e, register) for e in expression.operands])
-        return register(expression) if isinstance(expression, str) else expression
+        if type(expression) is not Apply:
+            return register(expression) if type(expression) is str else expression  # type: ignore[return-value]
+        operator, operands = expression
+        if len(operands) == 2:
+            return self.apply(operator, self.lift(operands[0], register), self.lift(operands[1], register))
+        return self.apply(operator, *[self.lift(operand, register) for operand in operands])
 
     def apply(self, operator: str, *operands: Term) -> Term:
         term = self._known.get((operator, operands))
@@ -67,9 +70,11 @@ class Terms:
             terms = [self._fold("||", 0, terms[n : n + _LONGEST_CHAIN]) for n in starts]
         return self._fold("||", 0, terms)
 
-    def _fold(self, operator: str, result: Term, terms: Iterable[Term]) -> Term:
+    def _fold(self, operator: str, neutral: Term, terms: Iterable[Term]) -> Term:
+        result = neutral
         for term in terms:
-            result = self.apply(operator, result, term)
+            if term != neutral:
+                result = self.apply(operator, result, term)
         return result
 
     def _simplify(self, operator: str, operands: tuple[Term, ...]) -> Term | None:

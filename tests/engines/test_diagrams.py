@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import axiomatic
 from axiomatic.engines import choose
+from axiomatic.engines.factors import Factor
 from axiomatic.engines.table.diagrams import Space
-from axiomatic.engines.table.factors import Factor
 from helpers import reference
 
 SIZES = (3, 1, 4, 2)

@@ -1,6 +1,6 @@
 """Candidate executions as a formula: variables for rf, co and choices, and what makes them well formed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import combinations, pairwise
 
@@ -154,12 +154,13 @@ class Encoding:
     def solution(self) -> Decisions:
         return self.decisions.map(lambda bit: -self.formula.holds(bit))
 
-    def same_as(self, found: Candidates) -> Iterator[Bit]:
+    def same_as(self, found: Candidates, apart_from: Container[Event] = ()) -> Iterator[Bit]:
         """The decisions that make up `found`. The order of writes that did not happen is not among them."""
         mine, its = self.decisions, found.decisions
         for read, row in mine.sources.items():
-            chosen = its.sources.get(read)
-            yield from (row[write] for write in chosen) if chosen else (~bit for bit in row.values())
+            if read not in apart_from:
+                chosen = its.sources.get(read)
+                yield from (row[write] for write in chosen) if chosen else (~bit for bit in row.values())
         for cell, order in its.orders.items():
             happened = [write for write in self.bounds.writers[cell] if found.writes(write, cell)]
             happened.sort(key=lambda write: -len(order.get(write, ())))

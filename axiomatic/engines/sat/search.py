@@ -10,12 +10,14 @@ from functools import cached_property
 
 from axiomatic.cat.model import Axiom, Model, cheapest_form
 from axiomatic.engines.sat.encoding import Encoding, well_formed
+from axiomatic.engines.sat.neighbours import Neighbours
 from axiomatic.engines.sat.reasons import Guessing
-from axiomatic.engines.search import Batch, Engine, Evaluated, Goal
+from axiomatic.engines.search import Batch, Engine, Evaluated, Goal, narrowed
 from axiomatic.graphs.algebra import Bit, every
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.terms import Symbol, Term, conjuncts
 from axiomatic.program.symmetry import equal_threads
+from axiomatic.support.clock import ticking
 
 
 class Sat(Engine):
@@ -57,7 +59,7 @@ class Sat(Engine):
         return encoding.formula.dimacs()
 
     def batches(self, target: Term, goal: Goal | None = None) -> Iterator[Batch]:
-        return (Batch(found, 1) for found in self.executions(target, goal))
+        return _Query(self, target, goal).batches()
 
     def executions(self, target: Term, goal: Goal | None = None) -> Iterator[Evaluated]:
         query = _Query(self, target, goal)
@@ -70,13 +72,11 @@ class Sat(Engine):
 
     def samples(self, target: Term, terms: list[Term]) -> Iterator[Batch]:
         query, flags = _Query(self, target, None), [check for _, check in self.model.flags]
-        while found := query.next():
-            yield Batch(found, 1)
-            flags = [check for check in flags if not found.holds(check)]
-            seen = [(term, value) for term in terms for value in found.base.values.value(term)]
-            if len(seen) == len(terms):
-                query.exclude(every(query.encoding.values.has(*pair) for pair in seen))
-            query.exclude(every(query.encoding.same_as(found.base)))
+        for batch in query.batches():
+            yield batch
+            flags = [check for check in flags if not batch.mask & batch.evaluator.holds(check)]
+            for state in ticking(self.states(batch, terms)):
+                query.exclude(every(map(query.encoding.values.has, terms, state)))
         for check in flags:
             if found := self.find(target, lambda evaluator, check=check: evaluator.holds(check)):  # type: ignore[misc]
                 yield Batch(found, 1)
@@ -94,6 +94,12 @@ class _Query:
 
     def exclude(self, bit: Bit) -> None:
         self.formula.require(~bit, [-self.active])
+
+    def batches(self) -> Iterator[Batch]:
+        neighbours = Neighbours(self.search, self.encoding)
+        while found := self.next():
+            yield from narrowed([neighbours.of(found)], self.target, self.goal)
+            self.exclude(every(self.encoding.same_as(found.base, apart_from=neighbours.options)))
 
     def next(self) -> Evaluated | None:
         search, encoding = self.search, self.encoding

@@ -4,14 +4,14 @@ Events are numbered within the cell, and 0 is its initial write. Columns have th
 ("rf", read, write), ("co", earlier, later), ("last", write), ("reads", event) and ("writes", event).
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
 from itertools import combinations, product
 from math import factorial, prod
 from typing import NamedTuple, TypeAlias
 
 from axiomatic.cat.facts import Facts
-from axiomatic.engines.table.factors import Factor, concatenated, listed, multiplied
+from axiomatic.engines.factors import Factor, concatenated, listed, multiplied
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import is_half
 from axiomatic.graphs.terms import Symbol, opposite
@@ -45,39 +45,41 @@ _LISTING = 50  # Listing one thread's share of one order costs about as much as 
 
 def shape_of(events: list[Event], ordered: frozenset[str]) -> Shape:
     """`ordered` names the sets that co orders."""
-    roles = []  # Each event as a reader and as a writer, with the conditions for that.
+    roles: list[tuple[int, str, frozenset[object]]] = []  # Each event as reader and writer, and when it is.
     for number, event in enumerate(events):
-        # A computed address is a condition of its own, which events with the same address share.
-        when = {*event.path, *([(event.address,)] if isinstance(event.address, Symbol) else [])}
+        when: frozenset[object] = frozenset(event.path)
+        if isinstance(event.address, Symbol):  # A condition of its own, which equal addresses share.
+            when |= {(event.address,)}
         if event.read:
-            roles.append(((number, "R"), frozenset(when)))
-        for tag in sorted(event.tags.keys() & (ordered | {"W"})):
-            roles.append(((number, tag), frozenset((when | {event.tags[tag]}) - {1})))
+            roles.append((number, "R", when))
+        for tag, condition in event.tags.items():
+            if tag == "W" or tag in ordered:
+                roles.append((number, tag, when if condition == 1 else when | {condition}))
     variants = []
-    for holding in _assignments(list(dict.fromkeys(when for _, when in roles))):
-        present = {role for role, when in roles if holding[when]}
-        numbers = sorted({number for number, _ in present})
-        variants.append(tuple(_access(events, number, numbers, present, ordered) for number in numbers))
+    for holding in _assignments({when: None for _, _, when in roles if when}):
+        present: dict[int, set[str]] = {}
+        for number, tag, when in roles:
+            if not when or holding[when]:
+                present.setdefault(number, set()).add(tag)
+        variants.append(tuple([_access(events, number, present, ordered) for number in present]))
     return len(events), tuple(variants)
 
 
-def _access(
-    events: list[Event], n: int, numbers: list[int], present: set[tuple[int, str]], ordered: frozenset[str]
-) -> Access:
+def _access(events: list[Event], n: int, present: dict[int, set[str]], ordered: frozenset[str]) -> Access:
     tick()
-    event = events[n]
-    return Access(
-        n,
-        (n, "R") in present,
-        (n, "W") in present,
-        any((n, tag) in present for tag in ordered),
-        tuple(m for m in numbers if event.follows(events[m])),
-        next((m for m in numbers if events[m].incoming.get("rmw", {}).get(event) == 1), None),
-        next((m for m in numbers if is_half(events[m], event)), None),
-    )
+    event, roles = events[n], present[n]
+    before, partner, half = [], None, None
+    for m in present:
+        other = events[m]
+        if event.follows(other):
+            before.append(m)
+        if other.incoming:
+            partner = m if partner is None and other.incoming.get("rmw", {}).get(event) == 1 else partner
+            half = m if half is None and is_half(other, event) else half
+    return Access(n, "R" in roles, "W" in roles, not ordered.isdisjoint(roles), tuple(before), partner, half)
 
 
-def _assignments(conditions: list[frozenset[object]]) -> list[dict[frozenset[object], bool]]:
+def _assignments(conditions: Iterable[frozenset[object]]) -> list[dict[frozenset[object], bool]]:
     """Truth values for conjunctions of literals, apart from those that are plainly contradictory."""
 
     def plausible(holding: dict[frozenset[object], bool]) -> bool:

@@ -4,7 +4,7 @@ Candidates are numbered, and each Bit is an integer with one bit for each. A lar
 blocks, so that memory stays flat.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, product, repeat
 from math import prod
@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.cat.facts import beyond_facts
 from axiomatic.cat.model import Model
-from axiomatic.engines.search import Batch, Engine, Goal
+from axiomatic.engines.factors import Factor, listed
+from axiomatic.engines.search import Batch, Engine, Goal, narrowed
 from axiomatic.engines.table.cells import Shape, TooLargeError, cell_factor, shape_of
-from axiomatic.engines.table.factors import Factor, listed
 from axiomatic.graphs.algebra import Bit, every, same, some
 from axiomatic.graphs.candidates import Candidates, Decisions
 from axiomatic.graphs.events import Event, UnrolledThread
@@ -54,15 +54,6 @@ def _lay_out(factor: Factor, stride: int, total: int) -> _Layout:
 
 _lay_out_small = lru_cache(maxsize=2048)(_lay_out)
 _SMALL = 4096
-
-
-def narrowed(batches: Iterable[Batch], target: Term, goal: Goal | None) -> Iterator[Batch]:
-    for evaluator, mask in batches:
-        mask &= evaluator.base.truth(target)
-        if mask and goal:
-            mask &= goal(evaluator)
-        if mask:
-            yield Batch(evaluator, mask)
 
 
 class Table(Engine):

@@ -6,9 +6,9 @@ from itertools import accumulate
 from math import inf
 from operator import or_
 
-from axiomatic.engines.search import Batch, Engine, Goal, State
+from axiomatic.engines.search import Batch, Engine, Goal, State, narrowed
 from axiomatic.engines.table.diagrams import Space, support
-from axiomatic.engines.table.search import Table, arranged, narrowed
+from axiomatic.engines.table.search import Table, arranged
 from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.values import Partition

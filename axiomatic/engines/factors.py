@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from math import prod
+from typing import Any
 
 from axiomatic.support.clock import tick
 
@@ -19,7 +20,7 @@ class Factor:
         mask = (1 << length) - 1
         return Factor(length, {key: bits >> start & mask for key, bits in self.columns.items()})
 
-    def widened(self, stride: int, total: int) -> dict[Hashable, int]:
+    def widened(self, stride: int, total: int) -> dict[Any, int]:
         """Its columns in a product of `total` rows, where each alternative lasts for `stride` of them."""
         zeros, ones, period = "0" * stride, "1" * stride, self.size * stride
         widened = {}
