@@ -19,7 +19,7 @@ _SIGPIPE = 13
 
 def prepare() -> None:
     # Most objects live until their test ends, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(500_000, 10, 20)
     atexit.register(gc.freeze)  # Spares the collections that Python makes as it exits.
     # A stream that the caller closed, as by >&-, is None. Its number must not go to the next file opened.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):

@@ -1,7 +1,7 @@
 """Which final states are there, and in how many executions?"""
 
 from collections.abc import Collection, Iterator
-from operator import itemgetter
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.cat.model import Model
@@ -54,30 +54,32 @@ class Outcomes(NamedTuple):
         return self.state_lines()
 
     def state_lines(self, hexadecimal: bool = False) -> list[str]:
-        columns = [
-            self._column(name, set(map(itemgetter(n), self.values)), hexadecimal)
-            for n, name in enumerate(self.program.shown)
-        ]
-        return ["".join(map(dict.__getitem__, columns, state))[:-1] for state in self.values]
+        shown, rows = self.program.shown, self.values
+        line = "".join([self._pattern(name) for name in shown])[:-1]
+        # Most values are printed as they are, and there may be millions.
+        if hexadecimal or not all(type(value) is int and value >= 0 for value in set().union(*rows)):
+            spell = cache(partial(self._spelt, hexadecimal))
+            return [line % tuple(map(spell, shown, state)) for state in rows]
+        return [line % state for state in rows]
 
-    def _column(self, name: str, values: set[Value], hexadecimal: bool) -> dict[Value, str]:
+    def _pattern(self, name: str) -> str:
+        """Its part of a state's line, with %s for the value."""
+        observable = self.program.observables[name]
+        if not (observable.whole and isinstance(cell := observable.of, Address)):
+            return f"{name.replace('%', '%%')}=%s; "
+        array = self.program.variables[cell.name]
+        is_last = cell.offset // array.stride == len(array.initial) - 1
+        return ("%s" if cell.offset else f"{cell.name}={{%s") + ("}; " if is_last else ",")
+
+    def _spelt(self, hexadecimal: bool, name: str, value: Value) -> int | str:
         program, observable = self.program, self.program.observables[name]
-        before, after = f"{name}=", "; "
-        if observable.whole and isinstance(cell := observable.of, Address):
-            array = program.variables[cell.name]
-            before = "" if cell.offset else f"{cell.name}={{"
-            after = "}; " if cell.offset // array.stride == len(array.initial) - 1 else ","
-
-        def spell(value: Value) -> int | str:
-            if isinstance(value, int) and hexadecimal:
-                return hex(unsigned(value, observable.bits))
-            if isinstance(value, int):
-                return value if observable.signed else unsigned(value, max(64, observable.bits))
-            if program.language == "ax" or program.variables.get(value.name, Variable()).members:
-                return program.spell_pointer(value)
-            return f"{value.name}{value.offset:+}" if value.offset else value.name
-
-        return {value: f"{before}{spell(value)}{after}" for value in values}
+        if isinstance(value, int) and hexadecimal:
+            return hex(unsigned(value, observable.bits))
+        if isinstance(value, int):
+            return value if observable.signed else unsigned(value, max(64, observable.bits))
+        if program.language == "ax" or program.variables.get(value.name, Variable()).members:
+            return program.spell_pointer(value)
+        return f"{value.name}{value.offset:+}" if value.offset else value.name
 
 
 def listing_bound(program: Program, unroll: int | None) -> int:

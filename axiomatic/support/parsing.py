@@ -128,7 +128,7 @@ class Grammar:
         hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 4 else ""
         if error.token.type == "$END":
             return ParseError(len(text.rstrip()), f"unexpected end{hint}")
-        return ParseError(error.token.start_pos, f"unexpected {error.token.value!r}{hint}")
+        return ParseError(error.token.start_pos, f"unexpected {error.token.value.rstrip()!r}{hint}")
 
     def _spell(self, terminal: str) -> str:
         if terminal == "$END":

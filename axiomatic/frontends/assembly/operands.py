@@ -124,7 +124,7 @@ class _Builder:
         return Braces(children[0].start_pos, tuple(children[1:]))
 
 
-_GRAMMAR = Grammar("assembly", transformer=_Builder())
+_GRAMMAR = Grammar("assembly", transformer=_Builder(), lexer="basic")
 
 
 @lru_cache(maxsize=4096)

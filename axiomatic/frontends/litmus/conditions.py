@@ -8,7 +8,7 @@ from axiomatic.frontends.assembly.instructions import InstructionSet, RegisterNa
 from axiomatic.frontends.assembly.values import balanced
 from axiomatic.frontends.litmus.datatypes import INT, Type
 from axiomatic.frontends.litmus.state import Key, Types, constant, register_named, type_of
-from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Place, Proposition, parse
+from axiomatic.frontends.litmus.syntax import Ending, Equal, Operand, Phrase, Place, Proposition, parse
 from axiomatic.program.expressions import Address, Apply, Expr, apply
 from axiomatic.program.program import Observable, Property
 from axiomatic.support.clock import tick
@@ -37,12 +37,9 @@ class Conditions(NamedTuple):
     mentions: tuple[Mention, ...]
 
 
-_parse = lru_cache(maxsize=1024)(parse)
-
-
 @lru_cache(maxsize=1024)
 def conditions(architecture: InstructionSet | None, text: str, types: Types) -> Conditions:
-    return _Translator(architecture, dict(types)).ending(_parse(text, "ending"))
+    return _Translator(architecture, dict(types)).ending(parse(text, "ending"))
 
 
 class _Translator:
@@ -54,6 +51,8 @@ class _Translator:
         self.required = self.claims_all = False
         self.whole: set[str] = set()
         self.single: dict[str, None] = {}  # The elements that are named by themselves.
+        self.phrases: dict[Equal, tuple[Expr, str]] = {}
+        self.start = 0  # Of the phrase that is being translated.
 
     def ending(self, ending: Ending) -> Conditions:
         for words, place, _ in ending.locations:
@@ -77,6 +76,8 @@ class _Translator:
         return Conditions(self.observables, shown, claim, keep, tuple(self.mentions.values()))
 
     def proposition(self, node: Proposition, above: str = "") -> tuple[Expr, str]:
+        if isinstance(node, Phrase):
+            return self.phrases.get(node.equal) or self.phrase(*node)
         if isinstance(node, Equal):
             return self.equality(node.place, node.value)
         if not node.parts:
@@ -90,6 +91,15 @@ class _Translator:
             value = balanced(_CONNECTIVES[node.operator], values)
         text = f" {node.operator} ".join(texts)
         return value, f"({text})" if node.operator in _LOOSER.get(above, ()) else text
+
+    def phrase(self, equal: Equal, at: int) -> tuple[Expr, str]:
+        self.start = at
+        try:
+            self.phrases[equal] = self.equality(*equal)
+        except ParseError as error:
+            raise ParseError(at + error.offset, error.message) from None
+        self.start = 0
+        return self.phrases[equal]
 
     def equality(self, place: Place, value: Operand | list[Operand]) -> tuple[Expr, str]:
         cells = self.cells(place)
@@ -155,7 +165,7 @@ class _Translator:
     def mention(self, key: Key, at: int, excused: bool = False) -> None:
         required = self.required and not excused
         if key not in self.mentions or (required and not self.mentions[key].required):
-            self.mentions[key] = Mention(*key, at, required)
+            self.mentions[key] = Mention(*key, self.start + at, required)
 
     def observe(self, place: Place, excused: bool = False) -> tuple[str, Type]:
         key, rank = self.key(place)

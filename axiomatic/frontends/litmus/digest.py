@@ -13,7 +13,7 @@ from axiomatic.frontends.assembly.instructions import InstructionSet
 from axiomatic.frontends.assembly.respelling import respelled
 from axiomatic.frontends.litmus.reader import instruction_set
 from axiomatic.frontends.litmus.sections import Sections, settings_of, split
-from axiomatic.frontends.litmus.syntax import Equal, Place, Proposition, parse
+from axiomatic.frontends.litmus.syntax import Formula, Phrase, Place, Proposition, parse
 from axiomatic.frontends.litmus.table import columns
 from axiomatic.support.errors import Source
 from axiomatic.support.parsing import ParseError
@@ -93,17 +93,19 @@ def _entry(text: str) -> tuple[_Order, str]:
 @lru_cache(maxsize=1024)
 def _observed(text: str) -> bytes:
     ending = parse(text, "ending")
-    return _listed(map(_named, [*(entry.place for entry in ending.locations), *_places(ending.condition)]))
+    return _listed(map(_named, {*(entry.place for entry in ending.locations), *_places(ending.condition)}))
 
 
-def _places(node: Proposition) -> Iterator[Place]:
-    if isinstance(node, Equal):
-        yield node.place
-        if isinstance(node.value, Place) and node.value.kind in ("register", "content"):
-            yield node.value
-    else:
-        for part in node.parts:
-            yield from _places(part)
+def _places(condition: Proposition) -> Iterator[Place]:
+    nodes = [condition]
+    for node in nodes:
+        if isinstance(node, Formula):
+            nodes += node.parts
+        else:
+            place, value = node.equal if isinstance(node, Phrase) else node
+            yield place
+            if isinstance(value, Place) and value.kind in ("register", "content"):
+                yield value
 
 
 def _laid_out(code: Sequence[Sequence[str]]) -> str:

@@ -1,6 +1,7 @@
 """Syntax trees for the initial state and the final conditions."""
 
 import re
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from lark import Token
@@ -51,13 +52,20 @@ class Equal(NamedTuple):
     value: Operand | list[Operand]
 
 
+class Phrase(NamedTuple):
+    """A comparison that was parsed by itself, so that its offsets count from `at`."""
+
+    equal: Equal
+    at: int
+
+
 class Formula(NamedTuple):
     operator: Literal["not", "/\\", "\\/", "=>", "true", "false"]
-    parts: tuple["Formula | Equal", ...] = ()
+    parts: tuple["Proposition", ...] = ()
     depth: int = 0
 
 
-Proposition: TypeAlias = Formula | Equal
+Proposition: TypeAlias = Formula | Equal | Phrase
 
 
 class Ending(NamedTuple):
@@ -119,6 +127,13 @@ class _Builder:
     def equal(self, children: list[Any]) -> Equal:
         return Equal(*children)
 
+    def equation(self, tokens: list[Token]) -> Phrase:
+        at = tokens[0].start_pos or 0
+        try:
+            return Phrase(parse(tokens[0].value, "comparison"), at)
+        except ParseError as error:
+            raise ParseError(at + error.offset, error.message) from None
+
     def unequal(self, children: list[Any]) -> Formula:
         return _formula("not", [Equal(*children)])
 
@@ -151,11 +166,12 @@ class _Builder:
         return wide
 
 
-_GRAMMAR = Grammar("litmus", "entry", "ending", transformer=_Builder())
+_GRAMMAR = Grammar("litmus", "entry", "ending", "comparison", transformer=_Builder())
 
 
-def parse(text: str, start: Literal["entry", "ending"]) -> Any:
-    """An Entry or an Ending."""
+@lru_cache(maxsize=4096)
+def parse(text: str, start: Literal["entry", "ending", "comparison"]) -> Any:
+    """An Entry, an Ending or an Equal."""
     try:
         return _GRAMMAR.parse(text, start)
     except ParseError:
