@@ -40,12 +40,13 @@ class Case:
         return unchanged(program, axiomatic.load_model("rc11"), fences=False, orders=True)
 
     def genmc(self, *options: str) -> tuple[bool | None, float]:
-        """Whether it accepts the files, or None if it does not finish."""
+        """Whether it accepts the files, or None if it does not finish or cannot compile them."""
         command = ["genmc", "-rc11", "-disable-estimation", *options, "--", *map(shlex.quote, self.flags)]
         run = measure([*command, self.file], self.seconds)
         if "-disable-ipr to disable" in run.output:  # It refuses unordered writes unless it is told this.
             return self.genmc(*options, "-disable-ipr")
-        return ("No errors were detected" in run.output if run.finished else None), run.seconds
+        judged = run.finished and not re.search(r"errors? generated", run.output)
+        return ("No errors were detected" in run.output if judged else None), run.seconds
 
     def one_at_a_time(self, raised) -> float:
         orders, total = {}, 0.0
