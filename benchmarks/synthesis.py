@@ -21,6 +21,7 @@ LANGUAGES = {
     "aarch64": "AArch64",
     "riscv": "RISCV",
     "arm": "ARM",
+    "aarch32": "AArch32",
     "bpf": "BPF",
 }
 
@@ -54,7 +55,8 @@ def suites() -> None:
                 ["axiomatic", "generate", "-m", model, "--language", language, "-o", folder, "--json"]
             )
             files = json.loads(run.output)["files"]
-            never = re.findall(r"(?m)^Observation \S+ Never", measure(["herd7", *files]).output)
+            options = ["-model", "aarch32.cat"] if model == "aarch32" else []
+            never = re.findall(r"(?m)^Observation \S+ Never", measure(["herd7", *options, *files]).output)
             row(model, len(files), f"{run.seconds:.1f}", len(never))
 
 

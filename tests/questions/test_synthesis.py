@@ -1,6 +1,8 @@
 """`separate` and `generate`, against `check` on the printed tests, and then used on our own models."""
 
 import json
+import shutil
+import subprocess
 from itertools import pairwise, product
 
 import pytest
@@ -12,9 +14,12 @@ from axiomatic.engines.sat.gates import Formula
 from axiomatic.frontends.printing.names import named
 from axiomatic.frontends.printing.tests import Access
 from axiomatic.frontends.printing.tests import Test as Straight
+from axiomatic.proofs import answers
 from axiomatic.questions.synthesis.executions import Execution, Judgement, Unobserved
 from axiomatic.questions.synthesis.unknown import any_test, lengths
 from axiomatic.questions.synthesis.vocabulary import LANGUAGES, parsed, vocabulary
+from axiomatic.support import files
+from axiomatic.support.errors import InputError
 from axiomatic.targets.profiles import PROFILES
 from helpers.commands import invoke
 from helpers.sampling import random_cases
@@ -69,7 +74,8 @@ def random_test(random, language, shape):
 @pytest.mark.parametrize(
     ("model", "language"),
     [*NATIVE.items(), ("tso", "x86"), ("power", "kernel")]
-    + [(model, "c") for model in ("rc11", "pso", "ra", "wra", "power", "aarch64", "riscv")],
+    + [("aarch32", "aarch32")]
+    + [(model, "c") for model in ("rc11", "c11", "pso", "ra", "wra", "power", "aarch64", "riscv")],
 )
 def test_the_formula_agrees_with_check(model, language):
     model = axiomatic.load_model(model)
@@ -144,6 +150,7 @@ def by_brute_force(model, language, most):
 
 def test_generate_equals_brute_force():
     model, language = axiomatic.load_model("tso"), LANGUAGES["x86_64"]
+    language = language._replace(fences=language.fences[-1:])  # The lighter ones order nothing more.
     expected = sorted(
         language.printed(test, "t").partition("\n")[2] for test in by_brute_force(model, language, 3)
     )
@@ -182,6 +189,63 @@ def test_every_choice_of_the_forbidding_model_counts():
     chosen = axiomatic.parse_model(f'"SC"\ninclude "cos.cat"\n{order}\nempty rmw & (fre; coe)\n')
     assert axiomatic.separate("sc", chosen, accesses=3, language="x86", timeout=None).verdict == "bounded"
     assert axiomatic.separate("tso", chosen, language="x86", timeout=None).accesses == 4
+
+
+COHERENT = '"Coherent"\ninclude "cos.cat"\nacyclic (po & %s) | rf | co | fr\n'
+
+
+@pytest.mark.parametrize(("relation", "size"), [("scl", 2), ("same-low-order-bits", 4)])
+def test_every_relation_between_locations_has_its_edges(relation, size):
+    weaker = axiomatic.parse_model(COHERENT % ("0" if size == 2 else "loc"))
+    found = axiomatic.separate(weaker, axiomatic.parse_model(COHERENT % relation), accesses=4, timeout=None)
+    assert found[:2] == ("separated", size)
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "old", "new"),
+    [
+        ("pso", "x86", "SFENCE", "MFENCE"),
+        ("aarch64", "aarch64", "| [W]; fencerel(dsb.st); [R]", ""),
+        ("riscv", "riscv", "Fence.w.r | ", ""),
+        ("riscv", "riscv", "(AMO | X) & (Acq", "AMO & (Acq"),
+    ],
+)
+def test_an_edit_to_a_rarer_fence_or_order_is_found(name, language, old, new):
+    text = files.read(files.shipped("catalogs", "models", f"{name}.cat")).text
+    assert old in text
+    edited = axiomatic.parse_model(text.replace(old, new))
+    found = axiomatic.separate(edited, name, accesses=4, language=language, timeout=None)
+    assert found[:2] == ("separated", 4)
+
+
+def test_a_test_that_check_leaves_open_ends_the_search(monkeypatch):
+    def undecided(program, model, _):
+        return answers.unknown(program, model, None)
+
+    monkeypatch.setattr("axiomatic.questions.synthesis.generate.check", undecided)
+    monkeypatch.setattr("axiomatic.questions.synthesis.separate.check_and_explain", undecided)
+    suite, found = axiomatic.generate("sc", accesses=2), axiomatic.separate("wra", "ra", accesses=3)
+    assert (suite.accesses, found.accesses) == (0, 1)
+    assert "could not decide" in str(suite.limit) and "could not decide" in str(found.limit)
+
+
+def test_a_language_that_a_model_cannot_judge_is_named():
+    with pytest.raises(InputError, match=r"^error: rc11 cannot judge kernel tests"):
+        axiomatic.separate("sc", "rc11", language="kernel")
+
+
+@pytest.mark.skipif(not shutil.which("herd7"), reason="herd7 is not on PATH")
+@pytest.mark.parametrize("language", [language for language in LANGUAGES if language != "kernel"])
+def test_herd7_reads_every_form(language, tmp_path):
+    language = LANGUAGES[language]
+    store = next(form for form in language.accesses if form.writes)
+    threads = [(Access(form, 0, int(form.writes)),) for form in language.accesses]
+    threads += [(Access(store, 0, 1), Access(store, 1, 1, fence=fence)) for fence in language.fences]
+    for n, thread in enumerate(threads):
+        (tmp_path / f"{n}.litmus").write_text(language.printed(Straight((thread,)), f"t{n}"))
+    (tmp_path / "any.cat").write_text('"Anything"')
+    command = ["herd7", "-model", tmp_path / "any.cat", *tmp_path.glob("*.litmus")]
+    assert subprocess.run(command, capture_output=True, text=True).stdout.count("Observation") == len(threads)
 
 
 WEAKER = {(name, profile.weaker) for name, profile in PROFILES.items() if profile.weaker}
@@ -223,6 +287,8 @@ def test_the_commands(tmp_path, monkeypatch):
         "files"
     ]
     assert invoke("check", "new/suite", "-m", "sc", "--expect", "unreachable").exit_code == 0
+    (tmp_path / "sc.cfg").write_text("model sc.cat\n")
+    assert invoke("generate", "-m", "sc.cfg", "--accesses", 2, "-o", "new/suite").exit_code == 0
     (tmp_path / paths[0]).write_text("mine")
     assert invoke("generate", "-m", "sc", "--accesses", 2, "-o", "new/suite").exit_code == 2
     assert (tmp_path / paths[0]).read_text() == "mine"

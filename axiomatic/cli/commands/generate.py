@@ -10,7 +10,7 @@ from axiomatic.reports.captions import counted, present
 
 
 @click.command("generate")
-@options.naming_model("-m", "--model", help="A built-in model or a .cat file.")
+@options.naming_model("-m", "--model", help="A built-in model, a .cat file or a .cfg file.")
 @options.model_files
 @synthesis.search(api.generate)
 @click.option(
@@ -28,7 +28,10 @@ def command(folder: str, as_json: bool, **given: Any) -> None:
       axiomatic generate -m power --language PPC --accesses 4 -o tests/
       axiomatic generate -m rc11 --accesses 3 -o tests/
     """
-    model = model_for(ModelSpec(**options.among(ModelSpec._fields, given)))
+    spec = ModelSpec(**options.among(ModelSpec._fields, given))
+    if spec.model and spec.model.endswith(".cfg") and not spec.conf:
+        spec = spec._replace(model=None, conf=spec.model)
+    model = model_for(spec)
     with synthesis.progress():
         suite = api.generate(model, **options.among(("accesses", "language", "timeout"), given))
     paths, limit = suite.write(folder), suite.limit and str(suite.limit)

@@ -1,7 +1,7 @@
 """Assembly litmus tests. Each instruction means whatever its front end makes of it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, zip_longest
+from itertools import count, product, zip_longest
 from typing import NamedTuple
 
 from axiomatic.frontends.litmus.reader import instruction_set
@@ -11,11 +11,14 @@ from axiomatic.frontends.printing.tests import (
     Access,
     Form,
     Language,
+    Row,
     Test,
     condition,
     forms,
 )
 from axiomatic.support.clock import LimitError
+
+_FULL = "rr rw wr ww"  # The powers of a fence that orders all four pairs of accesses.
 
 
 class _Syntax(NamedTuple):
@@ -115,13 +118,21 @@ class _Thread:
 def _language(
     syntax: _Syntax, accesses: tuple[Form, ...], full: str, lighter: dict[str, str], *others: Form
 ) -> Language:
-    """The fences are those that a repair inserts. `lighter` has the powers of each but the `full` one."""
+    """`full` and `lighter`, which has their powers, are the fences that a repair inserts."""
     instructions = instruction_set(syntax.language)
     assert instructions
     rows = [(powers, kind, instructions.repairs[kind]) for kind, powers in lighter.items()]
-    fences = forms(*rows, ("rr rw wr ww", full, instructions.repairs["FULL"]))
+    fences = forms(*rows, (_FULL, full, instructions.repairs["FULL"]))
     dependencies = DEPENDENCIES if syntax.zero else ()
     return Language(syntax.language, accesses, (*others, *fences), dependencies, syntax.printed)
+
+
+def _exclusive(text: str, loads: tuple[str, str], stores: tuple[str, str], acq: str) -> list[Row]:
+    """A row for each of the loads, plain or with the powers `acq`, and each store, plain or releasing."""
+    return [
+        (f"r w exclusive {acq * a} {'rel' * b}", f"x{'a' * a}{'l' * b}", text % (loads[a], stores[b]))
+        for b, a in product((0, 1), repeat=2)
+    ]
 
 
 def _numbered(prefix: str, first: int, last: int) -> list[str]:
@@ -135,7 +146,8 @@ _X86 = _language(
         ("r", "", "MOV {r},[{x}]"), ("w", "", "MOV [{x}],${n}"), ("r w", "", "MOV {r},${n}; XCHG [{x}],{r}")
     ),
     "mfence",
-    {},
+    {"sfence": "ww"},
+    *forms(("rr", "lfence", "LFENCE")),
 )
 _X86_64 = _language(
     _Syntax(
@@ -149,7 +161,8 @@ _X86_64 = _language(
         ("r w", "", "movl ${n},{r}; xchgl {r},({x})"),
     ),
     "mfence",
-    {},
+    {"sfence": "ww"},
+    *forms(("rr", "lfence", "lfence")),
 )
 _PPC = _language(
     _Syntax(
@@ -192,11 +205,16 @@ _AARCH64 = _language(
         ("r w amo pc acq", "a", "SWPA {v},{r},[{p}]"),
         ("r w amo rel", "l", "SWPL {v},{r},[{p}]"),
         ("r w amo pc acq rel", "al", "SWPAL {v},{r},[{p}]"),
-        ("r w exclusive", "x", "LDXR {r},[{p}]; STXR {s},{v},[{p}]"),
+        *_exclusive("%s {r},[{p}]; %s {s},{v},[{p}]", ("LDXR", "LDAXR"), ("STXR", "STLXR"), "pc acq"),
     ),
     "dmb.sy",
     {"dmb.ld": "rr rw", "dmb.st": "ww"},
-    *forms(("i", "isb", "ISB")),
+    *forms(
+        ("i", "isb", "ISB"),
+        ("rr rw done", "dsb.ld", "DSB LD"),
+        ("ww done", "dsb.st", "DSB ST"),
+        (f"{_FULL} done", "dsb.sy", "DSB SY"),
+    ),
 )
 _RISCV = _language(
     _Syntax(
@@ -218,10 +236,18 @@ _RISCV = _language(
         ("r w amo acq", "aq", "amoswap.w.aq {r},{v},({p})"),
         ("r w amo rel", "rl", "amoswap.w.rl {r},{v},({p})"),
         ("r w amo acq rel", "ar", "amoswap.w.aq.rl {r},{v},({p})"),
-        ("r w exclusive", "x", "lr.w {r},0({p}); sc.w {s},{v},0({p})"),
+        *_exclusive("%s {r},0({p}); %s {s},{v},0({p})", ("lr.w", "lr.w.aq"), ("sc.w", "sc.w.rl"), "acq"),
     ),
-    "rw.rw",
-    {"r.r": "rr", "w.w": "ww", "r.rw": "rr rw", "rw.w": "rw ww", "tso": "rr rw ww"},
+    "fence.rw.rw",
+    {},
+    *forms(
+        *(
+            (" ".join(map("".join, product(a, b))), f"fence.{a}.{b}", f"fence {a},{b}")
+            for a, b in product(("r", "w", "rw"), repeat=2)
+            if a + b != "rwrw"
+        ),
+        ("rr rw ww", "fence.tso", "fence.tso"),
+    ),
 )
 _ARM = _language(
     _Syntax(
@@ -241,7 +267,17 @@ _ARM = _language(
     ),
     "dmb",
     {"dmb.st": "ww"},
-    *forms(("i", "isb", "ISB")),
+    *forms(("i", "isb", "ISB"), ("ww done", "dsb.st", "DSB ST"), (f"{_FULL} done", "dsb", "DSB")),
+)
+_AARCH32 = _ARM._replace(  # ARMv7 has no acquire or release.
+    name="AArch32",
+    accesses=forms(
+        ("r", "p", "LDR {r},[{p}]"),
+        ("r acq", "a", "LDA {r},[{p}]"),
+        ("w", "p", "STR {v},[{p}]"),
+        ("w rel", "l", "STL {v},[{p}]"),
+        *_exclusive("%s {r},[{p}]; %s {s},{v},[{p}]", ("LDREX", "LDAEX"), ("STREX", "STLEX"), "acq"),
+    ),
 )
 _BPF = Language(
     "BPF",
@@ -250,7 +286,7 @@ _BPF = Language(
         ("r acq", "acquire", "{r} = load_acquire((u32 *)({p} + 0))"),
         ("w", "once", "*(u32 *)({p} + 0) = {v}"),
         ("w rel", "release", "store_release((u32 *)({p} + 0), {v})"),
-        ("r w acq rel", "mb", "{r} = {v}; {r} = xchg32_32({p} + 0, {r})"),
+        ("r w acq rel", "mb", "{r} = {v}; {r} = xchg_32_32({p} + 0, {r})"),
     ),
     (),  # It has no fence.
     DEPENDENCIES,
@@ -265,4 +301,4 @@ _BPF = Language(
         "if {r} != {r} goto {l}; {l}:",
     ).printed,
 )
-ASSEMBLIES = (_AARCH64, _ARM, _BPF, _PPC, _RISCV, _X86, _X86_64)
+ASSEMBLIES = (_AARCH32, _AARCH64, _ARM, _BPF, _PPC, _RISCV, _X86, _X86_64)

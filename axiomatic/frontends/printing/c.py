@@ -8,6 +8,7 @@ from axiomatic.frontends.printing.tests import (
     LOCATIONS,
     Access,
     Language,
+    Row,
     Test,
     condition,
     forms,
@@ -62,7 +63,7 @@ _ORDERS = {
 }
 
 
-def _rows(kind: str, call: str, *orders: str) -> Iterator[tuple[str, str, str]]:
+def _rows(kind: str, call: str, *orders: str) -> Iterator[Row]:
     idle = {"r": "rel", "w": "acq"}.get(kind, "sc sc")
     for order in orders:
         powers, name = _ORDERS[order]

@@ -1,10 +1,11 @@
 """A straight litmus test with one outcome, and the words that a language has for it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 LOCATIONS = "xyzabcde"
 DEPENDENCIES = ("addr", "data", "ctrl")
+Row: TypeAlias = tuple[str, str, str]  # The fields of a Form, with spaces between its powers.
 
 
 class Form(NamedTuple):
@@ -30,7 +31,7 @@ class Form(NamedTuple):
         return [form for form in weaker if not any(form.powers < other.powers for other in weaker)]
 
 
-def forms(*rows: tuple[str, str, str]) -> tuple[Form, ...]:
+def forms(*rows: Row) -> tuple[Form, ...]:
     return tuple(Form(frozenset(powers.split()), name, text) for powers, name, text in rows)
 
 

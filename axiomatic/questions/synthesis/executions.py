@@ -161,9 +161,18 @@ class Execution(Threads):
         }
         return values | {n + 1: writes | values.get(n + 1, FALSE)}
 
+    def is_candidate(self) -> Bit:
+        """As in the engines, an update that is one event never reads its own write."""
+        return ~some(row.get(x, FALSE) for x, row in self.primitive("rf").items())
+
     def _primitive(self, name: str) -> Relation:
         if name == "FW":
             return algebra.diagonal({x: bit & self.test.finals[n] for n, x, bit in self._writes()})
+        if name == "scl":  # Each location has a cache line to itself,
+            return self.primitive("loc")
+        if name == "same-low-order-bits":  # and is the first of its variable.
+            located = algebra.diagonal({x: TRUE for row in self.by_cell.values() for x in row})
+            return algebra.product(located, located)
         if name not in ("rf", "co"):
             return Threads.primitive(self, name)
         edges: Relation = {}
@@ -247,7 +256,7 @@ class Judgement(Evaluator[Execution]):
 
     def allows(self, model: Model) -> Bit:
         holds = every(map(self.holds, model.axioms))
-        return holds & self.well_chosen(model, {})
+        return holds & self.well_chosen(model, {}) & self.base.is_candidate()
 
     def _pick(self, what: Hashable, scope: Scope | None, options: dict[Any, Bit], when: Bit = TRUE) -> Any:
         elements, needed = within(scope)

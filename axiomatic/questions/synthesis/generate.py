@@ -18,7 +18,7 @@ from axiomatic.questions.check import check
 from axiomatic.questions.synthesis.executions import Execution, Judgement, Unobserved
 from axiomatic.questions.synthesis.space import Space
 from axiomatic.questions.synthesis.unknown import Unknown, lengths, well_formed
-from axiomatic.questions.synthesis.vocabulary import Compilation, parsed, vocabulary
+from axiomatic.questions.synthesis.vocabulary import Compilation, parsed, verdict_of, vocabulary
 from axiomatic.support.progress import announce
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ def generate(model: Model, language: Language, most: int) -> Iterator[dict[str, 
             taken[name] += 1
             name += f"{taken[name]:03}" if taken[name] > 1 else ""
             text = language.printed(test, name)
-            if check(parsed(text, model), model, Options()).verdict == "unreachable":
+            if verdict_of(check(parsed(text, model), model, Options())) == "unreachable":
                 tests[name] = text
         yield tests
 

@@ -13,7 +13,7 @@ from axiomatic.questions.explain import check_and_explain
 from axiomatic.questions.synthesis.executions import Execution, Judgement
 from axiomatic.questions.synthesis.space import Space
 from axiomatic.questions.synthesis.unknown import Unknown, lengths
-from axiomatic.questions.synthesis.vocabulary import Compilation, parsed, vocabulary
+from axiomatic.questions.synthesis.vocabulary import Compilation, parsed, verdict_of, vocabulary
 from axiomatic.support.clock import LimitError, grace
 from axiomatic.support.progress import announce
 
@@ -83,6 +83,6 @@ def _confirmed(test: Test, language: Language, allowing: Model, forbidding: Mode
         allowed, forbidden = (
             check_and_explain(parsed(text, m), m, Options()) for m in (allowing, forbidding)
         )
-    if (allowed.verdict, forbidden.verdict) != ("reachable", "unreachable"):
+    if (verdict_of(allowed), verdict_of(forbidden)) != ("reachable", "unreachable"):
         return None
     return Separation("separated", sum(map(len, test.threads)), language.name, text, (allowed, forbidden))

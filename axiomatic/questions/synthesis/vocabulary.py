@@ -17,7 +17,9 @@ from axiomatic.graphs.events import Event
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program.program import Program
-from axiomatic.support.errors import InputError, suggest
+from axiomatic.proofs.answers import UNDECIDED, Conclusion
+from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.errors import InputError, SourceError, suggest
 from axiomatic.targets.compile import compile_for
 from axiomatic.targets.schemes import FENCE_CELL
 
@@ -56,6 +58,14 @@ def language_for(name: str | None, models: Sequence[Model]) -> Language:
 
 def parsed(text: str, model: Model) -> Program:
     return loading.parse(text, f"{text.split(maxsplit=2)[1]}.litmus", model=model)
+
+
+def verdict_of(answer: Conclusion) -> str:
+    """What `check` says of a printed test. To pass over an open verdict would be to claim too much."""
+    if answer.verdict in UNDECIDED:
+        tick()
+        raise LimitError(f"check could not decide a test under {answer.model.name}")
+    return answer.verdict
 
 
 def vocabulary(language: Language, models: Sequence[Model]) -> tuple[Language, list[Compilation]]:
@@ -103,8 +113,12 @@ class _Learner:
         return self._template(form, self.store), self._template(form, self.acquire)
 
     def _graph(self, *thread: Access) -> Graph:
-        program = parsed(self.language.printed(Test((thread,)), "probe"), self.model)
-        return Graph(compile_for(program, self.model), Unrolling())
+        try:
+            program = parsed(self.language.printed(Test((thread,)), "probe"), self.model)
+            return Graph(compile_for(program, self.model), Unrolling())
+        except SourceError as error:  # Its position is in no file that the user has.
+            what = f"{self.model.name} cannot judge {self.language.name} tests"
+            raise InputError(f"error: {what}: {error.message}") from None
 
     def _template(self, form: Form, earlier: Form) -> Template:
         """The form comes between that access and a store, whose address depends on what it reads."""
