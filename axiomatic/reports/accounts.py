@@ -98,7 +98,8 @@ def _exclusion_lines(exclusion: Exclusion, unfolded: bool) -> list[str]:
         lines.append(f"{_who_breaks(reason, total)} {_cited(reason.example.axiom)}")
         lines += breach_lines(reason.example, unfolded)
         if reason.example.means:
-            lines.append(f"  This relies on {means_text(reason.example.means)}.")
+            this = "This" if reason.candidates == 1 else "This example"  # The others may need other means.
+            lines.append(f"  {this} relies on {means_text(reason.example.means)}.")
     return lines
 
 

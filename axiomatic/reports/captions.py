@@ -57,8 +57,12 @@ def place(step: Step) -> str:
     return "the initial state" if step.span is None else f"{step.thread} line {step.span.line}"
 
 
+def noun_of(step: Step) -> str:
+    return _NOUNS.get(step.kind, step.kind)
+
+
 def named(step: Step) -> str:
-    return f"the {_NOUNS.get(step.kind, step.kind)} by {place(step)}"
+    return f"the {noun_of(step)} by {place(step)}"
 
 
 def source_text(step: Step, language: str) -> str:

@@ -2,25 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 
-from axiomatic.graphs.kernel import LOCK_READ, LOCK_WRITE, UNLOCK
+from axiomatic.graphs import kernel
 from axiomatic.program.orders import ORDER_NAMES
-from axiomatic.reports.captions import Record, named, place, step_record
-from axiomatic.witnesses.derivations import Edge, Path
+from axiomatic.reports.captions import Record, named, noun_of, place, step_record
+from axiomatic.witnesses.derivations import DEPENDENCIES, Edge, Path
 from axiomatic.witnesses.protections import Protection
 
 _DEPENDENCIES = {"addr": "address", "data": "data", "ctrl": "control"}
-_WORDS = ORDER_NAMES | {
-    "A": "acquire",
-    "Q": "acquire",
-    "Acq": "acquire",
-    "L": "release",
-    "Rel": "release",
-    "AcqRel": "acq_rel",
-    "X": "atomic access",
-    LOCK_READ: "lock",
-    LOCK_WRITE: "lock",
-    UNLOCK: "unlock",
+_ONE_SIDED = {
+    **dict.fromkeys(("ACQ", "A", "Q", "Acq", "AQ", "acquire", "ACQUIRE"), "acquire"),
+    **dict.fromkeys(("REL", "L", "Rel", "BPF.RL", "release", "RELEASE"), "release"),
 }
+_NOUNS = {
+    "X": "atomic access",
+    "AMO": "atomic access",
+    kernel.LOCK_READ: "lock",
+    kernel.LOCK_WRITE: "lock",
+    kernel.UNLOCK: "unlock",
+    **dict.fromkeys(kernel.LOCK_TESTS, "test of the lock"),
+    **dict.fromkeys((kernel.SYNC, kernel.SYNC_SRCU), "grace period"),
+    **dict.fromkeys((kernel.ENTER, kernel.ENTER_SRCU), "read-side lock"),
+    **dict.fromkeys((kernel.LEAVE, kernel.LEAVE_SRCU), "read-side unlock"),
+}
+_ORDERS = ORDER_NAMES | {"AcqRel": "acq_rel"}
 _MOST = 5  # Pairs of accesses in the text.
 
 
@@ -31,15 +35,17 @@ def means_text(means: Path) -> str:
 
 def _phrase(edge: Edge) -> str:
     step, name = edge.source, edge.relation
-    if not edge.mark:
-        return f"the {_DEPENDENCIES[name]} dependency on the read by {place(step)}"
+    if name in DEPENDENCIES:
+        return f"the {_DEPENDENCIES[DEPENDENCIES[name]]} dependency on {named(step)}"
+    order = _ORDERS.get(name, name.lower())
     if step.origin and step.origin.folded:
         what = step.kind
+    elif noun := _NOUNS.get(name) or _NOUNS.get(f"'{name}"):
+        what = noun
     elif step.kind == "F":
-        kind = ORDER_NAMES.get(name, name.lower())
-        what = kind if "fence" in kind or "sync" in kind else f"{kind} fence"
+        what = order if "fence" in order or "sync" in order else f"{order} fence"
     else:
-        what = _WORDS.get(name, name.lower())
+        what = _ONE_SIDED.get(name) or f"{order} {noun_of(step)}"
     return f"the {what} by {place(step)}"
 
 

@@ -15,6 +15,7 @@ from axiomatic.cat.nodes import Node
 from axiomatic.engines.search import Evaluated
 from axiomatic.graphs.algebra import Relation
 from axiomatic.graphs.events import Event
+from axiomatic.program.orders import ORDER_NAMES
 from axiomatic.support.clock import tick
 from axiomatic.support.digraphs import shortest_path
 from axiomatic.witnesses.witness import Step, Witness
@@ -23,7 +24,10 @@ INVERSE = "^-1"
 # Derived, but as familiar as primitives, so they are not unfolded.
 _BASIC = frozenset({"po-loc", *(name + scope for name in ("rf", "co", "fr") for scope in ("", "e", "i"))})
 _FILTERS = (nodes.LOC, nodes.INT, nodes.EXT, nodes.IDENTITY)
-_DEPENDENCIES = ("addr", "data", "ctrl")
+# Each kind of dependency, by its names. Arm's own model defines them, over register events.
+DEPENDENCIES = {
+    name: kind for kind in ("addr", "data", "ctrl") for name in (kind, f"pick-{kind}", f"pick-{kind}-dep")
+}
 _RELAXED = frozenset({"RLX", "once", "ONCE"})
 _ORDERING_NOTHING = frozenset({"R", "W", "M", "F", "IW", "RMW", "NA", "Exp"})
 _MIDDLES = 4  # How many of the events through which a sequence may pass are compared.
@@ -36,7 +40,9 @@ class Edge(NamedTuple):
     relation: str
     target: Step
     parts: tuple["Edge", ...] = ()
-    mark: bool = False  # It goes nowhere, and says that the path needs its event to have the tag `relation`.
+    mark: bool = (
+        False  # It is no step of the path, but a tag of an event or a dependency that the path needs.
+    )
 
     def basic(self) -> Iterator["Edge"]:
         """The path of edges that cannot be unfolded further."""
@@ -66,10 +72,15 @@ def shortest(paths: Iterable[Path | None]) -> Path | None:
 
 def means_of(path: Path) -> Path:
     """Its orders, fences and locks, as marks, and its dependencies."""
-    basic = (edge for top in path for edge in top.basic())
-    return tuple(
-        dict.fromkeys(e for e in basic if e.source.id >= 0 and (e.mark or e.relation in _DEPENDENCIES))
-    )
+    return tuple(dict.fromkeys(means for edge in path for means in _means(edge) if means.source.id >= 0))
+
+
+def _means(edge: Edge) -> Path:
+    """A model may lengthen a dependency under the same name, and then its parts say more."""
+    inner = means_of(edge.parts)
+    if edge.relation in DEPENDENCIES and not any(part.relation in DEPENDENCIES for part in inner):
+        return (edge._replace(parts=(), mark=True),)
+    return (edge,) if edge.mark else inner
 
 
 def without_marks(path: Path) -> Path:
@@ -185,6 +196,8 @@ class Derivations:
 
     def _marks(self, members: Node, x: Event) -> Path:
         step, tags = self.steps[x], _tags_in(members)
+        if not ORDER_NAMES.keys().isdisjoint(step.tags):
+            tags -= {"A"}  # In C that is any atomic access, and not Arm's acquire.
         return tuple(Edge(step, tag, step, mark=True) for tag in (step.kind, *step.tags) if tag in tags)
 
     def _whole(self, node: Node, x: Event, y: Event, at: int) -> Path | None:
@@ -212,12 +225,15 @@ class Derivations:
     _external = _internal = _different_values = _difference
 
     def _intersection(self, node: Node, x: Event, y: Event, at: int, *sides: Node) -> Path | None:
-        """The edge is in both sides. The one with more to unfold has more to tell."""
+        """The edge is in both sides, and needs the means of both. The one with more to unfold is shown."""
         if not self._has(node, x, y, at):
             return None
         telling = [side for side in sides if side not in _FILTERS] or sides
-        paths = (self.path(side, x, y, at) or () for side in telling)
-        return max(paths, key=lambda path: (not any(is_anonymous((*e.basic(),)) for e in path), length(path)))
+        paths = [self.path(side, x, y, at) or () for side in telling]
+        shown = max(
+            paths, key=lambda path: (not any(is_anonymous((*e.basic(),)) for e in path), length(path))
+        )
+        return shown + tuple(means for path in paths if path is not shown for means in means_of(path))
 
     def _inverse(self, _: Node, x: Event, y: Event, at: int, r: Node) -> Path | None:
         path = self.path(r, y, x, at)
@@ -232,7 +248,10 @@ class Derivations:
     def _component(self, node: Node, x: Event, y: Event, at: int, group: Node) -> Path | None:
         monotone = group.detail[1]
         if group.free or not monotone:
-            return self._whole(node, x, y, at)
+            whole = self._whole(node, x, y, at)
+            # It pairs these fences, as the kernel's model does the ends of a read-side critical section.
+            ends = (step for step in (self.steps[x], self.steps[y]) if step.kind == "F")
+            return whole and whole + tuple(Edge(end, tag, end, mark=True) for end in ends for tag in end.tags)
         if not any(done.group is group for done in self._rounds):
             self._solve(group)
         return self._first(group, node.detail, x, y)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from axiomatic.cat import nodes
@@ -13,6 +14,7 @@ from axiomatic.witnesses.derivations import Derivations, Path, means_of
 from axiomatic.witnesses.witness import Step, Witness
 
 MOST_PAIRS = 64  # That are looked at.
+_OF_THREADS = nodes.difference(nodes.IDENTITY, nodes.primitive("IW"))
 
 
 class Protection(NamedTuple):
@@ -33,19 +35,45 @@ def distinct(protections: Iterable[Protection]) -> list[Protection]:
     return list(found.values())
 
 
+class _Race(NamedTuple):
+    """A pair of `conflicts` is a race, unless it is in one of the `orders`."""
+
+    conflicts: Node
+    orders: tuple[Node, ...] = ()
+
+
 @cache
-def _conflicts(model: Model) -> list[tuple[Node, Node]]:
-    """A model says that a race is `conflicts \\ ordered`. This has each such pair of relations."""
-    races = (part for check in model.undefined for part in nodes.alternatives(check.relation))
-    return [(race.operands[0], race.operands[1]) for race in races if race.operator == "difference"]
+def _races(model: Model) -> list[_Race]:
+    races = (_split(part) for check in model.undefined for part in nodes.alternatives(check.relation))
+    return [
+        _Race(nodes.sequence(_OF_THREADS, nodes.intersection(conflicts, nodes.EXT), _OF_THREADS), orders)
+        for conflicts, orders in races
+        if orders
+    ]
+
+
+def _split(r: Node) -> _Race:
+    """What is subtracted is an order if it follows po. The rest, such as two atomic accesses, never races."""
+    if r.operator in ("external", "internal"):
+        conflicts, orders = _split(r.operands[0])
+        return _Race(nodes.node(r.operator, conflicts, diagonal=conflicts.diagonal), orders)
+    if r.operator != "difference":
+        return _Race(r)
+    conflicts, orders = _split(r.operands[0])
+    for part in nodes.alternatives(r.operands[1]):
+        if nodes.PO in nodes.descendants([part]):
+            orders += (part,)
+        else:
+            conflicts = nodes.difference(conflicts, part)
+    return _Race(conflicts, orders)
 
 
 def protections(search: Engine, complete: Term) -> list[Protection]:
     """The model must allow no race."""
     model = search.model
-    if not _conflicts(model):
+    if not _races(model):
         return []
-    conflict = nodes.union(*(conflicts for conflicts, _ in _conflicts(model)))
+    conflict = nodes.union(*(race.conflicts for race in _races(model)))
     has_one = model.undefined[0]._replace(test="empty", relation=conflict, negated=True)
     found = search.find(complete, lambda evaluator: evaluator.holds(has_one))
     return distinct(_in(found, model)) if found else []
@@ -53,11 +81,11 @@ def protections(search: Engine, complete: Term) -> list[Protection]:
 
 def _in(execution: Evaluated, model: Model) -> Iterator[Protection]:
     why = Derivations(Witness(execution, model), execution, 1, model.names)
-    for conflicts, ordered in _conflicts(model):
-        pairs = [(x, y) for x in why.steps for y in why.successors(conflicts, x)]
-        for x, y in pairs[:MOST_PAIRS]:
-            backwards = [r.operands[0] for r in nodes.alternatives(ordered) if r.operator == "inverse"]
-            reverse = next(filter(None, (why.path(r, y, x) for r in backwards)), None)
-            first, second = (y, x) if reverse else (x, y)
-            path = reverse or why.path(ordered, x, y) or ()
-            yield Protection(why.steps[first], why.steps[second], means_of(path))
+    for conflicts, orders in _races(model):
+        pairs = ((x, y) for x in why.steps for y in why.successors(conflicts, x))
+        for x, y in islice(pairs, MOST_PAIRS):
+            ways = ((r.operands[0], y, x) if r.operator == "inverse" else (r, x, y) for r in orders)
+            for r, first, second in ways:
+                if path := why.path(r, first, second):
+                    yield Protection(why.steps[first], why.steps[second], means_of(path))
+                    break

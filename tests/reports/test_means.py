@@ -7,6 +7,7 @@ import pytest
 
 import axiomatic
 from axiomatic.support import catalog
+from helpers import kernel
 from helpers.commands import invoke
 
 pytestmark = pytest.mark.usefixtures("counted_time")
@@ -126,3 +127,106 @@ def test_helpers_are_unfolded_on_request(axioms, helper, tmp_path):
 def test_a_wrong_member_names_its_cause(parameter, access, message):
     with pytest.raises(axiomatic.InputError, match=message):
         axiomatic.parse(f"C t\n{{}}\nstruct s {{ int ref; }};\nP0({parameter}) {{ int r = {access}; }}\n")
+
+
+def test_under_c11_an_atomic_access_neither_acquires_for_that_nor_races():
+    explanation = explained(MESSAGE, "c11")
+    [reason] = explanation.record()["forbidden"][0]["reasons"]
+    assert places(reason["relies_on"]) == [("REL", 4), ("ACQ", 7)]
+    assert "protections" not in explanation.record()
+
+
+RACES = """include "cos.cat"
+let hb = (po | [REL]; rf; [ACQ])+
+irreflexive hb; (rf | co | fr)?
+let conflict = (W * M | M * W) & loc
+undefined_unless empty {} as race
+"""
+GUARDED = """shared x, y;
+thread A {
+  store(x, 1, nonatomic);
+  store(y, 1, release);
+}
+thread B { if (load(y, acquire)) assert(load(x, nonatomic)); }
+"""
+
+
+@pytest.mark.parametrize(
+    "race",
+    [
+        r"(conflict & ext) \ (hb | hb^-1 | A * A | IW * _ | _ * IW)",
+        r"(conflict & ext) \ hb \ hb^-1 \ (A * A) \ (IW * _ | _ * IW)",
+        r"ext & (conflict \ (A * A | IW * _ | _ * IW) \ hb^-1 \ hb)",
+    ],
+)
+def test_a_race_may_be_spelt_in_any_way(race):
+    [protection] = explained(GUARDED, axiomatic.parse_model(f'"own"\n{RACES.format(race)}')).record()[
+        "protections"
+    ]
+    assert (protection["first"]["line"], protection["second"]["location"]) == (3, "x")
+    assert places(protection["relies_on"]) == [("REL", 4), ("ACQ", 6)]
+
+
+def test_an_intersection_relies_on_both_its_sides():
+    model = axiomatic.parse_model('"own"\nacyclic rf | ctrl & (po; [ACQ]; po) as cycle')
+    text = """shared x[2];
+    thread P(i in 0..1) { if (x[i]) { fence(acquire); x[1 - i] = 1; } }
+    exists (x[0] == 1);"""
+    [reason] = explained(text, model).record()["forbidden"][0]["reasons"]
+    assert {by for by, _ in places(reason["relies_on"])} == {"ctrl", "ACQ"}
+
+
+def test_a_dependency_through_register_events_is_named():
+    model = axiomatic.parse_model(
+        'AArch64 "own"\nlet data = [R]; (iico_data | rf-reg)+; [W]\nacyclic rfe | data as cycle'
+    )
+    program = axiomatic.parse(
+        "AArch64 LB\n{ 0:X1=x; 0:X3=y; 1:X1=y; 1:X3=x; }\nP0 | P1 ;\nLDR W0,[X1] | LDR W0,[X1] ;\n"
+        "EOR W2,W0,W0 | EOR W2,W0,W0 ;\nADD W2,W2,#1 | ADD W2,W2,#1 ;\n"
+        "STR W2,[X3] | STR W2,[X3] ;\nexists (0:X0=1 /\\ 1:X0=1)"
+    )
+    assert "the data dependency on the read by P0 line 4 and" in str(
+        axiomatic.check(program, model).explanation
+    )
+
+
+@kernel.needs_linux
+@pytest.mark.parametrize(
+    ("before", "after", "reader", "means"),
+    [
+        ("", "smp_store_release(y, 1)", "if (smp_load_acquire(y)) r = *x", ["release", "acquire"]),
+        (
+            "WRITE_ONCE(*y, 1); synchronize_rcu();",
+            "",
+            "rcu_read_lock(); if (!READ_ONCE(*y)) r = *x; rcu_read_unlock()",
+            ["grace period", "read-side lock", "read-side unlock"],
+        ),
+    ],
+)
+def test_the_kernels_plain_accesses_are_protected(before, after, reader, means):
+    bodies = [f"{before} *x = 1; {after};", f"int r = 0; {reader};"]
+    program = kernel.litmus("linux", "int *x, int *y", bodies, "exists (1:r=2)")
+    told = str(axiomatic.check(program, kernel.model("linux")).explanation)
+    assert all(f"the {one} by" in told.partition("from racing")[2] for one in means)
+
+
+JOINED = """#include <pthread.h>
+#include <stdatomic.h>
+atomic_int done;
+int data;
+void *work(void *unused) { data = 1; done = 1; return 0; }
+int main(void) {
+  pthread_t thread;
+  pthread_create(&thread, 0, work, 0);
+  while (!done) {}
+  %s
+  return data;
+}
+"""
+
+
+@pytest.mark.parametrize("join", ["", "pthread_join(thread, 0);"])
+def test_no_order_gets_the_credit_for_a_join(join, tmp_path):
+    (tmp_path / "joined.c").write_text(JOINED % join)
+    told = str(axiomatic.check(tmp_path / "joined.c").explanation)
+    assert ("through the seq_cst write by work#1" in told) == (not join)

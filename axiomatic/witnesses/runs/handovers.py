@@ -13,10 +13,15 @@ class Path(NamedTuple):
     weak: tuple[int, ...] = ()  # Its writes that do not release, and its reads that do not acquire.
     hops: tuple[tuple[int, int], ...] = ()  # From a write to a read of it, or of an update that follows it.
     write: int | None = None  # Where the next hop starts.
+    atomics: int = 0  # How many of its hops are by the user's own atomics,
+    calls: int = 0  # and how many by locks and the like. The rest start or join a thread.
 
 
 def closest_path(names: Names, first: int, second: int) -> Path | None:
-    """The one with the fewest accesses that are too weak by C's rules. None if there is no path at all."""
+    """The one with the fewest accesses that are too weak by C's rules. None if there is no path at all.
+
+    Among those it is the one that asks least of the user, so that no order gets the credit for a join.
+    """
     events = names.run.events
     # For each thread, the best path to its latest event, to its last release fence, and to any of its reads.
     held: dict[int, Path | None] = {events[first].thread: Path()}
@@ -34,7 +39,7 @@ def closest_path(names: Names, first: int, second: int) -> Path | None:
         if "R" in event.tags:
             message = last_read[thread] = messages.get(event.source)
             if message and message.write is not None and events[message.write].thread != thread:
-                arrived = Path(message.weak, (*message.hops, (message.write, n)))
+                arrived = _with_hop(names, message, message.write, n)
                 pending[thread] = _best(pending.get(thread), arrived)
                 held[thread] = _best(held.get(thread), arrived if acquires(event) else weakly(arrived, n))
         if "F" in event.tags and acquires(event):
@@ -50,6 +55,13 @@ def closest_path(names: Names, first: int, second: int) -> Path | None:
     return held.get(events[second].thread)
 
 
+def _with_hop(names: Names, path: Path, write: int, read: int) -> Path:
+    event = names.run.events[write]
+    is_means, is_call = names.owner(event) is None, bool(names.routine(event))
+    atomics, calls = path.atomics + (is_means and not is_call), path.calls + (is_means and is_call)
+    return Path(path.weak, (*path.hops, (write, read)), None, atomics, calls)
+
+
 def acquires(event: Occurrence) -> bool:
     return not event.tags.isdisjoint(ACQUIRING) and "CON" not in event.tags
 
@@ -59,4 +71,6 @@ def releases(event: Occurrence) -> bool:
 
 
 def _best(*paths: Path | None) -> Path | None:
-    return min(filter(None, paths), key=lambda path: (len(path.weak), len(path.hops)), default=None)
+    return min(
+        filter(None, paths), key=lambda p: (len(p.weak), p.atomics, p.calls, len(p.hops)), default=None
+    )
