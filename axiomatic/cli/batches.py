@@ -1,5 +1,6 @@
 """Runs a job over a command's inputs, and prints the results in input order."""
 
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -83,4 +84,17 @@ def _write_page(path: str, job: Job, kept: list[Result], ending: object, *_detai
     standings: dict[int, Standing] = {OK: "passed", FAILED: "failed", REFUSED: "refused", OPEN: "undecided"}
     rows = [Row(r.file, r.outcome, standings[r.status], r.messages, r.entry or {}) for r in kept]
     columns = job.columns if job.command == "compare" else ()
-    files.write(path, render(title, columns, [row for row in rows if not row.entry.get("hidden")]))
+    files.write(path, render(title, columns, rows, _premises(job)))
+
+
+def _premises(job: Job) -> str:
+    """The options without which a reader of the source and the model would expect other results."""
+    given = {
+        "-D": [name if value is None else f"{name}={value}" for name, value in job.defines.items()],
+        "--cflags": [" ".join(job.cflags)],
+        "--variant": job.spec.variants,
+        "--skip-check": job.spec.skip,
+        "--mapping": [job.spec.mapping or ""],
+        "--expect": [job.expect or ""],
+    }
+    return shlex.join(word for flag, values in given.items() for one in values if one for word in (flag, one))

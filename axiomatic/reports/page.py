@@ -97,10 +97,11 @@ def _blocks(answer: Conclusion) -> Iterator[Block]:
 
 
 def _after(text: str, lines: Sequence[str]) -> int:
+    """Where the indented block with these lines ends."""
     end = 0
     for line in lines:
         end = text.find("\n", max(end, text.find(line.strip(), end))) + 1 or len(text)
-    return end
+    return end + len("".join(takewhile(lambda line: line.startswith("    "), text[end:].splitlines(True))))
 
 
 def _details(row: Row) -> dict[str, Any]:
@@ -111,16 +112,19 @@ def _details(row: Row) -> dict[str, Any]:
     return details
 
 
-def render(title: str, columns: Sequence[str], rows: Sequence[Row]) -> bytes:
-    """With `columns`, each entry has a verdict for each of them, under `cells`."""
+def render(title: str, columns: Sequence[str], results: Sequence[Row], options: str = "") -> bytes:
+    """With `columns`, each entry has a verdict for each of them, under `cells`, unless it is `hidden`."""
     from jinja2 import Environment, PackageLoader
 
     environment = Environment(loader=PackageLoader("axiomatic.reports"), autoescape=True, trim_blocks=True)
+    rows = [row for row in results if not row.entry.get("hidden")]
     parts = zip(*(row.file.split(os.sep)[:-1] for row in rows), strict=False)
     folder = "".join(names[0] + os.sep for names in takewhile(lambda names: len(set(names)) == 1, parts))
     standings = Counter(row.standing for row in rows)
     page = environment.get_template("page.html").render(
         title=title,
+        options=options,
+        hidden=len(results) - len(rows),
         columns=columns,
         rows=rows,
         folder=folder,

@@ -181,3 +181,32 @@ def test_resumed_results_keep_their_pictures(tmp_path):
         invoke("check", test, "--resume", tmp_path / "journal", "--html", tmp_path / "page.html")
         (tmp_path / "page.html").rename(tmp_path / name)
     assert details(tmp_path / "first.html") == details(tmp_path / "second.html")
+
+
+def test_a_page_says_what_was_assumed_and_what_was_left_out(tmp_path):
+    page = tmp_path / "page.html"
+    options = "-D N=2 --skip-check data-race --expect reachable"
+    invoke("check", "ticket", "-m", "rc11", "--unroll", 0, *options.split(), "--html", page)
+    assert f"<code>{options}</code>" in page.read_text()
+    invoke("compare", "SB", "MP", "-m", "sc", "-m", "tso", "--differences", "-j", 1, "--html", page)
+    assert "differ on 1 of 2. Those on which they agree are left out." in page.read_text()
+    assert "<th>Test</th><th>Differs</th><th>sc</th>" in page.read_text()
+
+
+def test_a_picture_comes_after_what_its_cycle_relies_on(tmp_path):
+    invoke("check", "MP+fences", "-m", "power", "--html", tmp_path / "page.html")
+    reason, picture = details(tmp_path / "page.html")[0]["blocks"]
+    assert "This relies on" in reason["text"] and "picture" in picture
+
+
+def test_a_judged_loop_is_explained_at_the_bound_at_which_it_was_judged(tmp_path):
+    (tmp_path / "t.litmus").write_text(
+        "C t\n(* Result: Never *)\n{}\n"
+        "P0(atomic_int *x, atomic_int *y) { while (!atomic_load(y)) atomic_fetch_add(x, 1); }\n"
+        "P1(atomic_int *y) { atomic_store(y, 1); }\nexists (x=4)"
+    )
+    result = invoke("check", tmp_path / "t.litmus", "--expect-comments", "--html", tmp_path / "page.html")
+    judged, explained, *_ = details(tmp_path / "page.html")[0]["blocks"]
+    assert (
+        result.exit_code == 3 and "with unroll 2" in judged["text"] and "with unroll 2" in explained["text"]
+    )

@@ -38,7 +38,8 @@ def _judged(job: Job, program: Program, model: Model, search: Options) -> Result
         return result
     from axiomatic.reports import page
 
-    answer = api.check(program, model, engine=search.engine, unroll=search.unroll).conclusion
+    unroll = judgement.bound["unroll"] if judgement.bound else search.unroll  # No deeper than was judged.
+    answer = api.check(program, model, engine=search.engine, unroll=unroll).conclusion
     return result._replace(entry=page.entry(program, [answer], first=[{"text": result.text}]))
 
 

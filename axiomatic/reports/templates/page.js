@@ -27,7 +27,8 @@ function follow() {
   byId("search").value = fields.get("name") ?? "";
   byId("outcome").value = fields.get("only") ?? "";
   filter();
-  const named = details.findIndex(({ file }) => file === fields.get("test"));
+  // An address cannot hold the bytes of a name that are not UTF-8, so names are compared as it would have them.
+  const named = details.findIndex(({ file }) => new URLSearchParams({ file }).get("file") === fields.get("test"));
   const wrong = details.findIndex(({ standing }) => standing !== "passed");
   if (rows.length) show(named < 0 ? Math.max(wrong, 0) : named);
 }
