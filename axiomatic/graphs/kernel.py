@@ -8,7 +8,7 @@ from itertools import chain
 from axiomatic.graphs.events import Event
 from axiomatic.graphs.paths import Origin, Path
 from axiomatic.graphs.terms import Term
-from axiomatic.program.ops import Code, Effect, Load, Store
+from axiomatic.program.ops import Code, Effect, Load, Store, Tags
 
 LOCK_READ, LOCK_WRITE, UNLOCK = "LKR", "LKW", "UL"
 LOCK_STEPS = frozenset({LOCK_READ, LOCK_WRITE, UNLOCK})
@@ -22,15 +22,22 @@ KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
 FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"
 SYNC, SYNC_SRCU = "'sync-rcu", "'sync-srcu"
 WAITS = {LOCK_READ: FOR_LOCK, SYNC: FOR_RCU, SYNC_SRCU: FOR_SRCU}
+GRACE_PERIODS = frozenset({SYNC, SYNC_SRCU})
 ENTER, LEAVE = "'rcu-lock", "'rcu-unlock"
 ENTER_SRCU, LEAVE_SRCU = "'srcu-lock", "'srcu-unlock"
+ENTRIES = frozenset({ENTER, ENTER_SRCU})
 _DOMAIN, _COOKIE = "$srcu-domain", "$srcu-cookie"
 UNFINISHED = "unfinished"  # The set of the events that `exits` adds.
 
 
 @lru_cache(maxsize=4096)
 def has_sections(code: Code) -> bool:
-    return any(isinstance(op, Effect | Load) and op.tags & {ENTER, ENTER_SRCU} for op in code.ops)
+    return any(isinstance(op, Effect | Load) and op.tags & ENTRIES for op in code.ops)
+
+
+def depth_change(tags: Tags) -> int:
+    """1 if an event enters a section, and -1 if it leaves one."""
+    return bool(tags & ENTRIES) - (LEAVE in tags or LEAVE_SRCU in tags)
 
 
 def has_whole_sections(events: Sequence[Event]) -> bool:

@@ -6,37 +6,10 @@ import pytest
 
 import axiomatic
 from helpers.kernel import HARDWARE, LINUX, litmus, model, needs_linux, random_thread
+from helpers.kernel_files import program, verdict
 from helpers.sampling import random_cases
 
 pytest.importorskip("ziglang")
-
-PRELUDE = """
-#include <pthread.h>
-#include <stdlib.h>
-#include <linux/atomic.h>
-#include <linux/bug.h>
-#include <linux/rcupdate.h>
-#include <linux/spinlock.h>
-#include <linux/srcu.h>
-int x, y, r0, r1, *p, cells[2], seen[4];
-atomic_t v;
-DEFINE_SPINLOCK(a);
-DEFINE_SPINLOCK(b); DEFINE_SRCU(one); DEFINE_SRCU(two);
-"""
-
-
-def program(*bodies, first="", last=""):
-    """`main` runs `first`, the bodies as threads, and `last`."""
-    numbers = range(len(bodies))
-    threads = "".join(f"void *t{n}(void *_) {{ {body} return 0; }}\n" for n, body in enumerate(bodies))
-    starts = "".join(f"pthread_t h{n}; pthread_create(&h{n}, 0, t{n}, 0);\n" for n in numbers)
-    joins = "".join(f"pthread_join(h{n}, 0);\n" for n in numbers)
-    return axiomatic.parse(f"{PRELUDE}{threads}int main(void) {{ {first}\n{starts}{joins}{last} }}", "test.c")
-
-
-def verdict(name, *bodies, **rest):
-    return axiomatic.check(program(*bodies, **rest), model(name), timeout=30).verdict
-
 
 VALUES = """
     atomic_t n = ATOMIC_INIT(6); atomic64_t wide = ATOMIC64_INIT(1L << 40); u8 byte = 255; int old = 1;
@@ -108,6 +81,19 @@ def test_two_critical_sections_are_ordered_for_a_thread_without_the_lock():
 def test_a_retry_loop_is_proved(name):
     body = "int old = atomic_read(&v); do {} while (!atomic_try_cmpxchg(&v, &old, old + 1));"
     assert verdict(name, body, body, last="BUG_ON(atomic_read(&v) != 2);") == "unreachable"
+
+
+@pytest.mark.parametrize("name", [LINUX, "aarch64"])
+def test_a_lock_by_a_fully_ordered_exchange_is_proved(name):
+    body = "while (xchg(&y, 1)); x++; smp_store_release(&y, 0);"
+    assert verdict(name, body, body, last="BUG_ON(x != 2);") == "unreachable"
+
+
+@needs_linux
+@pytest.mark.parametrize(("check", "expected"), [("BUG()", "unreachable"), ("WARN_ON_ONCE(1)", "reachable")])
+def test_a_branch_ends_after_a_warning(check, expected):
+    mine = f"int r = READ_ONCE(x); r0 = r; if (r == 5) {check}; WRITE_ONCE(y, 1);"
+    assert verdict("linux", mine, "if (READ_ONCE(y)) WRITE_ONCE(x, 1);", last="BUG_ON(r0);") == expected
 
 
 @needs_linux

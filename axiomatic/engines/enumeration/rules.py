@@ -26,7 +26,7 @@ from axiomatic.cat.model import Model
 from axiomatic.cat.nodes import Node
 from axiomatic.cat.patterns import relates
 from axiomatic.cat.weakening import FIRST_HALF, SECOND_HALF, is_the_kernels, weakening_of
-from axiomatic.engines.enumeration import views
+from axiomatic.engines.enumeration import sections, views
 from axiomatic.engines.enumeration.assumptions import Assumptions, RestartError
 from axiomatic.engines.enumeration.cycles import Cycles
 from axiomatic.engines.enumeration.graph import (
@@ -44,6 +44,7 @@ from axiomatic.engines.enumeration.graph import (
     Use,
     among,
 )
+from axiomatic.graphs.kernel import ENTRIES
 from axiomatic.program.ops import Tags
 from axiomatic.support.errors import UnsupportedError
 from axiomatic.targets.families import architecture_of
@@ -71,6 +72,7 @@ class Rules:
     ) -> None:
         self.model, self.assumptions, self.against = model, assumptions, against
         self.tracks, self.buffers = sees_dependencies(model), finds_buffering(model)
+        self.has_sections = bool(ENTRIES & (model.annotations - assumptions.absent))
         model, order = weakening_of(model, assumptions.absent) if self.buffers else (model, nodes.EMPTY)
         self._followed = model
         increments = increments_of(model, assumptions.absent)
@@ -115,6 +117,8 @@ class Rules:
 
     def constrains_less(self, one: Event, other: Event, base: int) -> bool:
         """Whether all that can follow the reads and fences from `base` up to `other` can follow `one` too."""
+        if self.has_sections and sections.borders(one.back_to(base)) != sections.borders(other.back_to(base)):
+            return False
         if self.tracks:
             longer = other.back_to(base)
             return all(any(_stands_for(event, its) for its in longer) for event in one.back_to(base))
@@ -244,6 +248,7 @@ def _stands_for(event: Event, other: Event) -> bool:
     return (
         event.source is other.source
         and event.cell is other.cell
+        and event.action.section == other.action.section
         and mine.tags == its.tags
         and mine.dependencies <= its.dependencies
     )

@@ -14,7 +14,7 @@ from axiomatic.witnesses.runs.handovers import Path, closest_path
 from axiomatic.witnesses.runs.names import Names
 from axiomatic.witnesses.runs.pieces import is_unfinished
 from axiomatic.witnesses.runs.projection import Mishap, Projection, projected
-from axiomatic.witnesses.runs.sections import reader_of
+from axiomatic.witnesses.runs.sections import reader_of, readers_in
 from axiomatic.witnesses.runs.shrinking import Selection, is_lifetime, shrunk
 
 _LOCKING = re.compile(r"(mutex|mtx|spin)_lock$")  # These wait for the thread that wrote the lock last.
@@ -61,7 +61,7 @@ class Evidence:
     def whole(self) -> Projection | None:
         if self.model.unsplit and is_unfinished(self.run):
             return None
-        return projected(self.program, self.model, self.names, Selection(list(range(len(self.run.events)))))
+        return self._judged(self.names, self.model, surely=False)
 
     def is_torn(self) -> bool:
         """Whether only the steps of its accesses are at fault. It may stand for a run without that fault."""
@@ -80,8 +80,13 @@ class Evidence:
 
     def _allowed(self, surely: bool, model: Model | None = None) -> Projection | None:
         run = overtaken(self.run, self.finding.events[-2:]) if self.finding.overtakes else self.run
-        everything = Selection(list(range(len(run.events))))
-        return projected(self.program, model or self.model, Names(self.names.image, run), everything, surely)
+        return self._judged(Names(self.names.image, run), model or self.model, surely)
+
+    def _judged(self, names: Names, model: Model, surely: bool) -> Projection | None:
+        """A reader may have more to do in its section, so no grace period can count on it to leave."""
+        everything = Selection(list(range(len(names.run.events))))
+        stopped = () if self.finding.kind == "complete" else readers_in(names.run) - {self.finding.thread}
+        return projected(self.program, model, names, everything, surely, stopped)
 
     def race(self) -> "Evidence | None":
         """The evidence for a race in this run, if the model sees one."""

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
+from axiomatic.cat.grace_periods import waiting_of
 from axiomatic.cat.model import Model
 from axiomatic.engines.enumeration.findings import Content, Partial, Section
 from axiomatic.engines.search import Evaluated
@@ -105,9 +106,17 @@ class Projection(Witness):
 
 
 def projected(
-    program: Program, model: Model, names: Names, selection: Selection, surely: bool = False
+    program: Program,
+    model: Model,
+    names: Names,
+    selection: Selection,
+    surely: bool = False,
+    stopped: Collection[int] = (),
 ) -> Projection | None:
-    """None if the model rejects it, with every dependency that it may have or, if `surely`, that it must."""
+    """None if the model rejects it, with every dependency that it may have or, if `surely`, that it must.
+
+    The threads that are `stopped` never leave the sections of RCU that they are in. The others leave at once.
+    """
     run, made = names.run, dict[int, Event]()
     numbers = sorted(
         {run.events[n].thread for n in selection.events} or {0}, key=lambda t: run.threads[t].name
@@ -121,7 +130,7 @@ def projected(
             for name, (sure, possible) in (run.events[n].dependencies or {}).items():
                 origins = (made[m] for m in members(sure if surely else possible) if m in made)
                 made[n].incoming[name] = dict.fromkeys(origins, 1)
-        complete_sections(thread)
+        complete_sections(thread, numbers[number] in stopped)
     if model.unsplit:
         join_pieces(run, made)
     cells = {address for n in made if (address := run.events[n].address) is not None}
@@ -145,7 +154,9 @@ def projected(
         for cell in cells
     }
     evaluator = allowed(graph, model, sources, chains)
-    return Projection(evaluator, model, names, selection, made) if evaluator else None
+    if not evaluator or (stopped and (waiting := waiting_of(model)) and not evaluator.holds(waiting)):
+        return None
+    return Projection(evaluator, model, names, selection, made)
 
 
 def _added(thread: UnrolledThread, number: int, names: Names, n: int, selection: Selection) -> Event:

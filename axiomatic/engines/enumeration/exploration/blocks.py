@@ -11,6 +11,7 @@ from axiomatic.engines.enumeration.actions import CHOOSE, READ, WRITE
 from axiomatic.engines.enumeration.exploration.communicating import Communicating
 from axiomatic.engines.enumeration.exploration.revivals import Revivals
 from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
+from axiomatic.engines.enumeration.sections import leaves_an_earlier_section
 from axiomatic.engines.enumeration.ways import Position, Ways
 from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import tick
@@ -86,7 +87,7 @@ class Block(Communicating):
     def _visit(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         what, state, trail = action.what, action.state, self._trail
         start = trail.get(state)
-        if start is not None and self.policy.drops_reads and (not self.careful or state in self._twice):
+        if start is not None and self._drops_spin(state, start):
             self._spin(action, last, start, stale)
         elif self.drops_detours and self._is_detour(action, last, stale):
             self._drop(last, action)
@@ -113,11 +114,21 @@ class Block(Communicating):
                 trail[state] = start
                 self._twice.discard(state)
 
+    def _drops_spin(self, state: object, start: int) -> bool:
+        return (
+            self.policy.drops_reads
+            and (not self.careful or state in self._twice)
+            and self._is_removable(start)
+        )
+
     def _unnoticed(self, action: Action, last: Event, fresh: bool, stale: int) -> None:
         """A fence, or a hidden write."""
         chain = [event_of(self.events, action.kind, action, last, None, action.value)]
         extend(self.events, chain, 0)
-        self._visit(action.after(), chain[0], fresh, stale)
+        if self.rules.has_sections and leaves_an_earlier_section(e.action for e in self.events[self.base :]):
+            self._keep(action.after(), 0, fresh, stale)  # A grace period can notice that.
+        else:
+            self._visit(action.after(), chain[0], fresh, stale)
         retract(self.events, chain, 0)
 
     def _choose(self, action: Action, last: Event, fresh: bool, stale: int) -> None:

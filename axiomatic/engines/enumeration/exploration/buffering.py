@@ -31,7 +31,7 @@ first promise. `run` never counts an execution with a promise.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from copy import copy
 from typing import Any, TypeAlias
 
@@ -182,7 +182,11 @@ class BufferingBlock(Block):
             self._note_ghosts(reads, action, last)
 
     def _note_ghosts(self, reads: list[Event], action: Action, last: Event) -> None:
+        base = len(self.events)
+        # The fences that come next hold them too, unless they are in the arm of a branch.
+        action, last = self._pass_fences(action, last, lambda at: all(d.onward for d in at.controls))
         held = self._held(action, last)
+        del self.events[base:]
         self._ghosts.update(_point(read.action) for read in reads if not read.bit & held)
 
     def _note_comparison(self, write: Event) -> None:
@@ -221,15 +225,24 @@ class BufferingBlock(Block):
             )
         return True
 
+    def _pass_fences(
+        self, action: Action, last: Event, may: Callable[[Action], bool]
+    ) -> tuple[Action, Event]:
+        """Puts those that come next on the stack. Gives the action after them, and the last event."""
+        passed = set()
+        while action.what == actions.FENCE and action not in passed and may(action):
+            passed.add(action)
+            self.events.append(last := event_of(self.events, action.kind, action, last, None, None))
+            action = action.after()
+        return action, last
+
     # Dropping an update that writes what it reads.
 
     def _may_drop(self, write: Event, following: Action) -> bool:
         """Its thread could read it early, unless the update's read precedes all later ones."""
-        events, last, rules = self.events, write, self.rules
+        events, rules = self.events, self.rules
         base, read = len(events), write if write.source else write.previous
-        while following.what == actions.FENCE:
-            events.append(last := event_of(events, following.kind, following, last, None, None))
-            following = following.after()
+        _, last = self._pass_fences(following, write, lambda _: True)
         views = rules.kind(MARKED | {"R"}).views(1 << len(events), last, write, write.cell, events)
         del events[base:]
         return bool(read.bit & views[rules.order])

@@ -161,10 +161,15 @@ class Communicating(Idling):
             read = (write.source or write.previous.source).value  # type: ignore[union-attr]
         following = action.following.get(read) or action.after(read)
         # A careful search keeps the first of the updates that write what they read.
-        silent = read == write.value and (not self.careful or self.first.action.state is action.state)
+        silent = read == write.value and (not self.careful or self._repeats(action))
         silent = silent and self.policy.drops_writes and self._may_drop(write, following)
         if silent and (start := self._returns(following)) is not None:
             self.rules.note_rewrite(cell, write.kind)
-            self._spin(following, write, start, stale)
+            self._spin_by_fences(following, write, start, stale)
         else:
             self._keep(following, place, fresh or (silent and self._was_dropped(following)), stale)
+
+    def _repeats(self, update: Action) -> bool:
+        """Whether the thread's last access before this block came from the same state."""
+        accesses = (event.action for event in self.first.back_to(0) if event.action.what != actions.FENCE)
+        return next(accesses, self.first.action).state is update.state

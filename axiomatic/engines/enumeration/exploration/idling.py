@@ -4,10 +4,13 @@ A *spin* comes back to a state of its own, perhaps by writing again what is ther
 of another way.
 """
 
+from collections.abc import Iterable
+
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import FENCE, WRITE
 from axiomatic.engines.enumeration.exploration.walking import Walking
 from axiomatic.engines.enumeration.graph import Action, Event, event_of
+from axiomatic.engines.enumeration.sections import has_only_whole_sections
 
 
 class Idling(Walking):
@@ -44,6 +47,12 @@ class Idling(Walking):
     def _stands_for(self, other: Event, last: Event) -> bool:
         return self.rules.constrains_less(other, last, self.base)
 
+    def _is_removable(self, start: int, skipped: Iterable[Action] = ()) -> bool:
+        """Whether the sections of RCU stay as they are without the events from `start` on, and some more."""
+        if not self.rules.has_sections:
+            return True
+        return has_only_whole_sections([*(event.action for event in self.events[start:]), *skipped])
+
     def _may_drop(self, write: Event, following: Action) -> bool:
         """Whether an execution stays allowed without this update, which writes what it reads."""
         return True
@@ -58,13 +67,23 @@ class Idling(Walking):
     def _way_back(self, action: Action, known: int = -1) -> list[Action] | None:
         """From an action up to a state of this way, by fences and by writing what is there."""
         skipped: list[Action] = []
-        while action.state not in self._trail:
+        while action.state not in self._trail or not self._is_removable(self._trail[action.state], skipped):
             idle = action.what in (FENCE, actions.FUTILE)
             if action in skipped or not (idle or (action.what == WRITE and self._may_skip(action, known))):
                 return None
             skipped.append(action)
             action = action.after()
         return [*skipped, action]
+
+    def _spin_by_fences(self, action: Action, last: Event, start: int, stale: int) -> None:
+        """The way comes back from an action by itself. A hang must show the sections that it leaves there."""
+        height = len(self.events)
+        if self.rules.has_sections and self.policy.seeks_hangs:
+            *skipped, action = self._way_back(action) or [action]
+            for fence in (step for step in skipped if step.what == FENCE):
+                self.events.append(last := event_of(self.events, fence.kind, fence, last, None, None))
+        self._spin(action, last, start, stale)
+        del self.events[height:]
 
     def _was_dropped(self, action: Action) -> bool:
         """Whether it led back when the thread began to wait. If it no longer does, the way is new."""

@@ -39,8 +39,10 @@ class _Scheduling(Scheduling):
         self.polling = None  # A void round is not known to be droppable under these models.
 
     def _settle(self) -> Steps:
-        if self.promising.has_promises:
+        if self.promising.has_promises or self.block.rules.has_sections:
             self.promising.is_settled = True
+            if self.block.rules.has_sections:
+                self.safety.review()
             for at in list(self.threads.values()):
                 if not at.has_ended:
                     self.block.find(Position(at.action, at.last, at.choices))

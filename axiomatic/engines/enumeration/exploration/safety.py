@@ -52,9 +52,7 @@ class Safety:
         if freeing and self.rules.buffers:
             self._doubt(event)
         if views[RACING]:
-            # If the model may reject one race, it has to see the others.
-            for other in islice(among(self.events, views[RACING]), 1 if self.rules.exact else None):
-                self.reporter.failure("race", event.action, event, (other, event), None)
+            self._suspect(event)
         rewrites = cell.repeated and event.kind.writes
         if self.haunted and (freeing or rewrites or event.kind in cell.wary):
             ordered = views[ORDERED] if self.rules.defines_order or freeing else views[HIDING_WRITE]
@@ -62,6 +60,18 @@ class Safety:
                 if any(freeing or self._disturbs(event, ghost) for ghost in end.ghosts().get(cell, ())):
                     self.rules.assumptions.distrust_spins()
         return True
+
+    def review(self) -> None:
+        """Reports again what only the model can judge, now that readers may have left their sections."""
+        for event in self.events[1:]:
+            self._suspect(event)
+            if event.cell.is_life and not event.value:
+                self._doubt(event)
+
+    def _suspect(self, event: Event) -> None:
+        # If the model may reject one race, it has to see the others.
+        for other in islice(among(self.events, event.views[RACING]), 1 if self.rules.exact else None):
+            self.reporter.failure("race", event.action, event, (other, event), None)
 
     def _doubt(self, free: Event) -> None:
         """The accesses that the rules do not order before a free. Only the whole model can tell."""
