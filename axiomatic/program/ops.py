@@ -161,6 +161,10 @@ class Fault(NamedTuple):
     message: str
 
 
+# It also follows each call that cannot return.
+UNREACHABLE = Fault("misuse", "control reaches a place that the program says is unreachable")
+
+
 @_by_kind
 class Assert(NamedTuple):
     """The user's assertion or, with a `fault` such as division by zero, an error in the program."""

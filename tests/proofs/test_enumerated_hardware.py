@@ -85,6 +85,12 @@ def test_load_buffering(model, between, verdict):
         ("do { if (r) continue; data = 0; } while (LOAD(data)); STORE(y, 1);", "reachable"),
         ("for (int i = 0; i++ < 2;) { if (r) continue; data = 0; } STORE(y, 1);", "reachable"),
         ("int (*f[])(int) = {same, abs}; f[r](0); STORE(y, 1);", "reachable"),
+        ("for (int i = 0; same(i) < r; i++); STORE(y, 1);", "reachable"),
+        ("if (r > 5) __builtin_unreachable(); STORE(y, 1);", "reachable"),
+        (
+            "switch (r) { case 0: data = 0; case 1: break; default: __builtin_unreachable(); } STORE(y, 1);",
+            "reachable",
+        ),
     ],
 )
 def test_a_branch_ends_under_the_kernels_model(between, verdict):

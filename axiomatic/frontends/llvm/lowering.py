@@ -16,9 +16,8 @@ from axiomatic.frontends.llvm.types import UnmodelledError, number_width
 from axiomatic.frontends.llvm.write_backs import without_write_back
 from axiomatic.program.expressions import Expr, Register, apply, registers_of
 from axiomatic.program.image import Function
-from axiomatic.program.ops import Assign, Code, Fault, Jump, Label, Request, Return
+from axiomatic.program.ops import UNREACHABLE, Assign, Code, Fault, Jump, Label, Request, Return
 
-_UNREACHABLE = Fault("misuse", "control reaches a place that the program says is unreachable")
 _FOLDED = Fault("arithmetic", "a constant expression divides by zero, shifts too far or overflows")
 
 
@@ -141,6 +140,6 @@ _LOWERINGS: dict[str, Callable[[Emitter, Instruction], None]] = {
     "invoke": call,
     "phi": _phi,
     "ret": _return,
-    "unreachable": lambda code, it: code.require(0, _UNREACHABLE),
+    "unreachable": lambda code, it: code.require(0, UNREACHABLE),
     "refuse": lambda code, it: code.require(0, Fault(None, it.detail)),
 }

@@ -3,7 +3,7 @@
 
 #include <linux/compiler.h>
 
-#define BUG() __axiomatic_assert(0)
+#define BUG() (__axiomatic_assert(0), __builtin_unreachable())
 #define BUG_ON(test) __axiomatic_assert(!(test))
 #define BUILD_BUG_ON(test) _Static_assert(!(test), #test)
 #define WARN_ON(test) \

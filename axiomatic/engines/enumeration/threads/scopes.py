@@ -6,7 +6,8 @@ above the branch: if one of the ways never gets there, or if the branch decides 
 A wait is a loop that only waits, and has no counter. Values that only justify each other are not considered.
 """
 
-from functools import cache, lru_cache, partial
+from collections.abc import Callable
+from functools import cache, partial
 
 from axiomatic.program import ops
 from axiomatic.program.expressions import Apply, Register, registers_of
@@ -17,10 +18,10 @@ _BOTH_WAYS = 0b11
 
 
 class Scopes:
-    """A loop reaches from its label to the last jump there, its *latch*."""
+    """A loop reaches from its label to the last jump there, its *latch*. `function` gives a callee's code."""
 
-    def __init__(self, code: ops.Code) -> None:
-        self.code = code
+    def __init__(self, code: ops.Code, function: Callable[[int], ops.Code]) -> None:
+        self.code, self.function, self.ruled_out = code, function, _ruled_out(code)
         jumps = ((pc, code.labels[op.label]) for pc, op in enumerate(code.ops) if isinstance(op, ops.Jump))
         self.latches = {head: pc for pc, head in jumps if head <= pc}
         for head in sorted(self.latches, reverse=True):  # By goto, loops can overlap. Now they nest.
@@ -30,6 +31,8 @@ class Scopes:
 
     def _end(self, jump: int) -> int | None:
         """The index at which the ways from a branch meet. None if the dependency lasts."""
+        if self.ruled_out.intersection(successors(self.code, jump)):  # A compiler leaves out the test.
+            return jump + 1
         end, furthest = self.meeting(jump)
         left = (head for head, latch in self.latches.items() if head < jump <= latch < furthest)
         return None if any(map(self.waits, left)) else end
@@ -49,10 +52,10 @@ class Scopes:
         return end if ways == _BOTH_WAYS else None, end
 
     def _next(self, pc: int) -> tuple[int, ...]:
-        op = self.code.ops[pc]
-        if isinstance(op, ops.Assert) and op.condition == 0:  # It also follows each call that cannot return.
-            return ()
-        return (len(self.code.ops),) if isinstance(op, ops.Return) else successors(self.code, pc)
+        if isinstance(self.code.ops[pc], ops.Return):
+            return (len(self.code.ops),)
+        following = () if pc in self.ruled_out else successors(self.code, pc)
+        return tuple(other for other in following if other not in self.ruled_out)
 
     def _forwards(self, pc: int, following: int) -> set[int]:
         """Where an edge leads beyond `pc`. A backward one leads to its latch, and from there to each exit."""
@@ -78,7 +81,7 @@ class Scopes:
 
         tests = [reached(causes, [pc]) for pc in arms if pc not in inner]
         counts = any(self._feeds_itself(pc, body) for test in tests for pc in test)
-        return not counts and all(any(_looks(self.code.ops[pc]) for pc in test) for test in tests)
+        return not counts and all(any(self._looks(self.code.ops[pc]) for pc in test) for test in tests)
 
     def _operands(self, pc: int, body: range) -> list[int]:
         """The operations of a loop whose results this assignment or branch uses."""
@@ -94,14 +97,27 @@ class Scopes:
         computes = isinstance(value, Apply) and value.operator != "select"
         return computes and pc in reached(partial(self._operands, body=body), self._operands(pc, body))
 
+    def _looks(self, op: ops.Op) -> bool:
+        """Whether it may see what another thread writes meanwhile."""
+        return any(map(_is_marked_read, reached(self._body, [op])))
+
+    def _body(self, op: ops.Op) -> tuple[ops.Op, ...]:
+        return self.function(op.callee).ops if isinstance(op, ops.Call) and isinstance(op.callee, int) else ()
+
+
+def _ruled_out(code: ops.Code) -> set[int]:
+    """The operations that lead, with no effect, to a place that the program says is unreachable."""
+    found = set[int]()
+    for pc, op in reversed(list(enumerate(code.ops))):
+        leads = isinstance(op, ops.Label | ops.Jump | ops.Assign) and found.issuperset(successors(code, pc))
+        if leads or (isinstance(op, ops.Assert) and op.fault == ops.UNREACHABLE):
+            found.add(pc)
+    return found
+
 
 def _results(op: ops.Op) -> set[Register]:
     return set(op.targets) if isinstance(op, ops.Call) else set(filter(None, [ops.target_of(op)]))
 
 
-def _looks(op: ops.Op) -> bool:
-    """Whether it may see what another thread writes meanwhile."""
-    return isinstance(op, ops.Update | ops.Call) or (isinstance(op, ops.Load) and "NA" not in op.tags)
-
-
-scopes_of = lru_cache(maxsize=4096)(Scopes)
+def _is_marked_read(op: ops.Op) -> bool:
+    return isinstance(op, ops.Update) or (isinstance(op, ops.Load) and "NA" not in op.tags)

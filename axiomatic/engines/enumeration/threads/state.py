@@ -1,7 +1,7 @@
 """The state of a thread of a C program. accesses.py, calls.py and runtime.py add what it can do."""
 
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from axiomatic.engines.enumeration import actions
@@ -15,6 +15,7 @@ from axiomatic.engines.enumeration.memory import (
 from axiomatic.engines.enumeration.threads.barriers import Barriers
 from axiomatic.engines.enumeration.threads.family import Family, Threads
 from axiomatic.engines.enumeration.threads.running import Routine, Running
+from axiomatic.engines.enumeration.threads.scopes import Scopes
 from axiomatic.program import ops
 from axiomatic.program.expressions import Expr, Register, evaluate
 from axiomatic.program.image import Function
@@ -45,6 +46,7 @@ class Linked:
         self.seeks_hangs = aim in ("liveness", "livelocks")
         self.frames: dict[Hashable, Frame] = {}
         self.starts: dict[Hashable, Action] = {}
+        self.scopes = cache(lambda code: Scopes(code, lambda address: self.function(address)[1]))
 
     @cached_property
     def refusal_to_split(self) -> str | None:

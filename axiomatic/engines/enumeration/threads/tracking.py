@@ -17,7 +17,6 @@ from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.graph import Action, Cell, Dependency, Kind
 from axiomatic.engines.enumeration.threads.running import Running
 from axiomatic.engines.enumeration.threads.runtime import Process
-from axiomatic.engines.enumeration.threads.scopes import scopes_of
 from axiomatic.engines.enumeration.threads.state import NO_TRANSFER
 from axiomatic.engines.enumeration.threads.taints import (
     CLEAN,
@@ -169,7 +168,7 @@ class TrackingProcess(Tracking, Process):
             self._last(self._taint(op.condition))
 
     def _control(self, op: ops.Jump, taint: Taint) -> None:
-        end = None if self.linked.is_hardware else scopes_of(self.routine.code).end(self.pc)
+        end = None if self.linked.is_hardware else self.linked.scopes(self.routine.code).end(self.pc)
         if end is None:
             self._last(taint)
         else:
@@ -184,7 +183,7 @@ class TrackingProcess(Tracking, Process):
         super()._branch(op)
         target = self.routine.labels[op.label]
         if self.taints.scopes and target <= self.pc and evaluate(op.condition, self.registers) != 0:
-            here = len(self.calls), scopes_of(self.routine.code).latches[target]  # As by `continue`.
+            here = len(self.calls), self.linked.scopes(self.routine.code).latches[target]  # As by `continue`.
             self.taints.scopes = frozenset(s for s in self.taints.scopes if (s.depth, s.end) != here)
 
     def _dependencies(self, address: Taint, value: Taint) -> list[Dependency]:
