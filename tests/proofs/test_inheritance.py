@@ -3,6 +3,8 @@
 import pytest
 
 import axiomatic
+from axiomatic.engines.enumeration.looseness import may_buffer
+from axiomatic.engines.enumeration.search import Enumeration
 from axiomatic.proofs.enumerated import search
 from axiomatic.support.clock import LimitError
 from helpers import threads
@@ -74,6 +76,18 @@ def test_the_same_in_c(unlock, verdict, monkeypatch):
     answer = axiomatic.check(threads.program(body, body, body, shared="int inside;"), "aarch64", timeout=60)
     assert answer.verdict == verdict
     assert (answer.method == INHERITED) == (verdict == "unreachable")
+
+
+def test_a_read_of_a_new_object_is_no_sign_of_a_branch():
+    """Under RC11 it is an event only once the compare-and-swap has succeeded."""
+    swap = "atomic_compare_exchange_strong_explicit(&x, &e, 2, memory_order_relaxed, memory_order_relaxed)"
+    first = f"int e = 0, *new = malloc(4); *new = 1; {swap}; STORE(y, *new, relaxed); a = e;"
+    bodies = first, "if (LOAD(y, relaxed)) STORE(x, 5, relaxed);", "STORE(x, 7, relaxed);"
+    program = threads.program(*bodies, after="assert(a != 5);")
+    under_rc11 = Enumeration(program, axiomatic.load_model("rc11"), "safety")
+    assert not any(under_rc11.findings())
+    assert may_buffer(under_rc11.firsts, assumptions_order=True)
+    assert axiomatic.check(program, "aarch64").verdict == "reachable"
 
 
 def _access(random, cell, register):

@@ -96,5 +96,11 @@ def _by_others(action: Action) -> Iterable[Kind]:
 def _is_branched_on(read: Action) -> bool:
     """Two values have led to different places. So whatever it reads, a branch on that comes next."""
     stops = actions.WRONG_GUESS, actions.FAILED  # These take no branch.
-    places = {(action.op, action.calls) for action in read.following.values() if action.what not in stops}
-    return len(places) > 1
+    following = (action for action in read.following.values() if action.what not in stops)
+    return len({(action.op, action.calls) for action in following if not _may_be_published(read, action)}) > 1
+
+
+def _may_be_published(read: Action, action: Action) -> bool:
+    """A plain read of a new object is an event only if the update before it has succeeded."""
+    is_plain_read = any("NA" in kind.tags for kind in action.kinds)
+    return len(read.kinds) > 1 and is_plain_read and action.cell.life is not None
