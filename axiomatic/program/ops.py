@@ -61,6 +61,7 @@ class Load(NamedTuple):
     # It only moves bits, as of a bit-field's neighbours or a struct's padding, so they may be uninitialised.
     lenient: bool = False
     upper_target: Register | None = None
+    indivisible: bool = False  # It is atomic in a C program, which its tags no longer tell on hardware.
 
 
 @_by_kind
@@ -70,6 +71,7 @@ class Store(NamedTuple):
     tags: Tags
     site: int
     bits: int = 0
+    indivisible: bool = False
 
 
 @_by_kind

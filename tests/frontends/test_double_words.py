@@ -56,6 +56,22 @@ def test_double_words_are_atomic(parts, expected):
     assert flaw(program(*parts)) == expected
 
 
+@pytest.mark.parametrize(
+    ("model", "order"), [("tso", "seq_cst"), ("power", "seq_cst"), ("aarch64", "relaxed")]
+)
+def test_hardware_does_not_tear_them(model, order):
+    receive = f"pair p = atomic_load_explicit(&top, memory_order_{order}); assert(!p.pointer == (p.tag == 5))"
+    assert axiomatic.check(program(SEND % order, receive), model).verdict == "unreachable"
+
+
+@pytest.mark.parametrize(("model", "expected"), [("tso", "unreachable"), ("aarch64", "reachable")])
+def test_halves_are_read_in_any_order(model, expected):
+    send = "__atomic_store_n(&both.whole, (unsigned __int128)4 << 64 | 1, __ATOMIC_SEQ_CST)"
+    half = "__atomic_load_n(&both.halves[{}], __ATOMIC_RELAXED)".format
+    receive = f"if ({half(0)}) assert({half(1)} == 4)"
+    assert axiomatic.check(program(send, receive), model).verdict == expected
+
+
 def test_a_half_is_not_written_beside_other_threads():
     with pytest.raises(axiomatic.SourceError, match="smaller parts has no meaning under rc11"):
         axiomatic.check(program(ADD, "both.halves[0] = 1"))

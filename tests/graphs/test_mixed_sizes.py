@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 import axiomatic
+from helpers.threads import program as c_program
 from tests.helpers import mixed
 
 
@@ -213,6 +214,35 @@ def test_two_halves_are_read_in_any_order():
     program = axiomatic.parse(mixed.in_c(threads, [(1, 0, 1 << 32 | 1, 0)], negated=True), "halves.c")
     verdicts = [axiomatic.check(program, model).verdict for model in ("tso", "aarch64")]
     assert verdicts == ["unreachable", "reachable"]
+    with pytest.raises(axiomatic.SourceError, match=r"read in smaller parts .* only for safety"):
+        axiomatic.robust(program, "aarch64")
+
+
+PARTS = "union { _Atomic long word; struct { atomic_int low, high; }; atomic_short quarters[4]; } u;"
+RELAXED = "memory_order_relaxed"
+
+
+@pytest.mark.parametrize("model", ["aarch64", "power"])
+@pytest.mark.parametrize(
+    "update",
+    [
+        f"long r = atomic_exchange_explicit(&u.word, -1, {RELAXED});",
+        f"long r = 1; atomic_compare_exchange_strong_explicit(&u.word, &r, -1, {RELAXED}, {RELAXED});",
+    ],
+)
+def test_what_an_exchange_writes_does_not_depend_on_its_other_pieces(model, update):
+    sender = "STORE(x, 1, relaxed); STORE(u.low, 1, release);"
+    receiver = f"{update} int own = LOAD(u.high, relaxed); assert(LOAD((&x)[own - own], relaxed) || r != 1);"
+    assert axiomatic.check(c_program(sender, receiver, shared=PARTS), model).verdict == "reachable"
+
+
+def test_an_acquire_may_take_several_cells_early_from_its_own_store():
+    cut = "STORE(u.quarters[0], 1, relaxed); LOAD(u.word, acquire);"
+    sender = f"{cut} STORE(u.high, 1, relaxed); STORE(x, 1, release);"
+    receiver = (
+        "int r = LOAD(x, relaxed); STORE(u.low, r, relaxed); assert(LOAD(u.word, acquire) >> 32 || !r);"
+    )
+    assert axiomatic.check(c_program(sender, receiver, shared=PARTS), "aarch64").verdict == "reachable"
 
 
 @settings(max_examples=3)

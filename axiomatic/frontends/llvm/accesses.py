@@ -50,15 +50,15 @@ def load(code: Emitter, it: Instruction) -> None:
         code.define(code.read_variable(pointer.value))
         return
     layout, address, lenient = leaves(it.type), code.value(pointer), code.locals.is_lenient(it)
+    marks = _tags_of(code, it)
     if len(layout) > 1:
         address = code.simple(address)
     for register, (offset, bits) in zip(
         code.registers(it.target or code.fresh(), it.type), layout, strict=True
     ):
         stored = round_up(bits, 8)
-        code.ops.append(
-            Load(register, add(address, offset), _tags_of(code, it), code.site, stored, False, lenient)
-        )
+        op = Load(register, add(address, offset), marks, code.site, stored, False, lenient)
+        code.ops.append(op._replace(indivisible="NA" not in marks))
         if bits != stored:
             code.ops.append(Assign(register, wrap(register, bits)))
 
@@ -69,14 +69,13 @@ def store(code: Emitter, it: Instruction) -> None:
     if isinstance(pointer.value, str) and pointer.value in code.locals.promoted:
         code.write_variable(pointer.value, source)
         return
-    layout, address = leaves(source.type), code.value(pointer)
+    layout, address, marks = leaves(source.type), code.value(pointer), _tags_of(code, it)
     if len(layout) > 1:
         address = code.simple(address)
     for value, (offset, bits) in zip(code.parts(source), layout, strict=False):
         stored = round_up(bits, 8)
-        code.ops.append(
-            Store(add(address, offset), low_bits(value, stored), _tags_of(code, it), code.site, stored)
-        )
+        op = Store(add(address, offset), low_bits(value, stored), marks, code.site, stored)
+        code.ops.append(op._replace(indivisible="NA" not in marks))
 
 
 def _require_access(code: Emitter, it: Instruction, temporary: str, what: str) -> None:

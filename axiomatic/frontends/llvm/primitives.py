@@ -87,7 +87,7 @@ def _require(code: Emitter, condition: Expr, kind: Expr, message: Expr) -> None:
 
 def _load(code: Emitter, address: Expr, size: Expr, annotation: Expr) -> Expr:
     target = code.fresh()
-    code.ops.append(Load(target, address, _tags(code, annotation), code.site, _bits(size)))
+    code.ops.append(Load(target, address, _tags(code, annotation), code.site, _bits(size), indivisible=True))
     return target
 
 
@@ -98,7 +98,7 @@ def _peek(code: Emitter, address: Expr) -> Expr:
 
 
 def _store(code: Emitter, address: Expr, size: Expr, value: Expr, annotation: Expr) -> None:
-    code.ops.append(Store(address, value, _tags(code, annotation), code.site, _bits(size)))
+    code.ops.append(Store(address, value, _tags(code, annotation), code.site, _bits(size), indivisible=True))
 
 
 def _update(

@@ -22,7 +22,6 @@ from axiomatic.program.expressions import signed
 from axiomatic.program.orders import RELEASING
 
 UNINITIALISED = "read of uninitialised memory"
-_MIXED = "an atomic access whose bytes are also written in smaller parts"
 
 
 class Accessing(State):
@@ -62,9 +61,10 @@ class Accessing(State):
             assumptions.escaping.discard(site)
             raise RestartError
 
-    def _split(self, inside: Object) -> NoReturn:
+    def _split(self, inside: Object, how: str = "written") -> NoReturn:
         if refusal := self.linked.refusal_to_split:
-            raise FaultError(ops.Fault(None, f"{_MIXED} {refusal}"))
+            message = f"an atomic access whose bytes are also {how} in smaller parts {refusal}"
+            raise FaultError(ops.Fault(None, message))
         self.memory.split(inside)
 
     def _piece(self, done: int, taken: int, size: int, withheld: ops.Tags = frozenset()) -> Piece | None:
@@ -72,13 +72,16 @@ class Accessing(State):
         op = self.routine.ops[self.pc]
         if taken == size or isinstance(op, ops.Request) or self.linked.refusal_to_split:
             return None
-        is_atomic = op.tags != self.linked.plain_read or isinstance(op, ops.Update)  # type: ignore[union-attr]
         address = self._number(ops.address_of(op) or 0)
         is_split = self.memory.accessed(address, size).origin in self.memory.assumptions.split
-        if not is_atomic and ((size > WORD and not is_split) or address % size):
+        if not self._is_atomic() and ((size > WORD and not is_split) or address % size):
             return None
         self.memory.has_pieces = True
         return Piece(not done, done + taken == size, range(address, address + size), withheld)
+
+    def _is_atomic(self) -> bool:
+        op = self.routine.ops[self.pc]
+        return isinstance(op, ops.Update) or (isinstance(op, ops.Load | ops.Store) and op.indivisible)
 
     def _is_alone(self, inside: Object) -> bool:
         return inside in self.unpublished or not (self.name or self.family.children)
@@ -89,9 +92,24 @@ class Accessing(State):
             return
         assumptions = self.memory.assumptions
         assumptions.reads_apart = True
-        if not self.linked.refusal_to_split:
+        if self.linked.is_hardware:
             assumptions.cuts.setdefault(inside.origin, set()).add(cell.address - inside.base + border)  # type: ignore[operator]
-            self.memory.split(inside)
+            self._split(inside, "read")
+
+    def _may_be_reordered(self, part: ops.Load) -> bool:
+        """With a read of another part. Where a cell cannot be split, a plain one is taken not to race."""
+        if not self.linked.is_hardware:
+            return part.indivisible
+        return self.tracks and (part.indivisible or not self.linked.refusal_to_split)
+
+    def _note_write(self, inside: Object, address: int, size: int) -> None:
+        if self.tracks and inside.origin in self.memory.assumptions.split and not self._is_alone(inside):
+            self.written |= {range(address, address + size)}
+
+    def _has_written_part(self, address: int, size: int) -> bool:
+        """Whether one of its writes has had some of these bytes, but not all."""
+        overlaps = (min(own.stop, address + size) - max(own.start, address) for own in self.written)
+        return any(0 < overlap < size for overlap in overlaps)
 
     def _gather(self, address: int, size: int, tags: ops.Tags) -> Action | None:
         """The next read towards these bytes, until they are all in `transfer`."""
@@ -110,20 +128,18 @@ class Accessing(State):
                 self.transfer = Transfer(size, bits >> shift & mask, known >> shift & mask)
                 return None
         self._share(inside, writes=False)
-        if size > WORD and tags != self.linked.plain_read:
+        if size > WORD and self._is_atomic():
             self.memory.make_double(inside, address)
         cell = self._cell(inside, address + done, size - done, writes=False)
         skipped = address + done - cell.address  # type: ignore[operator]
         taken = min(cell.size - skipped, size - done)
         op, withheld = self.routine.ops[self.pc], frozenset[str]()
-        if taken < size and tags != self.linked.plain_read:
+        if taken < size and self._is_atomic():
             self._allow_pieces(inside, address, size)
             # It must not order its later pieces after one that it may take early from the thread's own store.
-            withheld = tags if self.has_parts and done + taken < size else withheld
-        elif size < cell.size <= WORD and isinstance(op, ops.Load):
-            is_atomic_in_c = not (tags == self.linked.plain_read or self.linked.is_hardware)
-            if self.tracks or is_atomic_in_c:
-                self._note_use(inside, cell, (self.thread, skipped, size))
+            withheld = tags if done + taken < size and self._has_written_part(address, size) else withheld
+        elif size < cell.size and isinstance(op, ops.Load) and self._may_be_reordered(op):
+            self._note_use(inside, cell, (self.thread, skipped, size))
         action = self.read(cell, tags - withheld, partial(Accessing._gathered, skipped=skipped, taken=taken))
         action.piece = self._piece(done, taken, size, withheld)
         return action
@@ -150,7 +166,7 @@ class Accessing(State):
             if inside not in self.unpublished:
                 return None
         self._share(inside, writes=True)
-        if size > WORD and tags != self.linked.plain_write:
+        if size > WORD and self._is_atomic():
             self.memory.make_double(inside, address)
         cell = self._cell(inside, address + done, size - done, writes=True)
         if cell.size > size - done or cell.address != address + done:
@@ -159,11 +175,11 @@ class Accessing(State):
                 return self._patch(*part, hidden)
             self._allow_part(inside)
             return self._merge(*part, tags)
-        if cell.size < size and tags != self.linked.plain_write:
+        if cell.size < size and self._is_atomic():
             self._allow_pieces(inside, address, size)
         self._note_use(inside, cell)
-        is_part = self.tracks and inside.origin in self.memory.assumptions.split and cell.size == size
-        then = partial(Accessing._scattered, size=cell.size, is_part=is_part and not self._is_alone(inside))
+        self._note_write(inside, address, size)
+        then = partial(Accessing._scattered, size=cell.size)
         action = self._write(
             cell, tags, content(bits >> 8 * done, known >> 8 * done, cell.size), then, hidden
         )
@@ -199,10 +215,9 @@ class Accessing(State):
     def _surrounded(self, value: Content) -> None:
         self.transfer = self.transfer._replace(around=value)
 
-    def _scattered(self, _: object, size: int, is_part: bool = False) -> None:
+    def _scattered(self, _: object, size: int) -> None:
         scattered = self.transfer.scattered + size
         self.transfer = self.transfer._replace(scattered=scattered, around=None, updates=False)
-        self.has_parts |= is_part
 
     def _share(self, accessed: Object, writes: bool) -> None:
         """Makes sure that accesses to the object are events."""

@@ -104,7 +104,7 @@ class State(Running):
         self.unpublished: tuple[Object, ...] = ()
         self.made = 0  # Shared objects.
         self.transfer = NO_TRANSFER
-        self.has_parts = False  # It has written one cell of an object that is split.
+        self.written: frozenset[range] = frozenset()  # The addresses of its writes to objects that are split.
         self.family = Family()
         self.rehearses = False  # It only finds out what follows a join. See `_joining`.
         # The mutex, state and repetitions of its last wait for a condition, until it writes anything else.
@@ -119,7 +119,7 @@ class State(Running):
 
     def key(self) -> Hashable:
         own = self.caller, self.stack, tuple(self.private.items()), self.made, self.transfer, self.family
-        return super().key(), own, self.has_parts, self.waited, self.hazards, self.sections
+        return super().key(), own, self.written, self.waited, self.hazards, self.sections
 
     def counts_as_work(self, cell: Cell) -> bool:
         return bool(self.name or self.family.children) and not cell.is_control

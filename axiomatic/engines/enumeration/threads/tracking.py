@@ -194,6 +194,11 @@ class TrackingProcess(Tracking, Process):
                 *dependencies("ctrl", tests_in(address), onward=True),
                 *dependencies("ctrl", tests_in(value)),
             ]
+        op = self.routine.ops[self.pc]
+        if self.transfer.updates and isinstance(op, ops.Update) and op.condition != 1:
+            found += dependencies(
+                "ctrl", self.taints.gathered
+            )  # No piece is written before all are compared.
         return found
 
     def _index(self, address: Taint) -> None:
@@ -206,15 +211,23 @@ class TrackingProcess(Tracking, Process):
         return self._done(op.target, int(self.linked.is_hardware and is_private))
 
     def _operands(self, op: ops.Op, writes: bool) -> tuple[Taint, Taint]:
-        if writes and self.transfer.updates:  # A piece is computed from those that were read before it.
+        if writes and self.transfer.updates and isinstance(op, ops.Update):
             address, value = super()._operands(op, writes)
-            return address, value | self.taints.gathered
+            return address, value | self._earlier_pieces(op)
         if not isinstance(op, ops.Request):
             return (CLEAN, CLEAN) if isinstance(op, ops.Return) else super()._operands(op, writes)
         first, second, *_ = (*map(self._taint, op.operands), CLEAN, CLEAN)
         if op.service == "copy":
             return (first, self.taints.gathered) if writes else (second, CLEAN)
         return (CLEAN, CLEAN) if op.service in ("heap", "stack") else (first, second)
+
+    def _earlier_pieces(self, op: ops.Update) -> Taint:
+        """What the value of a piece takes from those read before it. That of an exchange takes nothing."""
+        gathered, taint = self.taints.gathered, CLEAN
+        for register, picks, when in carriers(op.value):
+            if register == op.target:
+                taint |= picked(gathered) if picks else gathered if when == 1 else unsure(gathered)
+        return taint
 
     def _received(self, op: ops.Op) -> None:
         if isinstance(op, ops.Update) and self.transfer == NO_TRANSFER:  # Or else it takes several steps.

@@ -39,13 +39,13 @@ class Updating(Accessing):
         if size > WORD:
             self.memory.make_double(inside, address)
         cell = self._cell(inside, address, size, writes=True)
+        self._note_write(inside, address, size)
         if cell.size < size:
             self._allow_pieces(inside, address, size)
             return self._update_in_pieces(op, inside, address, size)
         if cell.size > size:
             self._allow_part(inside)
         self._note_use(inside, cell)
-        self.has_parts |= self.tracks and inside.origin in self.memory.assumptions.split
         skipped = address - cell.address  # type: ignore[operator]
         return self.update(
             op,
