@@ -2,13 +2,15 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from io import BytesIO
 from typing import Any
 from zlib import crc32
 
 import lark
-from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from axiomatic.support import cache
 from axiomatic.support.clock import tick
@@ -89,25 +91,21 @@ class Grammar:
         try:
             return self._lark.parse(text, start) if len(text) < MAX_OPEN else self._parse_long(text, start)
         except UnexpectedInput as error:
-            raise self._describe(error, text) from None
+            raise self._describe(error, text, start) from None
 
     def _parse_long(self, text: str, start: str | None) -> Any:
         """Token by token, with an eye on the clock and on the nesting."""
         parser = self._lark.parse_interactive(text, start)
         stack = parser.parser_state.state_stack
-        try:
-            for count, token in enumerate(parser.iter_parse()):
-                if len(stack) > MAX_OPEN:
-                    message = f"this is nested too deeply: more than {MAX_OPEN:,} parts are unfinished"
-                    raise ParseError(token.start_pos, message)
-                if count == MAX_TOKENS:
-                    raise ParseError(token.start_pos, f"the text has more than {MAX_TOKENS:,} tokens")
-                if not count % 1024:
-                    tick()
-            return parser.feed_eof()  # type: ignore[no-untyped-call]
-        except UnexpectedToken as error:
-            error.interactive_parser = parser  # It knows exactly which tokens could come next.
-            raise
+        for count, token in enumerate(parser.iter_parse()):
+            if len(stack) > MAX_OPEN:
+                message = f"this is nested too deeply: more than {MAX_OPEN:,} parts are unfinished"
+                raise ParseError(token.start_pos, message)
+            if count == MAX_TOKENS:
+                raise ParseError(token.start_pos, f"the text has more than {MAX_TOKENS:,} tokens")
+            if not count % 1024:
+                tick()
+        return parser.feed_eof()  # type: ignore[no-untyped-call]
 
     def parse_file(self, path: str, text: str) -> Any:
         """As `parse`, for a file that is read on every run. Its tree is kept on disk beside the tables."""
@@ -118,20 +116,39 @@ class Grammar:
             cache.keep(name, key, tree := self.parse(text))
         return tree
 
-    def _describe(self, error: UnexpectedInput, text: str) -> ParseError:
+    def _describe(self, error: UnexpectedInput, text: str, start: str | None) -> ParseError:
         if isinstance(error, UnexpectedCharacters):
             if text.startswith("/*", error.pos_in_stream) and "*/" not in text[error.pos_in_stream :]:
                 return ParseError(error.pos_in_stream, "this comment is never closed")
             return ParseError(error.pos_in_stream, f"unexpected character {error.char!r}")
         assert isinstance(error, UnexpectedToken)
-        wanted = sorted(map(self._spell, error.accepts or error.expected))
+        at_end = error.token.type == "$END"
+        position = len(text.rstrip()) if at_end else error.token.start_pos
+        wanted = sorted(map(self._spell, self._acceptable(text, start, position)))
+        before = text[:position]
+        ends_line = at_end or error.token == "}" or before.rstrip(" \t").endswith("\n")
+        is_open = ends_line and not before.rstrip().endswith((";", "{", "}"))
         hint = f"; expected {' or '.join(wanted)}" if 0 < len(wanted) <= 4 else ""
-        if error.token.type == "$END":
-            return ParseError(len(text.rstrip()), f"unexpected end{hint}")
-        return ParseError(error.token.start_pos, f"unexpected {error.token.value.rstrip()!r}{hint}")
+        if not hint and is_open and "';'" in wanted and self.name != "cat":  # There it is an operator.
+            hint = "; is a ';' missing before it?"
+        return ParseError(position, f"unexpected {'end' if at_end else repr(error.token.rstrip())}{hint}")
+
+    def _acceptable(self, text: str, start: str | None, position: int) -> Iterator[str]:
+        """The terminals that could come at `position`. Lark's own list lacks those of an imported grammar."""
+        parser = self._lark.parse_interactive(text, start)
+        parser.parser_state.parse_conf.callbacks = {}  # No tree is wanted.
+        with suppress(UnexpectedInput):
+            for token in parser.iter_parse():
+                if (token.start_pos or 0) >= position:
+                    break
+        for name in ("$END", *(terminal.name for terminal in self._lark.terminals)):
+            with suppress(UnexpectedToken):
+                parser.copy(deepcopy_values=False).feed_token(Token(name, ""))  # type: ignore[no-untyped-call]
+                yield name
 
     def _spell(self, terminal: str) -> str:
         if terminal == "$END":
             return "the end"
         pattern = self._lark.get_terminal(terminal).pattern
-        return repr(pattern.value) if pattern.type == "str" else terminal.strip("_").lower().replace("_", " ")
+        name = re.sub("^[a-z]+__", "", terminal)  # Without the grammar that it comes from.
+        return repr(pattern.value) if pattern.type == "str" else name.strip("_").lower().replace("_", " ")

@@ -177,6 +177,8 @@ DOUBLING = "fn f0() {}" + "".join(f"fn f{n + 1}() {{ f{n}(); f{n}(); }}" for n i
         ("thread T { for (i in 0..1) for (»i in 0..1) {} }", "already counts an enclosing loop"),
         ("thread T { if (0) »x = 1; }", "not declared"),
         ("shared x; thread T { x = 1 »x = 2; }", "unexpected 'x'"),
+        ("shared x; thread T { x = 1 »}", "unexpected '}'; is a ';' missing before it"),
+        ("shared x; thread T { break »}", "unexpected '}'; expected ';'"),
         ("shared x; thread T { local »x; }", "already declared"),
         ("thread T { local r; local »r[2]; }", "another size"),
         ("const N = 1; thread T { »N = 2; }", "'N' is not a variable"),
