@@ -79,7 +79,7 @@ def action(step: Step, source: Step | None = None) -> str:
         return "fence"
     if step.origin:
         return _action_in_c(step, step.origin, source)
-    calls = " via ".join(f"line {call.line}" for call in step.calls)
+    calls = " via ".join(f"line {call.line}" for call in reversed(step.calls))
     order = order_of(step) if step.kind != "F" else None
     return ", ".join(filter(None, [_deed(step, source), order, calls and f"called from {calls}"]))
 

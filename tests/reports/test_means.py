@@ -88,7 +88,7 @@ def test_a_mutex_is_named_by_its_calls():
 
 def test_an_event_has_its_order_and_its_calls():
     explanation = explained(COUNTER, "rc11")
-    assert "writes 1, release, called from line 8 via line 11" in str(explanation)
+    assert "writes 1, release, called from line 11 via line 8" in str(explanation)
     events = explanation.record()["forbidden"][0]["reasons"][0]["events"]
     assert {event["line"]: event.get("calls") for event in events} == {10: None, 3: [8, 11], 5: [8, 11]}
 

@@ -9,7 +9,7 @@ _WIDTHS = (
     | dict.fromkeys(" ftI.,:;![]/\\", 0.28)
     | dict.fromkeys("r()-", 0.34)
     | dict.fromkeys("cksvxyz", 0.5)
-    | dict.fromkeys("wCDGHNOQRU", 0.74)
+    | dict.fromkeys("wCDGHNOQRU<>", 0.74)
     | dict.fromkeys("mMW@%", 0.92)
 )
 
