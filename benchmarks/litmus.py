@@ -1,6 +1,7 @@
 """Times `axiomatic run` beside herd7 on folders of litmus tests, on one core, and times start-up.
 
-python benchmarks/litmus.py tests/ppc tests/x86_64 --kernel tests/lkmm --conf linux-kernel.cfg
+python benchmarks/litmus.py tests/ppc tests/x86_64 --kernel tests/lkmm --conf linux-kernel.cfg \\
+    --mixed tests/mixed --under herd/libdir/aarch64.cat tests/aarch64
 """
 
 import argparse
@@ -16,6 +17,15 @@ def main() -> None:
     parser.add_argument("--c11", nargs="*", type=Path, default=[], help="folders of C11 tests")
     parser.add_argument("--kernel", nargs="*", type=Path, default=[], help="folders of kernel tests")
     parser.add_argument("--conf", type=Path, help="the kernel's linux-kernel.cfg")
+    parser.add_argument("--mixed", nargs="*", type=Path, default=[], help="folders of mixed-size tests")
+    parser.add_argument(
+        "--under",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("MODEL", "FOLDER"),
+        help="a .cat file for both",
+    )
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     need("herd7")
@@ -23,6 +33,8 @@ def main() -> None:
     jobs = [(folder, [], []) for folder in options.folders]
     jobs += [(folder, [], ["-model", "rc11.cat"]) for folder in options.c11]
     jobs += [(f, ["--conf", conf], ["-I", str(Path(conf).parent), "-conf", conf]) for f in options.kernel]
+    jobs += [(folder, [], ["-variant", "mixed"]) for folder in options.mixed]
+    jobs += [(Path(folder), ["-m", model], ["-model", model]) for model, folder in options.under]
     heading("Tests", "Files", "herd7", "axiomatic", "Ratio", "Our memory")
     smallest = []
     for folder, ours, theirs in jobs:
@@ -33,7 +45,7 @@ def main() -> None:
         )
         ratio = f"{herd.seconds / us.seconds:.1f}"
         row(
-            folder.name,
+            f"{folder.name} under {Path(ours[1]).name}" if "-m" in ours else folder.name,
             len(files),
             f"{herd.seconds:.2f} s",
             f"{us.seconds:.2f} s",
@@ -41,17 +53,13 @@ def main() -> None:
             f"{us.megabytes:.0f} MB",
         )
         if not ours:
-            smallest.append((folder.name, min(paths, key=lambda path: path.stat().st_size)))
+            smallest.append((folder.name, str(min(paths, key=lambda path: path.stat().st_size)), theirs))
     print()
-    heading("One small test", "import click, lark", "axiomatic", "Ratio")
-    for name, path in smallest:
-        base, us = best_of(20, [sys.executable, "-c", "import click, lark"], ["axiomatic", "run", str(path)])
-        row(
-            name,
-            f"{base.seconds * 1000:.0f} ms",
-            f"{us.seconds * 1000:.0f} ms",
-            f"{us.seconds / base.seconds:.2f}",
-        )
+    heading("One small test", "herd7", "import click, lark", "axiomatic", "Ours over herd7's")
+    libraries = [sys.executable, "-c", "import click, lark"]
+    for name, file, theirs in smallest:
+        times = herd, _, us = best_of(20, ["herd7", *theirs, file], libraries, ["axiomatic", "run", file])
+        row(name, *(f"{each.seconds * 1000:.0f} ms" for each in times), f"{us.seconds / herd.seconds:.1f}")
 
 
 if __name__ == "__main__":
