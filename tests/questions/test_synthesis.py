@@ -218,6 +218,26 @@ def test_an_edit_to_a_rarer_fence_or_order_is_found(name, language, old, new):
     assert found[:2] == ("separated", 4)
 
 
+@pytest.mark.parametrize(("name", "language"), [("tso", "x86"), ("aarch64", "aarch64"), ("c11", "c")])
+def test_only_an_exclusive_pair_can_read_its_own_write(name, language):
+    model = axiomatic.load_model(name).with_axioms([])
+    suite = axiomatic.generate(model, accesses=1, language=language).tests
+    assert list(suite) == ["U"] and "XR" not in suite["U"]
+
+
+@pytest.mark.parametrize("name", ["riscv", "rc11", "c11"])
+def test_shared_axioms_change_no_answer(name, monkeypatch):
+    whole = axiomatic.load_model(name)
+
+    def sizes():
+        less = (whole.without(frozenset({axiom.name})) for axiom in whole.axioms)
+        return [axiomatic.separate(model, whole, accesses=3, timeout=None)[:2] for model in less]
+
+    found = sizes()
+    monkeypatch.setattr("axiomatic.questions.synthesis.separate._own_axioms", lambda model, _: model.axioms)
+    assert found == sizes() and {verdict for verdict, _ in found} == {"separated", "bounded"}
+
+
 def test_a_test_that_check_leaves_open_ends_the_search(monkeypatch):
     def undecided(program, model, _):
         return answers.unknown(program, model, None)

@@ -162,8 +162,12 @@ class Execution(Threads):
         return values | {n + 1: writes | values.get(n + 1, FALSE)}
 
     def is_candidate(self) -> Bit:
-        """As in the engines, an update that is one event never reads its own write."""
-        return ~some(row.get(x, FALSE) for x, row in self.primitive("rf").items())
+        """As in the engines, an update never reads its own write, though an exclusive pair may."""
+        return ~some(
+            bit & (TRUE if write is read else write.incoming.get("half", {}).get(read, FALSE))
+            for write, readers in self.primitive("rf").items()
+            for read, bit in readers.items()
+        )
 
     def _primitive(self, name: str) -> Relation:
         if name == "FW":

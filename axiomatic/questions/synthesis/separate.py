@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from axiomatic.cat.model import Model
+from axiomatic.cat.model import Axiom, Model
 from axiomatic.frontends.printing.names import named
 from axiomatic.frontends.printing.tests import Language, Test
 from axiomatic.graphs.algebra import Bit, every
@@ -49,7 +49,10 @@ def _candidates(
 ) -> Iterator[Test]:
     space = Space(language, shape, forbidding, compilations[1])
     judgement = space.judgement
-    if compilations[0] != compilations[1] or allowing.choices or forbidding.choices:
+    if compilations[0] == compilations[1] and allowing.choices == forbidding.choices:
+        # Both judge one execution. The solver is slow to see that it cannot break an axiom that both have.
+        space.formula.require(~every(map(judgement.holds, _own_axioms(forbidding, allowing))))
+    else:
         judgement = Judgement(Execution(space.test, compilations[0], space.unobserved))
     space.formula.require(judgement.allows(allowing))
     while test := space.find():
@@ -58,6 +61,11 @@ def _candidates(
                 test = plainer
         yield test
         space.exclude(test)
+
+
+def _own_axioms(model: Model, other: Model) -> list[Axiom]:
+    shared = {(axiom.test, axiom.relation, axiom.negated) for axiom in other.axioms}
+    return [axiom for axiom in model.axioms if (axiom.test, axiom.relation, axiom.negated) not in shared]
 
 
 def _plainer(unknown: Unknown, test: Test) -> Iterator[Bit]:

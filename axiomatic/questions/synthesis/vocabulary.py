@@ -139,7 +139,8 @@ class _Learner:
         )
 
     def _into(self, event: Event) -> Iterable[tuple[str, Event]]:
-        return ((name, x) for name, sources in event.incoming.items() if name in self.used for x in sources)
+        kept = (name for name in event.incoming if name in self.used or name == "half")
+        return ((name, x) for name in kept for x in event.incoming[name])
 
 
 def _keys(events: Sequence[Event]) -> dict[Event, Key]:
