@@ -31,6 +31,15 @@ def test_the_arrivals_count_once(model, rounds):
     assert search(program(*bodies, size=4, after="pthread_barrier_destroy(&g);"), model) == (set(), 1)
 
 
+def test_its_memory_may_be_used_again():
+    shared = "union { pthread_barrier_t g; _Atomic long count; } u;"
+    before = "pthread_barrier_init(&u.g, 0, 1); pthread_barrier_wait(&u.g); u.count = 0;"
+    subject = threads.program(
+        "a = u.count++;", "u.count++;", shared=shared, before=before, after="assert(!a);"
+    )
+    assert axiomatic.check(subject).verdict == "reachable"
+
+
 @pytest.mark.parametrize("thread", range(3))
 def test_each_thread_may_come_last(thread):
     bodies = [f"if ({MEET}) seen[{n}] = 1;" for n in range(3)]

@@ -38,6 +38,8 @@ class Accessing(State):
         torn = cell.address + cell.size < address + size  # type: ignore[operator]
         if torn and not isinstance(self.routine.ops[self.pc], ops.Request):
             self.memory.mend(inside, cell, address, size)
+        if self._is_atomic():
+            self.linked.barriers.note_access(cell, ops.site_of(self.routine.ops[self.pc]) or 0)
         return cell
 
     def _allow_pieces(self, inside: Object, address: int, size: int) -> None:
