@@ -15,7 +15,7 @@ from axiomatic.cat.increments import FR, PO_LOC, RMW, Paths, regular
 from axiomatic.cat.model import DATA_RACE, Axiom, Model, Test
 from axiomatic.cat.nodes import CO, EMPTY, EXT, LOC, RF, Node, intersection, sequence, union
 from axiomatic.cat.patterns import relates
-from axiomatic.graphs.kernel import ENTER_SRCU, KERNEL_SETS, LEAVE_SRCU
+from axiomatic.graphs.kernel import ENTER_SRCU, KERNEL_SETS, LEAVE_SRCU, LOCK_WRITE
 
 FIRST_HALF, SECOND_HALF = "rmw-read", "rmw"  # As tags: the events of an update that has two.
 _R, _W = nodes.primitive("R"), nodes.primitive("W")
@@ -33,8 +33,8 @@ _KERNEL_NAMES = (
     "rw-xbstar",
     "ww-nonrace",
 )
-# Without the lock sets of <linux/spinlock.h> and the sections of SRCU, it allows more.
-_KERNEL_ABSENT = KERNEL_SETS | {ENTER_SRCU, LEAVE_SRCU}
+# Without these lock sets of <linux/spinlock.h> and the sections of SRCU, it allows more.
+_KERNEL_ABSENT = KERNEL_SETS - {LOCK_WRITE} | {ENTER_SRCU, LEAVE_SRCU}
 
 
 def _check(test: Test, r: Node) -> Axiom:

@@ -16,7 +16,9 @@ LOCK_FAILED = "LF"
 FOUND_LOCKED = "RL"
 LOCK_TESTS = frozenset({LOCK_FAILED, FOUND_LOCKED, "RU"})  # The other two find it locked or unlocked.
 # The model raises these for any lock of <linux/spinlock.h>, whose events are also ordinary accesses.
-WORD_LOCK_FLAGS = frozenset({"mixed-lock-accesses", "unpaired-LKR", "unmatched-unlock", "lock-final"})
+WORD_LOCK_FLAGS = frozenset(
+    {"mixed-lock-accesses", "unpaired-LKR", "unpaired-LKW", "unmatched-unlock", "lock-final"}
+)
 KERNEL_SETS = frozenset({"LK", "LS", "SRCU", *LOCK_STEPS, *LOCK_TESTS})
 # Where a thread may be held up, each with the tag of the event by which `live` says that it is.
 FOR_LOCK, FOR_RCU, FOR_SRCU = "lock-wait", "rcu-wait", "srcu-wait"

@@ -50,8 +50,13 @@ def lock_words(code: ops.Code) -> Iterator[ops.Op]:
         if end := _end_of_test(code, pc):
             pc = end
         op = code.ops[pc]
-        yield from _on_word(op) if isinstance(op, ops.Effect) and op.tags & _LOCKING else [op]
+        yield from _on_word(op) if isinstance(op, ops.Effect) and _is_on_a_lock(op) else [op]
         pc += 1
+
+
+def _is_on_a_lock(op: ops.Effect) -> bool:
+    """The barrier by which <linux/spinlock.h> stands in for a lock's write is not."""
+    return op.address is not None and bool(op.tags & _LOCKING)
 
 
 def _end_of_test(code: ops.Code, pc: int) -> int | None:

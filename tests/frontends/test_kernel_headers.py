@@ -70,6 +70,26 @@ def test_the_barrier_after_a_lock(barrier, expected):
 
 
 @needs_linux
+@pytest.mark.parametrize(
+    "mine",
+    [
+        "WRITE_ONCE(x, 1); smp_mb__before_atomic(); spin_lock(&a);",
+        "WRITE_ONCE(x, 1); spin_lock(&a); smp_mb__after_atomic();",
+        "spin_lock(&a); xchg_relaxed(&x, 1); smp_mb__after_spinlock();",
+    ],
+)
+def test_a_lock_and_an_atomic_update_do_not_share_their_barriers(mine):
+    other = "WRITE_ONCE(y, 1); smp_mb(); r1 = READ_ONCE(x);"
+    assert verdict("linux", f"{mine} r0 = READ_ONCE(y);", other, last="BUG_ON(!r0 && !r1);") == "reachable"
+
+
+@needs_linux
+def test_the_barrier_after_a_lock_excludes_load_buffering():
+    mine = "r0 = READ_ONCE(x); spin_lock(&a); smp_mb__after_spinlock(); WRITE_ONCE(y, 1);"
+    assert verdict("linux", mine, "if (READ_ONCE(y)) WRITE_ONCE(x, 1);", last="BUG_ON(r0);") == "unreachable"
+
+
+@needs_linux
 def test_two_critical_sections_are_ordered_for_a_thread_without_the_lock():
     mine = (
         "spin_lock(&a); WRITE_ONCE(x, 1); spin_unlock(&a); spin_lock(&b); WRITE_ONCE(y, 1); spin_unlock(&b);"

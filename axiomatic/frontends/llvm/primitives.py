@@ -8,6 +8,7 @@ from axiomatic.frontends.llvm.emitter import Emitter
 from axiomatic.frontends.llvm.intrinsics import Lowering
 from axiomatic.frontends.llvm.types import UnmodelledError
 from axiomatic.frontends.llvm.variables import string_at
+from axiomatic.graphs.kernel import LOCK_READ
 from axiomatic.program.expressions import Expr, apply
 from axiomatic.program.ops import (
     MAY_SUCCEED,
@@ -109,7 +110,9 @@ def _update(
     if new is None:
         raise UnmodelledError(f"'{operation}' is no atomic operation")
     when = apply("==", old, wrap(expected, bits)) if operation == "cas" else 1
-    read, write, failure = (_tags(code, annotation, "RMW") for annotation in annotations)
+    # To the kernel's model, taking a lock is no RMW, so smp_mb__after_atomic does not order it.
+    sets = () if LOCK_READ in _tags(code, annotations[0]) else ("RMW",)
+    read, write, failure = (_tags(code, annotation, *sets) for annotation in annotations)
     code.ops.append(Update(old, address, new, when, read, failure, write, code.site, bits))
     return old
 

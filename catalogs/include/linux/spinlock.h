@@ -1,5 +1,6 @@
 /* A lock is a word that is 1 while it is held. The sets LKR and UL give it the model's order from an unlock to
- * a later lock. LKW is left out, since the model would then put each unlock into coherence order a second time. */
+ * a later lock. Were its write in LKW, the model would put each unlock into coherence order a second time. So a
+ * barrier after it is, for smp_mb__after_spinlock to find. */
 #pragma once
 
 #include <asm/barrier.h>
@@ -10,12 +11,12 @@ typedef struct {
 
 #define __SPIN_LOCK_UNLOCKED(name) { 0 }
 #define DEFINE_SPINLOCK(name) spinlock_t name = __SPIN_LOCK_UNLOCKED(name)
-#define smp_mb__after_spinlock() smp_mb__after_atomic()
+#define smp_mb__after_spinlock() __axiomatic_fence("after-spinlock")
 #define smp_mb__after_unlock_lock() __axiomatic_fence("after-unlock-lock")
 #define __is_taken(lock) __axiomatic_update(&(lock)->held, 4, "cas", 1, 0, "acquire LKR", "once", "once")
+#define __has_locked() __axiomatic_fence("barrier LKW")
 
 static inline void spin_lock_init(spinlock_t *lock) { lock->held = 0; }
-static inline int spin_trylock(spinlock_t *lock) { return !__is_taken(lock); }
 static inline int spin_is_locked(spinlock_t *lock) { return READ_ONCE(lock->held); }
 static inline void spin_unlock(spinlock_t *lock) { __marked_store(&lock->held, 0, "release UL"); }
 
@@ -23,6 +24,15 @@ static inline void spin_lock(spinlock_t *lock)
 {
 	while (__is_taken(lock))
 		;
+	__has_locked();
+}
+
+static inline int spin_trylock(spinlock_t *lock)
+{
+	if (__is_taken(lock))
+		return 0;
+	__has_locked();
+	return 1;
 }
 
 /* There are no interrupts. */
