@@ -14,7 +14,7 @@ from axiomatic.graphs.kernel import KERNEL_SETS
 from axiomatic.program.ops import streams
 from axiomatic.program.program import Program
 from axiomatic.support import catalog, files
-from axiomatic.support.errors import InputError, Source, SourceError
+from axiomatic.support.errors import InputError, Source, SourceError, suggest
 from axiomatic.support.limits import Inclusions, allow_recursion
 from axiomatic.targets.architectures import BPF_NAMES, HOMES, SETS
 from axiomatic.targets.families import check_mapping
@@ -47,7 +47,11 @@ def load(path: PathOrName, *, model: Model | None = None, **reading: Unpack[Read
     """
     path = os.fspath(path)
     if not files.exists(path):
-        path = catalog.path(path, *catalog.INPUTS) or path
+        shipped = catalog.path(path, *catalog.INPUTS)
+        known = (name for folder in catalog.INPUTS for name in catalog.names(folder))
+        if not shipped and (hint := suggest(path, known)):
+            raise InputError(f"{path}: error: No such file or directory, nor in the catalogue{hint}")
+        path = shipped or path
     source = files.read(path)
     return parse(source.text, name=path, model=model, **reading)
 

@@ -19,6 +19,7 @@ def judgement_text(judgement: Judgement) -> str:
     expected, complaint = _spelled(judgement.expected), _complaint(judgement)
     if complaint:
         line = f"FAILED: expected {expected}, but {complaint}" if expected else f"FAILED: {complaint}"
+        line += "" if judgement.outcomes.complete else " (within the loop bound, which --unroll sets)"
     elif judgement.bound:
         line = f"{expected}, as expected (with unroll {judgement.bound['unroll']})"
     else:

@@ -133,7 +133,7 @@ def test_members_race_separately_and_may_be_locks():
     ("state", "body", "ending", "message"),
     [
         ("", "n->w = 1;", "", "3:.*struct node has no member 'w'"),
-        ("", "n.v = 1;", "", "use -> after a pointer"),
+        ("", "n.v = 1;", "", "'n' is a pointer to a struct: write ->v"),
         ("", "((struct other *)n)->v = 1;", "", "struct other is not defined"),
         ("", "*n = *n;", "", "not as a whole"),
         ("", "n[1].v = 1;", "", "arrays of structs"),

@@ -230,3 +230,18 @@ def test_no_order_gets_the_credit_for_a_join(join, tmp_path):
     (tmp_path / "joined.c").write_text(JOINED % join)
     told = str(axiomatic.check(tmp_path / "joined.c").explanation)
     assert ("through the seq_cst write by work#1" in told) == (not join)
+
+
+def test_other_errors_name_their_cause():
+    with pytest.raises(axiomatic.InputError, match="1:33: error: there are no structs"):
+        axiomatic.parse("shared o; thread A { local r = o->ref; }", "test.ax")
+    assert "did you mean 'spinlock.c'?" in invoke("check", "spinlock").stderr
+    assert "did you mean" not in invoke("check", "mine.c").stderr
+
+
+def test_a_mismatch_within_a_bound_says_so(tmp_path):
+    (tmp_path / "t.litmus").write_text(
+        "C t\n(* Result: Always *)\n{}\nP0(int *x) { while (*x < 9) *x = *x + 1; }\nexists (x=9)"
+    )
+    text = invoke("check", tmp_path / "t.litmus", "--expect-comments").stdout
+    assert "no execution ends (within the loop bound" in text

@@ -8,7 +8,6 @@ from html import unescape
 from itertools import combinations
 from xml.etree import ElementTree
 
-import pygraphviz
 import pytest
 
 import axiomatic
@@ -86,18 +85,20 @@ def test_names_stay_text():
     sketch = axiomatic.Sketch(AWKWARD)
     sketch.write(AWKWARD, AWKWARD + "\\", 1)
     picture = axiomatic.draw(sketch.check("sc"))
-    assert len(pygraphviz.AGraph(string=picture.dot).nodes()) == 3
     assert [text.replace("\xa0", " ") for text in texts(picture.svg)] == [
         AWKWARD,
         f"a: W {AWKWARD}\\=1  (1)",
         f"{AWKWARD}: allowed under sc",
     ]
+    assert len(pytest.importorskip("pygraphviz").AGraph(string=picture.dot).nodes()) == 3
 
 
 @pytest.mark.parametrize(
     ("extension", "start"), [("dot", b"digraph"), ("svg", b"<svg"), ("png", b"\x89PNG"), ("pdf", b"%PDF")]
 )
 def test_each_format(extension, start, tmp_path):
+    if extension in ("png", "pdf"):
+        pytest.importorskip("pygraphviz")
     result = invoke("graph", "SB", "-m", "tso", "-o", tmp_path / f"sb.{extension}")
     assert (result.exit_code, result.output) == (0, "")
     assert (tmp_path / f"sb.{extension}").read_bytes().startswith(start)
@@ -113,6 +114,7 @@ def test_only_png_and_pdf_need_graphviz(tmp_path, monkeypatch):
 
 def test_svg_and_dot_show_the_same():
     picture = axiomatic.draw(axiomatic.check(axiomatic.parse(DEPENDENCIES)), show=["hb"])
+    pygraphviz = pytest.importorskip("pygraphviz")
     painted = pygraphviz.AGraph(string=picture.dot).draw(format="svg", prog="nop2").decode()
     assert sorted(texts(picture.svg)) == sorted(texts(painted))
     classes = partial(re.findall, r'class="(?:node |edge )?((?:event|arrow|key) [^"]*)"')

@@ -6,6 +6,7 @@ from axiomatic.frontends.structured import syntax
 from axiomatic.frontends.structured.syntax import Block, Declarator, Expression, Name, offset
 from axiomatic.frontends.structured.types import LONG
 from axiomatic.program.program import Quantifier
+from axiomatic.support.parsing import ParseError
 
 
 class Constant(NamedTuple):
@@ -111,6 +112,10 @@ class _Builder:
         return syntax.Loop(syntax.Unary("!", parts[1], at), Block((), at), at)
 
     def member(self, parts: list[Any]) -> syntax.Member:
+        if parts[1] == "->":
+            raise ParseError(
+                offset(parts[1]), "there are no structs here: point into an array, as p[1]"
+            )
         return syntax.Member(parts[0], parts[1].value, parts[2].value, parts[0].at)
 
 
