@@ -74,7 +74,8 @@ class Evaluator(Generic[T]):
             elif node.cost == 0 and self._parts:
                 result = {}
                 for part in self._parts:
-                    result.update(part.value(node))
+                    known = part._memo.get(node)  # Most threads have been seen in an earlier test.
+                    result |= part.value(node) if known is None else known
             else:
                 rule = getattr(self, node.method)
                 result = rule(node, scope if node.free else None, *node.operands)
@@ -109,14 +110,16 @@ class Evaluator(Generic[T]):
         return self.base.primitive(node.detail)
 
     def _union(self, _: Node, scope: Scope | None, *parts: Node) -> Relation:
-        return algebra.union([self.value(part, scope) for part in parts])
+        found = [r for part in parts if (r := self.value(part, scope))]
+        return found[0] if len(found) == 1 else algebra.union(found)
 
     def _intersection(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
         if b.operator == "sequence" and b.cost and b not in self._memo:
             wanted = self.value(a, scope)
             r, s = self._both(b.operands[0], b.operands[1], scope) if wanted else ({}, {})
             return algebra.compose_within(wanted, r, s, self.executed)
-        return algebra.intersection(*self._both(a, b, scope))
+        r, s = self._both(a, b, scope)
+        return r and s and algebra.intersection(r, s)
 
     def _difference(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
         r = self.value(a, scope)
@@ -127,10 +130,12 @@ class Evaluator(Generic[T]):
         return r and s and algebra.compose(r, s, self.executed)
 
     def _from(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
-        return algebra.starting_in(*self._both(a, b, scope))
+        members, r = self._both(a, b, scope)
+        return members and r and algebra.starting_in(members, r)
 
     def _to(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
-        return algebra.ending_in(*self._both(a, b, scope))
+        r, members = self._both(a, b, scope)
+        return r and members and algebra.ending_in(r, members)
 
     def _product(self, _: Node, scope: Scope | None, a: Node, b: Node) -> Relation:
         return algebra.product(*self._both(a, b, scope))

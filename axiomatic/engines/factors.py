@@ -22,6 +22,10 @@ class Factor:
 
     def widened(self, stride: int, total: int) -> dict[Any, int]:
         """Its columns in a product of `total` rows, where each alternative lasts for `stride` of them."""
+        if self.size == total:
+            return self.columns
+        if self.size == 1:
+            return {key: bits and (1 << total) - 1 for key, bits in self.columns.items()}
         zeros, ones, period = "0" * stride, "1" * stride, self.size * stride
         widened = {}
         for key, bits in self.columns.items():

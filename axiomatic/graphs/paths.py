@@ -1,6 +1,5 @@
 """The state of a thread part-way through unrolling, and how states merge where paths meet."""
 
-from copy import copy
 from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
@@ -43,7 +42,8 @@ class Path:
         """The paths on which the Boolean `condition` holds, if there can be any."""
         if condition == 0 or self.excludes((condition,)):
             return None
-        path = copy(self)
+        path = object.__new__(Path)  # copy.copy takes five times as long.
+        vars(path).update(vars(self))
         path.registers, path.taints = dict(self.registers), dict(self.taints)
         if condition != 1 and condition not in self.literals:
             path.guard = self.terms.apply("&&", self.guard, condition)

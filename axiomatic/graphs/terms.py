@@ -79,6 +79,8 @@ class Terms:
 
     def _simplify(self, operator: str, operands: tuple[Term, ...]) -> Term | None:
         a, b = operands[0], operands[-1]
+        if operator == "&&" and type(a) is Symbol is type(b) and a.boolean and b.boolean:
+            return None  # Most of a long condition.
         if operator == "untainted":
             return a
         if operator == "!=":

@@ -1,6 +1,7 @@
 """Cuts a litmus test into its sections. Comments become spaces, so offsets stay those of the file."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from axiomatic.frontends.keywords import ENDING
@@ -37,6 +38,7 @@ class Sections(NamedTuple):
     placement: Section | None = None  # LISA's scopes, levels and regions.
 
 
+@lru_cache(maxsize=1)  # The hash asks again.
 def split(text: str) -> Sections:
     title = _TITLE.match(text, _skip_blank(text, 0))
     if not title:

@@ -37,6 +37,7 @@ def _headings(count: int) -> list[str]:
     return [f"P{index}" for index in range(count)]
 
 
+@lru_cache(maxsize=1)  # The hash asks again.
 def columns(text: str) -> list[tuple[str, ...]]:
     """The cells of each thread, without the empty ones."""
     rows = [row.split("|") for row in split_rows(text) if row and not row.isspace()]
