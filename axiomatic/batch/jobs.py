@@ -1,6 +1,5 @@
 """One command applied to one file. A job is plain data, so it can be sent to another process."""
 
-import json
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -91,10 +90,8 @@ class Job(NamedTuple):
         return model_for(self.spec) if named else None
 
     def model_of(self, program: Program) -> Model:
-        spec = self.spec._replace(variants=self.spec.variants + program.variants)
-        if not self.given_model():
-            spec = spec._replace(model=loading.default_model(program, self.usual_model))
-        return model_for(spec)
+        name = self.spec.model if self.given_model() else loading.default_model(program, self.usual_model)
+        return model_for(self.spec._replace(model=name, variants=self.spec.variants + program.variants))
 
     def load(self, file: str) -> Program:
         return loading.load(file, model=self.given_model(), **self.reading)
@@ -145,6 +142,8 @@ class Job(NamedTuple):
     ) -> Result:
         text = result.text
         if self.as_json and result.record is not None:
+            import json
+
             text = json.dumps({"file": file, "model": model and model.name, **result.record}) + "\n"
         return result._replace(text=text, messages=warnings + result.messages, file=file, seconds=seconds)
 

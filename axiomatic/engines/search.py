@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 from axiomatic.cat.evaluator import Evaluator
 from axiomatic.cat.facts import facts_of
-from axiomatic.cat.large import LargeEvaluator
 from axiomatic.cat.model import Axiom, Model
 from axiomatic.graphs.algebra import FALSE, TRUE, Bit, every
 from axiomatic.graphs.candidates import Candidates, Decisions, Outline
@@ -119,8 +118,11 @@ def is_large(graph: Graph) -> bool:
 
 def evaluator_of(candidate: Candidates) -> Evaluated:
     """The model's view of a single candidate."""
-    kind = LargeEvaluator if is_large(candidate.graph) else Evaluator
-    return kind(candidate, picks=candidate.decisions.picks)
+    if not is_large(candidate.graph):
+        return Evaluator(candidate, picks=candidate.decisions.picks)
+    from axiomatic.cat.large import LargeEvaluator
+
+    return LargeEvaluator(candidate, candidate.decisions.picks)
 
 
 def agreeing_with(found: Evaluated, finals: bool = False) -> Goal:

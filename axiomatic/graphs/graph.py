@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.graphs.events import INITIAL, Access, Event, UnrolledThread
-from axiomatic.graphs.layout import Footprint, Layout
 from axiomatic.graphs.possible import FEW_VALUES, PossibleValues
 from axiomatic.graphs.terms import THIN_AIR, Symbol, Term, Terms, subterms
 from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
@@ -17,6 +16,9 @@ from axiomatic.program.sizes import MixedSizeError, clashes
 from axiomatic.support.clock import LimitError, tick, ticking
 from axiomatic.support.errors import Span
 from axiomatic.support.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
+
+if TYPE_CHECKING:
+    from axiomatic.graphs.layout import Layout
 
 NOWHERE = Address("(no location)")  # The one cell behind every invalid computed address.
 
@@ -267,6 +269,8 @@ class Graph:
 
     def _split(self) -> None:
         """Cells decide what is read, reads decide addresses, and addresses decide cells."""
+        from axiomatic.graphs.layout import Footprint, Layout
+
         variables, footprints = self.program.variables, set[Footprint]()
         while True:
             layout = self.layout = Layout(self.program, footprints)

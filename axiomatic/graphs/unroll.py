@@ -7,13 +7,11 @@ from collections.abc import Hashable
 from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from axiomatic.graphs import kernel
 from axiomatic.graphs.events import Event, Halt, UnrolledThread
 from axiomatic.graphs.paths import CLEAN, Origin, Path, joined, merge
-from axiomatic.graphs.pieces import SplitSemantics, Splitting
-from axiomatic.graphs.registers import RegisterEvents
 from axiomatic.graphs.semantics import RESERVATION, Semantics
 from axiomatic.graphs.terms import Symbol, Term
 from axiomatic.program import ops
@@ -21,6 +19,10 @@ from axiomatic.program.expressions import Address, Register, Value
 from axiomatic.program.flow import live_registers
 from axiomatic.support.clock import LimitError, tick
 from axiomatic.support.limits import MAX_EVENTS
+
+if TYPE_CHECKING:
+    from axiomatic.graphs.pieces import Splitting
+    from axiomatic.graphs.registers import RegisterEvents
 
 MAX_TRIPS = 50_000  # Of a loop that seems to have a constant trip count.
 _EARLY_TRIPS = 16  # Of such a loop, if it can also be left early.
@@ -46,7 +48,7 @@ class Unrolling(NamedTuple):
     stop_at_locks: bool = False  # or before it waits for a kernel lock or a grace period.
     goes_on: bool = False  # A stop is only a pause, at which the thread is observed.
     watched: frozenset[Register] = frozenset()  # Registers that are observed wherever it stops.
-    splitting: Splitting | None = None  # In a mixed-size program.
+    splitting: "Splitting | None" = None  # In a mixed-size program.
 
 
 @lru_cache(maxsize=1024)
@@ -103,8 +105,12 @@ class _Unroller:
         self.code, self.how, self.endless = code, how, endless
         self.run = UnrolledThread()
         self.terms = self.run.terms
-        split = how.splitting
-        self.semantics = SplitSemantics(self.run, thread, split) if split else Semantics(self.run, thread)
+        if how.splitting:
+            from axiomatic.graphs.pieces import SplitSemantics
+
+            self.semantics: Semantics = SplitSemantics(self.run, thread, how.splitting)
+        else:
+            self.semantics = Semantics(self.run, thread)
         self.registers: RegisterEvents | None = None
         self.loops = loops_of(code)
         self.waiting: dict[int, list[Path]] = {}  # Forward jumps, by target.
@@ -218,6 +224,8 @@ class _Unroller:
     def _mark(self, mark: ops.Mark, path: Path) -> Path | None:
         path.before, path.forks = ops.past_mark(mark, path.before, path.forks)
         if mark in (ops.BY_STATEMENT, ops.BY_OPERATION):
+            from axiomatic.graphs.registers import RegisterEvents
+
             self.registers = RegisterEvents(self.semantics, self.code, mark == ops.BY_STATEMENT)
         if mark == ops.BODY and self.iterations and self._cuts(self.iterations[-1], path):
             return None

@@ -20,7 +20,6 @@ from axiomatic.proofs.answers import (
     refuse_faults,
     witness_for,
 )
-from axiomatic.proofs.truncation import may_pass_bound
 from axiomatic.questions.sizes import of_any_sizes
 from axiomatic.support.errors import SourceError
 from axiomatic.targets.compile import compile_for
@@ -148,7 +147,7 @@ def run(
         negative if count else None,
         sorted(tally.flags),
         loop,
-        not (loop or may_pass_bound(search)),
+        not (loop or _may_miss_states(search)),
     )
 
 
@@ -235,6 +234,14 @@ def in_order(states: Collection[State]) -> list[State]:
 
 def _cuts_a_loop(search: Engine) -> bool:
     return bool(search.find(search.graph.cut)) or _may_cut(search.graph)
+
+
+def _may_miss_states(search: Engine) -> bool:
+    if search.graph.cut == 0:
+        return False
+    from axiomatic.proofs.truncation import may_pass_bound
+
+    return may_pass_bound(search)
 
 
 def _may_cut(graph: Graph) -> bool:

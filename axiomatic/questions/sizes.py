@@ -13,8 +13,6 @@ from axiomatic.cat.model import Model
 from axiomatic.graphs.graph import Graph
 from axiomatic.graphs.unroll import Unrolling
 from axiomatic.program import ops
-from axiomatic.program.analysis import Analysis, cells_at, memory_contents
-from axiomatic.program.known import listed
 from axiomatic.program.program import Program
 from axiomatic.program.sizes import MixedSizeError, Use, clashes
 from axiomatic.proofs.answers import Options
@@ -70,6 +68,9 @@ def require_one_size(program: Program) -> None:
 
 def _uses(program: Program) -> Iterator[tuple[Use, tuple[int, int]]]:
     """With their threads and sites. The analysis takes sizes to be equal, which is right up to a clash."""
+    from axiomatic.program.analysis import Analysis, cells_at, memory_contents
+    from axiomatic.program.known import listed
+
     contents = memory_contents(program)
     for n, thread in enumerate(program.threads):
         for pc, known in Analysis(thread.code, [thread.registers], True, contents).addresses.items():

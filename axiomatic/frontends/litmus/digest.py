@@ -118,7 +118,7 @@ def _table(architecture: InstructionSet, sections: Sections) -> list[list[str]]:
     """Each label has a row, and is renamed by its place in the alphabet."""
     table = columns(sections.threads.text)
     if ":" not in sections.threads.text:
-        return [[respelled(architecture, cell) for cell in column] for column in table]
+        return [_respelled(architecture, column) for column in table]
     cut = [[_cut(cell) for cell in column] for column in table]
     labels = sorted({label for column in cut for labels, _, _ in column for label in labels})
     names = {label: f"L{n:02}" for n, label in enumerate(labels)}
@@ -130,6 +130,11 @@ def _table(architecture: InstructionSet, sections: Sections) -> list[list[str]]:
             if most or last:
                 code[-1].append(respelled(architecture, most + (names.get(last, last) if most else last)))
     return code
+
+
+@lru_cache(maxsize=4096)
+def _respelled(architecture: InstructionSet, column: tuple[str, ...]) -> list[str]:
+    return [respelled(architecture, cell) for cell in column]
 
 
 @lru_cache(maxsize=4096)
