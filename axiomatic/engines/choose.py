@@ -15,7 +15,7 @@ EngineName: TypeAlias = Literal["auto", "table", "sat", "enumerate"]
 # The most candidates for which a table is likely to win. SAT must solve many times to list
 # executions, so tables stay ahead for longer when all are wanted.
 _TO_FIND_ONE, _TO_LIST_ALL = 1 << 17, 1 << 27
-_SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 20
+_SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 19
 
 
 def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = False) -> Engine:
@@ -51,7 +51,7 @@ def search_to_list(graph: Graph, model: Model, engine: EngineName) -> Engine:
 
 def _diagram_budget(candidates: int) -> float:
     """Steps, which take about as long as the table that they may spare. A small table is quicker."""
-    return 0 if candidates <= _SMALL_TABLE else min(2 * _SMALL_TABLE + candidates // 8, _MOST_STEPS)
+    return 0 if candidates <= _SMALL_TABLE else min(4 * _SMALL_TABLE + candidates // 8, _MOST_STEPS)
 
 
 def _takes_many_locks(graph: Graph) -> bool:
