@@ -11,8 +11,9 @@ from axiomatic.graphs.unroll import TooManyEventsError, Unrolling, unroll
 from axiomatic.graphs.values import MAX_VALUES, TooManyValuesError, dataflow
 from axiomatic.program.expressions import Address, Expr, Value
 from axiomatic.program.ops import Fault
-from axiomatic.program.program import Program
+from axiomatic.program.program import NO_CELLS, Program
 from axiomatic.program.sizes import MixedSizeError, clashes
+from axiomatic.program.variants import FETCH
 from axiomatic.support.clock import LimitError, tick, ticking
 from axiomatic.support.errors import Span
 from axiomatic.support.limits import MAX_EVENTS, MAX_TOTAL_EVENTS
@@ -178,7 +179,10 @@ class Graph:
             for address in addresses.get(event, ()):
                 if self.cell(address) is NOWHERE and address != THIN_AIR:
                     self._fault(
-                        event, self.terms.apply("==", event.address, address), self._no_location(address)
+                        event,
+                        self.terms.apply("==", event.address, address),
+                        self._no_location(address),
+                        address,
                     )
 
     def _settle_places(self, indirect: list[Event], most: int) -> dict[Event, list[Value]]:
@@ -229,11 +233,13 @@ class Graph:
     def _no_location(self, address: Value) -> str:
         return "a null pointer" if address == 0 else f"{self.program.spell(address)}, which is no location"
 
-    def _fault(self, event: Event, when: Term, what: str) -> None:
+    def _fault(self, event: Event, when: Term, what: str, address: Value = 0) -> None:
         tick()
         guard = self.terms.apply("&&", event.guard, when)
         earlier = sum(failure.position <= event.index for failure in self.runs[event.thread].failures)
         fault = Fault("memory", f"access through {what}")
+        if isinstance(address, Address) and self.program.variables.get(address.name) == NO_CELLS:
+            fault = Fault(None, f"{FETCH} are not supported: there is an access to {address.name}")
         self.faults.append(PossibleFault(guard, self.span(event), fault, event.thread, earlier))
 
     def _check_accesses(self) -> None:
@@ -245,13 +251,13 @@ class Graph:
                     what = self._no_location(address)
                 if what and address != THIN_AIR:
                     when = self.terms.apply("==", access.first.address or 0, address)
-                    self._fault(access.first, when, what)
+                    self._fault(access.first, when, what, address)
             return
         self._check_sizes()
         for cell, (first, *events) in self.cells.items():
             for event in events if first.site < 0 else ():
                 if event not in self.places:
-                    self._fault(event, 1, self._no_location(cell))
+                    self._fault(event, 1, self._no_location(cell), cell)
 
     def _check_sizes(self) -> None:
         sized = [(cell, e) for cell, events in self.cells.items() for e in events if e.bits]

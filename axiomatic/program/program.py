@@ -35,6 +35,9 @@ class Variable(NamedTuple):
     members: tuple[str, ...] = ()  # Of a struct, the name of each cell.
 
 
+NO_CELLS = Variable(())  # What a label points to: code cannot be read or written.
+
+
 class Observable(NamedTuple):
     """What a name in a condition stands for.
 

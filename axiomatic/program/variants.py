@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+TRANSLATION, TAGS = "translation tables", "memory tags"
+FETCH = "instruction fetch and self-modifying code"
 _UNMODELLED = {
-    **dict.fromkeys(("vmsa", "kvm", "pte2"), "translation tables"),
-    **dict.fromkeys(("memtag", "mte", "tagmem"), "memory tags"),
-    **dict.fromkeys(("ifetch", "self"), "instruction fetch and self-modifying code"),
+    **dict.fromkeys(("vmsa", "kvm", "pte2"), TRANSLATION),
+    **dict.fromkeys(("memtag", "mte", "tagmem"), TAGS),
+    **dict.fromkeys(("ifetch", "self"), FETCH),
     **dict.fromkeys(("pauth1", "pauth2"), "authenticated pointers"),
     "morello": "capabilities",
     "shadowstack": "guarded control stacks",

@@ -39,6 +39,8 @@ def compile_for(program: Program, *models: Model) -> Program:
         from axiomatic.targets.annotations import annotated
 
         program = annotated(program, models)
+    elif program.placement and any({"scopes", "levels", "regions"} & m.bell.enums.keys() for m in models):
+        raise SourceError(program.source.span(0), "a bell file's scopes and regions apply only to LISA tests")
     threads = list(program.threads)
     for n, thread in enumerate(threads):
         try:

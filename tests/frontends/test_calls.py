@@ -62,7 +62,7 @@ def test_a_jump_through_a_loaded_address_is_a_control_dependency():
         ("", "B .+12; NOP", "no instruction at"),
         ("0:X1=P0:nowhere;", "BR X1", "P0 has no label nowhere"),
         ("0:X1=x;", "BR X1", "not the address of a label"),
-        ("", "here: ADR X1,here; LDR W0,[X1]", "which is no location"),
+        ("", "here: ADR X1,here; LDR W0,[X1]", "instruction fetch"),
     ],
 )
 def test_what_cannot_be_followed_is_an_error(state, code, cause):

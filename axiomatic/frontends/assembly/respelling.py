@@ -13,12 +13,14 @@ _Rule: TypeAlias = tuple[str, str | Callable[[re.Match[str]], str]]  # The argum
 _NUMBER = r"(?<![\w.%])\d\w*"
 _IDLE_SPACE = r"(?<![\w.]) | (?![\w.%])"
 _MNEMONIC = r"((?i:lock\s+)?[\w.]+)\s*(.*)"
-_OPPOSITES = ("EQ", "NE", "CS", "CC", "MI", "PL", "VS", "VC", "HI", "LS", "GE", "LT", "GT", "LE", "AL", "AL")
-_CONDITION = "|".join((*_OPPOSITES, "HS", "LO"))
+_OPPOSITES = {"EQ": "NE", "CS": "CC", "MI": "PL", "VS": "VC", "HI": "LS", "GE": "LT", "GT": "LE"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_CONDITION = "|".join((*_OPPOSITES, "HS", "LO", "AL"))
 
 
 def _opposite(name: str) -> str:
-    return _OPPOSITES[_OPPOSITES.index(name) ^ 1]
+    """herd7 has the opposite of GE wrong."""
+    return "GT" if name == "GE" else _OPPOSITES.get(name, name)
 
 
 def _upper(found: re.Match[str]) -> str:
@@ -64,6 +66,7 @@ _RULES: dict[str, tuple[_Rule, ...]] = {
         (r"^ORN (\w+),[WX]ZR,", r"MVN \1,"),
         (r"^([SU]?)MADD(L? .*),[WX]ZR$", r"\1MUL\2"),
         (r"^([SU]?)MSUB(L? .*),[WX]ZR$", r"\1MNEG\2"),
+        (r"^((?:CSETM?|CINC) .*,)(\w\w)$", lambda m: m[1] + _opposite(_opposite(m[2]))),
         (r"^CSINC (\w+,(\w+)),\2,(\w\w)$", lambda m: f"CINC {m[1]},{_opposite(m[3])}"),
         (r"^CINC (\w+),[WX]ZR,", r"CSET \1,"),
         (r"^CSINV (\w+),[WX]ZR,[WX]ZR,(\w\w)$", lambda m: f"CSETM {m[1]},{_opposite(m[2])}"),

@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
-from axiomatic.frontends.keywords import ENDING
+from axiomatic.frontends.keywords import ENDING, PLACEMENT
 from axiomatic.support.parsing import ParseError, comment_end
 
 _INSIDE = re.compile(r"[{}]|//[^\n]*|/\*|\(\*")
-_OUTSIDE = re.compile(rf"{_INSIDE.pattern}|<<|(?<!\w){ENDING}")
+_OUTSIDE = re.compile(rf"{_INSIDE.pattern}|<<|(?<!\w)(?:{ENDING}|{PLACEMENT})")
 _ML_BRACKET = re.compile(r"\(\*|\*\)")
 _DEREFERENCE = re.compile(r"\(\*+(?:[\w(]|\s*\w+\s*[)=])")
 

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from axiomatic.frontends.typenames import width
 from axiomatic.program.expressions import OPERATORS, Value, signed
+from axiomatic.program.variants import FETCH, TRANSLATION
 from axiomatic.support.parsing import ParseError
 
 _UNSUPPORTED = {
     **dict.fromkeys(("float", "double"), "floating-point numbers"),
-    **dict.fromkeys(("pteval_t", "parel1_t"), "translation tables"),
-    "ins_t": "instruction fetch and self-modifying code",
+    **dict.fromkeys(("pteval_t", "parel1_t"), TRANSLATION),
+    "ins_t": FETCH,
 }
 
 

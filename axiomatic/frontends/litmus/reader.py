@@ -11,10 +11,10 @@ from axiomatic.frontends.assembly.assembler import Assembled, CellError, assembl
 from axiomatic.frontends.assembly.instructions import CODE, InstructionSet
 from axiomatic.frontends.litmus.conditions import Conditions, conditions
 from axiomatic.frontends.litmus.sections import Section, Sections, settings_of, split
-from axiomatic.frontends.litmus.state import NO_CELLS, State, initial_state
+from axiomatic.frontends.litmus.state import State, initial_state
 from axiomatic.frontends.litmus.table import Column, columns
-from axiomatic.program.program import Observable, Program, Thread, Variable
-from axiomatic.program.variants import refusal_of
+from axiomatic.program.program import NO_CELLS, Observable, Program, Thread, Variable
+from axiomatic.program.variants import TRANSLATION, refusal_of
 from axiomatic.support.errors import Sites, Source, SourceError
 from axiomatic.support.parsing import ParseError
 from axiomatic.targets.architectures import ASSEMBLIES, HOMES
@@ -32,10 +32,24 @@ _Threads: TypeAlias = tuple[list[Thread], dict[str, Variable], Sequence[Set[str]
 
 def parse(source: Source, macros: "Macros | None" = None) -> Program:
     """Reads a litmus test. `macros` are those of a .def file, for C tests."""
+    try:
+        sections = split(source.text)
+    except ParseError as error:
+        raise error.within(source) from None
+    try:
+        return _program(source, sections, macros)
+    except SourceError as error:
+        from axiomatic.frontends.litmus.system import beyond_applications
+
+        if sections.architecture.text.upper() == "C" or "not supported" in error.message:
+            raise
+        raise better.within(source) if (better := beyond_applications(sections)) else error from None
+
+
+def _program(source: Source, sections: Sections, macros: "Macros | None") -> Program:
     used: Sequence[Set[str]]
     start = 0  # Of the section that a ParseError counts from.
     try:
-        sections = split(source.text)
         start, word = sections.architecture
         architecture = instruction_set(word)
         start, structs = 0, None
@@ -55,6 +69,8 @@ def parse(source: Source, macros: "Macros | None" = None) -> Program:
         else:
             threads, variables, used = _table(source, sections.threads, state, architecture)
         for name in state.variables:
+            if name.startswith("pte_") and architecture and name[4:] in state.variables:
+                raise ParseError(text.find(name), f"{name}: {TRANSLATION} are not supported")
             if name.startswith(CODE) and name not in variables:
                 thread, _, label = name.split('"')[1].partition(":")
                 raise ParseError(max(0, text.find(f":{label}")), f"{thread} has no label {label}")

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from axiomatic.frontends.keywords import ENDING
+from axiomatic.frontends.keywords import ENDING, PLACEMENT
 from axiomatic.support.parsing import ParseError, comment_end
 
 _TITLE = re.compile(r"(\w+)(?:[^\S\n]|\(\*.*?\*\)|/\*.*?\*/)++([^\s\"{(;]+)")
@@ -19,7 +19,7 @@ _COMMENT = re.compile(r"\(\*|/\*|//")
 _AFTER_TABLE = re.compile(rf"[;\n][ \t]*+(?={ENDING}|<<)")
 # Only commented tests need this, so `re` compiles it on first use.
 _IN_STATE = r"[{}]|\(\*|/\*|//"
-_PLACEMENT = r"(?<=[;\n])[ \t]*+(?=(?:scopes|levels)\s*:\s*\(|regions\s*:)"
+_PLACEMENT = rf"(?<=[;\n])[ \t]*+(?={PLACEMENT})"
 _QUANTIFIER = r"(?<![\w.:\[])(?:~\s*|not\s+)?(?:exists|forall|final)\b"
 _DIRECTIVE = r"(?m)^[ \t]*(#[ \t]*(?:define|undef|if|ifdef|ifndef))\b"
 
@@ -35,7 +35,7 @@ class Sections(NamedTuple):
     state: Section  # Without its braces.
     threads: Section  # C functions keep their comments: there, (* can be code.
     ending: Section  # The locations, the filter and the condition.
-    placement: Section | None = None  # LISA's scopes, levels and regions.
+    placement: Section | None = None  # The scopes, levels and regions of LISA or C.
 
 
 @lru_cache(maxsize=1)  # The hash asks again.
@@ -47,17 +47,21 @@ def split(text: str) -> Sections:
     end = _state_end(text, start)
     state = Section(start, _blank(text, start, end))
     start = end + 1 + text.startswith(";", end + 1)
+    placement = None
     if title[1].upper() == "C":
         from axiomatic.frontends.c.outline import outline
 
         end = start + len(outline(text, start)[0])
         threads, ending = text[start:end], _blank(text, end, len(text))
+        if ending.startswith(("scopes", "levels", "regions")):
+            length = found.start() if (found := re.search(rf"(?<!\w){ENDING}", ending)) else len(ending)
+            placement, ending, end = Section(end, ending[:length]), ending[length:], end + length
     else:
         rest = _blank(text, start, len(text))
         found = _AFTER_TABLE.search(rest)
         length = found.end() if found else len(rest)
         threads, ending, end = rest[:length], rest[length:], start + length
-    language, placement = "LISA" if title[1].upper() == "BELL" else title[1], None
+    language = "LISA" if title[1].upper() == "BELL" else title[1]
     if language.upper() == "LISA" and (placed := re.search(_PLACEMENT, threads)):
         threads, placement = threads[: placed.end()], Section(start + placed.end(), threads[placed.end() :])
     return Sections(

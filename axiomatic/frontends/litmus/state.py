@@ -9,13 +9,12 @@ from axiomatic.frontends.assembly.instructions import CODE, InstructionSet, Regi
 from axiomatic.frontends.litmus.datatypes import INT, Type, named
 from axiomatic.frontends.litmus.syntax import Operand, Place, Wide, parse
 from axiomatic.program.expressions import Address, Register, Value, signed
-from axiomatic.program.program import Variable
+from axiomatic.program.program import NO_CELLS, Variable
 from axiomatic.support.limits import MAX_CELLS
 from axiomatic.support.parsing import ParseError
 
 Key: TypeAlias = tuple[int | None, str]  # A thread and its register, or None and a location.
 Types: TypeAlias = frozenset[tuple[Key, Type]]
-NO_CELLS = Variable(())  # What a label points to: code cannot be read or written.
 
 
 class State(NamedTuple):

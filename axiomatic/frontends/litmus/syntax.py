@@ -1,6 +1,5 @@
 """Syntax trees for the initial state and the final conditions."""
 
-import re
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -8,18 +7,9 @@ from lark import Token
 
 from axiomatic.frontends.numerals import integer
 from axiomatic.program.program import Quantifier
+from axiomatic.program.variants import FETCH
 from axiomatic.support.limits import MAX_DEPTH
 from axiomatic.support.parsing import Grammar, ParseError
-
-_FETCH = "instruction fetch and self-modifying code are"
-# What system-level tests write where we expect a place or a value.
-_UNSUPPORTED = (
-    (r"\b(?:PTE|TTD|PA)\s*\(|\(\s*(?:oa|valid|af|db|dbm|el0|attrs)\s*:", "translation tables are"),
-    (r"(?i:\btag)\s*\(|=\s*(?:[a-z]\w*)?:[a-z]", "memory tags are"),
-    (r"\b[VZvz]\d+\.\d*[BHSDbhsd]\b", "vector registers are"),
-    (r"\b[Ff]ault\s*\(", "faults are"),
-    (r'\binstr:"', _FETCH),
-)
 
 
 class Wide(int):
@@ -148,7 +138,7 @@ class _Builder:
 
     def name(self, tokens: list[Token]) -> Place:
         if tokens[0] == "NOP":  # In herd7 this is the instruction, as a value.
-            raise ParseError(tokens[0].start_pos, f"{_FETCH} not supported")
+            raise ParseError(tokens[0].start_pos, f"{FETCH} are not supported")
         return Place("name", tokens[0].value, tokens[0].start_pos or 0)
 
     def content(self, tokens: list[Token]) -> Place:
@@ -172,10 +162,4 @@ _GRAMMAR = Grammar("litmus", "entry", "ending", "comparison", transformer=_Build
 @lru_cache(maxsize=4096)
 def parse(text: str, start: Literal["entry", "ending", "comparison"]) -> Any:
     """An Entry, an Ending or an Equal."""
-    try:
-        return _GRAMMAR.parse(text, start)
-    except ParseError:
-        for pattern, feature in _UNSUPPORTED:
-            if found := re.search(pattern, text):
-                raise ParseError(found.start(), f"{feature} not supported") from None
-        raise
+    return _GRAMMAR.parse(text, start)
