@@ -15,10 +15,10 @@ def one_thread(language, code, initial="", condition="x=0"):
 HASHED = {
     one_thread(
         "AArch64",
-        "ldr w0, [x1, 0]/z: a: LDP X2,X3,[X1],#16/NEG W4,W0/cset w5,ge/MOVK X6,#1,lsl 16/b.hs z/ADR X7,a",
+        "ldr w0, [x1, 0]/z: a: LDP X2,X3,[X1],#16/NEG W4,W0/cset w5,ge/MOVK X6,#1,lsl 16/b.cs z/ADR X7,a",
         "uint64_t y[2]={1,2}; 0:X1=y; int *p=&x",
         "y[1]=2 /\\ 0:X10=0 /\\ 0:X2=1",
-    ): "NONE",
+    ): "9c5d6797af8d8d9aafda7673331b2c86",
     one_thread(
         "ARM", "LDR R0,R1/ldrd r2,[r1,#4]/XOR R3,R0,R0/DMB SY/MOVT R4,#1/STR R0,[R1,R3,LSL #2]"
     ): "d0101087246a2b4bfc27d4acd70be38c",

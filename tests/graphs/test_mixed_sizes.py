@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 
 import axiomatic
+from helpers.commands import invoke
 from helpers.threads import program as c_program
 from tests.helpers import mixed
 
@@ -257,3 +258,28 @@ def test_c_agrees_with_assembly(threads):
         )
         assert within in (("unreachable",) if model == "sc" else ("unreachable", "bounded"))
         assert missed == "reachable"
+
+
+@pytest.mark.parametrize(
+    ("language", "rows"),
+    [
+        ("ARM", ["STR R2,[R1] | STR R2,[R1]", "LDRH R3,[R1] | LDR R4,[R1]"]),
+        ("BPF", ["*(u32 *)(r1) = r2 | *(u32 *)(r1) = r2", "r3 = *(u16 *)(r1) | r4 = *(u32 *)(r1)"]),
+    ],
+)
+def test_words_stay_whole_under_arm_and_bpf(language, rows):
+    state = "0:R1=x; 1:R1=x; 0:R2=0x10001; 1:R2=0x20002;"
+    first, second = 0x10001, 0x20002
+    outcomes = axiomatic.run(assembly(language, state, rows, "locations [1:R4; x]"))
+    assert outcomes.values == [(first, first), (second, first), (second, second)]
+
+
+def test_an_explanation_cites_siblings_only_where_there_are_some(tmp_path):
+    test = tmp_path / "a.litmus"
+    for load, cited in (("movl (x),%eax", False), ("movw (x),%ax", True)):
+        rows = f"movl $65537,(x) | movl (y),%ebx ;\nmovl $1,(y) | {load} ;"
+        test.write_text(
+            f"X86_64 a\n{{ x=65536; }}\nP0 | P1 ;\n{rows}\nexists (1:rbx=1 /\\ ~1:rax=1 /\\ ~1:rax=65537)"
+        )
+        [rule] = (line for line in invoke("check", test).stdout.splitlines() if "store-order" in line)
+        assert ("siblings" in rule) == cited

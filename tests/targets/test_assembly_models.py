@@ -13,6 +13,7 @@ from axiomatic.support.errors import Source
 # For each architecture: the prefix of its registers, a load, a store of 1, and a full fence.
 SYNTAX = {
     "AArch64": ("X", "LDR W{to},[X{at}]", "STR W9,[X{at}]", "DMB SY"),
+    "ARM": ("R", "LDR R{to},[R{at}]", "STR R9,[R{at}]", "DMB"),
     "RISCV": ("x", "lw x{to},0(x{at})", "sw x9,0(x{at})", "fence rw,rw"),
     "PPC": ("r", "lwz r{to},0(r{at})", "stw r9,0(r{at})", "sync"),
 }
@@ -94,6 +95,13 @@ def test_aarch64(code, pairs):
 )
 def test_riscv(code, pairs):
     assert ordered_pairs("RISCV", code) == pairs
+
+
+@pytest.mark.parametrize(
+    ("code", "pairs"), [("DSB ISH", "RR RW WR WW"), ("DMB ISHST", "WW"), ("DSB OSHST", "WW"), ("DMB NSH", "")]
+)
+def test_arm_barriers_with_a_domain(code, pairs):
+    assert ordered_pairs("ARM", code) == pairs
 
 
 def test_power_store_conditional_depends_on_its_operands():

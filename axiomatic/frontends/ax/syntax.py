@@ -113,9 +113,7 @@ class _Builder:
 
     def member(self, parts: list[Any]) -> syntax.Member:
         if parts[1] == "->":
-            raise ParseError(
-                offset(parts[1]), "there are no structs here: point into an array, as p[1]"
-            )
+            raise ParseError(offset(parts[1]), "there are no structs here: point into an array, as p[1]")
         return syntax.Member(parts[0], parts[1].value, parts[2].value, parts[0].at)
 
 
