@@ -15,7 +15,7 @@ EngineName: TypeAlias = Literal["auto", "table", "sat", "enumerate"]
 # The most candidates for which a table is likely to win. SAT must solve many times to list
 # executions, so tables stay ahead for longer when all are wanted.
 _TO_FIND_ONE, _TO_LIST_ALL = 1 << 17, 1 << 27
-_SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 19
+_SMALL_TABLE, _MOST_STEPS = 1 << 14, 1 << 20
 
 
 def search_for(graph: Graph, model: Model, engine: EngineName, listing: bool = False) -> Engine:

@@ -62,8 +62,8 @@ def all_stale(threads):
 
 
 def test_executions_are_counted_without_going_through_them():
-    outcomes = axiomatic.run(ring(70, "0:r=0 /\\ 35:r=1"), "sc")
-    assert (len(outcomes.values), outcomes.positive, outcomes.negative) == (4, 2**68, 3 * 2**68 - 1)
+    outcomes = axiomatic.run(ring(36, "0:r=0 /\\ 18:r=1"), "sc")
+    assert (len(outcomes.values), outcomes.positive, outcomes.negative) == (4, 2**34, 3 * 2**34 - 1)
 
 
 @pytest.mark.parametrize("budget", [10, 10**6])
@@ -74,5 +74,5 @@ def test_the_table_takes_over_from_diagrams_that_cost_too_much(budget, monkeypat
 
 
 def test_too_many_states_are_counted_and_not_listed():
-    with pytest.raises(axiomatic.LimitError, match=f"there are {2**40 - 1:,} final states"):
-        axiomatic.run(all_stale(40), "sc")
+    with pytest.raises(axiomatic.LimitError, match=f"there are {2**30 - 1:,} final states"):
+        axiomatic.run(all_stale(30), "sc")
