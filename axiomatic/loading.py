@@ -85,12 +85,12 @@ def parse(
 
 
 def hash_of(program: Program) -> str | None:
-    """The hash that herd7 gives a litmus test."""
+    """The hash that herd7 gives a litmus test. In C, even the line ends count."""
     if not program.source.file.lower().endswith(".litmus"):
         return None
     from axiomatic.frontends.litmus.digest import digest
 
-    return digest(program.source)
+    return digest(files.with_own_line_ends(program.source) if program.language == "C" else program.source)
 
 
 def files_of(path: str, **reading: Unpack[Reading]) -> list[str]:

@@ -60,6 +60,16 @@ def read(path: str, limit: int = MAX_FILE) -> Source:
     return Source(path, text)
 
 
+def with_own_line_ends(source: Source) -> Source:
+    """Undoes what `read` did to them, if the file is still there as it was."""
+    if not os.path.isfile(source.file):
+        return source
+    with suppress(OSError), open(source.file, encoding="utf-8-sig", errors="replace", newline="") as file:
+        if (text := file.read(2 * len(source.text) + 1)).replace("\r\n", "\n") == source.text:
+            return Source(source.file, text)
+    return source
+
+
 def _checked(source: Source, limit: int) -> Source:
     if "\0" in source.text:
         message = "this is not UTF-8 text: it has a NUL byte, as UTF-16 and binary files do; save it as UTF-8"

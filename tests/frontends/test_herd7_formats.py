@@ -78,3 +78,8 @@ def test_regions_in_c_mean_nothing_without_a_bell_file(tmp_path):
     (tmp_path / "a.bell").write_text('"a"\nenum regions = \'near\n')
     with pytest.raises(InputError, match="only to LISA"):
         axiomatic.run(test, axiomatic.load_model("sc", bell=tmp_path / "a.bell"))
+
+
+def test_line_ends_count_in_the_hash_of_c(tmp_path):
+    (tmp_path / "t.litmus").write_bytes(b"C t\r\n{\r\n}\r\nP0(int *x) {\r\n*x = 1;\r\n}\r\nexists (x=1)\r\n")
+    assert hash_of(axiomatic.load(tmp_path / "t.litmus")) == "814de9101a76c4b80ba9ea60784b8e0d"
