@@ -1,9 +1,11 @@
 """How much of a C program was explored and, if that was not enough, what to try next."""
 
+from axiomatic.cat.removal import allows_fewer_spins
 from axiomatic.proofs.answers import UNDECIDED, Conclusion, Explored
 from axiomatic.proofs.methods import Kind, Method
 from axiomatic.reports.captions import Record, counted, present
 from axiomatic.support.clock import OutOfTimeError
+from axiomatic.targets.profiles import profile_of
 
 _SMALLER = "fewer threads or operations"
 
@@ -23,6 +25,8 @@ def effort_lines(answer: Conclusion) -> list[str]:
     if isinstance(limit, OutOfTimeError):
         return [f"{search} ran out of time after {amount}.", f"Try a longer --timeout, or {_SMALLER}.{part}"]
     advice = f"If a loop or a recursion can go on for ever, give it an end. Otherwise try {_SMALLER}."
+    if not (profile_of(answer.model).extends or allows_fewer_spins(answer.model)):
+        advice = "Under this model no round of a wait can be left out, even in pthread_join. Try rc11."
     return [f"{search} stopped because {limit}, after {amount}.", advice]
 
 

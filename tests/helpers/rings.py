@@ -12,6 +12,8 @@ _FENCES = {
     "aarch64": ("acquire", "release"),
     "power": ("lwsync", "isync"),
     "riscv": ("acquire", "release"),
+    "arm": ("acquire", "release"),
+    "aarch32": ("acquire", "release"),
     "kernel": ("wmb", "rmb"),
 }
 _C = """#include <assert.h>

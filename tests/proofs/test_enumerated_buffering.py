@@ -12,7 +12,7 @@ from helpers.rings import Ring
 from helpers.sampling import give_up, random_cases
 
 LKMM = os.environ.get("LKMM", "")
-HARDWARE = ["aarch64", "power", "riscv"]
+HARDWARE = ["aarch64", "arm", "power", "riscv"]
 MODELS = [*HARDWARE, pytest.param("kernel", marks=pytest.mark.skipif(not LKMM, reason="LKMM is not set"))]
 _SECONDS = 2
 pytestmark = pytest.mark.usefixtures("limits_in_processor_time")

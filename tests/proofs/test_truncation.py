@@ -9,7 +9,7 @@ from axiomatic.cat.removal import allows_fewer_spins, allows_prefixes
 from axiomatic.proofs.undefined import possible_checks
 from axiomatic.support import catalog
 
-BUFFERING = ["power", "aarch64", "riscv", "speculative"]
+BUFFERING = ["power", "aarch64", "riscv", "arm", "aarch32", "speculative"]
 LKMM = os.environ.get("LKMM")
 kernel = pytest.mark.skipif(not LKMM, reason="LKMM does not name the kernel's tools/memory-model")
 
@@ -80,7 +80,7 @@ def test_any_model_that_allows_a_value_cycle_guesses():
 def test_which_built_in_models_allow_fewer_spins_and_prefixes():
     models = [axiomatic.load_model(name) for name in catalog.names("models")]
     assert [model.name for model in models if not allows_fewer_spins(model)] == ["c11"]  # It picks orders.
-    others = ["aarch32", "arm", "bpf", "c11", "speculative-tso"]
+    others = ["bpf", "c11", "speculative-tso"]
     assert {model.name for model in models if not allows_prefixes(model)} == {*BUFFERING, *others}
 
 

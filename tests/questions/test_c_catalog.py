@@ -33,3 +33,9 @@ def test_it_is_safe_and_ends(name):
 @pytest.mark.parametrize("name", BUGS)
 def test_its_bug_is_found(name):
     assert flaw(axiomatic.load(name, defines={"BUG": 1})) in BUGS[name].split()
+
+
+@pytest.mark.parametrize("model", ["arm", "aarch32"])
+def test_the_spin_lock_on_32_bit_arm(model):
+    assert axiomatic.check("spinlock.c", model).verdict == "unreachable"
+    assert axiomatic.check(axiomatic.load("spinlock.c", defines={"BUG": 1}), model).verdict == "reachable"
