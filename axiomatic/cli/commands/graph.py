@@ -102,7 +102,8 @@ def command(**given: Any) -> None:
     in .ax it appears only on the cycle, and a number in brackets is a source line. From about twenty events
     on, an edge is left out if a path of others implies its order; --show co,fr brings those back.
 
-    The DOT gives every position, so edit its pos attributes and render it with neato -n2.
+    An order from --show is transitively reduced. The DOT gives every position, so edit its pos attributes and
+    render it with neato -n2.
 
     \b
     Examples:

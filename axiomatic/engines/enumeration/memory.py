@@ -6,7 +6,8 @@ stays one cell, unless the object is `split`.
 
 So under SC an atomic word is one cell, and a store to a part is an update of it. A plain access to any other
 word takes a step for each part that is written on its own, as memcpy does under every model. An aligned
-atomic of 16 bytes is one location, and reads of its halves stay in order with each other.
+atomic of 16 bytes is one location. One thread's plain reads of two parts of a word stay in order, which
+matters only to a program with a data race. Under RC11 and the kernel's model, so do its atomic reads.
 """
 
 from collections.abc import Callable, Hashable

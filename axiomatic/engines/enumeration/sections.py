@@ -2,6 +2,10 @@
 
 Other events only add order. But one that leaves a section lets a grace period end, so it cannot be dropped,
 and a failure behind that grace period needs it although po | rf does not lead there.
+
+So a block ends where it leaves a section that an earlier block entered. A finding is judged as if no other
+thread ever left the section that it is in. If its prefix has a grace period and such a reader, it is reported
+again once no thread can go on, with each choice of readers that have left.
 """
 
 from collections import Counter, defaultdict

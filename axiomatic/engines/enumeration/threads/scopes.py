@@ -3,7 +3,8 @@
 It ends where the two ways from its branch meet again. It *lasts* only if no compiler could move a later store
 above the branch: if one of the ways never gets there, or if the branch decides whether a wait goes on.
 
-A wait is a loop that only waits, and has no counter. Values that only justify each other are not considered.
+A wait is a loop without a counter that makes a marked read, itself or in a function that it calls by name.
+Values that only justify each other are not considered.
 """
 
 from collections.abc import Callable
