@@ -155,7 +155,9 @@ class _Decision:
             raise SourceError(program.source.span(0), f"--method {method} is not for mixed-size accesses")
         if not profile_of(against).includes_sc:
             if method:
-                raise InputError(f"error: --method {method} needs an --against that is known to allow all of sc")
+                raise InputError(
+                    f"error: --method {method} needs an --against that is known to allow all of sc"
+                )
             return portfolio
         self.static = None if method == "monitor" else static_test(self.question)
         if method == "static" and not self.static:

@@ -51,6 +51,15 @@ def test_a_read_can_decide_that_an_update_fails(order):
     assert axiomatic.check(axiomatic.parse(text, "a.ax"), "aarch64").verdict == "reachable"
 
 
+def test_a_branch_on_the_old_value_is_none_on_the_expected_one():
+    first = """int r = LOAD(x, relaxed);
+        if (__sync_val_compare_and_swap(&z, r, 1) == 0 && __atomic_load_n(&z, __ATOMIC_RELAXED) == 0)
+            STORE(y, 1, relaxed);"""
+    second = "int s = LOAD(y, relaxed); STORE(x, s, relaxed); assert(s == 0);"
+    program = threads.program(first, second, "__atomic_store_n(&z, 5, __ATOMIC_RELAXED);", shared="int z;")
+    assert axiomatic.check(program, "aarch64", timeout=None).verdict in ("bounded", "reachable")
+
+
 def test_a_wait_orders_what_follows_it():
     text = "shared x, y; thread A { while (!x) {} y = 1; } thread B { x = 1; while (!y) {} } forall (y == 1);"
     assert inherits(text)

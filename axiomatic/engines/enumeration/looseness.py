@@ -12,8 +12,9 @@ Such a pair is harmless in these cases:
 - Two values of the read have led to different places in the code, so a branch follows it.
 - No other thread writes the read's cell, or none reads the write's.
 
-A compare-exchange that may expect what was read counts as such a write, unless a branch follows it. With
-another value it fails, which orders nothing. A later read of its cell can then lead to writes never met.
+A compare-exchange that may expect what was read counts as such a write. With another value it fails, which
+orders nothing, and a later read of its cell can then lead to writes that were never met. A branch after it is
+no help, as that may test only the old value.
 """
 
 from collections import defaultdict
@@ -81,8 +82,7 @@ def _is_relaxed_write(action: Action) -> bool:
 
 def _may_steer(action: Action) -> bool:
     op = action.op
-    compares = isinstance(op, Update) and any(name != op.target for name in registers_of(op.condition))
-    return compares and not _is_branched_on(action)
+    return isinstance(op, Update) and any(name != op.target for name in registers_of(op.condition))
 
 
 def _is_relaxed(kind: Kind, orders: Iterable[str]) -> bool:
