@@ -3,8 +3,9 @@
     python benchmarks/agreement.py --conf linux/tools/memory-model/linux-kernel.cfg FOLDER...
 
 Two results agree if their states, counts, flags and loop warnings are all equal.
-herd7 is given -variant mixed for a test that it refuses for its sizes. Its logs are kept in the cache, so a
-later run continues where an earlier one stopped. Whatever the budget, it runs every test that we refuse.
+herd7 is given -variant mixed for a test that it refuses for its sizes, and for a mixed-size one that it gets
+wrong without. Its logs are kept in the cache, so a later run continues where an earlier one stopped.
+Whatever the budget, it runs every test that we refuse.
 """
 
 import argparse
@@ -20,6 +21,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
+
+import axiomatic
+from axiomatic.program.sizes import MixedSizeError
+from axiomatic.questions.sizes import require_one_size
 
 HERD_MODELS = {
     "AArch64": "aarch64.cat",
@@ -56,6 +61,15 @@ def tests_in(folder: str) -> Iterator[Test]:
         yield Test(digest, folder, str(path), kind, name.removesuffix(".litmus"))
 
 
+def has_mixed_sizes(test: Test) -> bool:
+    try:
+        if test.kind not in ("C11", *UNDER_CONF):
+            require_one_size(axiomatic.load(test.path))
+    except MixedSizeError:
+        return True
+    return False
+
+
 def by_kind(tests: Iterable[Test]) -> dict[str, list[Test]]:
     kinds = defaultdict(list)
     for test in {test.digest: test for test in sorted(tests)}.values():
@@ -81,6 +95,11 @@ class Herd:
             self._run(list(chunk.values()))
             waiting[kind] = [test for test in waiting[kind] if test.digest not in self.logs]
             spent[kind] += monotonic() - started
+
+    def retry_in_pieces(self, tests: Iterable[Test]) -> None:
+        """herd7 does not notice every test that needs the variant."""
+        for test in filter(has_mixed_sizes, tests):
+            self._run([test], "-variant", "mixed")
 
     def _run(self, tests: list[Test], *variant: str) -> None:
         if self.conf and tests[0].kind in UNDER_CONF:
@@ -195,6 +214,9 @@ def main() -> None:
     if not given.herd_only:
         ours = our_records(tests, given.conf, given.options.split())
         herd.catch_up([test for test in tests if "error" in ours[test.digest]], float("inf"))
+        herd.retry_in_pieces(
+            t for t in tests if judge(ours[t.digest], herd.logs.get(t.digest))[0] == "differ"
+        )
         sys.exit(report(tests, ours, herd.logs))
 
 

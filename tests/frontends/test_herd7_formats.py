@@ -83,3 +83,10 @@ def test_regions_in_c_mean_nothing_without_a_bell_file(tmp_path):
 def test_line_ends_count_in_the_hash_of_c(tmp_path):
     (tmp_path / "t.litmus").write_bytes(b"C t\r\n{\r\n}\r\nP0(int *x) {\r\n*x = 1;\r\n}\r\nexists (x=1)\r\n")
     assert hash_of(axiomatic.load(tmp_path / "t.litmus")) == "814de9101a76c4b80ba9ea60784b8e0d"
+
+
+def test_lisa_has_any_number_of_registers():
+    test = axiomatic.parse(
+        one_thread("LISA", "mov r50101 3/mov r07 r50101", condition="0:r50101=3 /\\ 0:r7=3")
+    )
+    assert axiomatic.run(test, "sc").states == ["0:r7=3; 0:r50101=3;"]

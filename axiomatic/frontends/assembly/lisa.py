@@ -13,7 +13,6 @@ from axiomatic.program.ops import Assign, Effect, Jump, Load, Store, Tags, Updat
 from axiomatic.program.placement import FROM_LABEL, PARTIAL, TO_LABEL, Group, Placement, Region
 from axiomatic.support.parsing import Grammar, ParseError
 
-_REGISTERS = {f"r{n}": RegisterName(f"r{n}", n) for n in range(1000)}
 _OPERATORS = {"add": "+", "and": "&", "xor": "^", "eq": "==", "ne": "!=", "neq": "!="}
 _OLD = "$old"
 
@@ -33,9 +32,11 @@ class _Builder:
         return frozenset(f"'{token}" for token in tokens)
 
     def register(self, tokens: list[Token]) -> Register:
-        if tokens[0][0] != "%" and tokens[0] not in _REGISTERS:
-            raise ParseError(tokens[0].start_pos, f"expected a register from r0 to r{len(_REGISTERS) - 1}")
-        return str(tokens[0])
+        if tokens[0][0] == "%":
+            return str(tokens[0])
+        if not (found := LISA.register(tokens[0])):
+            raise ParseError(tokens[0].start_pos, "a register's number has at most nine digits")
+        return found.name
 
     def number(self, tokens: list[Token]) -> int:
         return signed(integer(tokens[0].value, tokens[0].start_pos))
@@ -121,4 +122,12 @@ def _instruction(text: str) -> Ops:
     return ops
 
 
-LISA = InstructionSet("LISA", _REGISTERS, lambda _: None, {}, {"FULL": "f[{}]"}, syntax=_instruction)
+class _Numbered(InstructionSet):
+    """Generated tests spell a meaning in a register's digits, so there is no table of them."""
+
+    def register(self, spelling: str) -> RegisterName | None:
+        found = re.fullmatch(r"[Rr]([0-9]{1,9})", spelling)
+        return found and RegisterName(f"r{int(found[1])}", int(found[1]))
+
+
+LISA = _Numbered("LISA", {}, lambda _: None, {}, {"FULL": "f[{}]"}, syntax=_instruction)
