@@ -9,7 +9,7 @@ class Width(NamedTuple):
     signed: bool
 
 
-_KEYWORDS = {"char": 8, "short": 16, "long": 64, "int": 32, "signed": 32, "unsigned": 32}
+_KEYWORDS = {"__int128": 128, "char": 8, "short": 16, "long": 64, "int": 32, "signed": 32, "unsigned": 32}
 _SIGNED = {
     8: "schar int_fast8_t",
     32: "atomic_t refcount_t wchar_t pid_t sig_atomic_t",
@@ -42,8 +42,8 @@ def width(words: Iterable[str]) -> Width | None:
         if word in BOOLEANS:
             return Width(8, False)
         bare = word.removeprefix("atomic_").removeprefix("__")
-        if found := _NAMES.get(word) or _NAMES.get(bare):
+        if word not in _KEYWORDS and (found := _NAMES.get(word) or _NAMES.get(bare)):
             return found
-        plain.add(bare)
+        plain |= {word, bare}
     bits = next((bits for word, bits in _KEYWORDS.items() if word in plain), None)
     return None if bits is None else Width(bits, "unsigned" not in plain)

@@ -33,6 +33,11 @@ def states(parameters, body, shown, initial=""):
         ("__int128", "atomic_fetch_sub(x, 7)", 6, -1),
         ("__uint128_t", "atomic_fetch_sub(x, 7)", 6, (1 << 128) - 1),
         ("__uint128_t", "(*x = -1, *x > 5)", 1, (1 << 128) - 1),
+        ("unsigned __int128", "(*x = -1, *x > 5)", 1, (1 << 128) - 1),
+        ("__int128 unsigned", "atomic_fetch_max(x, -1)", 6, (1 << 128) - 1),
+        ("signed __int128", "atomic_fetch_max(x, -1)", 6, 6),
+        ("int", "(unsigned __int128)-1 > *x", 1, 6),
+        ("int", "(__int128_t)-1 > *x", 0, 6),
     ],
 )
 def test_values(type, call, result, stored):
@@ -76,6 +81,9 @@ def test_orders(fence, observation):
         ("{ x=1; } P0(__int128 *x) { *x = *x << 70; }", "128-bit"),
         ("{ x=0x7fffffffffffffff; } P0(__int128 *x) { atomic_fetch_add(x, 1); }", "128-bit"),
         ("{} P0(__int128 *x, unsigned long *y) { *x = *y; }", "128-bit"),
+        ("{ x=0x7fffffffffffffff; } P0(__int128 *x) { r0 = 1; *x = *x + r0; }", "128-bit"),
+        ("{ y=1; x=0xffffffffffffffff; } P0(__int128 *x) {}", ":2:8: error: .*128-bit"),
+        ("{ 0:a=0x8000000000000000; } P0(int *x) { __int128 a; *x = a > 0; }", ":2:3: error: .*128-bit"),
     ],
 )
 def test_refusals(text, complaint):

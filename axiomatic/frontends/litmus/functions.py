@@ -10,9 +10,10 @@ from axiomatic.frontends.litmus import datatypes
 from axiomatic.frontends.litmus.conditions import Conditions
 from axiomatic.frontends.litmus.state import Key, State
 from axiomatic.frontends.structured.places import Local
-from axiomatic.frontends.structured.types import INT, WORD, Type, initially, integer
+from axiomatic.frontends.structured.types import BEYOND_64_BITS, INT, WORD, Type, initially, integer
 from axiomatic.program.program import Variable
 from axiomatic.support.errors import Source, SourceError, suggest
+from axiomatic.support.parsing import ParseError
 
 if TYPE_CHECKING:
     from axiomatic.frontends.litmus.structs import Structs
@@ -39,6 +40,9 @@ def read(
     given: dict[Key, Type] = {(None, name): types[0] for name, types in used.items()}
     for n, (_, function) in enumerate(found.functions):
         given |= {(n, name): v.type for name, v in function.variables.items() if isinstance(v, Local)}
+    for key, at in state.large.items():
+        if given.get(key, INT).bits > 64:
+            raise ParseError(at, BEYOND_64_BITS)
     types = state.types.union(
         (key, datatypes.Type(type.bits, type.low < 0, short=type.bits > 64))
         for key, type in given.items()

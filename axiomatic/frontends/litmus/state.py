@@ -24,6 +24,7 @@ class State(NamedTuple):
     types: Types  # Those other than int.
     last_thread: tuple[int, int]  # The highest thread number, and where it is written.
     declared: Mapping[Key, Type]  # All the types that are written out.
+    large: Mapping[Key, int]  # Where a place is given a number that needs 65 bits with its sign.
 
 
 class _Setting(NamedTuple):
@@ -33,6 +34,7 @@ class _Setting(NamedTuple):
     type: Type | None
     values: tuple[Value, ...] | None
     pointees: tuple[str, ...]
+    large: bool = False
 
 
 def register_named(architecture: InstructionSet | None, place: Place) -> RegisterName:
@@ -90,11 +92,13 @@ def _setting(architecture: InstructionSet | None, text: str) -> _Setting:
         declared = declared._replace(length=length)
     if value is None:
         return _Setting((place.thread, name), declared, None, ())
-    values = tuple(constant(item, declared) for item in (value if isinstance(value, list) else [value]))
+    items = value if isinstance(value, list) else [value]
+    values = tuple(constant(item, declared) for item in items)
     if len(values) > (length or 1):
         raise ParseError(place.at, f"{name} has room for {length or 1} of these {len(values)} values")
     pointees = tuple(value.name for value in values if isinstance(value, Address))
-    return _Setting((place.thread, name), declared, values, pointees)
+    large = any(isinstance(item, int) and 1 << 63 <= item < 1 << 64 for item in items)
+    return _Setting((place.thread, name), declared, values, pointees, large)
 
 
 @lru_cache(maxsize=1024)
@@ -108,13 +112,14 @@ def initial_state(architecture: InstructionSet | None, text: str) -> State:
     types: dict[Key, Type] = {}
     contents: dict[Key, tuple[Value, ...]] = {}
     variables: dict[str, Variable] = {}
+    large: dict[Key, int] = {}
     last_thread, end, elements = (-1, 0), 0, 0
     for piece in text.split(";"):
         end += len(piece) + 1
         if not (entry := piece.lstrip()):
             continue
         try:
-            key, declared, values, pointees = _setting(architecture, entry)
+            key, declared, values, pointees, is_large = _setting(architecture, entry)
             if values and contents.get(key) not in (None, (), values):
                 raise ParseError(0, f"{key[1]} already has another initial value")
             if declared and declared.length and (elements := elements + declared.length) > MAX_CELLS:
@@ -123,6 +128,8 @@ def initial_state(architecture: InstructionSet | None, text: str) -> State:
             raise ParseError(end - 1 - len(entry) + error.offset, error.message) from None
         if declared:
             types[key] = declared
+        if is_large:
+            large[key] = end - 1 - len(entry)
         if values or key not in contents:
             contents[key] = values or ()
         for name in pointees:
@@ -146,4 +153,4 @@ def initial_state(architecture: InstructionSet | None, text: str) -> State:
             variables[name] = _variable(types.get(key, INT), values, architecture is not None)
     unusual = frozenset([(key, type) for key, type in types.items() if type != INT])
     by_thread = {thread: tuple(pairs) for thread, pairs in registers.items()}
-    return State(variables, by_thread, tuple(symbolic), unusual, last_thread, types)
+    return State(variables, by_thread, tuple(symbolic), unusual, last_thread, types, large)

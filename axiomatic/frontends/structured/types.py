@@ -76,7 +76,7 @@ def convert(value: Typed, to: Type) -> Expr:
 
 def promote(a: Type, b: Type, least: Type) -> Type:
     """C's usual arithmetic conversions, in a language whose `int` is `least`."""
-    if "word" in (a.kind, b.kind):
+    if "word" in (a.kind, b.kind) and (a.pointee or b.pointee or max(a.bits, b.bits) <= WORD.bits):
         return a if a.pointee else b if b.pointee else WORD
     widest = a if a.high >= b.high else b
     return widest if widest.high > least.high else least
