@@ -8,6 +8,8 @@ import axiomatic
 from axiomatic.engines import choose
 from axiomatic.engines.factors import Factor
 from axiomatic.engines.table.diagrams import Space
+from axiomatic.graphs.graph import Graph
+from axiomatic.graphs.unroll import Unrolling
 from helpers import reference
 
 SIZES = (3, 1, 4, 2)
@@ -76,3 +78,20 @@ def test_the_table_takes_over_from_diagrams_that_cost_too_much(budget, monkeypat
 def test_too_many_states_are_counted_and_not_listed():
     with pytest.raises(axiomatic.LimitError, match=f"there are {2**30 - 1:,} final states"):
         axiomatic.run(all_stale(30), "sc")
+
+
+def test_a_state_may_have_thousands_of_values(monkeypatch):
+    monkeypatch.setattr(choose, "_diagram_budget", lambda size: float("inf"))
+    arrays = " ".join(f"int {name}[1000];" for name in "abcd")
+    program = axiomatic.parse(f"C wide\n{{ {arrays} }}\nP0(int *a) {{ *a = 1; }}\nlocations [a; b; c; d]")
+    assert axiomatic.run(program, "sc").values == [(1, *[0] * 3999)]
+
+
+def test_a_filter_that_costs_too_much_is_left_to_sat(monkeypatch):
+    monkeypatch.setattr(choose, "_diagram_budget", lambda size: 20_000)
+    opposite = " \\/ ".join(f"{n}:r=0 /\\ {n + 15}:r=0" for n in range(15))
+    plain = ring(30, "0:r=0")
+    filtered = axiomatic.parse(plain.source.text.replace("exists", f"filter ({opposite}) exists"))
+    model = axiomatic.parse_model("no_axioms\n")
+    engines = [choose.search_to_list(Graph(p, Unrolling()), model, "auto").name for p in (plain, filtered)]
+    assert engines == ["table", "sat"]

@@ -1,7 +1,6 @@
 """The table engine on decision diagrams: it counts and lists candidates without going through them."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import accumulate
 from math import inf
 from operator import or_
@@ -13,7 +12,7 @@ from axiomatic.graphs.algebra import TRUE, Bit, some
 from axiomatic.graphs.terms import Term
 from axiomatic.graphs.values import Partition
 from axiomatic.program.expressions import Address, Value
-from axiomatic.support.clock import LimitError, tick
+from axiomatic.support.clock import LimitError, ticking
 from axiomatic.support.limits import MAX_STATES
 
 
@@ -21,7 +20,7 @@ class SymbolicTable(Engine):
     name = "table"
 
     def __init__(self, table: Table, budget: float = inf) -> None:
-        """Raises TooLargeError if the model's diagrams take more than `budget` steps to build."""
+        """Raises TooLargeError if the model and the filter take more than `budget` steps to build."""
         super().__init__(table.graph, table.model)
         self.space = space = Space([factor.size for factor in table.factors], budget)
         self._all: list[Batch] = []
@@ -31,6 +30,8 @@ class SymbolicTable(Engine):
                 for level, factor in enumerate(table.factors)
             ]
             self._all.append(table.allowed(layouts, TRUE, 1))
+            # A filter that joins distant threads can cost far more than the model.
+            self._all[0].evaluator.base.truth(table.graph.condition(table.graph.program.filter))
         space.budget = inf
 
     def batches(self, target: Term, goal: Goal | None = None) -> Iterator[Batch]:
@@ -48,31 +49,35 @@ class SymbolicTable(Engine):
         supports = [some(map(support, partition.values())) for partition in partitions]
         later = [*accumulate(reversed(supports), or_, initial=0)][-2::-1]
 
-        @cache
-        def steps(n: int, mask: Bit) -> list[tuple[Value, Bit]]:
-            parts = ((value, mask & partitions[n][value]) for value in _in_order(partitions[n]))
-            return [(value, self.space.projected(part, later[n])) for value, part in parts if part]
-
-        @cache
-        def number(n: int, mask: Bit) -> int:
-            return sum(number(n + 1, rest) for _, rest in steps(n, mask)) if n < len(terms) else 1
-
-        @cache
-        def endings(n: int, mask: Bit) -> list[State]:
-            found: list[State] = [] if n < len(terms) else [()]
-            for value, rest in steps(n, mask) if n < len(terms) else ():
-                found += map((value,).__add__, endings(n + 1, rest))
-                tick()
-            return found
-
-        if (total := number(0, batch.mask)) > MAX_STATES:
+        # For each term, and each mask that the earlier ones leave: its values, and what each of those leaves.
+        layers: list[dict[Bit, list[tuple[Value, Bit]]]] = []
+        masks = {batch.mask}
+        for partition, levels in zip(partitions, later, strict=True):
+            options = _in_order(partition)
+            layers.append({mask: self._steps(mask, options, levels) for mask in ticking(masks)})
+            masks = {rest for steps in layers[-1].values() for _, rest in steps}
+        numbers = dict.fromkeys(masks, 1)
+        for layer in reversed(layers):
+            numbers = {mask: sum(numbers[rest] for _, rest in steps) for mask, steps in layer.items()}
+        if (total := numbers[batch.mask]) > MAX_STATES:
             raise LimitError(f"there are {total:,} final states, and at most {MAX_STATES:,} can be listed")
-        try:
-            return endings(0, batch.mask)
-        finally:
-            endings.cache_clear()
+        endings: dict[Bit, list[State]] = {mask: [()] for mask in masks}
+        for layer in reversed(layers):
+            endings = {mask: _joined(steps, endings) for mask, steps in layer.items()}
+        return endings[batch.mask]
+
+    def _steps(self, mask: Bit, options: Partition, levels: int) -> list[tuple[Value, Bit]]:
+        parts = ((value, mask & bit) for value, bit in options.items())
+        return [(value, self.space.projected(part, levels)) for value, part in parts if part]
 
 
-def _in_order(partition: Partition) -> list[Value]:
+def _joined(steps: list[tuple[Value, Bit]], endings: dict[Bit, list[State]]) -> list[State]:
+    found: list[State] = []
+    for value, rest in ticking(steps):
+        found += map((value,).__add__, endings[rest])
+    return found
+
+
+def _in_order(partition: Partition) -> Partition:
     """States that come out in order are quick to sort."""
-    return sorted(partition, key=lambda value: (isinstance(value, Address), value))
+    return dict(sorted(partition.items(), key=lambda item: (isinstance(item[0], Address), item[0])))
