@@ -37,7 +37,6 @@ HERD_MODELS = {
     "X86_64": "x86tso-mixed.cat",
 }
 KERNEL = "kernel"
-UNDER_CONF = (KERNEL, "LISA")
 TESTS_PER_PROCESS = 25
 Record = dict[str, Any]
 
@@ -63,7 +62,7 @@ def tests_in(folder: str) -> Iterator[Test]:
 
 def has_mixed_sizes(test: Test) -> bool:
     try:
-        if test.kind not in ("C11", *UNDER_CONF):
+        if test.kind not in ("C11", KERNEL):
             require_one_size(axiomatic.load(test.path))
     except MixedSizeError:
         return True
@@ -102,7 +101,7 @@ class Herd:
             self._run([test], "-variant", "mixed")
 
     def _run(self, tests: list[Test], *variant: str) -> None:
-        if self.conf and tests[0].kind in UNDER_CONF:
+        if self.conf and tests[0].kind == KERNEL:
             model = ["-I", str(self.conf.parent), "-conf", str(self.conf)]
         else:
             model = ["-model", HERD_MODELS[tests[0].kind]]
@@ -131,7 +130,7 @@ def our_records(tests: list[Test], conf: Path | None, options: list[str]) -> dic
     for kind, group in by_kind(tests).items():
         with tempfile.NamedTemporaryFile("w") as index:
             print(*(test.path for test in group), sep="\n", file=index, flush=True)
-            model = ["--conf", str(conf)] if kind in UNDER_CONF else []
+            model = ["--conf", str(conf)] if kind == KERNEL else []
             command = ["axiomatic", "run", "--json", *model, *options, f"@{index.name}"]
             lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
         records |= {test.digest: json.loads(line) for test, line in zip(group, lines, strict=True)}
@@ -195,7 +194,7 @@ def report(tests: list[Test], ours: dict[str, Record], logs: dict[str, str]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+")
-    parser.add_argument("--conf", type=Path, help="the kernel's .cfg; kernel and LISA tests need it")
+    parser.add_argument("--conf", type=Path, help="the kernel's .cfg; without it, kernel tests are left out")
     parser.add_argument("--cache", type=Path, default=Path("herd7-logs.jsonl"), help="one for each --conf")
     parser.add_argument("--herd-timeout", type=float, default=2, help="CPU seconds for each test")
     parser.add_argument("--budget", type=float, default=float("inf"), help="seconds for herd7 in all")
@@ -205,7 +204,7 @@ def main() -> None:
     given = parser.parse_args()
     if not shutil.which("herd7"):
         parser.error("herd7 is not on PATH")
-    kinds = [*HERD_MODELS, *(UNDER_CONF if given.conf else ())]
+    kinds = [*HERD_MODELS, *([KERNEL] if given.conf else [])]
     tests = [test for folder in given.folders for test in tests_in(folder) if test.kind in kinds]
     herd = Herd(given.cache, given.conf, given.herd_timeout)
     herd.catch_up(tests, given.budget)
