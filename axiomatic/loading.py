@@ -81,7 +81,10 @@ def parse(
         return automata.parse(source)
     from axiomatic.frontends import litmus
 
-    return litmus.parse(source, macros_of(model) if model else None)
+    program = litmus.parse(source, macros_of(model) if model else None)
+    if model and program.variants:  # They may change what a macro means.
+        return litmus.parse(source, macros_of(model, program.variants))
+    return program
 
 
 def hash_of(program: Program) -> str | None:
@@ -220,12 +223,12 @@ def _with_twins_names(model: Model) -> Model:
 
 
 @lru_cache(maxsize=64)
-def macros_of(model: Model) -> "Macros | None":
+def macros_of(model: Model, variants: tuple[str, ...] = ()) -> "Macros | None":
     if model.macros is None:
         return None
     from axiomatic.frontends.c import macros
 
-    return macros.load(model.macros, "lkmmv2" in model.variants)
+    return macros.load(model.macros, "lkmmv2" in model.variants.union(variants))
 
 
 def model_named(name: PathOrName, variants: tuple[str, ...] = ()) -> Model:

@@ -94,10 +94,10 @@ def _comment_end(text: str, start: int) -> int:
 
 class _Compiler:
     def __init__(self, given: Mapping[str, Node], variants: frozenset[str], preludes: Sequence[str]) -> None:
-        self.variants = variants
+        self.variants = frozenset(variant.lower() for variant in variants)  # As in herd7, case is ignored.
         self.search: Sequence[str] = ()
         self.catdep = False
-        self.expressions = Expressions(variants)
+        self.expressions = Expressions(self.variants)
         self.including = 0
         self.inclusions = Inclusions()
         self.call_name: str | None = None

@@ -312,7 +312,7 @@ class Expressions:
         return there and back if isinstance(there, bool) else nodes.union(there, back)
 
     def _variant_set(self, names: Names, name: Token) -> bool:
-        return name.strip('"') in self.variants
+        return name.strip('"').lower() in self.variants
 
     def _variant_not(self, names: Names, operand: Syntax) -> bool:
         return not self.value(operand, names)

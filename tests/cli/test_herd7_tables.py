@@ -143,6 +143,25 @@ def test_a_test_can_ask_for_a_variant():
     assert "Observation a Never" in output and "Observation b Sometimes" in output
 
 
+@pytest.mark.parametrize(("header", "option"), [("Variant=ETS2", ""), ("", "-variant ets2")])
+def test_the_case_of_a_variant_is_ignored(header, option, capsys):
+    given = {
+        "a.litmus": SB.format(name="a", header=header),
+        "m.cat": '"m"\ninclude "cos.cat"\nif "ETS2" acyclic po | rf | co | fr end\n',
+    }
+    assert "Observation a Never" in logs(capsys, f"{option} -model m.cat a.litmus", **given)
+
+
+@pytest.mark.parametrize(("header", "fenced"), [("", True), ("Variant=lkmmv2", False)])
+def test_the_variant_of_a_test_reaches_its_macros(header, fenced, capsys):
+    given = {
+        "k.litmus": f"C k\n{header}\n{{}}\nP0(int *x) {{ swap(x, 1); }}\nexists x=1",
+        "k.def": "swap(X,V) __xchg{mb}(X,V)\n",
+        "k.cat": "\"k\"\nenum Marks = 'once || 'mb\nflag ~empty F as fenced\n",
+    }
+    assert ("Flag fenced" in logs(capsys, "-macros k.def -model k.cat k.litmus", **given)) == fenced
+
+
 def test_a_hash_in_the_header_is_kept(capsys):
     assert "\nHash=abc\n\n" in logs(
         capsys, "a.litmus", **{"a.litmus": SB.format(name="a", header="Hash=abc")}
