@@ -1,4 +1,4 @@
-"""herd7's variants that ask for more than an application-level machine."""
+"""herd7's variants that ask for more than an application-level machine, or change what its events are."""
 
 from collections.abc import Iterable
 
@@ -11,6 +11,12 @@ _UNMODELLED = {
     **dict.fromkeys(("pauth1", "pauth2"), "authenticated pointers"),
     "morello": "capabilities",
     "shadowstack": "guarded control stacks",
+    **dict.fromkeys(("normw", "splittedrmw", "specialx0", "amox0", "x0"), "other events for updates"),
+    **dict.fromkeys(("notweakpredicated", "notweakpred"), "other dependencies for selections"),
+    "acqrelasfence": "fences in place of annotations",
+    "lrscdiffok": "exclusive pairs with two addresses",
+    "cutoff": "the final states of executions that are cut",
+    "oota": "executions with unsolved values",
 }
 
 

@@ -51,6 +51,12 @@ def test_a_variant_for_system_code_is_refused_by_name(variant, feature):
         observation(EXCLUSIVES, "riscv", variants=[variant])
 
 
+@pytest.mark.parametrize("variant", ["NoRMW", "splittedrmw", "lrscdiffok", "cutoff", "oota"])
+def test_a_variant_that_changes_events_is_not_ignored(variant):
+    with pytest.raises(axiomatic.SourceError, match=f"the variant {variant}: .* not supported"):
+        observation(EXCLUSIVES, "riscv", variants=[variant])
+
+
 def test_a_model_that_names_ex_has_no_exclusives_in_x():
     old = "flag ~empty X & domain(rmw) as reserving\nflag ~empty X & R & W as amo\n"
     assert flags(EXCLUSIVES, old) == ["amo", "reserving"]
