@@ -37,6 +37,11 @@ def model_for(spec: ModelSpec) -> Model:
     return loading.load_model(**spec._asdict())
 
 
+def model_judging(program: Program, spec: ModelSpec) -> Model:
+    """With the variants that the program asks for."""
+    return model_for(spec._replace(variants=spec.variants + program.variants))
+
+
 class Result(NamedTuple):
     """What a command made of one file. It fills in `record` for JSON, or else `text`."""
 
@@ -91,7 +96,7 @@ class Job(NamedTuple):
 
     def model_of(self, program: Program) -> Model:
         name = self.spec.model if self.given_model() else loading.default_model(program, self.usual_model)
-        return model_for(self.spec._replace(model=name, variants=self.spec.variants + program.variants))
+        return model_judging(program, self.spec._replace(model=name))
 
     def load(self, file: str) -> Program:
         return loading.load(file, model=self.given_model(), **self.reading)
@@ -121,7 +126,7 @@ class Job(NamedTuple):
                 model = self.model_of(program)
                 program, model = resolve(program, model)
                 warnings = "".join([f"{warning}\n" for warning in program.warnings])
-                against = {"against": model_for(self.against)} if self.against else {}
+                against = {"against": model_judging(program, self.against)} if self.against else {}
                 result = self.ask(self, program, model, **self.arguments, **against)
                 if result.record is not None and not self.compared:
                     result = result._replace(record={**compilation_record(program, model), **result.record})

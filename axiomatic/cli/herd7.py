@@ -7,7 +7,7 @@ from contextlib import suppress
 from time import process_time
 from typing import cast
 
-from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result, model_for
+from axiomatic.batch.jobs import OK, Item, Job, ModelSpec, Result, model_judging
 from axiomatic.cat.model import Model
 from axiomatic.cli import herd7_tables
 from axiomatic.cli.batches import Settings, run_batch
@@ -109,8 +109,8 @@ class HerdJob(Job):
         """Not by its bare name, under which a built-in model's own checks would come before herd7's."""
         if self.given_model() or not self.spec.skip:
             return super().model_of(program)
-        path, variants = catalog.path(default_model(program), "models"), self.spec.variants + program.variants
-        return model_for(self.spec._replace(model=path, variants=variants))
+        path = catalog.path(default_model(program), "models")
+        return model_judging(program, self.spec._replace(model=path))
 
     def __call__(self, file: Item) -> Result:
         """Adds the wording by which the kernel's scripts tell an unknown macro from other errors."""

@@ -1,5 +1,6 @@
 """herd7's flags that choose, rename and change tests. herd7 7.58 gives the same logs."""
 
+import json
 import re
 from pathlib import Path
 
@@ -141,6 +142,14 @@ def test_a_test_can_ask_for_a_variant():
     Path("m.cat").write_text('"m"\ninclude "cos.cat"\nif "strict" acyclic po | rf | co | fr end\n')
     output = invoke("run", "-m", "m.cat", "a.litmus", "b.litmus").stdout
     assert "Observation a Never" in output and "Observation b Sometimes" in output
+
+
+def test_the_variant_of_a_test_holds_for_every_model():
+    Path("a.litmus").write_text(SB.format(name="a", header="Variant=strict"))
+    Path("m.cat").write_text('"m"\ninclude "cos.cat"\nif "strict" acyclic po | rf | co | fr end\n')
+    compared = json.loads(invoke("compare", "-m", "m.cat", "-m", "tso", "--json", "a.litmus").stdout)
+    assert list(compared["verdicts"].values()) == ["unreachable", "reachable"]
+    assert "not-robust" in invoke("robust", "-m", "tso", "--against", "m.cat", "--json", "a.litmus").stdout
 
 
 @pytest.mark.parametrize(("header", "option"), [("Variant=ETS2", ""), ("", "-variant ets2")])

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from axiomatic.api import comparison as api
-from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, Result, model_for
+from axiomatic.batch.jobs import OK, OPEN, REFUSED, Job, Result, model_for, model_judging
 from axiomatic.cat.model import Model
 from axiomatic.cli import options
 from axiomatic.cli.batches import Settings
@@ -19,7 +19,7 @@ from axiomatic.targets.compile import with_warnings
 
 
 def ask(job: Job, program: Program, _: Model, differences: bool, **arguments: Any) -> Result:
-    models = list(map(model_for, job.compared))
+    models = [model_judging(program, spec) for spec in job.compared]
     comparison = api.compare(program, models, explain=bool(job.html), **arguments)
     record, verdicts = comparison_record(comparison), list(comparison.verdicts.values())
     errors = dict.fromkeys(f"{column.error}\n" for column in comparison.columns if column.error)

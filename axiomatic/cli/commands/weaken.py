@@ -4,7 +4,7 @@ import click
 
 from axiomatic.api import weakening as api
 from axiomatic.batch.inputs import names_several
-from axiomatic.batch.jobs import Job, Result, model_for
+from axiomatic.batch.jobs import Job, Result, model_judging
 from axiomatic.cat.model import Model
 from axiomatic.cli import editing, options
 from axiomatic.program.program import Program
@@ -22,7 +22,8 @@ def ask(
     is_alone: bool,
     **arguments: Any,
 ) -> Result:
-    found = api.weaken(program, list(map(model_for, job.compared)) or model, **arguments)
+    models = tuple(model_judging(program, spec) for spec in job.compared)
+    found = api.weaken(program, models or model, **arguments)
     if (
         in_place
         and not is_alone
