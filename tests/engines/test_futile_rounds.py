@@ -15,10 +15,10 @@ int main(void) {
   int tries = 0;
   pthread_create(&thread, 0, setter, 0);
   for (int done = 0; !done; __VERIFIER_spin_end(done)) {
-    busy = 1;
+    busy++;
     for (int i = 0; i < READS; i++) (void)(looks + i);
     done = DONE;
-    busy = 0;
+    busy--;
   }
 }"""
 
@@ -42,13 +42,30 @@ def test_they_hang_only_if_the_next_would_be_futile_too():
         ("({ if (tries++) { busy = 0; while (!flag); } 0; })", "fails"),
         ("({ if (tries++) abort(); 0; })", "holds"),
         ("({ __VERIFIER_assume(!tries++); 0; })", "holds"),
-        ("(tries++, flag)", "fails"),
+        ("({ if (tries++) { looks = 1; for (;;); } 0; })", "fails"),
+        ("({ if (!looks) looks = 1; else if (looks++) for (;;); 0; })", "fails"),
         ("tries++ == 2", "holds"),
+        ("tries++ == 9", "holds"),
         ("(looks = !looks, flag)", "fails"),
     ],
 )
 def test_what_the_next_iterations_come_to(done, expected):
     assert verdict(DONE=done) == expected
+
+
+@pytest.mark.parametrize("model", ["rc11", "power"])
+@pytest.mark.parametrize("count", ["tries++", "looks++"])
+def test_an_iteration_with_an_effect_hides_no_failure(count, model):
+    defines = {"SET": 0, "READS": 0, "DONE": f"({{ if ({count} == 2) abort(); 0; }})"}
+    program = axiomatic.parse(POLLING, "a.c", defines=defines)
+    assert axiomatic.check(program, model, timeout=30).verdict == "reachable"
+
+
+def test_a_store_that_seems_idle_may_undo_a_later_write():
+    body = "if (!flag) busy = 0; done = flag;"
+    text = POLLING.replace("busy++;", "").replace("busy--;", "").replace("done = DONE;", body)
+    text = text.replace("flag = SET;", "busy = 5; flag = 1;").removesuffix("}") + "if (!busy) abort(); }"
+    assert axiomatic.check(axiomatic.parse(text, "a.c", defines={"READS": 0})).verdict == "reachable"
 
 
 def test_a_guess_about_an_update_is_tried_both_ways():
@@ -57,7 +74,9 @@ def test_a_guess_about_an_update_is_tried_both_ways():
     assert verdict("power", DONE=attempt, SET=1) == "holds"
 
 
-@pytest.mark.parametrize("defines", [{"READS": 2100}, {"DONE": "(looks++, flag)"}])
+@pytest.mark.parametrize(
+    "defines", [{"READS": 2100}, {"DONE": "(looks++, flag)"}, {"DONE": "(tries++, flag)"}]
+)
 def test_a_hang_that_is_not_followed_to_its_end_gives_no_proof(defines):
     assert verdict(timeout=2, **defines) != "holds"
 

@@ -9,6 +9,7 @@ from operator import itemgetter
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import CHOOSE, READ, WRITE
 from axiomatic.engines.enumeration.exploration.communicating import Communicating
+from axiomatic.engines.enumeration.exploration.futility import is_futile
 from axiomatic.engines.enumeration.exploration.revivals import Revivals
 from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
 from axiomatic.engines.enumeration.sections import leaves_an_earlier_section
@@ -45,8 +46,6 @@ class Block(Communicating):
             cell.uses[at.action.thread].time = now
         if found.passed_over:
             at.passed_over = now
-        if found.futile:
-            self.vouched = now
         if self.cycles and (reach := self.cycles.reach):
             self.rejections.read(now, reach & -reach)
             self.cycles.reach = 0
@@ -149,8 +148,8 @@ class Block(Communicating):
             self._keep(action, 0, fresh, stale)
         elif what == actions.DIVERGES:
             self._spin(action, last, len(self.events), stale)
-        elif what == actions.FUTILE and self._returns(action) is not None:
-            self._visit(action.after(), last, fresh, stale)
+        elif what == actions.FUTILE:
+            self._vouch(action, last, fresh, stale)
         elif what == actions.FAILED:
             tick()
             if fresh:
@@ -161,6 +160,16 @@ class Block(Communicating):
                 self._visit(action.after(), last, fresh, stale)
         elif what != actions.WRONG_GUESS:
             self.cut |= what == actions.CUT
-            if what == actions.FUTILE and self.policy.seeks_hangs:
-                self.found.futile += ((self.events[self.base :], action, self.reporter.choices),)
             self._drop(last)
+
+    def _vouch(self, mark: Action, last: Event, fresh: bool, stale: int) -> None:
+        if self._returns(mark) is not None:
+            self._visit(mark.after(), last, fresh, stale)
+            return
+        self.vouched = self.now
+        if self.policy.seeks_hangs:
+            self.found.futile += ((self.events[self.base :], mark, self.reporter.choices),)
+        if is_futile(mark, last):
+            self._drop(last)
+        else:
+            self._keep(mark.after(), 0, fresh, stale)

@@ -3,9 +3,10 @@
 Under memory fairness a program hangs if every thread has ended or can spin on writes that have no successor
 in co, and the model allows those spins together. A thread with such a spin always also waits, so these graphs
 are reached. After an iteration that the harness calls futile, the thread runs on alone until its state
-repeats. `live` may say `unknown` if such iterations keep changing memory, make many choices or are very long.
+repeats. `live` may say `unknown` if such iterations make many choices or are very long.
 """
 
+from collections import Counter
 from typing import TypeAlias
 
 from axiomatic.engines.enumeration import actions
@@ -18,7 +19,7 @@ from axiomatic.program.ops import MAY_SUCCEED, target_of
 from axiomatic.support.clock import LimitError
 
 _LONGEST_ROUND = 2_000  # Actions.
-_ROUNDS = 4  # After so many futile iterations, the harness is trusted that all later ones are.
+_ROUNDS = 4  # The iterations of one loop that a trial follows.
 _MOST_TRIALS = 64
 _Changes: TypeAlias = frozenset[tuple[Cell, Content]]
 
@@ -67,8 +68,8 @@ def _round(
 class _Trial:
     """A thread runs on alone from a futile mark, and makes the `forced` choices first.
 
-    If it leaves the loop and changes memory, the trial says nothing: the search itself has that run, without
-    the futile iteration. The same goes for one that fails an assertion or an assumption.
+    If it changes memory, fails, blocks or never repeats a state, the trial says nothing. The search itself has
+    that run: without the iteration if that was futile, and otherwise with it (futility.py).
     """
 
     def __init__(self, events: list[Event], mark: Action, last: Event, forced: tuple[int, ...]) -> None:
@@ -80,7 +81,7 @@ class _Trial:
     def cycle(self) -> int | None:
         """How many of its last events can repeat for ever, if it hangs with memory as it was."""
         seen: dict[tuple[object, _Changes], int] = {}  # With the height of the stack.
-        rounds: dict[tuple[int, ...], list[tuple[int, _Changes]]] = {}  # For each loop.
+        rounds = Counter[tuple[int, ...]]()  # For each loop.
         steps = 0
         while True:
             action, changes, height = self.action, self._changes(), len(self.events)
@@ -89,12 +90,10 @@ class _Trial:
                 return None if changes else height - start
             seen[action.state, changes] = height
             if action.what == actions.FUTILE:
-                steps, earlier = 0, rounds.setdefault(action.calls, [])
-                if len(earlier) == _ROUNDS:  # Its state never repeats, as when it counts its attempts.
-                    if changes != earlier[-1][1]:
-                        raise LimitError("an iteration that ends in spin_end keeps changing memory")
-                    return None if changes else height - earlier[-1][0]
-                earlier.append((height, changes))
+                steps = 0
+                rounds[action.calls] += 1
+                if rounds[action.calls] > _ROUNDS:
+                    return None
             elif action.what > actions.CHOOSE:
                 if action.fault and action.fault.violation is None:
                     raise LimitError(f"after spin_end, {action.fault.message}")
