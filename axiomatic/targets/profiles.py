@@ -36,6 +36,7 @@ class Profile(NamedTuple):
     sequential: bool = False  # It allows no others.
     # rf and the dependencies, a branch's on all later writes included, have no cycle, though po | rf may.
     orders_dependencies: bool = False
+    orders_overwrites: bool = False  # Nor have they with the edges from a read to its thread's writes there.
     implements_rc11: bool = False  # RC11 allows each compiled execution that has no cycle in po | rf.
     has_backward_search: bool = False  # Its machine is well structured, so that reachability is decidable.
     speculates: bool = (
@@ -58,7 +59,7 @@ _DECIDABLE = _BUILT_IN._replace(has_backward_search=True)
 _BUFFERED = _DECIDABLE._replace(unified_fairness=True, global_order=True, stutters=True)
 _CAUSAL = _DECIDABLE._replace(architecture=CAUSAL, unified_fairness=True, causal=True, robust_as="ra")
 _SPECULATIVE = _DECIDABLE._replace(architecture=SPECULATIVE, speculates=True)
-_HARDWARE = _BUILT_IN._replace(orders_dependencies=True, implements_rc11=True)
+_HARDWARE = _BUILT_IN._replace(orders_dependencies=True, implements_rc11=True, orders_overwrites=True)
 
 PROFILES = {
     "sc": _BUFFERED._replace(machine="sc", sequential=True),
@@ -76,7 +77,7 @@ PROFILES = {
     "aarch64": _HARDWARE._replace(architecture=AARCH64),
     "riscv": _HARDWARE._replace(architecture=RISCV),
     "riscv-tso": _HARDWARE._replace(architecture=RISCV),
-    "arm": _HARDWARE._replace(architecture=ARM),
+    "arm": _HARDWARE._replace(architecture=ARM, orders_overwrites=False),
     "aarch32": _HARDWARE._replace(architecture=AARCH32),
     "bpf": _BUILT_IN._replace(architecture=BPF),
     "rc11": _BUILT_IN._replace(architecture=C, stutters=True),

@@ -8,7 +8,9 @@ that has no data race, happens-before joins the ends of each rf edge at a plain 
 that order from a read to a write. What remains is a relaxed read with a later relaxed write in its thread.
 Such a pair is harmless in these cases:
 
-- The two are at one cell, or a fence is between them.
+- A fence is between them.
+- The two are at one cell. ARMv7 does not order those, even within an update, so there no relaxed read of
+  another thread may take the write. After one that acquires, its barrier closes a cycle with co.
 - Two values of the read have led to different places in the code, so a branch follows it.
 - No other thread writes the read's cell, or none reads the write's.
 
@@ -40,6 +42,23 @@ def may_buffer(firsts: Iterable[Action], assumptions_order: bool) -> bool:
         for read in met
         if _is_relaxed_read(read) and not _is_branched_on(read)
         for following in read.following.values()
+    )
+
+
+def may_overwrite_early(firsts: Iterable[Action]) -> bool:
+    """Whether a relaxed read may take a write that has overtaken its own thread's read of that cell."""
+    met = reached(_onward, firsts)
+    exposed = _exposed(met)
+
+    def is_overtaken(read: Action) -> bool:
+        if isinstance(read.op, Update) and read.op.target not in registers_of(read.op.value):
+            return True
+        return _is_relaxed_read(read) and any(read.cell in exposed[a] for a in read.following.values())
+
+    return any(
+        is_overtaken(read) and any("R" in k.tags and _is_relaxed(k, ACQUIRING) for k in _by_others(read))
+        for read in met
+        if read.kinds
     )
 
 

@@ -173,12 +173,12 @@ class Decision:
         weaker = Decision(self.program, built_in("rc11"), self.options, self.question)
         try:
             exploration = weaker._exploration(None)
-            proof = inherited((yield from weaker._search(exploration)), exploration.search)
+            proof = inherited((yield from weaker._search(exploration)), exploration.search, self.model)
         except OutOfTimeError:
             raise
         except (SourceError, LimitError):  # Neither need be true under the model itself.
             return
-        yield proof and proof._replace(model=self.model)
+        yield proof
 
     def _deepen(self) -> Stream[Conclusion]:
         for bound in bounds(self.options):

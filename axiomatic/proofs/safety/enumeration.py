@@ -28,9 +28,9 @@ def rc11(portfolio: Portfolio, options: Options) -> Task[Conclusion]:
         answer = yield from _answer(portfolio, targets)
     except SourceError:
         raise UnsupportedError("the program has no meaning under rc11") from None
-    if not (proof := inherited(answer, targets.search)):
+    if not (proof := inherited(answer, targets.search, portfolio.model)):
         raise UnsupportedError("the program is not safe under rc11, or may have load buffering")
-    return proof._replace(program=portfolio.program, model=portfolio.model)
+    return proof._replace(program=portfolio.program)
 
 
 def _is_endless(portfolio: Portfolio) -> bool:
