@@ -165,6 +165,8 @@ class Semantics:
         write.incoming |= {name: {read: 1} for name in ("half", "rmw")}
         if not op.exclusive:
             write.incoming["amo"] = {read: 1}
+        if op.branches:
+            self._depend(write, "ctrl", {Origin(read): 1})
         if op.controls:
             path.control = joined(self.terms, path.control, {Origin(write): 1})
 

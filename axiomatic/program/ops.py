@@ -108,6 +108,7 @@ class Update(NamedTuple):
     controls: bool = False  # Later events depend on its write by ctrl, as after such a loop on RISC-V.
     upper_target: Register | None = None
     upper_value: Expr | None = None
+    branches: bool = False  # Its write depends on its read by ctrl, as in a loop that compares the two.
 
 
 @_by_kind

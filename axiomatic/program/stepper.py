@@ -161,6 +161,8 @@ class Stepper:
             write.incoming.update(half=first, rmw=first)
             if not op.exclusive:
                 write.incoming["amo"] = first
+            if op.branches:
+                _depend(write, "ctrl", Taint(first))
             if op.controls:
                 self._control[None] = self._control.get(None, _CLEAN) | Taint(first << 1)
         _depend(write, "data", data)

@@ -156,6 +156,7 @@ class Lowering:
         if "data" in comparisons:
             update = update._replace(value=Apply("?:", (op.condition, op.value, op.value)))
         if "branch" in comparisons:  # It lies between the read and the write, so it takes two here.
+            update = update._replace(branches=True)
             for register in dict.fromkeys(r for r in registers_of(op.condition) if r != op.target):
                 yield from self._branch(register, op.site)
         before = _without(success.before, failure.before)

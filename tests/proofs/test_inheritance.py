@@ -61,15 +61,17 @@ def test_a_branch_on_the_old_value_is_none_on_the_expected_one():
 
 
 @pytest.mark.parametrize(
-    "first", ["r = x; x = 2;", "r = xchg(x, 2);", "r = xchg(x, 2, acq_rel);", "r = faa(x, 1);"]
+    "first", ["r = x; x = 2;", "r = xchg(x, 2);", "r = xchg(x, 2, acq_rel);", "r = faa(x, 1);", "r = cas(x, 1, 2);"]
 )
 @pytest.mark.parametrize("order", ["relaxed", "acquire"])
 def test_armv7_may_write_a_cell_before_it_has_read_it(first, order):
     text = f"""shared x, y; thread A {{ local r; {first} }} thread B {{ if (load(x, {order}) == 2) y = 1; }}
         thread C {{ if (y == 1) x = 1; }} exists (A.r == 1 && y == 1);"""
-    is_safe = order == "acquire" or "faa" in first
-    verdict = axiomatic.check(axiomatic.parse(text, "a.ax"), "arm", engine="table").verdict
-    assert inherits(text, "arm") == (verdict == "unreachable") == is_safe
+    is_safe = order == "acquire" or "faa" in first or "cas" in first
+    for engine in ("table", "enumerate"):
+        verdict = axiomatic.check(axiomatic.parse(text, "a.ax"), "arm", engine=engine).verdict
+        assert verdict == ("unreachable" if is_safe else "reachable")
+    assert inherits(text, "arm") == is_safe
     assert inherits(text, "aarch32")
 
 

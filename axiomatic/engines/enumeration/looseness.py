@@ -9,7 +9,7 @@ that order from a read to a write. What remains is a relaxed read with a later r
 Such a pair is harmless in these cases:
 
 - A fence is between them.
-- The two are at one cell. ARMv7 does not order those, even within an update, so there no relaxed read of
+- The two are at one cell. ARMv7 does not order those, even in an exchange, so there no relaxed read of
   another thread may take the write. After one that acquires, its barrier closes a cycle with co.
 - Two values of the read have led to different places in the code, so a branch follows it.
 - No other thread writes the read's cell, or none reads the write's.
@@ -51,7 +51,8 @@ def may_overwrite_early(firsts: Iterable[Action]) -> bool:
     exposed = _exposed(met)
 
     def is_overtaken(read: Action) -> bool:
-        if isinstance(read.op, Update) and read.op.target not in registers_of(read.op.value):
+        op = read.op
+        if isinstance(op, Update) and op.target not in (*registers_of(op.value), *registers_of(op.condition)):
             return True
         return _is_relaxed_read(read) and any(read.cell in exposed[a] for a in read.following.values())
 

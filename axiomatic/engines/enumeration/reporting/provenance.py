@@ -42,6 +42,8 @@ def _own_relations(op: ops.Update) -> Iterator[tuple[str, bool]]:
     """Those that lead from an update's read to its write, besides rmw, and whether they surely do."""
     if not op.exclusive:
         yield "amo", True
+    if op.branches:
+        yield "ctrl", True
     for register, picks, when in carriers(op.value):
         if register == op.target:
             yield "pick-data" if picks else "data", when == 1
