@@ -28,6 +28,14 @@ void __LKMM_store(void *address, size_t size, long value, int order)
 	order == RELEASE ? SIZED(__axiomatic_store, value, "release") : SIZED(__axiomatic_store, value, "once");
 }
 
+/* As in <linux/rcupdate.h>, to stay here is a hang only if some reader never leaves its section. */
+static void synchronize_rcu_wait(void)
+{
+	if (__axiomatic_hangs_matter() && __axiomatic_choose(0, 1))
+		for (;;)
+			;
+}
+
 void __LKMM_fence(int order)
 {
 	switch (order) {
@@ -36,11 +44,11 @@ void __LKMM_fence(int order)
 	case 5: return __axiomatic_fence("rmb");
 	case 6: return __axiomatic_fence("rcu-lock");
 	case 7: return __axiomatic_fence("rcu-unlock");
-	case 8: return __axiomatic_fence("sync-rcu");
+	case 8: return synchronize_rcu_wait(), __axiomatic_fence("sync-rcu");
 	case 9: return __axiomatic_fence("before-atomic");
 	case 10: return __axiomatic_fence("after-atomic");
 	case 12: return __axiomatic_fence("barrier");
-	/* The model orders by smp_mb__after_spinlock() only through its own lock events, which are not used here. */
+	/* The model orders by smp_mb__after_spinlock() only through a lock's write in LKW, which is not used here. */
 	default: __axiomatic_refuse("this kind of kernel fence is not supported");
 	}
 }
@@ -109,13 +117,13 @@ long __LKMM_atomic_op_return(void *address, size_t size, long value, int order, 
 
 int __LKMM_SPIN_LOCK(int *lock)
 {
-	while (__axiomatic_update(lock, 4, "cas", 1, 0, "acquire", "once", "once"))
+	while (__axiomatic_update(lock, 4, "cas", 1, 0, "acquire LKR", "once", "once"))
 		;
 	return 0;
 }
 
 int __LKMM_SPIN_UNLOCK(int *lock)
 {
-	__axiomatic_store(lock, 4, 0, "release");
+	__axiomatic_store(lock, 4, 0, "release UL");
 	return 0;
 }

@@ -123,9 +123,11 @@ int pthread_spin_lock(int *lock)
 	return 0;
 }
 
+/* An update would be a fence under TSO, where a real unlock is only a store. */
 int pthread_spin_unlock(int *lock)
 {
-	REQUIRE(CAS(lock, SPINNER, 0, RELEASE) == SPINNER, "this spin lock is not locked by this thread");
+	REQUIRE(LOAD(lock, RELAXED) == SPINNER, "this spin lock is not locked by this thread");
+	STORE(lock, 0, RELEASE);
 	return 0;
 }
 

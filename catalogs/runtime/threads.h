@@ -134,9 +134,10 @@ enum { ONCE_NEW, ONCE_DONE, ONCE_RUNNING };
 		state == ONCE_NEW; \
 	})
 
+/* A later call only reads, as a real one does. Even a failed update is a fence under TSO. */
 int pthread_once(int *flag, void (*function)(void))
 {
-	if (FIRST_AT(flag)) {
+	if (LOAD(flag, ACQUIRE) != ONCE_DONE && FIRST_AT(flag)) {
 		function();
 		STORE(flag, ONCE_DONE, RELEASE);
 	}

@@ -61,7 +61,8 @@ def test_a_branch_on_the_old_value_is_none_on_the_expected_one():
 
 
 @pytest.mark.parametrize(
-    "first", ["r = x; x = 2;", "r = xchg(x, 2);", "r = xchg(x, 2, acq_rel);", "r = faa(x, 1);", "r = cas(x, 1, 2);"]
+    "first",
+    ["r = x; x = 2;", "r = xchg(x, 2);", "r = xchg(x, 2, acq_rel);", "r = faa(x, 1);", "r = cas(x, 1, 2);"],
 )
 @pytest.mark.parametrize("order", ["relaxed", "acquire"])
 def test_armv7_may_write_a_cell_before_it_has_read_it(first, order):

@@ -53,7 +53,7 @@ def _unmark(code: Emitter) -> None:
 
 def _bits(size: Expr) -> int:
     if not isinstance(size, int) or size not in (1, 2, 4, 8):
-        raise UnmodelledError("only accesses of 1, 2, 4 or 8 bytes are modelled")
+        raise UnmodelledError("only integers and pointers of 1, 2, 4 or 8 bytes are modelled here")
     return 8 * size
 
 

@@ -10,7 +10,7 @@
 
 /* Gives the old value. A failure orders nothing. */
 #define __update(p, operation, value, expected, ...) \
-	((__typeof_unqual__(*(p)))__axiomatic_update(p, sizeof(*(p)), operation, __as_stored(p, value), \
+	((__typeof_unqual__(*(p)))__axiomatic_update(p, __marked_size(p), operation, __as_stored(p, value), \
 						     __as_stored(p, expected), __VA_ARGS__, "once"))
 
 /* A compiler needs no branch to write back what it has found, unless other threads can see that place. */

@@ -26,10 +26,13 @@ int __axiomatic_converts(const volatile void *address);
 long __axiomatic_select(int test, long yes, long no);
 int __axiomatic_hangs_matter(void);
 
+/* A floating-point value would be rounded on its way through a long, so it gets a size that is refused. */
+#define __marked_size(p) (__builtin_classify_type(*(p)) == __builtin_classify_type(0.0) ? 0 : sizeof(*(p)))
+
 /* The value as an assignment to *p would convert it. */
 #define __as_stored(p, value) ((long)(__typeof_unqual__(*(p)))(value))
-#define __marked_load(p, tag) ((__typeof_unqual__(*(p)))__axiomatic_load(p, sizeof(*(p)), tag))
-#define __marked_store(p, value, tag) __axiomatic_store(p, sizeof(*(p)), __as_stored(p, value), tag)
+#define __marked_load(p, tag) ((__typeof_unqual__(*(p)))__axiomatic_load(p, __marked_size(p), tag))
+#define __marked_store(p, value, tag) __axiomatic_store(p, __marked_size(p), __as_stored(p, value), tag)
 
 #define READ_ONCE(x) __marked_load(&(x), "once")
 #define WRITE_ONCE(x, value) __marked_store(&(x), value, "once")

@@ -68,8 +68,8 @@ def _round(
 class _Trial:
     """A thread runs on alone from a futile mark, and makes the `forced` choices first.
 
-    If it changes memory, fails, blocks or never repeats a state, the trial says nothing. The search itself has
-    that run: without the iteration if that was futile, and otherwise with it (futility.py).
+    If it changes memory, fails, blocks or never repeats a state, the trial says nothing. The search itself
+    has that run: without the iteration if that was futile, and otherwise with it (futility.py).
     """
 
     def __init__(self, events: list[Event], mark: Action, last: Event, forced: tuple[int, ...]) -> None:
