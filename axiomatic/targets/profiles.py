@@ -92,7 +92,10 @@ def profile_of(model: Model) -> Profile:
     if model.unsplit:  # The other theorems are about accesses of one size.
         whole = profile_of(model.unsplit)
         return Profile(
-            whole.architecture, extends=whole.extends, orders_dependencies=whole.orders_dependencies
+            whole.architecture,
+            extends=whole.extends,
+            orders_dependencies=whole.orders_dependencies,
+            orders_overwrites=whole.orders_overwrites,
         )
     twin = twin_of(model)
     return PROFILES[twin.name] if twin else Profile(_architecture(model.whole))

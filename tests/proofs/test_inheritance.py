@@ -76,6 +76,15 @@ def test_armv7_may_write_a_cell_before_it_has_read_it(first, order):
     assert inherits(text, "aarch32")
 
 
+@pytest.mark.parametrize(("model", "verdict"), [("arm", "reachable"), ("aarch32", "unreachable")])
+def test_the_same_with_mixed_sizes(model, verdict):
+    first = "a = __atomic_load_n((short *)&data, 0); __atomic_store_n(&data, 2, 0);"
+    second = "if (__atomic_load_n(&data, 0) == 2) STORE(y, 1, relaxed);"
+    third = "if (LOAD(y, relaxed)) __atomic_store_n(&data, 1, 0);"
+    program = threads.program(first, second, third, after="assert(a != 1);")
+    assert axiomatic.check(program, model).verdict == verdict
+
+
 def test_a_wait_orders_what_follows_it():
     text = "shared x, y; thread A { while (!x) {} y = 1; } thread B { x = 1; while (!y) {} } forall (y == 1);"
     assert inherits(text)

@@ -78,6 +78,7 @@ class BufferingBlock(Block):
         self._fails = False
         branches_end = not profile_of(rules.model).orders_dependencies
         self._waverings = Waverings(rules, self._held) if branches_end else None
+        self._orders_pieces = branches_end or profile_of(rules.model).orders_overwrites
         self.newest_first = self.drops_detours  # So that `_is_detour` sees every way that is dropped.
 
     def unexplored(self) -> Iterator[tuple[Point, Any]]:
@@ -127,7 +128,7 @@ class BufferingBlock(Block):
         unordered = views[rules.reads] & views[PREFIX] & ~views[rules.order] & ~write.bit
         if self._waverings:
             unordered |= self._waverings.loose(write) | self._waverings.racing(write)
-        if unordered and self.reporter.memory.has_pieces:
+        if unordered and self.reporter.memory.has_pieces and self._orders_pieces:
             unordered &= ~self._behind_pieces(write, unordered)
         self._written[cell].add((write.action.thread, write.value))
         if loose := unordered & views[THREAD]:
