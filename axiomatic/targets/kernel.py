@@ -50,7 +50,7 @@ def lock_words(code: ops.Code) -> Iterator[ops.Op]:
         if end := _end_of_test(code, pc):
             pc = end
         op = code.ops[pc]
-        yield from _on_word(op) if isinstance(op, ops.Effect) and _is_on_a_lock(op) else [op]
+        yield from _on_word(op, f"$tried{pc}") if isinstance(op, ops.Effect) and _is_on_a_lock(op) else [op]
         pc += 1
 
 
@@ -66,16 +66,18 @@ def _end_of_test(code: ops.Code, pc: int) -> int | None:
     return last if last and ops.tags_of(code.ops[last]) & kernel.LOCK_TESTS else None
 
 
-def _on_word(op: ops.Effect) -> list[ops.Op]:
+def _on_word(op: ops.Effect, label: str) -> list[ops.Op]:
+    """As in the kernel, spin_trylock() only reads a lock that it finds held, and that orders nothing."""
     assert op.address is not None
     free, once = apply("==", _WORD, 0), frozenset({ONCE})
     attempt = ops.Update(
         _WORD, op.address, 1, free, frozenset({kernel.LOCK_READ, ACQUIRE}), once, once, op.site
     )
+    look = ops.Load(_WORD, op.address, once, op.site)
     if op.target and kernel.LOCK_FAILED in op.tags:
-        return [attempt, ops.Assign(op.target, free)]
+        return [look, ops.Jump(_WORD, label, op.site), attempt, ops.Label(label), ops.Assign(op.target, free)]
     if op.target:
-        return [ops.Load(_WORD, op.address, once, op.site), ops.Assign(op.target, apply("!", free))]
+        return [look, ops.Assign(op.target, apply("!", free))]
     if kernel.UNLOCK in op.tags:
         return [ops.Store(op.address, 0, frozenset({RELEASE}), op.site)]
     return [attempt, ops.Assume(free, op.site)] if kernel.LOCK_READ in op.tags else []

@@ -5,7 +5,7 @@ import pytest
 import axiomatic
 from axiomatic.support.errors import SourceError
 from helpers import kernel_files, threads
-from helpers.kernel import model, needs_linux
+from helpers.kernel import HARDWARE, litmus, model, needs_linux
 
 SHARED = "pthread_spinlock_t s[2]; pthread_once_t o; void init(void) {}"
 DARTAGNAN = "void __LKMM_fence(int); int __LKMM_SPIN_LOCK(int *), __LKMM_SPIN_UNLOCK(int *);"
@@ -27,6 +27,18 @@ def test_it_is_no_fence_under_tso(first, between):
         *bodies, shared=SHARED, before="pthread_once(&o, init);", after="assert(a || b);"
     )
     assert axiomatic.check(program, "tso").verdict == "reachable"
+
+
+@pytest.mark.parametrize("name", HARDWARE)
+def test_a_kernel_trylock_that_fails_orders_nothing(name):
+    tries = "WRITE_ONCE(*{0}x, 1); if (!spin_trylock({0}a)) r0 = !READ_ONCE(*{0}y);".format
+    holds = "WRITE_ONCE(*{0}y, 1); smp_mb(); spin_lock({0}a); r1 = !READ_ONCE(*{0}x);".format
+    if name == "tso":  # Otherwise the attempt is an acquire at most, and message passing shows it.
+        holds = "spin_lock({0}a); WRITE_ONCE(*{0}y, 1); smp_mb(); r1 = !READ_ONCE(*{0}x);".format
+    bodies = f"int r0 = 0; {tries('')}", f"int r1; {holds('')}"
+    test = litmus(name, "int *x, int *y, spinlock_t *a", bodies, r"exists (0:r0=1 /\ 1:r1=1)")
+    assert axiomatic.check(test, name).verdict == "reachable"
+    assert kernel_files.verdict(name, tries("&"), holds("&"), last="BUG_ON(r0 && r1);") == "reachable"
 
 
 @needs_linux

@@ -27,9 +27,10 @@ static inline void spin_lock(spinlock_t *lock)
 	__has_locked();
 }
 
+/* As in the kernel, it only reads a lock that it finds held. On hardware even a failed update can order. */
 static inline int spin_trylock(spinlock_t *lock)
 {
-	if (__is_taken(lock))
+	if (spin_is_locked(lock) || __is_taken(lock))
 		return 0;
 	__has_locked();
 	return 1;
