@@ -47,6 +47,7 @@ def test_they_hang_only_if_the_next_would_be_futile_too():
         ("tries++ == 2", "holds"),
         ("tries++ == 9", "holds"),
         ("(looks = !looks, flag)", "fails"),
+        ("(looks = 1, looks = 0, flag)", "fails"),
     ],
 )
 def test_what_the_next_iterations_come_to(done, expected):

@@ -9,7 +9,7 @@ from operator import itemgetter
 from axiomatic.engines.enumeration import actions
 from axiomatic.engines.enumeration.actions import CHOOSE, READ, WRITE
 from axiomatic.engines.enumeration.exploration.communicating import Communicating
-from axiomatic.engines.enumeration.exploration.futility import is_futile
+from axiomatic.engines.enumeration.exploration.futility import undo_themselves, writes_of_round
 from axiomatic.engines.enumeration.exploration.revivals import Revivals
 from axiomatic.engines.enumeration.graph import Action, Event, event_of, extend, retract
 from axiomatic.engines.enumeration.sections import leaves_an_earlier_section
@@ -166,10 +166,16 @@ class Block(Communicating):
         if self._returns(mark) is not None:
             self._visit(mark.after(), last, fresh, stale)
             return
-        self.vouched = self.now
-        if self.policy.seeks_hangs:
+        writes = writes_of_round(mark, last)
+        is_futile = writes is not None and undo_themselves(writes)
+        # Stores that undo each other can go on for ever too, and only a trial would see that.
+        may_repeat = is_futile or any(len(own) > 1 for own in (writes or {}).values())
+        if may_repeat and self.policy.seeks_hangs:
             self.found.futile += ((self.events[self.base :], mark, self.reporter.choices),)
-        if is_futile(mark, last):
+        if is_futile:
+            self.vouched = self.now
             self._drop(last)
-        else:
+        elif mark.after().what == actions.FUTILE:  # Without events, the length of the block is no limit.
             self._keep(mark.after(), 0, fresh, stale)
+        else:
+            self._visit(mark.after(), last, fresh, stale)

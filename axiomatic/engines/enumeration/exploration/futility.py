@@ -6,19 +6,23 @@ threads for ever, and that it is enough for those to see one of them.
 """
 
 from axiomatic.engines.enumeration.graph import Action, Cell, Event
+from axiomatic.engines.enumeration.reporting.provenance import is_second_half
 
 
-def is_futile(mark: Action, last: Event) -> bool:
-    """`last` is the thread's last event before the mark."""
-    start, written = mark.after().state, dict[Cell, list[Event]]()
+def writes_of_round(mark: Action, last: Event) -> dict[Cell, list[Event]] | None:
+    """Its writes, latest first, since the thread was in the state that follows the mark, if it ever was."""
+    start, writes = mark.after().state, dict[Cell, list[Event]]()
     for event in last.back_to(0):
         if event.kind.writes:
-            written.setdefault(event.cell, []).append(event)
-        is_second_half = event.kind.is_update and not event.source
-        if event.action.state is start and not is_second_half:
-            older = (cell for cell in written if not cell.is_life and cell.life not in written)
-            return all(_restores(written[cell][-1], written[cell][0]) for cell in older)
-    return False
+            writes.setdefault(event.cell, []).append(event)
+        if event.action.state is start and not is_second_half(event):
+            return writes
+    return None
+
+
+def undo_themselves(writes: dict[Cell, list[Event]]) -> bool:
+    older = (cell for cell in writes if not cell.is_life and cell.life not in writes)
+    return all(_restores(writes[cell][-1], writes[cell][0]) for cell in older)
 
 
 def _restores(first: Event, last: Event) -> bool:

@@ -47,7 +47,7 @@ class Walking(ABC):
         self.now = 0  # The steps of the search so far.
         # For merging.
         self.records = False  # Whether what it reads is noted.
-        self.vouched = 0  # When a way last came to a futile mark: what follows is not recorded.
+        self.vouched = 0  # When a way last ended at a futile mark, for reasons that are not recorded.
         self.rejections = Use(rules.events[0].cell, -1)  # How far back the cycles found have reached.
         # Of the present way.
         self._trail: dict[object, int] = {}  # Its states, each with the number of events before it.
