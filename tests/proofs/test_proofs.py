@@ -118,6 +118,7 @@ def test_a_deep_fault_is_undefined_with_a_witness():
     assert sum(step.kind == "W" and step.thread == "P" for step in answer.witness.events) >= 100
 
 
+@pytest.mark.usefixtures("counted_time")
 def test_infinite_values_name_their_variable():
     answer = check(COUNTER, "tso", timeout=1.5)
     assert answer.verdict == "bounded"
@@ -163,6 +164,7 @@ def test_a_counted_loop_leaves_finitely_many_guesses():
     assert (answer.verdict, answer.witness.state) == ("reachable", {"P.a": 3})
 
 
+@pytest.mark.usefixtures("limits_in_processor_time")
 @pytest.mark.parametrize(
     ("first", "second", "condition", "verdict"),
     [

@@ -18,7 +18,7 @@ from axiomatic.proofs import reachability as bounded
 from axiomatic.proofs.robustness import refinement
 from axiomatic.proofs.safety import robustness as by_robustness
 from axiomatic.proofs.safety.arguments import METHODS
-from axiomatic.questions import check, run
+from axiomatic.questions import check
 from axiomatic.targets.profiles import PROFILES
 from helpers import load_buffering
 from helpers.sampling import random_cases
@@ -178,7 +178,7 @@ FAULTS = {
     "any model orders branches": (
         unrolling, "power without no-thin-air", truncation, "profile_of", lambda _: PROFILES["power"]
     ),
-    "a listing trusts its bound": (listing, "speculative", run, "may_pass_bound", lambda _: False),
+    "a listing trusts its bound": (listing, "speculative", truncation, "may_pass_bound", lambda _: False),
     "no write is early": (
         moment, "power", moments, "with_early_writes", lambda graph, _, c: moments.prefixes(graph, c, True)
     ),

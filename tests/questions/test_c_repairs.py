@@ -130,6 +130,7 @@ def test_a_repair_costs_what_it_does_in_ax(model, random):
     assert axiomatic.robust(axiomatic.parse(ours.text, "t.c"), model).verdict == "robust"
 
 
+@pytest.mark.usefixtures("limits_in_processor_time")
 @pytest.mark.parametrize(
     ("model", "against"), [("rc11", None), ("aarch64", None), ("rc11", "tso"), ("power", "tso")]
 )

@@ -83,6 +83,7 @@ def test_a_second_crash(engine: str) -> None:
     assert all(word in axiomatic.draw(answer).dot for word in ("crash 2", "lost", "persists"))
 
 
+@pytest.mark.usefixtures("counted_time")
 def test_recovery_that_counts_the_crashes() -> None:
     text = "shared n; thread T {} recover { n++; assert(n != %d); }"
     assert axiomatic.crash(ax(text % 0), crashes=3).states == ["n=0;", "n=1;", "n=2;"]
