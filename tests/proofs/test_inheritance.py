@@ -1,5 +1,7 @@
 """A proof under RC11 carries over to hardware only if no load buffering is possible."""
 
+from math import inf
+
 import pytest
 
 import axiomatic
@@ -103,7 +105,7 @@ def test_a_lock_whose_attempts_undo_themselves(model):
 
 @pytest.mark.parametrize(("unlock", "verdict"), [("release", "unreachable"), ("relaxed", "reachable")])
 def test_the_same_in_c(unlock, verdict, monkeypatch):
-    monkeypatch.setattr(search, "_RC11_DELAY", 0)
+    monkeypatch.setattr(search, "_RC11_DELAY", -inf)  # It goes first, and to its end, on any machine.
     add = "atomic_fetch_add_explicit(&x, {}, memory_order_{})".format
     body = f"""while ({add(1, "acquire")}) {{ {add(-1, "relaxed")}; while (LOAD(x, relaxed)); }}
         assert(!inside++); inside--; {add(-1, unlock)};"""
