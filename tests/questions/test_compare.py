@@ -70,7 +70,7 @@ CUT = {
 }
 
 
-@pytest.mark.usefixtures("limits_in_processor_time")
+@pytest.mark.usefixtures("counted_time")
 @pytest.mark.parametrize("cause", CUT)
 def test_a_cut_listing_is_no_agreement(cause, tmp_path):
     (test := tmp_path / "t.ax").write_text(CUT[cause])
