@@ -6,6 +6,7 @@ It is the MD5 of three others: those of the initial state, the code and the plac
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from hashlib import md5
 from itertools import zip_longest
 
 from axiomatic.frontends.assembly.assembler import LABELS
@@ -17,11 +18,6 @@ from axiomatic.frontends.litmus.syntax import Formula, Phrase, Place, Propositio
 from axiomatic.frontends.litmus.table import columns
 from axiomatic.support.errors import Source
 from axiomatic.support.parsing import ParseError
-
-try:  # hashlib loads OpenSSL, which takes longer than a small test.
-    from _md5 import md5
-except ImportError:
-    from hashlib import md5
 
 _HASHED_KEYS = ("cachetype", "memorytype", "mt")
 _TYPES = (
@@ -47,11 +43,11 @@ def digest(source: Source) -> str | None:
         parts = _state(sections.state.text), _md5(_laid_out(code)), _observed(sections.ending.text)
     except ParseError:
         return None
-    return bytes(md5(b"".join([_md5(settings) if settings else b"", *parts])).digest()).hex()
+    return md5(b"".join([_md5(settings) if settings else b"", *parts]), usedforsecurity=False).hexdigest()
 
 
 def _md5(text: str) -> bytes:
-    return bytes(md5(text.encode(errors="replace")).digest())
+    return md5(text.encode(errors="replace"), usedforsecurity=False).digest()
 
 
 def _named(place: Place) -> tuple[_Order, str]:
