@@ -40,9 +40,7 @@ class Edge(NamedTuple):
     relation: str
     target: Step
     parts: tuple["Edge", ...] = ()
-    mark: bool = (
-        False  # It is no step of the path, but a tag of an event or a dependency that the path needs.
-    )
+    mark: bool = False  # It is no step of the path, but a tag or a dependency that the path needs.
 
     def basic(self) -> Iterator["Edge"]:
         """The path of edges that cannot be unfolded further."""

@@ -51,14 +51,14 @@ def load(code: Emitter, it: Instruction) -> None:
         return
     layout, address, lenient = leaves(it.type), code.value(pointer), code.locals.is_lenient(it)
     marks = _tags_of(code, it)
+    atomic = "NA" not in marks
     if len(layout) > 1:
         address = code.simple(address)
     for register, (offset, bits) in zip(
         code.registers(it.target or code.fresh(), it.type), layout, strict=True
     ):
-        stored = round_up(bits, 8)
-        op = Load(register, add(address, offset), marks, code.site, stored, False, lenient)
-        code.ops.append(op._replace(indivisible="NA" not in marks))
+        at, stored = add(address, offset), round_up(bits, 8)
+        code.ops.append(Load(register, at, marks, code.site, stored, False, lenient, indivisible=atomic))
         if bits != stored:
             code.ops.append(Assign(register, wrap(register, bits)))
 
@@ -70,12 +70,12 @@ def store(code: Emitter, it: Instruction) -> None:
         code.write_variable(pointer.value, source)
         return
     layout, address, marks = leaves(source.type), code.value(pointer), _tags_of(code, it)
+    atomic = "NA" not in marks
     if len(layout) > 1:
         address = code.simple(address)
     for value, (offset, bits) in zip(code.parts(source), layout, strict=False):
-        stored = round_up(bits, 8)
-        op = Store(add(address, offset), low_bits(value, stored), marks, code.site, stored)
-        code.ops.append(op._replace(indivisible="NA" not in marks))
+        at, stored = add(address, offset), round_up(bits, 8)
+        code.ops.append(Store(at, low_bits(value, stored), marks, code.site, stored, indivisible=atomic))
 
 
 def _require_access(code: Emitter, it: Instruction, temporary: str, what: str) -> None:

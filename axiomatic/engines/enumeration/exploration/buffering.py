@@ -233,7 +233,7 @@ class BufferingBlock(Block):
         passed = set()
         while action.what == actions.FENCE and action not in passed and may(action):
             passed.add(action)
-            self.events.append(last := event_of(self.events, action.kind, action, last, None, None))
+            last = self._push_fence(action, last)
             action = action.after()
         return action, last
 

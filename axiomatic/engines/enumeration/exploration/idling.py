@@ -81,9 +81,14 @@ class Idling(Walking):
         if self.rules.has_sections and self.policy.seeks_hangs:
             *skipped, action = self._way_back(action) or [action]
             for fence in (step for step in skipped if step.what == FENCE):
-                self.events.append(last := event_of(self.events, fence.kind, fence, last, None, None))
+                last = self._push_fence(fence, last)
         self._spin(action, last, start, stale)
         del self.events[height:]
+
+    def _push_fence(self, fence: Action, last: Event) -> Event:
+        """Puts its event on the stack, from which the caller deletes it."""
+        self.events.append(event := event_of(self.events, fence.kind, fence, last, None, None))
+        return event
 
     def _was_dropped(self, action: Action) -> bool:
         """Whether it led back when the thread began to wait. If it no longer does, the way is new."""

@@ -196,9 +196,8 @@ class TrackingProcess(Tracking, Process):
             ]
         op = self.routine.ops[self.pc]
         if self.transfer.updates and isinstance(op, ops.Update) and op.condition != 1:
-            found += dependencies(
-                "ctrl", self.taints.gathered
-            )  # No piece is written before all are compared.
+            # No piece is written before all are compared.
+            found += dependencies("ctrl", self.taints.gathered)
         return found
 
     def _index(self, address: Taint) -> None:
