@@ -79,7 +79,8 @@ def test_workers_get_headers_and_linked_files(cluster, tmp_path):
 
 
 def test_workers_find_the_failure_in_one_program(cluster, tmp_path):
-    path = hurried.contention(tmp_path, hurried.SHORT, "assert(!LATE);")
+    rounds = (4, 4, 4)  # A shorter search can fail before three parts are in.
+    path = hurried.contention(tmp_path, rounds, "assert(!LATE);")
     record, parts = hurried.ended(hurried.start("check", path, "--scheduler", cluster[0]))
     assert record["verdict"] == "reachable"
     assert record["witness"]

@@ -38,7 +38,8 @@ def _is_fork(child, parent):
     ],
 )
 def test_the_verdict_is_that_of_one_process(tmp_path, question, after, verdict):
-    path = contention(tmp_path, SHORT, after)
+    rounds = LONG if after else SHORT  # A short search can fail before three parts are in.
+    path = contention(tmp_path, rounds, after)
     alone, shared = (ended(start(question, path, "-j", jobs)) for jobs in "12")
     assert alone.record["verdict"] == shared.record["verdict"] == verdict
     assert after or shared.record["explored"]["complete"] == EXECUTIONS[SHORT]
