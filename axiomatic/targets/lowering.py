@@ -46,9 +46,8 @@ def _after_acquires(code: ops.Code) -> set[int]:
             return not (op.tags | op.failure_tags).isdisjoint(ACQUIRING)
         return isinstance(op, ops.Load | ops.Store) and _order(op.tags) in ACQUIRING
 
-    if any(
-        isinstance(op, ops.Return) for op in code.ops
-    ):  # A function, whose thread has acquired at its start.
+    # A function, whose thread has acquired at its start.
+    if any(isinstance(op, ops.Return) for op in code.ops):
         return set(range(len(code.ops)))
     starts = [pc + 1 for pc, op in enumerate(code.ops) if acquires(op)]
     return set(reached(lambda pc: successors(code, pc) if pc < len(code.ops) else (), starts))

@@ -162,9 +162,8 @@ def _refuse_inexact(search: Enumeration) -> None:
 
 def _without_finding(program: Program, search: Enumeration, proved: Verdict) -> Conclusion:
     refuse_gaps(search)
-    if (
-        search.progress.unsure
-    ):  # Each was judged with all its dependencies, and may stand for a run with fewer.
+    # Each was judged with all its dependencies, and may stand for a run with fewer.
+    if search.progress.unsure:
         raise UnsupportedError("the enumeration could not trace a dependency to its read")
     if not search.progress.cut:
         return Conclusion(program, search.model, proved, ENUMERATION)

@@ -45,9 +45,8 @@ class Change(NamedTuple):
 def change_at(candidate: Candidate, number: int, order: str) -> Change:
     """From the order that the source has there."""
     site = candidate.editor.sites[number]
-    offset = (
-        site.spelling.end - 1 if site.position else site.spelling.start
-    )  # An implicit failure is at the end.
+    # An implicit failure is at the end.
+    offset = site.spelling.end - 1 if site.position else site.spelling.start
     file, line, column, _ = candidate.patches[site.file].source.span(offset)
     return Change(file, line, column, site.label(site.order), site.label(order))
 

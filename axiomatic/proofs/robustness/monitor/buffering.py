@@ -120,10 +120,11 @@ def loosened(program: Program, found: Buffering) -> tuple[Program, Program]:
             elif isinstance(op, ops.Update) and tested & loaded:
                 yield (choose := ops.Choose(_OUTCOME, 0, 1)), choose
                 outcome = WILL_SUCCEED if WILL_SUCCEED in tested else _OUTCOME
+                # It still depends.
                 yield (
                     op._replace(condition=Apply("?:", (op.condition, outcome, outcome))),
                     op,
-                )  # It still depends.
+                )
             else:
                 yield op, op
 

@@ -133,9 +133,8 @@ class _Thread:
         if isinstance(op, ops.Statement) and (op.site, position) not in self._statements:
             self._statements.add((op.site, position))
             self.run.statements.append((1, op.site, position))
-        if not self.run.events and not isinstance(
-            op, ops.WITH_EVENTS
-        ):  # Nothing depends on a kept event yet.
+        # Nothing depends on a kept event yet.
+        if not self.run.events and not isinstance(op, ops.WITH_EVENTS):
             if (
                 following := execute(self.stepper.code, self.stepper.pc, self.stepper.registers, given)
             ) is None:

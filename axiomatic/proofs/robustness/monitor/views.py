@@ -141,9 +141,8 @@ class Monitor:
         """The roles that a step can have, each with whether it is the cut."""
         own, bound = action.thread == guess.thread, guess.bound >> action.thread & 1
         if action.cell != guess.cell or own or guess.cut:
-            if not (
-                action.cell == guess.cell and own and guess.cut
-            ):  # By coherence, that is the last access.
+            # By coherence, that is the last access.
+            if not (action.cell == guess.cell and own and guess.cut):
                 yield Role.PLAIN, False
             return
         if self._may_read_early(action):
